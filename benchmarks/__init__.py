@@ -1,0 +1,1 @@
+"""Measures hotloupe beside its peers."""

@@ -1,0 +1,51 @@
+project('hotloupe', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DHL_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  # Callbacks take what their table prescribes, and structs are zero where an initialiser stops.
+  '-Wno-unused-parameter',
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+libraries = [
+  dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
+  dependency('inih'),
+  dependency('json-c'),
+  dependency('libdeflate'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('libzstd'),
+  dependency('sqlite3'),
+  dependency('threads'),
+  cc.find_library('iberty', static: true),
+  cc.find_library('m'),
+  cc.find_library('Zydis'),
+]
+
+subdir('src')
+
+core = declare_dependency(
+  link_with: static_library('core', core_sources + freestanding_sources,
+    include_directories: 'src', dependencies: libraries),
+  include_directories: 'src',
+  dependencies: libraries,
+)
+
+hotloupe = executable('hotloupe', cli_sources, dependencies: core, install: true)
+
+if get_option('tests')
+  subdir('tests')
+endif

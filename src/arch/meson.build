@@ -1,0 +1,5 @@
+freestanding_sources += files(
+  'aarch64.c',
+  'arch.c',
+  'x86.c',
+)

@@ -1,0 +1,105 @@
+/* Whole files and their paths. */
+#include "base/files.h"
+
+#include "base/error.h"
+#include "base/units.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static GBytes *map_descriptor(int fd, const char *path, guint64 limit, gint64 *modified, GError **error)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0) {
+        hl_fail_errno(error, "cannot read %s", path);
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        hl_fail(error, HL_ERROR_FAILED, "%s is %s", path,
+                S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+        return NULL;
+    }
+    if ((guint64)status.st_size > limit) {
+        hl_fail(error, HL_ERROR_FAILED, "%s is larger than the limit of %s", path,
+                hl_format_bytes((double)limit).text);
+        return NULL;
+    }
+    if (modified)
+        *modified = status.st_mtim.tv_sec * (gint64)HL_NS_PER_SECOND + status.st_mtim.tv_nsec;
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, TRUE, error);
+    return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+GBytes *hl_map_file(const char *path, guint64 limit, gint64 *modified, GError **error)
+{
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0) {
+        hl_fail_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+    GBytes *bytes = map_descriptor(fd, path, limit, modified, error);
+    close(fd);
+    return bytes;
+}
+
+gboolean hl_write_file(const char *path, const void *data, gsize size, GError **error)
+{
+    gboolean is_stdout = strcmp(path, "-") == 0;
+    struct stat status;
+    if (!is_stdout && (lstat(path, &status) != 0 || S_ISREG(status.st_mode))) {
+        g_autoptr(GError) cause = NULL;
+        return g_file_set_contents(path, data, (gssize)size, &cause) ||
+               hl_fail(error, HL_ERROR_FAILED, "cannot write %s: %s", path, cause->message);
+    }
+    /* A device, pipe or link (/dev/stdout) must be written through, not replaced. */
+    FILE *stream = is_stdout ? stdout : fopen(path, "we");
+    if (!stream)
+        return hl_fail_errno(error, "cannot write %s", path);
+    gboolean written = fwrite(data, 1, size, stream) == size;
+    written &= (is_stdout ? fflush(stream) : fclose(stream)) == 0;
+    return written || hl_fail_errno(error, "cannot write %s", is_stdout ? "to standard output" : path);
+}
+
+gboolean hl_path_is_under(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    while (length > 0 && folder[length - 1] == '/')
+        length--;
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+const char *hl_path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+const char *hl_path_short(const char *path)
+{
+    char here[PATH_MAX];
+    if (getcwd(here, sizeof here) && here[1] && hl_path_is_under(path, here) && path[strlen(here)])
+        return path + strlen(here) + 1;
+    const char *base = hl_path_base(path);
+    const char *slash = base > path + 1 ? memrchr(path, '/', (size_t)(base - path - 1)) : NULL;
+    return slash && slash > path ? slash + 1 : path;
+}
+
+char *hl_shell_word(const char *word)
+{
+    static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=.,:/@%";
+    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
+
+char *hl_shell_command(char *const *argv)
+{
+    GString *command = g_string_new(NULL);
+    for (char *const *word = argv; *word; word++) {
+        g_autofree char *quoted = hl_shell_word(*word);
+        g_string_append_printf(command, "%s%s", word == argv ? "" : " ", quoted);
+    }
+    return g_string_free(command, FALSE);
+}

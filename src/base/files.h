@@ -1,0 +1,25 @@
+/* Reading and writing whole files, and showing their paths. */
+#pragma once
+
+#include <glib.h>
+
+/* Maps a regular file of at most `limit` bytes. The mapping is private and may be written to.
+ * `modified` may be NULL; it gets the file's time in nanoseconds. */
+GBytes *hl_map_file(const char *path, guint64 limit, gint64 *modified, GError **error);
+
+/* Replaces `path` only once all of `data` is on disk. "-" is standard output. */
+gboolean hl_write_file(const char *path, const void *data, gsize size, GError **error);
+
+/* Whether `path` is `folder` or lies under it, going by their text. */
+gboolean hl_path_is_under(const char *path, const char *folder);
+
+/* The part of `path` after its last slash. */
+const char *hl_path_base(const char *path);
+
+/* The tail of `path` that a reader needs: from the current folder if it lies under that, else its
+ * last two parts. */
+const char *hl_path_short(const char *path);
+
+/* `word` as it must be typed into a shell. */
+char *hl_shell_word(const char *word);
+char *hl_shell_command(char *const *argv);

@@ -1,0 +1,8 @@
+core_sources += files(
+  'error.c',
+  'files.c',
+  'ids.c',
+  'settings.c',
+  'sink.c',
+  'units.c',
+)

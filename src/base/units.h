@@ -1,0 +1,32 @@
+/* Quantities as people write and read them, the same in every locale. */
+#pragma once
+
+#include <glib.h>
+
+#define HL_NS_PER_MS G_GUINT64_CONSTANT(1000000)
+#define HL_NS_PER_SECOND G_GUINT64_CONSTANT(1000000000)
+
+/* Returned by value, so that `hl_format_time(ns).text` can be an argument of printf. */
+typedef struct {
+    char text[40];
+} HlFigure;
+
+HlFigure hl_format_time(double ns);     /* 1.25 s */
+HlFigure hl_format_bytes(double bytes); /* 12.4 MB, in powers of 1000 */
+HlFigure hl_format_count(double count); /* 208,012 */
+HlFigure hl_format_share(double part, double whole);
+
+/* By the unit of a metric: "ns", "bytes", or anything else for a count. */
+HlFigure hl_format_value(double value, const char *unit);
+
+/* "s" unless `count` is 1. */
+const char *hl_plural(guint64 count);
+
+/* "1.5", "1.5s", "200ms", "2m". A bare number is seconds. */
+gboolean hl_parse_time(const char *text, guint64 *ns, GError **error);
+
+/* "4096", "10MB", "64 KiB". */
+gboolean hl_parse_bytes(const char *text, guint64 *bytes, GError **error);
+
+/* CLOCK_MONOTONIC, the clock of every sample. */
+guint64 hl_now(void);

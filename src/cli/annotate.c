@@ -1,0 +1,170 @@
+/* hotloupe annotate: source and assembly with their costs. */
+#include "base/units.h"
+#include "cli/functions.h"
+#include "cli/profiles.h"
+#include "listing/lines.h"
+#include "profile/table.h"
+#include "ui/json/listing.h"
+#include "ui/json/report.h"
+#include "ui/text/parts.h"
+
+/* Copies are shown until they hold this share of the function, but no more than so many. */
+#define ENOUGH_SHARE 0.9
+#define MOST_COPIES 3
+
+typedef struct {
+    HlCli *cli;
+    const HlListingOptions *options;
+    const HlReading *reading;
+    HlCosts *costs;
+    HlLister *lister;
+} Annotator;
+
+static guint usual_count(GArray *copies)
+{
+    double left = 0;
+    for (guint i = 0; i < copies->len; i++)
+        left += hl_at(copies, HlCostedCopy, i)->cost.self;
+    double enough = (1 - ENOUGH_SHARE) * left;
+    guint count = 0;
+    do
+        left -= hl_at(copies, HlCostedCopy, count++)->cost.self;
+    while (count < MIN(copies->len, MOST_COPIES) && left > enough);
+    return count;
+}
+
+static gboolean show_copies(const Annotator *annotator, GArray *costed, GError **error)
+{
+    HlRange chosen;
+    if (!hl_choose_copies(annotator->options, annotator->cli, costed->len, usual_count(costed), &chosen,
+                          error))
+        return FALSE;
+    g_autoptr(GArray) copies = hl_array_new(HlCopy);
+    g_autoptr(GPtrArray) shares = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < costed->len; i++) {
+        const HlCostedCopy *one = hl_at(costed, HlCostedCopy, i);
+        g_array_append_vals(copies, &one->copy, 1);
+        g_ptr_array_add(shares, g_strdup(hl_format_share(one->cost.self, annotator->reading->total).text));
+        if (!hl_range_has(chosen, i))
+            continue;
+        g_autoptr(HlListing) listing = hl_listing_new(annotator->lister, one->copy, NULL, error);
+        if (!listing)
+            return FALSE;
+        hl_show_listing(annotator->cli, listing, annotator->options, i + 1, costed->len);
+    }
+    hl_show_other_copies(annotator->cli, copies, shares,
+                         annotator->options->copy ? costed->len : (guint)chosen.end);
+    return TRUE;
+}
+
+static void show_source(const Annotator *annotator, guint32 id, GArray *copies)
+{
+    const HlReading *reading = annotator->reading;
+    const HlFunction *function = hl_profile_function(reading->profile, id);
+    g_autoptr(GArray) lines = hl_source_of_function(reading, id, copies);
+    HlPage *page = annotator->cli->page;
+    if (annotator->cli->json) {
+        hl_json_source(json_object_object_get(annotator->cli->json, "source"), lines, TRUE);
+        return;
+    }
+    g_autofree char *place = hl_place_text(function->file, function->line);
+    hl_end_line(page);
+    hl_put(page, HL_COMMAND, hl_reading_name(reading, id));
+    hl_putf(page, HL_DIM, "  %s", place);
+    hl_end_line(page);
+    hl_end_line(page);
+    hl_text_source(page, lines, function->file, reading->total, annotator->options->style.folds_cold);
+}
+
+static gboolean show_function(const Annotator *annotator, guint32 function, GError **error)
+{
+    g_autoptr(GArray) copies = hl_costs_copies(annotator->costs, function);
+    gboolean has_source = hl_profile_function(annotator->reading->profile, function)->file != NULL;
+    gboolean wants_source = annotator->options->style.show == HL_SHOW_SOURCE;
+    const char *name = hl_reading_name(annotator->reading, function);
+    if (!has_source && (wants_source || copies->len == 0))
+        return annotator->options->function.all ||
+               hl_fail(
+                   error, HL_ERROR_FAILED,
+                   "the profile has no %s for %s\n`hotloupe report --callers` shows where it is called from",
+                   copies->len ? "source lines, only assembly," : "code", name);
+    if (wants_source || copies->len == 0 || annotator->cli->json)
+        show_source(annotator, function, copies);
+    return copies->len == 0 || (wants_source && !annotator->cli->json) ||
+           show_copies(annotator, copies, error);
+}
+
+/* The function with the most self that has code or source to show. */
+static GArray *choose_hottest(const Annotator *annotator, GError **error)
+{
+    g_autoptr(GArray) rows = hl_table_of_functions(annotator->reading);
+    GArray *ids = hl_array_new(guint32);
+    for (guint i = 0; i < rows->len && (ids->len == 0 || annotator->options->function.all); i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        g_autoptr(GArray) copies = row->file ? NULL : hl_costs_copies(annotator->costs, row->function);
+        if (row->file || copies->len > 0)
+            g_array_append_vals(ids, &row->function, 1);
+    }
+    if (ids->len > 0)
+        return ids;
+    g_array_unref(ids);
+    hl_fail(error, HL_ERROR_FAILED, "there is nothing to annotate: the profile has no %s",
+            rows->len ? "code or source" : "samples");
+    return NULL;
+}
+
+static gboolean annotate(HlCli *cli, const HlListingOptions *options, const HlReading *reading,
+                         GError **error)
+{
+    g_autoptr(HlDisassembler) disassembler =
+        hl_disassembler_new(&cli->context, (HlSyntax)options->syntax, error);
+    if (!disassembler)
+        return FALSE;
+    g_autoptr(HlCosts) costs = hl_costs_new(reading);
+    g_autoptr(HlLister) lister = hl_lister_new(
+        disassembler,
+        reading->query.frames == HL_FRAMES_ALL ? HL_ORIGIN_TOOLCHAIN : reading->profile->own_origin, costs);
+    Annotator annotator = {cli, options, reading, costs, lister};
+    g_autoptr(GArray) functions = options->function.text
+                                      ? hl_choose_in_reading(&options->function, reading, error)
+                                      : choose_hottest(&annotator, error);
+    if (!functions)
+        return FALSE;
+    if (cli->json) {
+        hl_json_totals(cli->json, reading);
+        hl_json_list(cli->json, "listings");
+        hl_json_list(cli->json, "source");
+    }
+    hl_put_heading(cli->page, reading);
+    for (guint i = 0; i < functions->len; i++)
+        if (!show_function(&annotator, *hl_at(functions, guint32, i), error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    HlListingOptions options = {.style.folds_cold = TRUE};
+    g_auto(HlProfileView) view = {0};
+    const char *files[2] = {NULL};
+    const HlOption own[] = {{"full", 0, NULL, "do not fold the cold parts of a long function",
+                             HL_OPTION_CONSTANT, &options.style.folds_cold, FALSE}};
+    hl_listing_options_add(&options, cli);
+    hl_cli_add_options(cli, own);
+    hl_profile_view_add_options(&view, cli);
+    if (!hl_cli_parse(cli, 2, error) || !hl_split_operands(cli, &files[0], &options.function, error) ||
+        !hl_profile_view_open(&view, cli, (char *const *)files, error))
+        return FALSE;
+    options.style.total = view.reading->total;
+    return annotate(cli, &options, view.reading, error);
+}
+
+const HlCommand hl_annotate_command = {
+    .name = "annotate",
+    .operands = "[FILE] [FUNCTION]",
+    .summary = "show a recorded function's source and assembly with what each part cost",
+    .examples = "hotloupe annotate                       # the hottest function of the newest recording\n"
+                "hotloupe annotate parse --show source   # its source alone\n"
+                "hotloupe annotate before.loupe parse",
+    .run = run,
+};

@@ -1,0 +1,53 @@
+/* hotloupe cpu: runs a program, and says where its time went. */
+#include "cli/recording.h"
+#include "record/perf/sampler.h"
+#include "ui/json/report.h"
+#include "ui/text/tables.h"
+
+#define SIXTY_FOUR_KIB 65536
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    HlRecordingOptions options = {0};
+    HlSamplerOptions sampling = {.frequency = HL_DEFAULT_FREQUENCY};
+    g_auto(HlProfileView) view = {0};
+    const char *event = NULL;
+    guint64 stack_size = HL_DEFAULT_STACK_SIZE;
+    const HlOption own[] = {
+        {"frequency", 'F', "HZ", "samples for each second of CPU time (997)", HL_OPTION_COUNT,
+         &sampling.frequency, 1},
+        {"event", 'e', "EVENT",
+         "what to sample: cycles, cpu-clock, page-faults,\ncache-misses, branch-misses, ...", HL_OPTION_TEXT,
+         &event},
+        {"pid", 0, "PID", "record a process that is already running", HL_OPTION_COUNT, &options.pid, 1},
+        {"stack-size", 0, "BYTES", "how much stack a sample copies (32KiB; up to 64KiB)", HL_OPTION_BYTES,
+         &stack_size},
+    };
+    hl_cli_add_options(cli, own);
+    hl_recording_options_add(&options, cli);
+    hl_profile_view_add_options(&view, cli);
+    if (!hl_cli_parse(cli, G_MAXUINT, error) || !(sampling.event = hl_event_find(event, error)))
+        return FALSE;
+    if (stack_size > SIXTY_FOUR_KIB)
+        return hl_fail(error, HL_ERROR_USAGE, "--stack-size: the kernel copies at most 64KiB");
+    sampling.stack_size = (guint)MIN(stack_size, HL_LARGEST_STACK_SIZE);
+
+    g_autoptr(HlPerfSampler) sampler = hl_perf_sampler_new(&sampling);
+    if (!hl_cli_record(cli, &options, &hl_perf_collector, sampler, &view, error))
+        return FALSE;
+    hl_text_summary(cli->page, view.reading, options.output);
+    if (cli->json)
+        hl_json_report(cli->json, view.reading);
+    return TRUE;
+}
+
+const HlCommand hl_cpu_command = {
+    .name = "cpu",
+    .operands = "[TARGET [ARG...]]",
+    .summary = "run a program, and show which of its functions took the time",
+    .examples = "hotloupe cpu ./program input.txt         # options go before the program\n"
+                "hotloupe cpu -o before.loupe ./program\n"
+                "hotloupe cpu --pid 1234 --duration 10    # one that is already running",
+    .runs_program = TRUE,
+    .run = run,
+};

@@ -1,0 +1,17 @@
+/* The checks of `hotloupe doctor`. Each tries the thing for real. */
+#pragma once
+
+#include "base/context.h"
+
+typedef struct {
+    const char *name;
+    gboolean is_essential; /* without it a main command cannot work */
+    /* Says what works, or gives NULL with the cause and the cure. */
+    char *(*run)(const HlContext *context, GError **error);
+} HlCheck;
+
+extern const HlCheck hl_sampling_check;
+extern const HlCheck hl_counters_check;
+extern const HlCheck hl_disassembler_check;
+extern const HlCheck hl_libc_check;
+extern const HlCheck hl_folder_check;

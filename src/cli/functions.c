@@ -1,0 +1,143 @@
+/* What `asm`, `annotate` and `report --callers` have in common. */
+#include "cli/functions.h"
+
+#include "base/units.h"
+#include "module/names.h"
+#include "profile/table.h"
+#include "ui/json/listing.h"
+#include "ui/text/parts.h"
+
+#define MAX_CANDIDATES_NAMED 40
+#define MAX_COPIES_NAMED 8
+
+void hl_listing_options_add(HlListingOptions *options, HlCli *cli)
+{
+    const HlOption table[] = {
+        {"function", 0, "FUNCTION", "the function, where a lone word could be a file", HL_OPTION_TEXT,
+         &options->function.text},
+        {"pick", 0, "N", "of several functions that match, the Nth", HL_OPTION_COUNT, &options->function.pick,
+         1},
+        {"all", 0, NULL, "every function that matches, and every copy", HL_OPTION_FLAG,
+         &options->function.all},
+        {"copy", 0, "N", "of the function's copies, the Nth", HL_OPTION_COUNT, &options->copy, 1},
+        {"all-copies", 0, NULL, "every copy of the function", HL_OPTION_FLAG, &options->all_copies},
+        {"show", 0, "mixed|asm|source", "source and assembly (the default), or one alone", HL_OPTION_CHOICE,
+         &options->style.show},
+        {"syntax", 0, "intel|att", "of x86 assembly; the default is intel", HL_OPTION_CHOICE,
+         &options->syntax},
+        {"addresses", 0, NULL, "show each instruction's address", HL_OPTION_FLAG,
+         &options->style.with_addresses},
+        {"bytes", 0, NULL, "show each instruction's bytes", HL_OPTION_FLAG, &options->style.with_bytes},
+    };
+    hl_cli_add_options(cli, table);
+}
+
+/* A word with a slash is meant as a path even if there is no such file, unless it is `file:line` or a
+ * C++ operator. */
+static gboolean names_file(const char *word)
+{
+    return g_file_test(word, G_FILE_TEST_IS_REGULAR) || strcmp(word, "-") == 0 || strcmp(word, ".") == 0 ||
+           strcmp(word, "..") == 0 || g_str_has_suffix(word, ".loupe") ||
+           (strchr(word, '/') && !strchr(word, ':') && !strstr(word, "operator"));
+}
+
+gboolean hl_split_operands(const HlCli *cli, const char **subject, HlFunctionChoice *choice, GError **error)
+{
+    char **operands = cli->operands;
+    if (cli->operand_count == 2 && choice->text)
+        return hl_fail(error, HL_ERROR_USAGE, "both '%s' and --function name the function", operands[1]);
+    if (cli->operand_count == 2 || (cli->operand_count == 1 && (choice->text || names_file(operands[0]))))
+        *subject = *operands++;
+    if (*operands)
+        choice->text = *operands;
+    return TRUE;
+}
+
+gboolean hl_choose_functions(const HlFunctionChoice *choice, GPtrArray *functions, HlRange *chosen,
+                             GError **error)
+{
+    *chosen = choice->pick ? (HlRange){choice->pick - 1, choice->pick} : (HlRange){0, functions->len};
+    if (choice->pick ? choice->pick <= functions->len : choice->all || functions->len == 1)
+        return TRUE;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(functions->len, MAX_CANDIDATES_NAMED); i++) {
+        const HlFunction *function = functions->pdata[i];
+        g_autofree char *place = hl_place_text(function->file, function->line);
+        g_string_append_printf(list, "\n%2u  %s%s  %s", i + 1, function->name,
+                               function->signature ? function->signature : "", place);
+    }
+    if (functions->len > MAX_CANDIDATES_NAMED)
+        g_string_append_printf(list, "\n    and %u more", functions->len - MAX_CANDIDATES_NAMED);
+    return hl_fail(error, HL_ERROR_FAILED,
+                   "'%s' matches %u function%s%s\nchoose with --pick N or a fuller name, or take --all",
+                   choice->text, functions->len, hl_plural(functions->len), list->str);
+}
+
+GArray *hl_choose_in_reading(const HlFunctionChoice *choice, const HlReading *reading, GError **error)
+{
+    g_autoptr(HlPattern) pattern = hl_pattern_new(choice->text);
+    g_autoptr(GArray) rows = hl_table_of_functions(reading);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GArray) ids = hl_reading_find(reading, rows, pattern, &cause);
+    if (!ids) {
+        hl_fail(error, HL_ERROR_NOT_FOUND, "%s\n`hotloupe report` lists those that had samples%s",
+                cause->message,
+                reading->query.frames == HL_FRAMES_ALL
+                    ? ""
+                    : "; --frames all adds inlined library functions and closures");
+        return NULL;
+    }
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (guint i = 0; i < ids->len; i++)
+        g_ptr_array_add(functions, (gpointer)hl_profile_function(reading->profile, *hl_at(ids, guint32, i)));
+    HlRange chosen;
+    if (!hl_choose_functions(choice, functions, &chosen, error))
+        return NULL;
+    return g_array_append_vals(hl_array_new(guint32), hl_at(ids, guint32, chosen.start),
+                               (guint)(chosen.end - chosen.start));
+}
+
+gboolean hl_choose_copies(const HlListingOptions *options, const HlCli *cli, guint count, guint usual,
+                          HlRange *chosen, GError **error)
+{
+    gboolean wants_all = options->all_copies || options->function.all || cli->json;
+    *chosen = options->copy ? (HlRange){options->copy - 1, options->copy}
+                            : (HlRange){0, wants_all ? count : MIN(usual, count)};
+    return options->copy <= count ||
+           hl_fail(error, HL_ERROR_FAILED, "there is no copy %u: the function has %u", options->copy, count);
+}
+
+void hl_show_listing(HlCli *cli, const HlListing *listing, const HlListingOptions *options, guint number,
+                     guint count)
+{
+    if (cli->json) {
+        hl_json_listing(json_object_object_get(cli->json, "listings"), listing);
+        return;
+    }
+    if (cli->page->text->len > 0)
+        hl_end_line(cli->page);
+    hl_text_listing_heading(cli->page, listing, &options->style, number, count);
+    hl_end_line(cli->page);
+    hl_text_listing(cli->page, listing, &options->style);
+}
+
+void hl_show_other_copies(HlCli *cli, GArray *copies, GPtrArray *figures, guint first)
+{
+    HlPage *page = cli->page;
+    if (first >= copies->len)
+        return;
+    hl_end_line(page);
+    hl_putf(page, HL_PLAIN,
+            "%u more cop%s; show one with --copy N, or all with --all-copies:", copies->len - first,
+            copies->len - first == 1 ? "y" : "ies");
+    hl_end_line(page);
+    for (guint i = first; i < MIN(copies->len, first + MAX_COPIES_NAMED); i++) {
+        HlCopy copy = *hl_at(copies, HlCopy, i);
+        g_autofree char *where = copy.scope ? hl_copy_text(copy) : g_strdup(hl_copy_function(copy)->instance);
+        hl_putf(page, HL_PLAIN, "%4u  %7s  ", i + 1, (const char *)figures->pdata[i]);
+        hl_put_head(page, HL_DIM, where, page->width - page->column);
+        hl_end_line(page);
+    }
+    if (copies->len > first + MAX_COPIES_NAMED)
+        hl_put_lines(page, HL_DIM, "   ⋮", 0);
+}

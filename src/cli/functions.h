@@ -1,0 +1,43 @@
+/* For commands that take a FUNCTION: choosing among the matches, and the options of a listing. */
+#pragma once
+
+#include "cli/options.h"
+#include "profile/reading.h"
+#include "ui/text/listing.h"
+
+typedef struct {
+    const char *text; /* FUNCTION */
+    guint pick;
+    gboolean all;
+} HlFunctionChoice;
+
+typedef struct {
+    HlFunctionChoice function;
+    HlListingStyle style;
+    int syntax;
+    guint copy;
+    gboolean all_copies;
+} HlListingOptions;
+
+void hl_listing_options_add(HlListingOptions *options, HlCli *cli);
+
+/* Sorts `[SUBJECT] [FUNCTION]` into `*subject`, which stays as it is if there is none, and `choice->text`. */
+gboolean hl_split_operands(const HlCli *cli, const char **subject, HlFunctionChoice *choice, GError **error);
+
+/* Which of the matching `functions` (HlFunction) are meant, as a range of indexes. */
+gboolean hl_choose_functions(const HlFunctionChoice *choice, GPtrArray *functions, HlRange *chosen,
+                             GError **error);
+
+/* The ids (guint32) of the chosen functions of a profile. */
+GArray *hl_choose_in_reading(const HlFunctionChoice *choice, const HlReading *reading, GError **error);
+
+/* Which of `count` copies to show; `usual` of them unless the options say otherwise. JSON has all. */
+gboolean hl_choose_copies(const HlListingOptions *options, const HlCli *cli, guint count, guint usual,
+                          HlRange *chosen, GError **error);
+
+/* Adds the listing to the result. `number` counts from 1. */
+void hl_show_listing(HlCli *cli, const HlListing *listing, const HlListingOptions *options, guint number,
+                     guint count);
+
+/* Names a few of the copies from `first` on, which are not shown, each with its entry in `figures`. */
+void hl_show_other_copies(HlCli *cli, GArray *copies, GPtrArray *figures, guint first);

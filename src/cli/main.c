@@ -1,0 +1,87 @@
+/* Picks the command, and turns its outcome into an exit status. */
+#include "base/arrays.h"
+#include "cli/options.h"
+
+const HlCommand *const hl_commands[] = {
+    &hl_cpu_command, &hl_report_command, &hl_annotate_command, &hl_asm_command, &hl_doctor_command, NULL,
+};
+
+static void show_message(HlSayLevel level, const char *text, gpointer data)
+{
+    const HlCli *cli = data;
+    if (level == HL_SAY_WARNING)
+        hl_cli_complain(cli, "warning: ", HL_WARM, text);
+    else if (level == HL_SAY_STATUS || cli->is_verbose)
+        hl_cli_complain(cli, "", HL_DIM, text);
+}
+
+static const HlCommand *find_command(const char *name, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const HlCommand *const *command = hl_commands; *command; command++) {
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*command)->name);
+    }
+    if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        hl_fail(error, HL_ERROR_USAGE,
+                "a command must come first\nto see where its time goes: hotloupe cpu %s", name);
+    else
+        hl_fail(error, HL_ERROR_USAGE, "there is no command '%s'\nthe commands are: %s", name, names->str);
+    return NULL;
+}
+
+static gboolean run(HlCli *cli, char **words, GError **error)
+{
+    static char help_option[] = "--help";
+    const char *first = words[0] ? words[0] : "help";
+    gboolean asks_help =
+        strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
+    if (asks_help && words[0] && words[1]) {
+        words[0] = words[1];
+        words[1] = help_option;
+    } else if (asks_help || strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0) {
+        cli->page = hl_cli_new_page(cli, stdout);
+        if (asks_help)
+            hl_put_overview(cli->page);
+        else
+            hl_put_lines(cli->page, HL_PLAIN, "hotloupe " HL_VERSION, 0);
+        cli->status = words[0] ? HL_EXIT_DONE : HL_EXIT_USAGE;
+        return hl_cli_show(cli, error);
+    }
+    cli->words = words;
+    cli->command = find_command(words[0], error);
+    return cli->command && hl_settings_load(cli->context.settings, cli->context.sink, error) &&
+           cli->command->run(cli, error) && hl_cli_show(cli, error);
+}
+
+static int report_failure(const HlCli *cli, const GError *error)
+{
+    gboolean is_usage = g_error_matches(error, HL_ERROR, HL_ERROR_USAGE);
+    g_autofree char *text = is_usage && cli->command ? g_strdup_printf("%s\nsee `hotloupe %s --help`",
+                                                                       error->message, cli->command->name)
+                                                     : g_strdup(error->message);
+    hl_cli_complain(cli, "", HL_HOT, text);
+    if (is_usage)
+        return HL_EXIT_USAGE;
+    if (!cli->command || !cli->command->runs_program)
+        return HL_EXIT_FAILED;
+    return cli->status == HL_EXIT_CANNOT_RUN || cli->status == HL_EXIT_NO_PROGRAM ? cli->status
+                                                                                  : HL_EXIT_RECORDER_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    HlCli cli = {.options = hl_array_new(HlOption)};
+    g_autoptr(HlSink) sink = hl_sink_new(show_message, &cli);
+    g_autoptr(HlSettings) settings = hl_settings_new();
+    g_autoptr(GError) error = NULL;
+    cli.context = (HlContext){sink, settings};
+    if (!run(&cli, argv + (argc > 0), &error) && error)
+        cli.status = report_failure(&cli, error);
+    g_clear_pointer(&cli.page, hl_page_free);
+    json_object_put(cli.json);
+    g_array_unref(cli.options);
+    g_free(cli.operands);
+    return cli.status;
+}

@@ -1,0 +1,15 @@
+cli_sources += files(
+  'annotate.c',
+  'asm.c',
+  'cpu.c',
+  'doctor/doctor.c',
+  'doctor/listing.c',
+  'doctor/recording.c',
+  'functions.c',
+  'main.c',
+  'options.c',
+  'output.c',
+  'profiles.c',
+  'recording.c',
+  'report.c',
+)

@@ -1,0 +1,39 @@
+/* A command's options: one table for parsing and for --help. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* The type that `target` points to is in each comment. */
+typedef enum {
+    HL_OPTION_FLAG,     /* gboolean */
+    HL_OPTION_CONSTANT, /* int, set to `constant` */
+    HL_OPTION_TEXT,     /* const char * */
+    HL_OPTION_ATTACHED, /* const char *: only as --name=VALUE */
+    HL_OPTION_LIST,     /* GPtrArray, of each value given */
+    HL_OPTION_CHOICE,   /* int: the position of the value in "a|b|c" */
+    HL_OPTION_COUNT,    /* guint, from `constant` up */
+    HL_OPTION_NUMBER,   /* double, from 0 up; a % after it is ignored */
+    HL_OPTION_TIME,     /* guint64 */
+    HL_OPTION_BYTES,    /* guint64 */
+    HL_OPTION_SETTING,  /* `target` is the key of the setting that it overrides */
+} HlOptionKind;
+
+typedef struct {
+    const char *name;
+    char letter;       /* or 0 */
+    const char *value; /* its name in --help; NULL if it takes none */
+    const char *help;  /* NULL for another tool's spelling, which --help leaves out */
+    HlOptionKind kind;
+    gpointer target;
+    int constant;
+} HlOption;
+
+enum { HL_COLOUR_AUTO, HL_COLOUR_ALWAYS, HL_COLOUR_NEVER };
+
+#define hl_cli_add_options(cli, table) g_array_append_vals((cli)->options, table, G_N_ELEMENTS(table))
+
+/* Also gives FALSE, with no error, when it has shown the help. */
+gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error);
+
+/* The help of the whole program, onto the page. */
+void hl_put_overview(HlPage *page);

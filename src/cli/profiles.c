@@ -1,0 +1,104 @@
+/* Opens profiles, and turns options into a query. */
+#include "cli/profiles.h"
+
+#include "base/units.h"
+#include "profile/doubts.h"
+#include "store/folder.h"
+#include "store/reader.h"
+
+void hl_profile_view_clear(HlProfileView *view)
+{
+    g_clear_pointer(&view->reading, hl_reading_free);
+    g_clear_pointer(&view->profile, hl_profile_free);
+    g_clear_pointer(&view->focus_pattern, g_regex_unref);
+    g_clear_pointer(&view->hide_pattern, g_regex_unref);
+}
+
+void hl_profile_view_add_options(HlProfileView *view, HlCli *cli)
+{
+    const HlOption options[] = {
+        {"frames", 0, "source|own|all|physical",
+         "whose time it is: your function's, inlined or not\n(source); yours, with library calls too (own); "
+         "the\n"
+         "innermost inlined function's (all); the symbol's",
+         HL_OPTION_CHOICE, &view->frames},
+        {"metric", 0, "NAME", "what to count, where a profile has several things", HL_OPTION_TEXT,
+         &view->metric},
+        {"focus", 0, "REGEX", "only stacks that have a matching function", HL_OPTION_TEXT, &view->focus},
+        {"hide", 0, "REGEX", "charge matching functions to their callers", HL_OPTION_TEXT, &view->hide},
+        {"thread", 0, "ID|NAME", "only this thread; a name may hold * and ?", HL_OPTION_TEXT, &view->thread},
+        {"time", 0, "A-B", "only this stretch of the run: 1.5-3, 200ms-, -2s", HL_OPTION_TEXT, &view->time},
+    };
+    hl_cli_add_options(cli, options);
+}
+
+static gboolean compile(const char *option, const char *text, GRegex **pattern, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    *pattern = text ? g_regex_new(text, 0, 0, &cause) : NULL;
+    return !cause || hl_fail(error, HL_ERROR_USAGE, "--%s: %s", option, cause->message);
+}
+
+static gboolean parse_stretch(const char *text, HlRange *range, GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(text, "-", -1);
+    *range = (HlRange){0, G_MAXUINT64};
+    if (g_strv_length(ends) != 2)
+        return hl_fail(error, HL_ERROR_USAGE, "--time: '%s' is not a stretch such as 1.5-3, 200ms- or -2s",
+                       text);
+    if ((*ends[0] && !hl_parse_time(ends[0], &range->start, error)) ||
+        (*ends[1] && !hl_parse_time(ends[1], &range->end, error)))
+        return FALSE;
+    return range->start < range->end ||
+           hl_fail(error, HL_ERROR_USAGE, "--time: '%s' ends before it starts", text);
+}
+
+static HlProfile *open_newest(HlCli *cli, GError **error)
+{
+    g_autoptr(GPtrArray) recordings = hl_store_recordings();
+    if (recordings->len == 0) {
+        hl_fail(error, HL_ERROR_NOT_FOUND,
+                "there is no recording in this folder yet\nmake one with `hotloupe cpu ./program`, or name a "
+                "file");
+        return NULL;
+    }
+    hl_say(cli->context.sink, HL_SAY_DETAIL, "reading the newest recording, %s",
+           (const char *)recordings->pdata[0]);
+    return hl_recording_read(recordings->pdata[0], &cli->context, error);
+}
+
+static HlProfile *open_files(HlCli *cli, char *const *files, GError **error)
+{
+    g_autoptr(HlProfile) merged = NULL;
+    for (char *const *file = files; *file; file++) {
+        g_autoptr(HlProfile) profile = hl_recording_read(*file, &cli->context, error);
+        if (!profile)
+            return NULL;
+        if (!merged) {
+            merged = g_steal_pointer(&profile);
+        } else if (!hl_profile_merge(merged, profile, error)) {
+            g_prefix_error(error, "cannot merge %s: ", *file);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&merged);
+}
+
+gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *files, GError **error)
+{
+    HlQuery query = {.frames = (HlFrameMode)view->frames,
+                     .metric = view->metric,
+                     .thread = view->thread,
+                     .has_time = view->time != NULL};
+    if (!compile("focus", view->focus, &view->focus_pattern, error) ||
+        !compile("hide", view->hide, &view->hide_pattern, error) ||
+        (view->time && !parse_stretch(view->time, &query.time, error)))
+        return FALSE;
+    query.focus = view->focus_pattern;
+    query.hide = view->hide_pattern;
+    view->profile = *files ? open_files(cli, files, error) : open_newest(cli, error);
+    view->reading = view->profile ? hl_reading_new(view->profile, &query, error) : NULL;
+    if (view->reading)
+        hl_reading_warn(view->reading, cli->context.sink);
+    return view->reading != NULL;
+}

@@ -1,0 +1,27 @@
+/* For commands that show a profile: the FILE operands and the options of a query. */
+#pragma once
+
+#include "cli/options.h"
+#include "profile/reading.h"
+
+typedef struct {
+    int frames;
+    const char *metric;
+    const char *focus;
+    const char *hide;
+    const char *thread;
+    const char *time;
+
+    GRegex *focus_pattern;
+    GRegex *hide_pattern;
+    HlProfile *profile;
+    HlReading *reading;
+} HlProfileView;
+
+void hl_profile_view_clear(HlProfileView *view);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlProfileView, hl_profile_view_clear)
+
+void hl_profile_view_add_options(HlProfileView *view, HlCli *cli);
+
+/* Merges `files`, or takes the newest recording if there are none; reads it, and says what is doubtful. */
+gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *files, GError **error);

@@ -1,0 +1,59 @@
+/* Runs the program under a collector, and says how it ended. */
+#include "cli/recording.h"
+
+void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
+{
+    const HlOption table[] = {
+        {"output", 'o', "FILE", "record to FILE, not into ./.hotloupe", HL_OPTION_TEXT, &options->output},
+        {"duration", 0, "SECONDS", "stop after this long; a program that hotloupe\nstarted is ended",
+         HL_OPTION_TIME, &options->duration},
+        {"no-embed-source", 0, NULL, "keep source text out of the recording", HL_OPTION_FLAG,
+         &options->omits_source},
+    };
+    hl_cli_add_options(cli, table);
+}
+
+static gboolean fail_to_start(HlCli *cli, GError **error)
+{
+    if (g_error_matches(*error, HL_ERROR, HL_ERROR_NOT_FOUND))
+        cli->status = HL_EXIT_NO_PROGRAM;
+    else if (g_error_matches(*error, HL_ERROR, HL_ERROR_CANNOT_RUN))
+        cli->status = HL_EXIT_CANNOT_RUN;
+    return FALSE;
+}
+
+static void tell_ending(HlCli *cli, const HlRecordResult *result)
+{
+    if (result->signal && result->signal != SIGINT)
+        hl_say(cli->context.sink, HL_SAY_STATUS,
+               "the program was ended by signal %d (%s); this is its profile up to then", result->signal,
+               g_strsignal(result->signal));
+    else if (result->exit_code && !result->signal)
+        hl_say(cli->context.sink, HL_SAY_STATUS, "the program exited with status %d", result->exit_code);
+    hl_say(cli->context.sink, HL_SAY_DETAIL, "recorded to %s", result->path);
+}
+
+gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCollector *collector,
+                       gpointer state, HlProfileView *view, GError **error)
+{
+    if (options->pid && cli->operand_count)
+        return hl_fail(error, HL_ERROR_USAGE, "name either a program to run or a --pid, not both");
+    HlTargetRequest request = {cli->operand_count ? cli->operands[0] : ".",
+                               cli->operands + (cli->operand_count > 0), HL_PURPOSE_RUN};
+    g_autoptr(HlProgram) program = options->pid ? NULL : hl_target_resolve(&request, &cli->context, error);
+    if (options->pid && !options->duration)
+        hl_say(cli->context.sink, HL_SAY_STATUS, "recording process %u until it ends, or you press Ctrl-C",
+               options->pid);
+    HlRecordOptions record = {program, (pid_t)options->pid, options->output, options->duration,
+                              !options->omits_source};
+    HlRecordResult result;
+    if ((!program && !options->pid) || !hl_record(collector, state, &record, &cli->context, &result, error))
+        return fail_to_start(cli, error);
+    g_autofree char *path = result.path;
+    (void)fputc('\n', stderr);
+    tell_ending(cli, &result);
+    if (!hl_profile_view_open(view, cli, (char *[]){path, NULL}, error))
+        return FALSE;
+    cli->status = result.exit_code;
+    return TRUE;
+}

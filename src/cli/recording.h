@@ -1,0 +1,18 @@
+/* For commands that record a program: TARGET, the common options, and the run itself. */
+#pragma once
+
+#include "cli/profiles.h"
+#include "record/recorder.h"
+
+typedef struct {
+    const char *output;
+    guint64 duration;
+    gboolean omits_source;
+    guint pid; /* for the commands that offer --pid */
+} HlRecordingOptions;
+
+void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli);
+
+/* Records, opens the result in `view`, and sets the exit status to the program's. */
+gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCollector *collector,
+                       gpointer state, HlProfileView *view, GError **error);

@@ -1,0 +1,101 @@
+/* hotloupe report: the tables and trees of a profile. */
+#include "ui/json/report.h"
+#include "cli/functions.h"
+#include "cli/profiles.h"
+#include "ui/text/parts.h"
+#include "ui/text/tables.h"
+
+#define DEFAULT_ROWS 30
+#define DEFAULT_LEAST_PERCENT 0.5
+
+typedef struct {
+    gboolean tree;
+    gboolean lines;
+    HlFunctionChoice callers;
+    int by;
+    guint top;
+    double least_percent;
+} Options;
+
+static void show_tree(HlCli *cli, const Options *options, const HlReading *reading, GArray *tree)
+{
+    if (cli->json)
+        hl_json_tree(cli->json, options->tree ? "tree" : "callers", reading, tree);
+    else
+        hl_text_tree(cli->page, reading, tree, !options->tree, options->least_percent / 100);
+    g_array_unref(tree);
+}
+
+static gboolean show(HlCli *cli, const Options *options, const HlReading *reading, GError **error)
+{
+    guint limit = options->top ? options->top : G_MAXUINT;
+    g_autoptr(GArray) rows = NULL;
+    if (options->tree) {
+        show_tree(cli, options, reading, hl_tree_top_down(reading));
+    } else if (options->callers.text) {
+        if (!(rows = hl_choose_in_reading(&options->callers, reading, error)))
+            return FALSE;
+        for (guint i = 0; i < rows->len; i++)
+            show_tree(cli, options, reading, hl_tree_of_callers(reading, *hl_at(rows, guint32, i)));
+    } else if (options->by >= 0) {
+        if (!(rows = hl_table_of_groups(reading, (HlGrouping)options->by, error)))
+            return FALSE;
+        if (cli->json)
+            hl_json_groups(cli->json, reading, rows);
+        else
+            hl_text_groups(cli->page, reading, rows, limit);
+    } else if (options->lines) {
+        rows = hl_table_of_lines(reading);
+        if (cli->json)
+            hl_json_lines(cli->json, reading, rows);
+        else
+            hl_text_lines(cli->page, reading, rows, limit);
+    } else if (!cli->json) {
+        rows = hl_table_of_functions(reading);
+        hl_text_functions(cli->page, reading, rows, limit);
+    }
+    return TRUE;
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    Options options = {.by = -1, .top = DEFAULT_ROWS, .least_percent = DEFAULT_LEAST_PERCENT};
+    g_auto(HlProfileView) view = {0};
+    const HlOption own[] = {
+        {"tree", 0, NULL, "who calls what, from the top down", HL_OPTION_FLAG, &options.tree},
+        {"callers", 0, "FUNCTION", "who calls this function", HL_OPTION_TEXT, &options.callers.text},
+        {"pick", 0, "N", "of several functions that match, the Nth", HL_OPTION_COUNT, &options.callers.pick,
+         1},
+        {"all", 0, NULL, "every function that matches", HL_OPTION_FLAG, &options.callers.all},
+        {"lines", 0, NULL, "source lines in place of functions", HL_OPTION_FLAG, &options.lines},
+        {"by", 0, "thread|process|module", "a table for each", HL_OPTION_CHOICE, &options.by},
+        {"top", 'n', "N", "show N rows (30); 0 for all", HL_OPTION_COUNT, &options.top},
+        {"min", 0, "PERCENT", "leave out smaller branches of a tree (0.5); with 0,\nevery frame is shown",
+         HL_OPTION_NUMBER, &options.least_percent},
+    };
+    hl_cli_add_options(cli, own);
+    hl_profile_view_add_options(&view, cli);
+    if (!hl_cli_parse(cli, G_MAXUINT, error))
+        return FALSE;
+    if (options.tree + options.lines + (options.callers.text != NULL) + (options.by >= 0) > 1)
+        return hl_fail(error, HL_ERROR_USAGE, "choose one of --tree, --callers, --lines and --by");
+    if (!hl_profile_view_open(&view, cli, cli->operands, error))
+        return FALSE;
+    if (cli->json)
+        hl_json_report(cli->json, view.reading);
+    hl_put_heading(cli->page, view.reading);
+    hl_end_line(cli->page);
+    return show(cli, &options, view.reading, error);
+}
+
+const HlCommand hl_report_command = {
+    .name = "report",
+    .operands = "[FILE...]",
+    .summary = "show a recording's functions, lines or call tree",
+    .examples = "hotloupe report                     # the newest recording\n"
+                "hotloupe report --tree\n"
+                "hotloupe report --callers realloc\n"
+                "hotloupe report --frames own        # library calls count as their caller's\n"
+                "hotloupe report a.loupe b.loupe     # both, merged",
+    .run = run,
+};

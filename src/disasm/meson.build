@@ -1,0 +1,5 @@
+core_sources += files(
+  'disasm.c',
+  'tidy.c',
+  'zydis.c',
+)

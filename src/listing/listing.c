@@ -1,0 +1,175 @@
+/* Picks a copy's instructions out of its body, and gives them their frames, costs and lines. */
+#include "listing/listing.h"
+
+#include "listing/flow.h"
+#include "listing/lines.h"
+#include "listing/operands.h"
+
+struct HlLister {
+    HlDisassembler *disassembler;
+    HlOrigin own_origin;
+    const HlCosts *costs;
+    HlModule *module; /* keeps `body` alive */
+    HlBody *body;
+    HlDisassembly *disassembly;
+};
+
+HlLister *hl_lister_new(HlDisassembler *disassembler, HlOrigin own_origin, const HlCosts *costs)
+{
+    HlLister *lister = g_new(HlLister, 1);
+    *lister = (HlLister){disassembler, own_origin, costs};
+    return lister;
+}
+
+static void forget_body(HlLister *lister)
+{
+    lister->body = NULL;
+    g_clear_pointer(&lister->disassembly, hl_disassembly_free);
+    g_clear_pointer(&lister->module, hl_module_unref);
+}
+
+void hl_lister_free(HlLister *lister)
+{
+    forget_body(lister);
+    g_free(lister);
+}
+
+HlDisassembly *hl_body_disassemble(HlBody *body, HlDisassembler *disassembler, GError **error)
+{
+    HlModule *module = body->module;
+    if (!module->arch) {
+        hl_fail(error, HL_ERROR_FAILED, "%s is for a processor whose code hotloupe cannot list",
+                module->path);
+        return NULL;
+    }
+    g_autofree HlCode *parts = g_new(HlCode, body->ranges->len);
+    for (guint i = 0; i < body->ranges->len; i++) {
+        HlRange range = *hl_at(body->ranges, HlRange, i);
+        parts[i] = (HlCode){module->arch, range.start, module->ops->bytes(module, range)};
+        if (parts[i].bytes.failed) {
+            hl_fail(
+                error, HL_ERROR_FAILED,
+                "%s does not hold the code of %s\nif it is a separate debug file, name the program itself",
+                module->path, hl_body_scope(body, 0)->function->name);
+            return NULL;
+        }
+    }
+    return hl_disassemble(disassembler, parts, body->ranges->len, error);
+}
+
+/* FALSE if the instruction is not the copy's. */
+static gboolean attribute(const HlListing *listing, HlOrigin least, GArray *frames,
+                          HlInstruction *instruction)
+{
+    guint root = 0;
+    while (root < frames->len && hl_at(frames, HlFrame, root)->scope != listing->copy.scope)
+        root++;
+    if (root == frames->len)
+        return FALSE;
+    guint shown = 0;
+    while (shown < root && hl_at(frames, HlFrame, shown)->function->origin < least)
+        shown++;
+    const HlFrame *frame = hl_at(frames, HlFrame, shown);
+    instruction->function = frame->function;
+    instruction->file = frame->file;
+    instruction->line = frame->line;
+    instruction->library = shown > 0 ? frame[-1].function : NULL;
+    return TRUE;
+}
+
+static gboolean starts_part(const HlBody *body, guint64 address)
+{
+    for (guint i = 1; i < body->ranges->len; i++)
+        if (hl_at(body->ranges, HlRange, i)->start == address)
+            return TRUE;
+    return FALSE;
+}
+
+/* Gives, for each decoded instruction, its index in the listing or HL_NO_ID. */
+static guint32 *select_instructions(const HlLister *lister, HlListing *listing)
+{
+    GArray *decoded = lister->disassembly->instructions;
+    HlModule *module = listing->module;
+    HlOrigin least = MIN(lister->own_origin, listing->function->origin);
+    guint32 *listed = g_new(guint32, decoded->len);
+    g_autoptr(GArray) frames = hl_array_new(HlFrame);
+    guint32 gap = 0;
+    gboolean in_new_part = FALSE;
+    for (guint i = 0; i < decoded->len; i++) {
+        const HlDecoded *one = hl_at(decoded, HlDecoded, i);
+        HlRange range = {one->address, one->address + one->size};
+        HlInstruction instruction = {one->address, module->ops->bytes(module, range).bytes, one->size,
+                                     one->text, .meaning = one->meaning};
+        in_new_part |= starts_part(lister->body, one->address);
+        hl_body_frames(lister->body, one->address, frames);
+        listed[i] = HL_NO_ID;
+        if (!attribute(listing, least, frames, &instruction)) {
+            gap += listing->instructions->len > 0 && !one->meaning.is_padding;
+            continue;
+        }
+        instruction.gap = gap;
+        instruction.starts_part = in_new_part;
+        gap = 0;
+        in_new_part = FALSE;
+        if (lister->costs)
+            instruction.cost = hl_costs_in(lister->costs, module, range);
+        listing->cost.self += instruction.cost.self;
+        listing->cost.callees += instruction.cost.callees;
+        listing->size += one->meaning.is_padding ? 0 : one->size;
+        listing->count += !one->meaning.is_padding;
+        listed[i] = listing->instructions->len;
+        g_array_append_val(listing->instructions, instruction);
+    }
+    return listed;
+}
+
+static void drop_trailing_padding(GArray *instructions)
+{
+    while (instructions->len > 1) {
+        const HlInstruction *last = hl_last(instructions, HlInstruction);
+        if (!last->meaning.is_padding || last->label || last->gap_label || last->cost.self != 0)
+            break;
+        g_array_set_size(instructions, instructions->len - 1);
+    }
+}
+
+HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *function, GError **error)
+{
+    if (lister->body != copy.body) {
+        forget_body(lister);
+        if (!(lister->disassembly = hl_body_disassemble(copy.body, lister->disassembler, error)))
+            return NULL;
+        lister->module = hl_module_ref(copy.body->module);
+        lister->body = copy.body;
+    }
+    HlListing *listing = g_new(HlListing, 1);
+    *listing = (HlListing){.module = hl_module_ref(lister->module),
+                           .copy = copy,
+                           .function = function ? function : hl_copy_function(copy),
+                           .origin = copy.scope ? "inlined" : "symbol",
+                           .host = copy.scope ? hl_body_scope(copy.body, 0)->function : NULL,
+                           .scope = hl_body_scope(copy.body, copy.scope),
+                           .disassembler = lister->disassembly->decoder,
+                           .instructions = hl_array_new(HlInstruction),
+                           .loops = hl_array_new(HlLoop),
+                           .lines = hl_array_new(HlListedLine),
+                           .has_costs = lister->costs != NULL,
+                           .strings = g_string_chunk_new(4096)};
+    g_autofree guint32 *listed = select_instructions(lister, listing);
+    g_autofree guint32 *target_labels =
+        hl_listing_trace_flow(listing, lister->disassembly->instructions, listed);
+    hl_listing_name_operands(listing, target_labels);
+    drop_trailing_padding(listing->instructions);
+    hl_listing_gather_lines(listing);
+    return listing;
+}
+
+void hl_listing_free(HlListing *listing)
+{
+    g_string_chunk_free(listing->strings);
+    g_array_unref(listing->lines);
+    g_array_unref(listing->loops);
+    g_array_unref(listing->instructions);
+    hl_module_unref(listing->module);
+    g_free(listing);
+}

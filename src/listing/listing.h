@@ -1,0 +1,81 @@
+/* A Listing: one copy of a function, decoded, with labels, named operands, source lines and perhaps costs. */
+#pragma once
+
+#include "disasm/disasm.h"
+#include "profile/costs.h"
+
+/* The strings and functions here belong to the listing or its module. */
+typedef struct {
+    guint64 address;
+    const guint8 *bytes;
+    guint8 size;
+    const char *text;    /* with labels and names in place of addresses */
+    const char *comment; /* the constant that it uses, or NULL */
+    const char *callee;  /* the function that it calls or jumps to, or NULL */
+    HlMeaning meaning;
+    guint32 label; /* it is .L<label>; 0 if nothing jumps here */
+
+    /* The innermost frame that is worth showing, and the library function inlined there, if any. */
+    const HlFunction *function;
+    const char *file;
+    guint32 line;
+    const HlFunction *library;
+
+    guint32 gap;          /* instructions of the host between the one before and this */
+    guint32 gap_label;    /* of the jumps that land among those */
+    gboolean starts_part; /* the first of a cold part */
+    gboolean starts_block;
+    HlCost cost;
+} HlInstruction;
+
+/* By instruction: `last` jumps back to `first`. */
+typedef struct {
+    guint first;
+    guint last;
+} HlLoop;
+
+typedef struct {
+    const char *file;
+    guint32 line;
+    const char *text; /* NULL if the source cannot be had */
+    guint instructions;
+    HlCost cost;
+} HlListedLine;
+
+typedef struct {
+    HlModule *module;
+    HlCopy copy;
+    const HlFunction *function;
+    const char *origin;     /* "symbol", "inlined", "rebuilt" or "jit" */
+    const HlFunction *host; /* the physical function of an inlined copy, else NULL */
+    const HlScope *scope;   /* has the call site of an inlined copy */
+    const char *disassembler;
+    GArray *instructions; /* HlInstruction */
+    GArray *loops;        /* HlLoop, shortest first */
+    GArray *lines;        /* HlListedLine: all the function's own in order, then those inlined into it */
+    guint64 size;         /* bytes, without padding */
+    guint count;          /* instructions, without padding */
+    gboolean has_costs;
+    HlCost cost;
+    GStringChunk *strings;
+} HlListing;
+
+/* Makes listings. It keeps the last body decoded, as copies often share a host. */
+typedef struct HlLister HlLister;
+
+/* Code inlined from functions whose origin is below both `own_origin` and that of the listed function
+ * counts as library code. `costs` may be NULL. Both it and the disassembler are borrowed. */
+HlLister *hl_lister_new(HlDisassembler *disassembler, HlOrigin own_origin, const HlCosts *costs);
+void hl_lister_free(HlLister *lister);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLister, hl_lister_free)
+
+/* `function` is the copy's own, or one of its aliases; NULL means its own. */
+HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *function, GError **error);
+void hl_listing_free(HlListing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlListing, hl_listing_free)
+
+/* NULL for a line that the listing does not have. */
+const HlListedLine *hl_listing_line(const HlListing *listing, const char *file, guint32 line);
+
+/* All the parts of a body. */
+HlDisassembly *hl_body_disassemble(HlBody *body, HlDisassembler *disassembler, GError **error);

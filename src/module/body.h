@@ -1,0 +1,76 @@
+/* A physical function, with all that was inlined into it.
+ *
+ * Every kind of module hands out bodies, and inline chains, copies and listings are read from bodies
+ * alone. A recording stands alone because it stores them. */
+#pragma once
+
+#include "base/arrays.h"
+#include "base/ids.h"
+#include "module/function.h"
+
+typedef struct HlModule HlModule;
+
+/* One copy of a function inside a body. Scope 0 is the physical function; a scope's descendants
+ * follow it directly. */
+typedef struct {
+    const HlFunction *function;
+    const char *call_file; /* where in the parent it was called */
+    guint32 call_line;
+    guint32 parent; /* HL_NO_ID for scope 0 */
+} HlScope;
+
+/* Addresses that share an innermost scope and a line. */
+typedef struct {
+    HlRange range;
+    const char *file; /* may be NULL */
+    guint32 line;     /* 0 if the compiler gave none */
+    guint32 scope;
+} HlSpan;
+
+typedef struct {
+    HlModule *module;   /* owns the body */
+    GArray *ranges;     /* HlRange: the part with the entry first, cold parts after it */
+    GArray *scopes;     /* HlScope */
+    GArray *spans;      /* HlSpan, sorted, covering `ranges`; use hl_body_spans */
+    GPtrArray *aliases; /* HlFunction: other functions with this same code */
+    gpointer source;    /* for the module, to make `spans` from */
+} HlBody;
+
+typedef struct {
+    const HlFunction *function;
+    const char *file;
+    guint32 line;
+    guint32 scope;
+} HlFrame;
+
+typedef struct {
+    HlBody *body;
+    guint32 scope;
+} HlCopy;
+
+static inline const HlScope *hl_body_scope(const HlBody *body, guint32 scope)
+{
+    return hl_at(body->scopes, HlScope, scope);
+}
+
+static inline const HlFunction *hl_copy_function(HlCopy copy)
+{
+    return hl_body_scope(copy.body, copy.scope)->function;
+}
+
+GArray *hl_body_spans(HlBody *body);
+
+/* Replaces `frames` with the inline chain at `address`, innermost first. */
+void hl_body_frames(HlBody *body, guint64 address, GArray *frames);
+
+/* One past the last scope that lies inside the copy. */
+guint32 hl_copy_end(HlCopy copy);
+
+/* In bytes, with what was inlined into it. */
+guint64 hl_copy_size(HlCopy copy);
+
+/* The size of the copy at each scope of the body. The caller frees it. */
+guint64 *hl_body_scope_sizes(HlBody *body);
+
+/* The last line of the copy's own file that has code in it. */
+guint32 hl_copy_last_line(HlCopy copy);

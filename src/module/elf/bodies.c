@@ -1,0 +1,191 @@
+/* The body at an address of an ELF module: from DWARF, else from a symbol, else from the call-frame table. */
+#include "module/elf/private.h"
+#include "module/names.h"
+
+static const HlSymbol *symbols_end(const HlElfModule *elf)
+{
+    return hl_at(elf->symbols->symbols, HlSymbol, elf->symbols->symbols->len);
+}
+
+static HlFunction *function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, const HlFunction *place)
+{
+    HlFunction *function = hl_module_new_function(&elf->base);
+    *function = (HlFunction){
+        .linkage = symbol->name, .file = place ? place->file : NULL, .line = place ? place->line : 0};
+    hl_name_from_symbol(function, symbol->name, elf->base.strings);
+    if (symbol->is_plt) {
+        g_autofree char *name = g_strconcat(function->name, "@plt", NULL);
+        function->name = function->instance = hl_intern(elf->base.strings, name);
+    }
+    function->origin = (guint8)hl_origin_of(function, &elf->facts);
+    return function;
+}
+
+/* Adds the other names of the body's address, which the linker may have given to merged functions. */
+static void add_aliases(HlElfModule *elf, HlBody *body)
+{
+    HlScope *scope = hl_at(body->scopes, HlScope, 0);
+    const HlFunction *described = scope->function;
+    guint64 entry = hl_at(body->ranges, HlRange, 0)->start;
+    const HlSymbol *first = hl_symbols_at(elf->symbols, entry);
+    for (const HlSymbol *symbol = first; symbol && symbol < symbols_end(elf) && symbol->range.start == entry;
+         symbol++) {
+        g_autofree char *stem = hl_symbol_stem(symbol->name);
+        gboolean is_internal = g_str_has_prefix(stem, "__GI_");
+        if (is_internal || g_strcmp0(stem, described->linkage) == 0 || strcmp(stem, described->name) == 0)
+            continue;
+        const HlFunction *alias = function_of_symbol(elf, symbol, described);
+        if (strcmp(alias->name, described->name) == 0 || alias->closure_depth > 0)
+            continue;
+        /* libc describes `__libc_malloc`, where people call `malloc`. */
+        if (symbol == first && alias->language == HL_LANGUAGE_OTHER &&
+            strspn(stem, "_") < strspn(described->name, "_")) {
+            scope->function = alias;
+            alias = described;
+        }
+        if (!g_ptr_array_find_with_equal_func(body->aliases, alias, hl_function_equal, NULL))
+            g_ptr_array_add(body->aliases, (gpointer)alias);
+    }
+}
+
+static HlBody *complete(HlElfModule *elf, HlBody *body)
+{
+    if (g_hash_table_add(elf->completed, body))
+        add_aliases(elf, body);
+    return body;
+}
+
+/* The code symbols that have the same stem as `symbol`, itself among them. */
+static GPtrArray *namesakes(HlElfModule *elf, const HlSymbol *symbol)
+{
+    if (!elf->by_stem) {
+        elf->by_stem =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+        for (const HlSymbol *each = hl_at(elf->symbols->symbols, HlSymbol, 0); each < symbols_end(elf);
+             each++) {
+            if (!each->is_code)
+                continue;
+            g_autofree char *stem = hl_symbol_stem(each->name);
+            GPtrArray *group = g_hash_table_lookup(elf->by_stem, stem);
+            if (!group)
+                g_hash_table_insert(elf->by_stem, g_steal_pointer(&stem), group = g_ptr_array_new());
+            g_ptr_array_add(group, (gpointer)each);
+        }
+    }
+    g_autofree char *stem = hl_symbol_stem(symbol->name);
+    return g_hash_table_lookup(elf->by_stem, stem);
+}
+
+static gboolean is_cold_part(const HlSymbol *part, const HlSymbol *whole)
+{
+    return g_str_has_prefix(part->name, whole->name) &&
+           g_str_has_prefix(part->name + strlen(whole->name), ".cold") &&
+           (!whole->unit || whole->unit == part->unit);
+}
+
+static HlBody *new_plain_body(HlElfModule *elf, const HlFunction *function)
+{
+    HlBody *body = hl_module_new_body(&elf->base);
+    hl_push(body->scopes, HlScope, .function = function, .parent = HL_NO_ID);
+    return body;
+}
+
+/* Only for the body made last. */
+static void add_part(HlElfModule *elf, HlBody *body, HlRange range)
+{
+    g_array_append_val(body->ranges, range);
+    hl_id_map_intern(&elf->plain_bodies, range.start, elf->base.bodies->len - 1);
+}
+
+static HlBody *known_body(const HlElfModule *elf, guint64 start)
+{
+    guint32 index = hl_id_map_get(&elf->plain_bodies, start);
+    return index == HL_NO_ID ? NULL : elf->base.bodies->pdata[index];
+}
+
+static HlBody *body_of_symbol(HlElfModule *elf, const HlSymbol *symbol)
+{
+    HlBody *body = known_body(elf, symbol->range.start);
+    if (body)
+        return body;
+    GPtrArray *group = namesakes(elf, symbol);
+    for (guint i = 0; i < group->len; i++)
+        if (is_cold_part(symbol, group->pdata[i]))
+            symbol = group->pdata[i];
+    HlFunction *function = function_of_symbol(elf, symbol, NULL);
+    body = new_plain_body(elf, function);
+    add_part(elf, body, symbol->range);
+    for (guint i = 0; i < group->len; i++) {
+        const HlSymbol *other = group->pdata[i];
+        if (is_cold_part(other, symbol)) {
+            add_part(elf, body, other->range);
+        } else if (symbol->unit && other->unit != symbol->unit && !function->signature &&
+                   strcmp(other->name, symbol->name) == 0) {
+            g_autofree char *unit = g_strdup_printf(" in %s", symbol->unit);
+            function->signature = hl_intern(elf->base.strings, unit);
+        }
+    }
+    add_aliases(elf, body);
+    return body;
+}
+
+static HlBody *body_of_extent(HlElfModule *elf, HlRange extent)
+{
+    HlBody *body = known_body(elf, extent.start);
+    if (body)
+        return body;
+    g_autofree char *name = g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", elf->base.name, extent.start);
+    HlFunction *function = hl_module_new_function(&elf->base);
+    function->name = function->instance = hl_intern(elf->base.strings, name);
+    function->origin = (guint8)hl_origin_of(function, &elf->facts);
+    body = new_plain_body(elf, function);
+    add_part(elf, body, extent);
+    return body;
+}
+
+HlBody *hl_elf_body_at(HlModule *module, guint64 address)
+{
+    HlElfModule *elf = hl_elf_load(module);
+    HlBody *body = elf->dwarf ? hl_dwarf_body_at(elf->dwarf, address) : NULL;
+    if (body)
+        return complete(elf, body);
+    const HlSymbol *symbol = hl_symbols_at(elf->symbols, address);
+    if (symbol && symbol->is_code)
+        return body_of_symbol(elf, symbol);
+    HlRange extent;
+    return elf->call_frames && hl_call_frames_extent(elf->call_frames, address, &extent)
+               ? body_of_extent(elf, extent)
+               : NULL;
+}
+
+void hl_elf_bodies(HlModule *module, const char *word, GPtrArray *bodies)
+{
+    HlElfModule *elf = hl_elf_load(module);
+    guint first = bodies->len;
+    if (elf->dwarf)
+        hl_dwarf_bodies(elf->dwarf, word, bodies);
+    for (guint i = first; i < bodies->len; i++)
+        complete(elf, bodies->pdata[i]);
+    for (guint i = 0; i < elf->symbols->symbols->len; i++) {
+        const HlSymbol *symbol = hl_at(elf->symbols->symbols, HlSymbol, i);
+        guint64 start = symbol->range.start;
+        if (!symbol->is_code || symbol->is_plt || (i > 0 && symbol[-1].range.start == start) ||
+            (elf->dwarf && hl_dwarf_covers(elf->dwarf, start)))
+            continue;
+        HlBody *body = body_of_symbol(elf, symbol);
+        if (hl_at(body->ranges, HlRange, 0)->start == start)
+            g_ptr_array_add(bodies, body);
+    }
+}
+
+void hl_elf_load_spans(HlModule *module, HlBody *body)
+{
+    HlElfModule *elf = hl_elf_load(module);
+    if (elf->dwarf) {
+        hl_dwarf_load_spans(elf->dwarf, body);
+        return;
+    }
+    for (guint i = 0; i < body->ranges->len; i++)
+        hl_push(body->spans, HlSpan, .range = *hl_at(body->ranges, HlRange, i));
+    g_array_sort(body->spans, hl_compare_keys);
+}

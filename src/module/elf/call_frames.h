@@ -1,0 +1,16 @@
+/* Finds the call-frame tables of an ELF file. */
+#pragma once
+
+#include "module/elf/file.h"
+#include "unwind/cfi.h"
+
+/* Threads may share it. It borrows the file. */
+typedef struct HlCallFrames HlCallFrames;
+
+HlCallFrames *hl_call_frames_new(const HlElfFile *file, const HlFrameRegisters *registers);
+void hl_call_frames_free(HlCallFrames *frames);
+
+gboolean hl_call_frames_row(const HlCallFrames *frames, guint64 address, HlUnwindRow *row);
+
+/* The extent of the function at `address`, which even a stripped file tells. */
+gboolean hl_call_frames_extent(const HlCallFrames *frames, guint64 address, HlRange *extent);

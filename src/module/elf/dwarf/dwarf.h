@@ -1,0 +1,35 @@
+/* Bodies from DWARF. */
+#pragma once
+
+#include "module/elf/file.h"
+#include "module/module.h"
+#include "module/origin.h"
+
+typedef struct HlDwarf HlDwarf;
+
+/* What the units' headers tell. */
+typedef struct {
+    gboolean has_own_source;     /* a unit lies outside toolchains and registries */
+    gboolean has_program_source; /* a unit lies outside toolchains */
+} HlDwarfSummary;
+
+/* Makes its functions and bodies in `module`. `file` and `facts` must outlive it. */
+HlDwarf *hl_dwarf_open(HlElfFile *file, HlModule *module, const HlOriginFacts *facts, GError **error);
+void hl_dwarf_free(HlDwarf *dwarf);
+
+HlDwarfSummary hl_dwarf_summary(const HlDwarf *dwarf);
+
+/* NULL where no function's DIE covers `address`. */
+HlBody *hl_dwarf_body_at(HlDwarf *dwarf, guint64 address);
+
+/* Whether one does, without making its body. */
+gboolean hl_dwarf_covers(HlDwarf *dwarf, guint64 address);
+
+/* As HlModuleOps.bodies. */
+void hl_dwarf_bodies(HlDwarf *dwarf, const char *word, GPtrArray *bodies);
+
+/* Fills in the spans of any body of the module; one that has no DIE may still have lines. */
+void hl_dwarf_load_spans(HlDwarf *dwarf, HlBody *body);
+
+/* The 16 bytes of the MD5 that the compiler noted for a file that a body named, or NULL. */
+const guint8 *hl_dwarf_checksum(const HlDwarf *dwarf, const char *path);

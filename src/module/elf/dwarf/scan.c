@@ -1,0 +1,137 @@
+/* Compiles each abbreviation to the few steps that pass over its attributes, and runs them. */
+#include "module/elf/dwarf/scan.h"
+
+#include <dwarf.h>
+
+/* Skip `bytes`, then one value of `form` unless that is 0. */
+typedef struct {
+    guint32 bytes;
+    guint32 form;
+} Step;
+
+typedef struct {
+    guint32 first_step;
+    guint16 tag;
+    guint8 has_children;
+    guint8 has_code;
+    guint8 is_kept;
+} Abbreviation;
+
+typedef struct {
+    HlDwarfFormat format;
+    HlIdMap by_code;
+    GArray *abbreviations;
+    GArray *steps;
+} Table;
+
+static gboolean is_kept(const Abbreviation *abbreviation)
+{
+    switch (abbreviation->tag) {
+    case DW_TAG_subprogram:
+    case DW_TAG_inlined_subroutine:
+        return TRUE;
+    case DW_TAG_namespace:
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+    case DW_TAG_enumeration_type:
+        return abbreviation->has_children;
+    default:
+        return FALSE;
+    }
+}
+
+static void read_abbreviations(Table *table, HlCursor cursor)
+{
+    for (guint64 code; (code = hl_cursor_uleb(&cursor)) != 0;) {
+        Abbreviation abbreviation = {.first_step = table->steps->len,
+                                     .tag = (guint16)hl_cursor_uleb(&cursor)};
+        abbreviation.has_children = hl_cursor_u8(&cursor);
+        abbreviation.is_kept = (guint8)is_kept(&abbreviation);
+        guint32 bytes = 0;
+        for (;;) {
+            guint64 attribute = hl_cursor_uleb(&cursor);
+            guint32 form = (guint32)hl_cursor_uleb(&cursor);
+            if (form == DW_FORM_implicit_const)
+                hl_cursor_sleb(&cursor);
+            abbreviation.has_code |= attribute == DW_AT_low_pc || attribute == DW_AT_ranges;
+            int size = hl_form_size(form, table->format);
+            if (size >= 0) {
+                bytes += (guint32)size;
+                continue;
+            }
+            hl_push(table->steps, Step, bytes, form);
+            bytes = 0;
+            if (form == 0)
+                break;
+        }
+        hl_id_map_intern(&table->by_code, code, table->abbreviations->len);
+        g_array_append_val(table->abbreviations, abbreviation);
+    }
+}
+
+/* Leaves `unit` at the first DIE, and gives the offset of the abbreviations. */
+static guint64 read_header(HlCursor *unit, HlDwarfFormat *format)
+{
+    format->version = hl_cursor_u16(unit);
+    if (format->version < 5) {
+        guint64 abbreviations = hl_cursor_uint(unit, format->offset_size);
+        format->address_size = hl_cursor_u8(unit);
+        return abbreviations;
+    }
+    guint8 type = hl_cursor_u8(unit);
+    format->address_size = hl_cursor_u8(unit);
+    guint64 abbreviations = hl_cursor_uint(unit, format->offset_size);
+    if (type == DW_UT_skeleton || type == DW_UT_split_compile)
+        hl_cursor_skip(unit, 8);
+    else if (type == DW_UT_type || type == DW_UT_split_type)
+        hl_cursor_skip(unit, 8U + format->offset_size);
+    return abbreviations;
+}
+
+static gboolean scan(const Table *table, HlCursor unit, guint64 base, GArray *nodes)
+{
+    g_autoptr(GArray) outer = hl_array_new(guint32);
+    guint32 parent = HL_NO_ID;
+    guint depth = 0;
+    while (hl_cursor_left(&unit) > 0) {
+        guint64 offset = base + unit.at;
+        guint64 code = hl_cursor_uleb(&unit);
+        if (code == 0) {
+            parent = depth > 0 ? *hl_at(outer, guint32, --depth) : HL_NO_ID;
+            continue;
+        }
+        guint32 index = hl_id_map_get(&table->by_code, code);
+        if (index == HL_NO_ID)
+            return FALSE;
+        const Abbreviation *abbreviation = hl_at(table->abbreviations, Abbreviation, index);
+        for (const Step *step = hl_at(table->steps, Step, abbreviation->first_step);; step++) {
+            hl_cursor_skip(&unit, step->bytes);
+            if (!step->form)
+                break;
+            hl_form_read(&unit, step->form, table->format);
+        }
+        if (abbreviation->is_kept)
+            hl_push(nodes, HlDieNode, offset, parent, abbreviation->tag, abbreviation->has_code);
+        if (abbreviation->has_children) {
+            if (depth == outer->len)
+                g_array_set_size(outer, 2 * depth + 16);
+            *hl_at(outer, guint32, depth++) = parent;
+            parent = abbreviation->is_kept ? nodes->len - 1 : parent;
+        }
+    }
+    return !unit.failed;
+}
+
+gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, GArray *nodes)
+{
+    g_autoptr(GArray) entries = hl_array_new(Abbreviation);
+    g_autoptr(GArray) steps = hl_array_new(Step);
+    Table table = {.abbreviations = entries, .steps = steps};
+    hl_cursor_seek(&info, offset);
+    HlCursor unit = hl_cursor_dwarf_record(&info, &table.format.offset_size);
+    read_abbreviations(&table, hl_cursor_at(abbreviations, read_header(&unit, &table.format)));
+    gboolean whole = scan(&table, unit, info.at - unit.size, nodes);
+    hl_id_map_clear(&table.by_code);
+    return whole;
+}

@@ -1,0 +1,190 @@
+/* Opens an ELF module, and ties its parts together. */
+#include "module/elf/elf.h"
+
+#include "base/files.h"
+#include "module/elf/debug_file.h"
+#include "module/elf/private.h"
+#include "module/names.h"
+
+#include <sys/auxv.h>
+
+static void note_language(HlElfModule *elf, const char *symbol)
+{
+    gboolean is_rust = g_str_has_prefix(symbol, "_R") || strcmp(symbol, "rust_eh_personality") == 0;
+    if (is_rust || (elf->language == HL_LANGUAGE_C && g_str_has_prefix(symbol, "_Z")))
+        elf->language = is_rust ? HL_LANGUAGE_RUST : HL_LANGUAGE_CXX;
+    if (elf->facts.main_crate ||
+        !(strstr(symbol, "4main17h") || (is_rust && g_str_has_suffix(symbol, "4main"))))
+        return;
+    g_autofree char *name = hl_symbol_name(symbol);
+    char *separator = strstr(name, "::");
+    if (separator && strcmp(separator, "::main") == 0) {
+        *separator = '\0';
+        elf->facts.main_crate = hl_intern(elf->base.strings, name);
+    }
+}
+
+static void find_language(HlElfModule *elf)
+{
+    HlCursor comment = hl_elf_section_raw(elf->file, hl_elf_section(elf->file, ".comment"));
+    elf->language = HL_LANGUAGE_C;
+    while (hl_cursor_left(&comment) > 0)
+        if (g_str_has_prefix(hl_cursor_string(&comment), "rustc"))
+            elf->language = HL_LANGUAGE_RUST;
+    for (guint i = 0; i < elf->symbols->symbols->len; i++)
+        note_language(elf, hl_at(elf->symbols->symbols, HlSymbol, i)->name);
+}
+
+HlElfModule *hl_elf_load(HlModule *module)
+{
+    HlElfModule *elf = (HlElfModule *)module;
+    if (elf->symbols)
+        return elf;
+    const HlContext *context = module->context;
+    if (!hl_elf_has_dwarf(elf->file))
+        elf->debug_file = hl_elf_find_debug_file(elf->file, context);
+    elf->symbols = hl_symbols_read(elf->file, elf->debug_file, module->arch);
+    elf->completed = g_hash_table_new(NULL, NULL);
+    elf->facts = (HlOriginFacts){.path = module->path,
+                                 .is_executable = module->is_executable,
+                                 .include = hl_settings_get_list(context->settings, "own.include"),
+                                 .exclude = hl_settings_get_list(context->settings, "own.exclude")};
+    find_language(elf);
+
+    HlElfFile *holder = elf->debug_file ? elf->debug_file : elf->file;
+    g_autoptr(GError) error = NULL;
+    if (hl_elf_has_dwarf(holder) && !(elf->dwarf = hl_dwarf_open(holder, module, &elf->facts, &error)))
+        hl_warn(context->sink, "debug-info", "cannot read the debug info in %s: %s", holder->path,
+                error->message);
+    elf->facts.has_own_source = elf->dwarf && hl_dwarf_summary(elf->dwarf).has_own_source;
+    return elf;
+}
+
+static HlCursor read_bytes(HlModule *module, HlRange range)
+{
+    HlCursor rest = hl_elf_read(((HlElfModule *)module)->file, range.start);
+    return hl_cursor_slice(&rest, range.end - range.start);
+}
+
+static gboolean has_changed(const HlElfModule *elf, const char *path, const HlSource *source)
+{
+    const guint8 *expected = elf->dwarf ? hl_dwarf_checksum(elf->dwarf, path) : NULL;
+    if (!expected)
+        return source->modified > elf->file->modified && hl_origin_of_source(path) == HL_ORIGIN_OWN;
+    guint8 actual[16];
+    gsize size = sizeof actual;
+    g_autoptr(GChecksum) md5 = g_checksum_new(G_CHECKSUM_MD5);
+    g_checksum_update(md5, g_bytes_get_data(source->bytes, NULL), (gssize)g_bytes_get_size(source->bytes));
+    g_checksum_get_digest(md5, actual, &size);
+    return memcmp(actual, expected, size) != 0;
+}
+
+static HlSource *read_source(HlModule *module, const char *path)
+{
+    HlSource *source = hl_source_read(path);
+    if (source && has_changed(hl_elf_load(module), path, source))
+        hl_warn(module->context->sink, "source-changed",
+                "%s has changed since %s was built, so its lines may not match the code\nbuild it again",
+                path, module->name);
+    return source;
+}
+
+static gboolean unwind_row(HlModule *module, guint64 address, HlUnwindRow *row)
+{
+    const HlCallFrames *frames = ((HlElfModule *)module)->call_frames;
+    return frames && hl_call_frames_row(frames, address, row);
+}
+
+/* With LLD a segment's address is not its offset, and two segments may share a page of the file. */
+static gboolean address_of_offset(HlModule *module, guint64 offset, guint64 *address)
+{
+    GArray *segments = ((HlElfModule *)module)->file->segments;
+    for (guint i = 0; i < segments->len; i++) {
+        const GElf_Phdr *segment = hl_at(segments, GElf_Phdr, i);
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+            offset - segment->p_offset < segment->p_filesz) {
+            *address = segment->p_vaddr + (offset - segment->p_offset);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static void clear(HlModule *module)
+{
+    HlElfModule *elf = (HlElfModule *)module;
+    g_clear_pointer(&elf->completed, g_hash_table_unref);
+    g_clear_pointer(&elf->by_stem, g_hash_table_unref);
+    hl_id_map_clear(&elf->plain_bodies);
+    g_strfreev(elf->facts.include);
+    g_strfreev(elf->facts.exclude);
+    g_clear_pointer(&elf->dwarf, hl_dwarf_free);
+    g_clear_pointer(&elf->symbols, hl_symbols_free);
+    g_clear_pointer(&elf->debug_file, hl_elf_file_free);
+    g_clear_pointer(&elf->call_frames, hl_call_frames_free);
+    hl_elf_file_free(elf->file);
+}
+
+/* libc can be run too, but unlike a program it has a soname. */
+static gboolean is_executable(const HlElfFile *file)
+{
+    gboolean has_interpreter = hl_elf_section(file, ".interp") != NULL;
+    HlCursor dynamic = hl_elf_section_raw(file, hl_elf_section(file, ".dynamic"));
+    while (hl_cursor_left(&dynamic) > 0) {
+        guint64 tag = hl_cursor_uint(&dynamic, file->word_size);
+        guint64 value = hl_cursor_uint(&dynamic, file->word_size);
+        if (tag == DT_FLAGS_1 && (value & DF_1_PIE))
+            return TRUE;
+        has_interpreter &= tag != DT_SONAME;
+    }
+    return has_interpreter || file->header.e_type == ET_EXEC;
+}
+
+/* Takes `file`, which may be NULL. */
+static HlModule *new_module(HlElfFile *file, const char *name, const HlContext *context)
+{
+    static const HlModuleOps ops = {.body_at = hl_elf_body_at,
+                                    .bodies = hl_elf_bodies,
+                                    .bytes = read_bytes,
+                                    .describe = hl_elf_describe,
+                                    .clear = clear,
+                                    .load_spans = hl_elf_load_spans,
+                                    .read_source = read_source,
+                                    .debug_advice = hl_elf_debug_advice,
+                                    .unwind_row = unwind_row,
+                                    .address_of_offset = address_of_offset};
+    if (!file)
+        return NULL;
+    HlElfModule *elf = hl_module_alloc(sizeof *elf, &ops, name, context);
+    HlModule *module = &elf->base;
+    elf->file = file;
+    module->build_id = g_strdup(file->build_id);
+    module->arch = hl_arch_by_elf(file->header.e_machine, file->word_size);
+    module->is_executable = is_executable(file);
+    module->has_fixed_addresses = file->header.e_type == ET_EXEC;
+    if (module->arch && module->arch->registers)
+        elf->call_frames = hl_call_frames_new(file, module->arch->registers);
+    return module;
+}
+
+HlModule *hl_elf_module_open_as(const char *path, const char *name, const HlContext *context, GError **error)
+{
+    return new_module(hl_elf_file_open(path, error), name, context);
+}
+
+HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError **error)
+{
+    g_autofree char *name = g_canonicalize_filename(path, NULL);
+    return hl_elf_module_open_as(path, name, context, error);
+}
+
+HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error)
+{
+    const Elf64_Ehdr *image = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
+    if (!image) {
+        hl_fail(error, HL_ERROR_NOT_FOUND, "this kernel maps no vDSO");
+        return NULL;
+    }
+    g_autoptr(GBytes) bytes = g_bytes_new(image, image->e_shoff + (gsize)image->e_shnum * image->e_shentsize);
+    return new_module(hl_elf_file_new(bytes, "[vdso]", error), "[vdso]", context);
+}

@@ -1,0 +1,12 @@
+/* The Module of an ELF file. Opening is quick: symbols and debug info are read on first use. */
+#pragma once
+
+#include "module/module.h"
+
+HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError **error);
+
+/* The same for a file that is read from `path` but known as `name`, as through /proc. */
+HlModule *hl_elf_module_open_as(const char *path, const char *name, const HlContext *context, GError **error);
+
+/* The running kernel's vDSO, from this process's own copy. */
+HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error);

@@ -1,0 +1,31 @@
+/* The ELF module's own state, shared by the files that implement it. */
+#pragma once
+
+#include "module/elf/call_frames.h"
+#include "module/elf/dwarf/dwarf.h"
+#include "module/elf/symbols.h"
+
+typedef struct {
+    HlModule base;
+    HlElfFile *file;
+    HlCallFrames *call_frames; /* NULL where stacks are not walked */
+
+    /* Set by hl_elf_load. */
+    HlElfFile *debug_file; /* may be NULL */
+    HlSymbols *symbols;
+    HlDwarf *dwarf; /* may be NULL */
+    HlOriginFacts facts;
+    HlLanguage language;   /* as far as the symbols show */
+    GHashTable *by_stem;   /* GPtrArray of the HlSymbol that share a stem; made on first use */
+    HlIdMap plain_bodies;  /* for bodies without DIEs: their index, by the start of each part */
+    GHashTable *completed; /* the bodies from DWARF that have their aliases */
+} HlElfModule;
+
+/* Reads symbols and opens the debug info, once. */
+HlElfModule *hl_elf_load(HlModule *module);
+
+HlBody *hl_elf_body_at(HlModule *module, guint64 address);
+void hl_elf_bodies(HlModule *module, const char *word, GPtrArray *bodies);
+void hl_elf_load_spans(HlModule *module, HlBody *body);
+gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place);
+const char *hl_elf_debug_advice(HlModule *module);

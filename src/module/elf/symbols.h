@@ -1,0 +1,38 @@
+/* An ELF module's symbols by address, its PLT entries among them, and what its relocations put where. */
+#pragma once
+
+#include "module/elf/file.h"
+
+typedef struct {
+    HlRange range;
+    const char *name; /* as the linker spells it */
+    const char *unit; /* the source file of a local symbol, or NULL */
+    guint rank;       /* of the names of one address, people know the lowest best */
+    gboolean is_code;
+    gboolean is_plt;
+} HlSymbol;
+
+/* A word that the dynamic linker fills in: with the address of `name`, or else with `target`. */
+typedef struct {
+    guint64 address;
+    const char *name;
+    guint64 target;
+} HlSlot;
+
+typedef struct {
+    GArray *symbols;   /* HlSymbol, by address and then rank */
+    GArray *slots;     /* HlSlot, by address */
+    gboolean is_whole; /* there was a full table, not only the exported symbols */
+} HlSymbols;
+
+/* `debug` may be NULL, and so may `arch`. The names stay in the files. */
+HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug, const HlArch *arch);
+void hl_symbols_free(HlSymbols *symbols);
+
+/* The best symbol that covers `address`, or NULL. Its aliases follow it in `symbols`. */
+const HlSymbol *hl_symbols_at(const HlSymbols *symbols, guint64 address);
+
+const HlSlot *hl_symbols_slot(const HlSymbols *symbols, guint64 address);
+
+/* The linker's name for what a slot points to, or NULL. */
+const char *hl_symbols_slot_name(const HlSymbols *symbols, const HlSlot *slot);

@@ -1,0 +1,49 @@
+/* The identity of functions. */
+#include "module/function.h"
+
+guint hl_function_hash(gconstpointer function)
+{
+    return g_str_hash(((const HlFunction *)function)->name);
+}
+
+gboolean hl_function_equal(gconstpointer a, gconstpointer b)
+{
+    const HlFunction *left = a;
+    const HlFunction *right = b;
+    return strcmp(left->name, right->name) == 0 && g_strcmp0(left->signature, right->signature) == 0 &&
+           g_strcmp0(left->file, right->file) == 0;
+}
+
+const char *hl_intern(GStringChunk *strings, const char *text)
+{
+    return text ? g_string_chunk_insert_const(strings, text) : NULL;
+}
+
+HlFunction hl_function_copy(const HlFunction *function, GStringChunk *strings)
+{
+    HlFunction copy = *function;
+    copy.name = hl_intern(strings, function->name);
+    copy.instance = hl_intern(strings, function->instance);
+    copy.signature = hl_intern(strings, function->signature);
+    copy.linkage = hl_intern(strings, function->linkage);
+    copy.file = hl_intern(strings, function->file);
+    return copy;
+}
+
+/* The length of the name of the function in which a closure is written; for others, of their own name. */
+static size_t owner_length(const HlFunction *function)
+{
+    const char *suffix = function->closure_depth ? g_strrstr(function->name, "::{closure") : NULL;
+    return suffix ? (size_t)(suffix - function->name) : strlen(function->name);
+}
+
+gboolean hl_function_encloses(const HlFunction *outer, const HlFunction *closure)
+{
+    if (outer->closure_depth >= closure->closure_depth)
+        return FALSE;
+    size_t length = owner_length(closure);
+    if (strncmp(outer->name, closure->name, length) != 0 || owner_length(outer) != length)
+        return FALSE;
+    /* A closure that a macro wrote has the macro's file, and then its line says nothing. */
+    return g_strcmp0(outer->file, closure->file) != 0 || outer->line <= closure->line;
+}

@@ -1,0 +1,273 @@
+/* Demangles symbols, and takes the result apart.
+ *
+ * Both of Rust's manglings, and both GCC's and Clang's spelling of lambdas, must come to the same name
+ * for the same function: one binary mixes them, and a name has to survive a change of compiler. */
+#include "module/names.h"
+
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+
+/* Past this a symbol is shown as it is: demangling can take time and memory out of all proportion. */
+#define MAX_MANGLED_LENGTH 16384
+
+typedef struct {
+    GString *name;
+    char *signature;
+    guint closures; /* seen since the last named part */
+} Parsed;
+
+char *hl_symbol_stem(const char *symbol)
+{
+    static const char *const suffixes[] = {".cold",         ".isra.",    ".constprop.", ".part.",
+                                           ".llvm.",        ".lto_priv", ".localalias", ".__uniq.",
+                                           ".specialized.", "@"};
+    size_t length = strlen(symbol);
+    for (guint i = 0; i < G_N_ELEMENTS(suffixes) && length > 0; i++) {
+        const char *suffix = strstr(symbol + 1, suffixes[i]);
+        if (suffix && suffix[-1] != '.')
+            length = MIN(length, (size_t)(suffix - symbol));
+    }
+    /* LLVM numbers mangled symbols that clash: NAME.123. */
+    size_t digits = length;
+    while (digits > 0 && g_ascii_isdigit(symbol[digits - 1]))
+        digits--;
+    if (symbol[0] == '_' && digits > 1 && digits < length && symbol[digits - 1] == '.')
+        length = digits - 1;
+    return g_strndup(symbol, length);
+}
+
+/* Past the bracket at `open` and all that it encloses. */
+static const char *skip_group(const char *open, const char *end)
+{
+    int angles = 0;
+    int others = 0;
+    for (const char *at = open; at < end; at++) {
+        if (*at == '(' || *at == '[' || *at == '{')
+            others++;
+        else if (*at == ')' || *at == ']' || *at == '}')
+            others--;
+        else if (others == 0 && *at == '<')
+            angles++;
+        else if (others == 0 && *at == '>' && at[-1] != '-')
+            angles--;
+        if (angles <= 0 && others <= 0)
+            return at + 1;
+    }
+    return end;
+}
+
+static gboolean starts(const char *text, const char *end, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return (size_t)(end - text) >= length && memcmp(text, prefix, length) == 0;
+}
+
+const char *hl_name_find(const char *text, const char *end, const char *needle)
+{
+    for (const char *at = text; at < end; at = strchr("<([{", *at) ? skip_group(at, end) : at + 1)
+        if (*at == *needle && starts(at, end, needle))
+            return at;
+    return NULL;
+}
+
+static void append_without_generics(GString *out, const char *text, const char *end)
+{
+    for (const char *at = text; at < end;) {
+        if (*at == '<' && at > text && g_ascii_isalnum(at[-1]))
+            at = skip_group(at, end);
+        else
+            g_string_append_c(out, *at++);
+    }
+}
+
+/* Starts a named part. An item declared inside a closure keeps that in its path. */
+static void begin_part(Parsed *parsed)
+{
+    if (parsed->closures > 0)
+        g_string_append(parsed->name, "::{closure}");
+    parsed->closures = 0;
+    if (parsed->name->len > 0)
+        g_string_append(parsed->name, "::");
+}
+
+/* `<Type>`, `<Type as Trait>`, `<impl Type>` or `<impl Trait for Type>`, without its brackets. */
+static void parse_rust_impl(Parsed *parsed, const char *text, const char *end, gboolean generics_as_written)
+{
+    gboolean is_impl = starts(text, end, "impl ");
+    const char *first = is_impl ? text + strlen("impl ") : text;
+    const char *joint = is_impl ? " for " : " as ";
+    const char *middle = hl_name_find(first, end, joint);
+    g_string_truncate(parsed->name, 0);
+    parsed->closures = 0;
+    if (!middle) {
+        append_without_generics(parsed->name, first, end);
+        return;
+    }
+    const char *second = middle + strlen(joint);
+    const char *trait = is_impl ? first : second;
+    const char *trait_end = is_impl ? middle : end;
+    g_string_append_c(parsed->name, '<');
+    append_without_generics(parsed->name, is_impl ? second : first, is_impl ? end : middle);
+    g_string_append(parsed->name, " as ");
+    append_without_generics(parsed->name, trait, trait_end);
+    g_string_append_c(parsed->name, '>');
+
+    /* From<A> and From<B> of one type are Rust's overloads. */
+    const char *arguments = hl_name_find(trait, trait_end, "<");
+    g_free(parsed->signature);
+    parsed->signature =
+        arguments && generics_as_written ? g_strndup(arguments, (gsize)(trait_end - arguments)) : NULL;
+}
+
+static void parse_rust(Parsed *parsed, const char *text, gboolean generics_as_written)
+{
+    const char *limit = text + strlen(text);
+    for (const char *part = text; part < limit;) {
+        const char *separator = hl_name_find(part, limit, "::");
+        const char *end = separator ? separator : limit;
+        if (*part == '<' && end - part > 2 && (part == text || starts(part, end, "<impl "))) {
+            parse_rust_impl(parsed, part + 1, end - 1, generics_as_written);
+        } else if (starts(part, end, "{{closure}}") || starts(part, end, "{closure") ||
+                   starts(part, end, "{async_")) {
+            parsed->closures++;
+        } else if (*part != '<' && !starts(part, end, "{{vtable.shim") && !starts(part, end, "{shim:")) {
+            begin_part(parsed);
+            append_without_generics(parsed->name, part, end);
+        }
+        part = separator ? separator + 2 : limit;
+    }
+}
+
+/* Past the name that starts a part of a C++ name; `operator<<` and `operator()` are names too. */
+static const char *skip_cxx_identifier(const char *part, const char *limit)
+{
+    const char *at = part + strlen("operator");
+    if (!starts(part, limit, "operator") || g_ascii_isalnum(*at) || *at == '_')
+        return *part == '{' ? skip_group(part, limit) : part + strcspn(part, "<([:");
+    if (starts(at, limit, "()") || starts(at, limit, "[]"))
+        return at + 2;
+    if (*at == ' ' || *at == '"') {
+        const char *parameters = hl_name_find(at, limit, "(");
+        return parameters ? parameters : limit;
+    }
+    return at + strspn(at, "+-*/%^&|~!=<>,");
+}
+
+/* The instances of a template differ in their parameters' types, but not in their number. */
+static char *cxx_signature(const char *parameters, const char *end, gboolean is_template)
+{
+    if (!is_template)
+        return g_strndup(parameters, (gsize)(end - parameters));
+    const char *close = skip_group(parameters, end);
+    GString *signature = g_string_new(parameters[1] == ')' ? "(" : "(_");
+    for (const char *at = parameters; (at = hl_name_find(at + 1, close - 1, ","));)
+        g_string_append(signature, ", _");
+    g_string_append_c(signature, ')');
+    g_string_append_len(signature, close, end - close);
+    return g_string_free(signature, FALSE);
+}
+
+static void parse_cxx(Parsed *parsed, const char *text)
+{
+    static const char *const unspoken[] = {"(anonymous namespace)::", "__cxx11::", "__1::"};
+    const char *limit = text + strlen(text);
+    gboolean is_template = FALSE;
+    gboolean after_lambda = FALSE;
+    for (const char *part = text; part < limit;) {
+        const char *name_end = skip_cxx_identifier(part, limit);
+        const char *separator = hl_name_find(name_end, limit, "::");
+        const char *end = separator ? separator : limit;
+        gboolean is_lambda = starts(part, end, "{lambda") || starts(part, end, "$_");
+        gboolean is_spoken =
+            !is_lambda && !(after_lambda && (starts(part, end, "operator()") || starts(part, end, "_FUN") ||
+                                             starts(part, end, "__invoke")));
+        for (guint i = 0; i < G_N_ELEMENTS(unspoken); i++)
+            is_spoken &= !starts(part, limit, unspoken[i]);
+        parsed->closures += is_lambda;
+        after_lambda = is_lambda;
+        if (is_spoken) {
+            begin_part(parsed);
+            g_string_append_len(parsed->name, part, name_end - part);
+            const char *parameters = hl_name_find(name_end, end, "(");
+            is_template |= hl_name_find(name_end, parameters ? parameters : end, "<") != NULL;
+            g_free(parsed->signature);
+            parsed->signature = parameters ? cxx_signature(parameters, end, is_template) : NULL;
+        }
+        part = separator ? separator + 2 : limit;
+    }
+}
+
+static void name_function(HlFunction *function, const char *text, gboolean generics_as_written,
+                          GStringChunk *strings)
+{
+    function->instance = g_string_chunk_insert(strings, text);
+    function->name = function->instance;
+    if (function->language != HL_LANGUAGE_RUST && function->language != HL_LANGUAGE_CXX)
+        return;
+    g_autoptr(GString) name = g_string_new(NULL);
+    Parsed parsed = {.name = name};
+    if (function->language == HL_LANGUAGE_RUST)
+        parse_rust(&parsed, text, generics_as_written);
+    else
+        parse_cxx(&parsed, text);
+    if (parsed.closures > 0) {
+        g_string_append(name, name->len ? "::{closure" : "{closure");
+        if (function->line)
+            g_string_append_printf(name, ":%u", function->line);
+        g_string_append_c(name, '}');
+        g_clear_pointer(&parsed.signature, g_free);
+    }
+    if (name->len > 0)
+        function->name = hl_intern(strings, name->str);
+    function->signature = hl_intern(strings, parsed.signature);
+    function->closure_depth = (guint8)MIN(parsed.closures, G_MAXUINT8);
+    g_free(parsed.signature);
+}
+
+void hl_name_from_text(HlFunction *function, const char *text, GStringChunk *strings)
+{
+    name_function(function, text, FALSE, strings);
+}
+
+void hl_name_from_symbol(HlFunction *function, const char *symbol, GStringChunk *strings)
+{
+    g_autofree char *stem = hl_symbol_stem(symbol);
+    char *text = NULL;
+    if (stem[0] == '_' && strlen(stem) <= MAX_MANGLED_LENGTH) {
+        if ((text = rust_demangle(stem, 0)))
+            function->language = HL_LANGUAGE_RUST;
+        else if ((text = cplus_demangle_v3(stem, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)))
+            function->language = HL_LANGUAGE_CXX;
+    }
+    if (text)
+        name_function(function, text, stem[1] == 'Z', strings);
+    else
+        function->name = function->instance = hl_intern(strings, stem);
+    free(text);
+}
+
+char *hl_symbol_name(const char *symbol)
+{
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
+    HlFunction function = {0};
+    hl_name_from_symbol(&function, symbol, strings);
+    return g_strdup(function.name);
+}
+
+char *hl_name_shorten(const char *name)
+{
+    const char *end = name[0] == '<' ? skip_group(name, name + strlen(name)) : name;
+    GString *out = g_string_new(NULL);
+    gsize path_start = 0;
+    for (const char *at = name; at < end; at++) {
+        if (starts(at, end, "::") && out->len > path_start) {
+            g_string_truncate(out, path_start);
+            at++;
+            continue;
+        }
+        g_string_append_c(out, *at);
+        if (g_ascii_ispunct(*at) ? *at != '_' : *at == ' ')
+            path_start = out->len;
+    }
+    return g_string_free(g_string_append(out, end), FALSE);
+}

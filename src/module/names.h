@@ -1,0 +1,23 @@
+/* From the names that compilers emit to the names that people wrote. */
+#pragma once
+
+#include "module/function.h"
+
+/* `symbol` without what compilers and linkers append (.cold, .isra.0, .llvm.123, @GLIBC_2.2.5). */
+char *hl_symbol_stem(const char *symbol);
+
+/* Sets the name, instance, signature and closure depth from a linker's symbol, and the language where
+ * the symbol shows it. A closure is named by `function->line`, so set that first. */
+void hl_name_from_symbol(HlFunction *function, const char *symbol, GStringChunk *strings);
+
+/* The same from a name that is spelled as a demangler would, in `function->language`. */
+void hl_name_from_text(HlFunction *function, const char *text, GStringChunk *strings);
+
+/* The name of the symbol's function or variable. */
+char *hl_symbol_name(const char *symbol);
+
+/* For tables: `<a::b::Type as c::Trait>::f` becomes `<Type as Trait>::f`. */
+char *hl_name_shorten(const char *name);
+
+/* The first `needle` in [text, end) outside all brackets, or NULL. */
+const char *hl_name_find(const char *text, const char *end, const char *needle);

@@ -1,0 +1,22 @@
+/* Tells the user's own code from libraries' and the toolchain's. */
+#pragma once
+
+#include "base/settings.h"
+#include "module/function.h"
+
+/* What is known of the module in which a function lies. */
+typedef struct {
+    const char *path;
+    gboolean is_executable;
+    gboolean has_own_source;
+    const char *main_crate; /* of a Rust program, or NULL */
+    GStrv include;          /* the settings own.include and own.exclude */
+    GStrv exclude;
+} HlOriginFacts;
+
+/* By its place alone; never HL_ORIGIN_PROGRAM. */
+HlOrigin hl_origin_of_source(const char *path);
+
+gboolean hl_is_system_module(const char *path);
+
+HlOrigin hl_origin_of(const HlFunction *function, const HlOriginFacts *facts);

@@ -1,0 +1,62 @@
+/* Reads source files and splits them into lines as compilers count them. */
+#include "module/source.h"
+
+#include "base/files.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+HlSource *hl_source_new(GBytes *bytes)
+{
+    HlSource *source = g_new0(HlSource, 1);
+    source->bytes = g_bytes_ref(bytes);
+    return source;
+}
+
+HlSource *hl_source_read(const char *path)
+{
+    gint64 modified = 0;
+    g_autoptr(GBytes) mapped = hl_map_file(path, HL_MAX_SOURCE_SIZE, &modified, NULL);
+    if (!mapped)
+        return NULL;
+    /* A copy, as editors rewrite files in place. */
+    g_autoptr(GBytes) bytes = g_bytes_new(g_bytes_get_data(mapped, NULL), g_bytes_get_size(mapped));
+    HlSource *source = hl_source_new(bytes);
+    source->modified = modified;
+    return source;
+}
+
+void hl_source_free(HlSource *source)
+{
+    if (!source)
+        return;
+    g_bytes_unref(source->bytes);
+    g_free(source->text);
+    g_clear_pointer(&source->lines, g_ptr_array_unref);
+    g_free(source);
+}
+
+static void split_lines(HlSource *source)
+{
+    gsize size;
+    const char *bytes = g_bytes_get_data(source->bytes, &size);
+    source->text = size ? g_utf8_make_valid(bytes, (gssize)size) : g_strdup("");
+    source->lines = g_ptr_array_new();
+    char *line =
+        source->text + (g_str_has_prefix(source->text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    while (*line) {
+        char *end = strchrnul(line, '\n');
+        char *next = *end ? end + 1 : end;
+        end[end > line && end[-1] == '\r' ? -1 : 0] = '\0';
+        g_ptr_array_add(source->lines, line);
+        line = next;
+    }
+}
+
+const char *hl_source_line(HlSource *source, guint line)
+{
+    if (!source)
+        return NULL;
+    if (!source->lines)
+        split_lines(source);
+    return line >= 1 && line <= source->lines->len ? source->lines->pdata[line - 1] : NULL;
+}

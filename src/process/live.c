@@ -1,0 +1,114 @@
+/* Opens the very file that a process mapped, although it may have been replaced since. */
+#include "process/live.h"
+
+#include "base/files.h"
+#include "module/elf/elf.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define DELETED " (deleted)"
+
+static gboolean is_mapped_file(const HlModule *module, const char *path, const HlMapping *mapping)
+{
+    struct stat status;
+    if (mapping->build_id)
+        return g_strcmp0(module->build_id, mapping->build_id) == 0;
+    return !mapping->inode || (stat(path, &status) == 0 && status.st_ino == mapping->inode);
+}
+
+HlModule *hl_live_open_module(guint32 pid, const HlMapping *mapping, gpointer context)
+{
+    if (strcmp(mapping->path, "[vdso]") == 0) {
+        /* A 32-bit process has another vDSO than ours. */
+        HlModule *vdso = mapping->range.start > G_MAXUINT32 ? hl_elf_module_open_vdso(context, NULL) : NULL;
+        return vdso ? vdso : hl_module_new_opaque(mapping->path, NULL, context);
+    }
+    if (mapping->path[0] != '/' || g_str_has_prefix(mapping->path, "//anon"))
+        return hl_module_new_opaque(mapping->path[0] == '[' ? mapping->path : "[generated code]", NULL,
+                                    context);
+
+    g_autofree char *name =
+        g_strndup(mapping->path,
+                  strlen(mapping->path) - (g_str_has_suffix(mapping->path, DELETED) ? strlen(DELETED) : 0));
+    g_autofree char *in_root = g_strdup_printf("/proc/%u/root%s", pid, name);
+    g_autofree char *program = g_strdup_printf("/proc/%u/exe", pid);
+    g_autofree char *mapped =
+        g_strdup_printf("/proc/%u/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", pid,
+                        mapping->range.start, mapping->range.end);
+    const char *const paths[] = {name, in_root, mapped, mapping->build_id || mapping->inode ? program : NULL,
+                                 NULL};
+    g_autoptr(GError) first_error = NULL;
+    for (const char *const *path = paths; *path; path++) {
+        g_autoptr(HlModule) module =
+            hl_elf_module_open_as(*path, name, context, path == paths ? &first_error : NULL);
+        if (module && is_mapped_file(module, *path, mapping))
+            return g_steal_pointer(&module);
+    }
+    g_autofree char *advice =
+        first_error
+            ? g_strdup_printf("the functions of %s are unknown: %s", hl_path_base(name), first_error->message)
+            : g_strdup_printf("the functions of %s are unknown: the file was replaced after the "
+                              "program had loaded it\nstart the program again",
+                              name);
+    return hl_module_new_opaque(name, advice, context);
+}
+
+GArray *hl_live_threads(guint32 pid)
+{
+    GArray *threads = hl_array_new(guint32);
+    g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        hl_push(threads, guint32, (guint32)strtoul(name, NULL, 10));
+    return threads;
+}
+
+/* A line of /proc/PID/maps: range, permissions, offset, device, inode, path. */
+static void read_mapping(HlMachine *machine, guint32 pid, const char *line)
+{
+    g_auto(GStrv) fields = g_strsplit(line, " ", 6);
+    if (g_strv_length(fields) < 5 || !strchr(fields[1], 'x'))
+        return;
+    char *dash;
+    HlMapping mapping = {.range.start = g_ascii_strtoull(fields[0], &dash, 16),
+                         .offset = g_ascii_strtoull(fields[2], NULL, 16),
+                         .inode = g_ascii_strtoull(fields[4], NULL, 10),
+                         .path = fields[5] ? g_strchug(fields[5]) : ""};
+    mapping.range.end = g_ascii_strtoull(dash + (*dash == '-'), NULL, 16);
+    hl_machine_map(machine, pid, &mapping);
+}
+
+gboolean hl_live_read_process(HlMachine *machine, guint32 pid, GError **error)
+{
+    g_autoptr(GArray) threads = hl_live_threads(pid);
+    for (guint i = 0; i < threads->len; i++) {
+        g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/comm", pid, *hl_at(threads, guint32, i));
+        g_autofree char *name = NULL;
+        if (g_file_get_contents(path, &name, NULL, NULL))
+            hl_machine_name(machine, pid, *hl_at(threads, guint32, i), g_strchomp(name));
+    }
+    g_autofree char *path = g_strdup_printf("/proc/%u/maps", pid);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return FALSE;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        read_mapping(machine, pid, *line);
+    return TRUE;
+}
+
+char *hl_live_command(guint32 pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/cmdline", pid);
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(path, &text, &size, NULL) || size == 0)
+        return NULL;
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (char *word = text; word < text + size; word += strlen(word) + 1)
+        g_ptr_array_add(words, word);
+    g_ptr_array_add(words, NULL);
+    return hl_shell_command((char **)words->pdata);
+}

@@ -1,0 +1,16 @@
+/* What a recorder reads from the running system: the files behind mappings, and /proc. */
+#pragma once
+
+#include "process/machine.h"
+
+/* An HlOpenModuleFunc for processes that are running now; `context` is an HlContext. */
+HlModule *hl_live_open_module(guint32 pid, const HlMapping *mapping, gpointer context);
+
+/* The ids (guint32) of a process's threads; empty if it is gone. */
+GArray *hl_live_threads(guint32 pid);
+
+/* Tells the machine of the threads and mappings that a process already has. */
+gboolean hl_live_read_process(HlMachine *machine, guint32 pid, GError **error);
+
+/* As it would be typed; NULL if it cannot be read. */
+char *hl_live_command(guint32 pid);

@@ -1,0 +1,275 @@
+/* Address spaces over fork and exec, and the walk through them with rows cached by location. */
+#include "process/machine.h"
+
+#define MAX_FRAMES 16384
+
+typedef struct {
+    HlRange range;
+    guint64 offset;
+    guint32 file;
+} Region;
+
+/* A file that is mapped. It becomes a module of the profile when a stack first passes through it. */
+typedef struct {
+    HlModule *module;
+    guint32 id;
+} File;
+
+typedef struct {
+    GArray *regions; /* Region, by address */
+    const char *name;
+    guint threads;
+} Process;
+
+typedef struct {
+    guint32 pid;
+    const char *name;
+    guint32 id; /* in the profile, once it has a sample */
+} Thread;
+
+typedef enum { ROW_UNSOUGHT, ROW_FOUND, ROW_ABSENT } RowState;
+
+typedef struct {
+    HlUnwindRow row;
+    RowState state;
+} CachedRow;
+
+struct HlMachine {
+    HlProfile *profile;
+    HlOpenModuleFunc open_module;
+    gpointer data;
+    GHashTable *processes; /* Process by pid */
+    GHashTable *threads;   /* Thread by tid */
+    GHashTable *file_ids;  /* by path and identity; plus one */
+    GArray *files;
+    GArray *rows;      /* CachedRow by location */
+    GArray *locations; /* of the stack being walked */
+};
+
+static void free_process(gpointer data)
+{
+    g_array_unref(((Process *)data)->regions);
+    g_free(data);
+}
+
+static void clear_file(gpointer file)
+{
+    hl_module_unref(((File *)file)->module);
+}
+
+HlMachine *hl_machine_new(HlProfile *profile, HlOpenModuleFunc open_module, gpointer data)
+{
+    HlMachine *machine = g_new(HlMachine, 1);
+    *machine = (HlMachine){.profile = profile,
+                           .open_module = open_module,
+                           .data = data,
+                           .processes = g_hash_table_new_full(NULL, NULL, NULL, free_process),
+                           .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                           .file_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                           .files = hl_array_new(File),
+                           .rows = hl_array_new(CachedRow),
+                           .locations = hl_array_new(guint32)};
+    g_array_set_clear_func(machine->files, clear_file);
+    return machine;
+}
+
+void hl_machine_free(HlMachine *machine)
+{
+    g_array_unref(machine->locations);
+    g_array_unref(machine->rows);
+    g_array_unref(machine->files);
+    g_hash_table_unref(machine->file_ids);
+    g_hash_table_unref(machine->threads);
+    g_hash_table_unref(machine->processes);
+    g_free(machine);
+}
+
+static Process *process_of(HlMachine *machine, guint32 pid)
+{
+    Process *process = g_hash_table_lookup(machine->processes, GUINT_TO_POINTER(pid));
+    if (!process) {
+        process = g_new0(Process, 1);
+        process->regions = hl_array_new(Region);
+        g_hash_table_insert(machine->processes, GUINT_TO_POINTER(pid), process);
+    }
+    return process;
+}
+
+static Thread *thread_of(HlMachine *machine, guint32 pid, guint32 tid)
+{
+    Thread *thread = g_hash_table_lookup(machine->threads, GUINT_TO_POINTER(tid));
+    if (!thread || thread->pid != pid) {
+        Process *process = process_of(machine, pid);
+        process->threads++;
+        thread = g_new(Thread, 1);
+        *thread = (Thread){pid, process->name, HL_NO_ID};
+        g_hash_table_insert(machine->threads, GUINT_TO_POINTER(tid), thread);
+    }
+    return thread;
+}
+
+static guint32 file_of(HlMachine *machine, guint32 pid, const HlMapping *mapping)
+{
+    g_autofree char *key =
+        g_strdup_printf("%s %" G_GUINT64_FORMAT " %s", mapping->build_id ? mapping->build_id : "",
+                        mapping->inode, mapping->path);
+    guint32 id = GPOINTER_TO_UINT(g_hash_table_lookup(machine->file_ids, key));
+    if (!id) {
+        hl_push(machine->files, File, machine->open_module(pid, mapping, machine->data), HL_NO_ID);
+        id = machine->files->len;
+        g_hash_table_insert(machine->file_ids, g_steal_pointer(&key), GUINT_TO_POINTER(id));
+    }
+    return id - 1;
+}
+
+void hl_machine_map(HlMachine *machine, guint32 pid, const HlMapping *mapping)
+{
+    HlRange range = mapping->range;
+    if (range.start >= range.end)
+        return;
+    /* A new mapping replaces whatever it overlaps. */
+    GArray *regions = process_of(machine, pid)->regions;
+    guint at = hl_array_rank(regions, range.end - 1);
+    for (; at > 0 && hl_at(regions, Region, at - 1)->range.end > range.start; at--) {
+        Region *old = hl_at(regions, Region, at - 1);
+        Region tail = {{range.end, old->range.end}, old->offset + (range.end - old->range.start), old->file};
+        gboolean keeps_head = old->range.start < range.start;
+        old->range.end = range.start;
+        if (tail.range.start < tail.range.end)
+            g_array_insert_val(regions, at, tail);
+        if (keeps_head)
+            break;
+        g_array_remove_index(regions, at - 1);
+    }
+    Region region = {range, mapping->offset, file_of(machine, pid, mapping)};
+    g_array_insert_val(regions, at, region);
+}
+
+void hl_machine_fork(HlMachine *machine, guint32 parent_pid, guint32 parent_tid, guint32 pid, guint32 tid)
+{
+    const char *name = thread_of(machine, parent_pid, parent_tid)->name;
+    if (pid != parent_pid) {
+        g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
+        const Process *parent = process_of(machine, parent_pid);
+        Process *child = process_of(machine, pid);
+        g_array_append_vals(child->regions, parent->regions->data, parent->regions->len);
+        child->name = parent->name;
+    }
+    g_hash_table_remove(machine->threads, GUINT_TO_POINTER(tid));
+    thread_of(machine, pid, tid)->name = name;
+}
+
+void hl_machine_exec(HlMachine *machine, guint32 pid, const char *name)
+{
+    g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
+    g_hash_table_remove(machine->threads, GUINT_TO_POINTER(pid));
+    hl_machine_name(machine, pid, pid, name);
+}
+
+void hl_machine_name(HlMachine *machine, guint32 pid, guint32 tid, const char *name)
+{
+    Thread *thread = thread_of(machine, pid, tid);
+    Process *process = process_of(machine, pid);
+    thread->name = hl_intern(machine->profile->strings, name);
+    if (tid == pid || !process->name)
+        process->name = thread->name;
+    if (thread->id != HL_NO_ID)
+        hl_profile_rename_thread(machine->profile, thread->id, name);
+}
+
+void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid)
+{
+    Process *process = g_hash_table_lookup(machine->processes, GUINT_TO_POINTER(pid));
+    if (g_hash_table_remove(machine->threads, GUINT_TO_POINTER(tid)) && process && --process->threads == 0)
+        g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
+}
+
+guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid)
+{
+    Thread *thread = thread_of(machine, pid, tid);
+    if (thread->id == HL_NO_ID)
+        thread->id = hl_profile_add_thread(
+            machine->profile, (HlThread){pid, tid, thread->name, process_of(machine, pid)->name});
+    return thread->id;
+}
+
+/* HL_NO_ID outside all executable mappings. */
+static guint32 locate(HlMachine *machine, const Process *process, guint64 address)
+{
+    const Region *region = hl_array_find_range(process->regions, address);
+    if (!region)
+        return HL_NO_ID;
+    File *file = hl_at(machine->files, File, region->file);
+    if (file->id == HL_NO_ID)
+        file->id = hl_profile_add_module(machine->profile, file->module);
+    guint64 inside = address - region->range.start + region->offset;
+    if (file->module->ops->address_of_offset)
+        file->module->ops->address_of_offset(file->module, inside, &inside);
+    return hl_profile_intern_location(machine->profile, file->id, inside);
+}
+
+guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address)
+{
+    guint32 location = locate(machine, process_of(machine, pid), address);
+    return location != HL_NO_ID ? location : hl_profile_intern_name(machine->profile, "[unknown]");
+}
+
+guint32 hl_machine_truncated_root(HlMachine *machine)
+{
+    machine->profile->run.truncated++;
+    return hl_profile_intern_stack(machine->profile, HL_NO_ID,
+                                   hl_profile_intern_name(machine->profile, "[truncated]"));
+}
+
+static const HlUnwindRow *row_of(HlMachine *machine, guint32 id)
+{
+    if (id >= machine->rows->len)
+        g_array_set_size(machine->rows, id + 1);
+    CachedRow *cached = hl_at(machine->rows, CachedRow, id);
+    if (cached->state == ROW_UNSOUGHT) {
+        const HlLocation *location = hl_at(machine->profile->locations, HlLocation, id);
+        HlModule *module = machine->profile->modules->pdata[location->module];
+        gboolean found =
+            module->ops->unwind_row && module->ops->unwind_row(module, location->address, &cached->row);
+        cached->state = found ? ROW_FOUND : ROW_ABSENT;
+    }
+    return cached->state == ROW_FOUND ? &cached->row : NULL;
+}
+
+/* Where there is no row: the function has just been entered, or else it keeps a frame pointer. A guess
+ * counts only if it leads to code. */
+static HlStep guess_step(const Process *process, HlWalk *walk)
+{
+    const HlUnwindRow guesses[] = {hl_unwind_row_at_entry(walk->registers),
+                                   hl_unwind_row_frame_pointer(walk->registers)};
+    for (guint i = !walk->is_interrupted; i < G_N_ELEMENTS(guesses); i++) {
+        HlWalk trial = *walk;
+        if (hl_walk_step(&trial, &guesses[i]) == HL_STEP_CALLER &&
+            hl_array_find_range(process->regions, hl_walk_address(&trial))) {
+            *walk = trial;
+            return HL_STEP_CALLER;
+        }
+    }
+    return HL_STEP_LOST;
+}
+
+guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, HlWalk *walk)
+{
+    const Process *process = process_of(machine, pid);
+    GArray *locations = g_array_set_size(machine->locations, 0);
+    HlStep step = HL_STEP_CALLER;
+    while (step == HL_STEP_CALLER && locations->len < MAX_FRAMES) {
+        guint32 location = locate(machine, process, hl_walk_address(walk));
+        if (location == HL_NO_ID && locations->len > 0)
+            break;
+        const HlUnwindRow *row = location != HL_NO_ID ? row_of(machine, location) : NULL;
+        if (location == HL_NO_ID)
+            location = hl_profile_intern_name(machine->profile, "[unknown]");
+        g_array_append_val(locations, location);
+        step = row ? hl_walk_step(walk, row) : guess_step(process, walk);
+    }
+    guint32 stack = step == HL_STEP_END ? HL_NO_ID : hl_machine_truncated_root(machine);
+    for (guint i = locations->len; i-- > 0;)
+        stack = hl_profile_intern_stack(machine->profile, stack, *hl_at(locations, guint32, i));
+    return stack;
+}

@@ -1,0 +1,44 @@
+/* Follows processes and threads through their events, and turns raw stacks into a Profile's stacks.
+ *
+ * Every recorder, and every reader of raw events, feeds one. Events must come in order of time. */
+#pragma once
+
+#include "profile/profile.h"
+#include "unwind/walk.h"
+
+/* An executable mapping. */
+typedef struct {
+    HlRange range;
+    guint64 offset;
+    const char *path;
+    const char *build_id; /* hex, or NULL */
+    guint64 inode;        /* or 0 */
+} HlMapping;
+
+/* Gives a new reference, never NULL: hl_module_new_opaque where there is no better. */
+typedef HlModule *(*HlOpenModuleFunc)(guint32 pid, const HlMapping *mapping, gpointer data);
+
+typedef struct HlMachine HlMachine;
+
+/* Borrows `profile`. `open_module` is called once for each file, when it is first mapped. */
+HlMachine *hl_machine_new(HlProfile *profile, HlOpenModuleFunc open_module, gpointer data);
+void hl_machine_free(HlMachine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlMachine, hl_machine_free)
+
+void hl_machine_map(HlMachine *machine, guint32 pid, const HlMapping *mapping);
+void hl_machine_fork(HlMachine *machine, guint32 parent_pid, guint32 parent_tid, guint32 pid, guint32 tid);
+void hl_machine_exec(HlMachine *machine, guint32 pid, const char *name);
+void hl_machine_name(HlMachine *machine, guint32 pid, guint32 tid, const char *name);
+void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid);
+
+/* The thread's id in the profile. */
+guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid);
+
+/* The location of an address of the process. For a caller, pass its return address minus one. */
+guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address);
+
+/* The stack from which to hang one that was cut. Counts it in the profile. */
+guint32 hl_machine_truncated_root(HlMachine *machine);
+
+/* Walks a copied stack, and interns it. */
+guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, HlWalk *walk);

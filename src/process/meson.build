@@ -1,0 +1,5 @@
+core_sources += files(
+  'live.c',
+  'machine.c',
+  'perf_records.c',
+)

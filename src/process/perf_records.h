@@ -1,0 +1,53 @@
+/* The records that the kernel writes for perf events, in a ring or in a file. */
+#pragma once
+
+#include "process/machine.h"
+
+#include <linux/perf_event.h>
+
+/* The fields of a perf_event_attr that shape its records. */
+typedef struct {
+    guint64 sample_type;
+    guint64 read_format;
+    guint64 branch_sample_type;
+    guint64 sample_regs_user;
+    gboolean sample_id_all;
+} HlPerfLayout;
+
+typedef struct {
+    guint32 type;
+    guint16 misc;
+    HlCursor body; /* what follows the header */
+} HlPerfRecord;
+
+/* Zero or empty where the layout has no such field. */
+typedef struct {
+    guint64 id;
+    guint64 ip;
+    guint32 pid;
+    guint32 tid;
+    guint64 time;
+    guint64 period;
+    HlCursor callchain;
+    guint64 register_abi;
+    HlCursor registers;
+    HlCursor stack;
+} HlPerfSample;
+
+/* Takes the next record off `records`. */
+gboolean hl_perf_record_read(HlCursor *records, HlPerfRecord *record);
+
+/* 0 if the record has no time. */
+guint64 hl_perf_record_time(const HlPerfLayout *layout, const HlPerfRecord *record);
+
+gboolean hl_perf_sample_read(const HlPerfLayout *layout, const HlPerfRecord *record, HlPerfSample *sample);
+
+/* Passes on a record about mappings, processes or threads; ignores others. */
+void hl_perf_record_apply(const HlPerfRecord *record, HlMachine *machine);
+
+/* How many samples a record says were lost; 0 for other records. */
+guint64 hl_perf_record_lost(const HlPerfRecord *record);
+
+/* The sample's stack in the machine's profile. */
+guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
+                             HlMachine *machine);

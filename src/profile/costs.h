@@ -1,0 +1,32 @@
+/* A Reading's values by address, and the copies of a function that hold them. */
+#pragma once
+
+#include "module/pattern.h"
+#include "profile/reading.h"
+
+typedef struct {
+    double self;
+    double callees; /* spent in what the instruction calls */
+} HlCost;
+
+typedef struct {
+    HlCopy copy;
+    HlCost cost;
+} HlCostedCopy;
+
+/* Borrows the reading. */
+typedef struct HlCosts HlCosts;
+
+HlCosts *hl_costs_new(const HlReading *reading);
+void hl_costs_free(HlCosts *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCosts, hl_costs_free)
+
+HlCost hl_costs_in(const HlCosts *costs, const HlModule *module, HlRange range);
+
+/* HlCostedCopy, hottest first: the copies of `function`, and of the closures that count as it, that have
+ * any cost. */
+GArray *hl_costs_copies(const HlCosts *costs, guint32 function);
+
+/* The ids (guint32) of the functions that answer best to `pattern`, among those in `rows` (HlTableRow) and in
+ * their order. With none, NULL and an error that suggests others. */
+GArray *hl_reading_find(const HlReading *reading, GArray *rows, const HlPattern *pattern, GError **error);

@@ -1,0 +1,79 @@
+/* The warnings that follow from a profile's own figures. */
+#include "profile/doubts.h"
+
+#include "base/units.h"
+
+/* Below this many samples a share is uncertain by more than ten points. */
+#define FEW_SAMPLES 100
+#define NOTABLE_TRUNCATED_SHARE 0.01
+#define NOTABLE_PROGRAM_SHARE 0.02
+#define NOTABLE_LIBRARY_SHARE 0.10
+
+static void warn_of_few_samples(const HlReading *reading, HlSink *sink)
+{
+    const HlRun *run = &reading->profile->run;
+    if (!run->frequency || run->samples >= FEW_SAMPLES)
+        return;
+    double busy = (double)run->samples / (double)run->frequency * 1e9 + (double)run->kernel_time;
+    const char *cure =
+        run->duration > 200 * HL_NS_PER_MS && busy < 0.25 * (double)run->duration
+            ? "it spent its time waiting, not computing; only time on a CPU is sampled"
+            : "give it more work, so that it computes for a second or more, or sample faster with -F 10000";
+    if (run->samples == 0)
+        hl_warn(sink, "no-samples", "no samples: the run of %s was too short to sample\n%s",
+                hl_format_time((double)run->duration).text, cure);
+    else
+        hl_warn(sink, "few-samples",
+                "only %s sample%s: the run was too short to give more than rough shares\n%s",
+                hl_format_count((double)run->samples).text, hl_plural(run->samples), cure);
+}
+
+static void warn_of_modules(const HlReading *reading, HlSink *sink)
+{
+    const HlProfile *profile = reading->profile;
+    g_autofree double *values = g_new0(double, profile->modules->len);
+    for (guint i = 0; i < reading->leaves->len; i++) {
+        const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, i);
+        guint32 module = hl_profile_stack_location(profile, leaf->stack)->module;
+        if (module != HL_NO_ID)
+            values[module] += leaf->value;
+    }
+    /* A program that spends all its time in libraries still lacks its own lines. */
+    for (guint i = 0; i < profile->modules->len; i++) {
+        HlModule *module = profile->modules->pdata[i];
+        gboolean is_program = module->is_executable;
+        gboolean is_only_program = is_program;
+        for (guint j = 0; j < profile->modules->len && is_only_program; j++)
+            is_only_program = j == i || !((HlModule *)profile->modules->pdata[j])->is_executable;
+        gboolean is_notable =
+            values[i] > reading->total * (is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE);
+        const char *advice = is_notable || is_only_program ? hl_module_debug_advice(module) : NULL;
+        if (advice)
+            hl_warn(sink, "no-debug-info", "%s", advice);
+    }
+}
+
+void hl_reading_warn(const HlReading *reading, HlSink *sink)
+{
+    const HlRun *run = &reading->profile->run;
+    if (!run->complete)
+        hl_warn(sink, "incomplete",
+                "this profile is incomplete: it was cut short, or is still being written\nthe figures cover "
+                "what it holds");
+    if (run->lost)
+        hl_warn(sink, "lost-samples",
+                "%s samples were lost, as they came faster than they could be read\nrecord with a lower -F, "
+                "or a smaller --stack-size",
+                hl_format_count((double)run->lost).text);
+    if ((double)run->truncated > MAX(1, NOTABLE_TRUNCATED_SHARE * (double)run->samples))
+        hl_warn(sink, "truncated-stacks",
+                "%s of the stacks were cut, and start at [truncated]: self figures are right, outer totals "
+                "too low\n"
+                "if the stacks are deep, record with --stack-size 64k",
+                hl_format_share((double)run->truncated, (double)run->samples).text);
+    warn_of_few_samples(reading, sink);
+    if (reading->total > 0)
+        warn_of_modules(reading, sink);
+    else if (reading->unfiltered_total > 0)
+        hl_warn(sink, "no-samples", "no sample passes the filters\nwiden --focus, --thread or --time");
+}

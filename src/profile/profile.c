@@ -1,0 +1,186 @@
+/* Builds a Profile. */
+#include "profile/profile.h"
+
+static void clear_metric(gpointer metric)
+{
+    g_array_unref(((HlMetric *)metric)->values);
+}
+
+/* Without a file to tell them apart, functions of one name in two modules are two functions. */
+static const char *module_name(const HlProfile *profile, const HlProfileFunction *function)
+{
+    gboolean matters = !function->function.file && function->module != HL_NO_ID;
+    return matters ? ((const HlModule *)profile->modules->pdata[function->module])->name : NULL;
+}
+
+typedef struct {
+    HlProfileFunction entry;
+    const char *module_name;
+} FunctionKey;
+
+static gboolean keys_equal(gconstpointer a, gconstpointer b)
+{
+    return hl_function_equal(a, b) &&
+           g_strcmp0(((const FunctionKey *)a)->module_name, ((const FunctionKey *)b)->module_name) == 0;
+}
+
+HlProfile *hl_profile_new(const char *kind)
+{
+    HlProfile *profile = g_new(HlProfile, 1);
+    *profile = (HlProfile){.metrics = hl_array_new(HlMetric),
+                           .modules = g_ptr_array_new_with_free_func((GDestroyNotify)hl_module_unref),
+                           .functions = g_ptr_array_new_with_free_func(g_free),
+                           .frames = hl_array_new(HlProfileFrame),
+                           .locations = hl_array_new(HlLocation),
+                           .stacks = hl_array_new(HlStackNode),
+                           .threads = hl_array_new(HlThread),
+                           .samples = hl_array_new(HlSample),
+                           .own_origin = HL_ORIGIN_PROGRAM,
+                           .strings = g_string_chunk_new(16384),
+                           .function_ids = g_hash_table_new(hl_function_hash, keys_equal),
+                           .location_ids = hl_array_new(HlIdMap)};
+    g_array_set_clear_func(profile->metrics, clear_metric);
+    g_array_set_clear_func(profile->location_ids, (GDestroyNotify)hl_id_map_clear);
+    profile->run.kind = hl_intern(profile->strings, kind);
+    return profile;
+}
+
+void hl_profile_free(HlProfile *profile)
+{
+    hl_id_map_clear(&profile->stack_ids);
+    hl_id_map_clear(&profile->named_location_ids);
+    g_array_unref(profile->location_ids);
+    g_hash_table_unref(profile->function_ids);
+    g_string_chunk_free(profile->strings);
+    g_array_unref(profile->samples);
+    g_array_unref(profile->threads);
+    g_array_unref(profile->stacks);
+    g_array_unref(profile->locations);
+    g_array_unref(profile->frames);
+    g_ptr_array_unref(profile->functions);
+    g_ptr_array_unref(profile->modules);
+    g_array_unref(profile->metrics);
+    g_free(profile);
+}
+
+guint32 hl_profile_add_metric(HlProfile *profile, const char *name, const char *unit)
+{
+    hl_push(profile->metrics, HlMetric, hl_intern(profile->strings, name), hl_intern(profile->strings, unit),
+            g_array_set_size(hl_array_new(double), profile->samples->len));
+    return profile->metrics->len - 1;
+}
+
+guint32 hl_profile_find_metric(const HlProfile *profile, const char *name)
+{
+    for (guint32 i = 0; i < profile->metrics->len; i++)
+        if (g_ascii_strcasecmp(hl_at(profile->metrics, HlMetric, i)->name, name) == 0)
+            return i;
+    return HL_NO_ID;
+}
+
+guint32 hl_profile_add_module(HlProfile *profile, HlModule *module)
+{
+    g_ptr_array_add(profile->modules, hl_module_ref(module));
+    g_array_set_size(profile->location_ids, profile->modules->len);
+    return profile->modules->len - 1;
+}
+
+guint32 hl_profile_add_thread(HlProfile *profile, HlThread thread)
+{
+    hl_push(profile->threads, HlThread, thread.pid, thread.tid, hl_intern(profile->strings, thread.name),
+            hl_intern(profile->strings, thread.process));
+    return profile->threads->len - 1;
+}
+
+void hl_profile_rename_thread(HlProfile *profile, guint32 thread, const char *name)
+{
+    hl_at(profile->threads, HlThread, thread)->name = hl_intern(profile->strings, name);
+    profile->first_changed_thread = MIN(profile->first_changed_thread, thread);
+}
+
+guint32 hl_profile_intern_function(HlProfile *profile, const HlFunction *function, guint32 module)
+{
+    FunctionKey wanted = {{*function, module, profile->functions->len}};
+    wanted.module_name = module_name(profile, &wanted.entry);
+    FunctionKey *key = g_hash_table_lookup(profile->function_ids, &wanted);
+    if (!key) {
+        key = g_memdup2(&wanted, sizeof wanted);
+        key->entry.function = hl_function_copy(function, profile->strings);
+        g_ptr_array_add(profile->functions, key);
+        g_hash_table_add(profile->function_ids, key);
+    }
+    key->entry.function.origin = MAX(key->entry.function.origin, function->origin);
+    profile->own_origin = MAX(profile->own_origin, function->origin);
+    return key->entry.id;
+}
+
+guint32 hl_profile_add_location(HlProfile *profile, guint32 module, guint64 address)
+{
+    hl_push(profile->locations, HlLocation, address, module);
+    return profile->locations->len - 1;
+}
+
+guint32 hl_profile_intern_location(HlProfile *profile, guint32 module, guint64 address)
+{
+    guint32 id =
+        hl_id_map_intern(hl_at(profile->location_ids, HlIdMap, module), address, profile->locations->len);
+    return id < profile->locations->len ? id : hl_profile_add_location(profile, module, address);
+}
+
+guint32 hl_profile_intern_name(HlProfile *profile, const char *name)
+{
+    HlFunction function = {.name = name, .instance = name, .origin = HL_ORIGIN_LIBRARY};
+    guint32 function_id = hl_profile_intern_function(profile, &function, HL_NO_ID);
+    guint32 id = hl_id_map_intern(&profile->named_location_ids, function_id, profile->locations->len);
+    if (id == profile->locations->len) {
+        hl_push(profile->locations, HlLocation, 0, HL_NO_ID, profile->frames->len, 1);
+        hl_push(profile->frames, HlProfileFrame, .function = function_id);
+    }
+    return id;
+}
+
+void hl_profile_set_frames(HlProfile *profile, guint32 id, GArray *frames)
+{
+    HlLocation *location = hl_at(profile->locations, HlLocation, id);
+    location->first_frame = profile->frames->len;
+    location->frame_count = frames->len;
+    for (guint i = 0; i < frames->len; i++) {
+        const HlFrame *frame = hl_at(frames, HlFrame, i);
+        hl_push(profile->frames, HlProfileFrame, hl_intern(profile->strings, frame->file), frame->line,
+                hl_profile_intern_function(profile, frame->function, location->module));
+    }
+}
+
+void hl_profile_resolve(HlProfile *profile)
+{
+    g_autoptr(GArray) frames = hl_array_new(HlFrame);
+    for (guint32 i = 0; i < profile->locations->len; i++) {
+        const HlLocation *location = hl_at(profile->locations, HlLocation, i);
+        if (location->frame_count == 0) {
+            hl_module_frames(profile->modules->pdata[location->module], location->address, frames);
+            hl_profile_set_frames(profile, i, frames);
+        }
+    }
+}
+
+guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 location)
+{
+    guint32 id = hl_id_map_intern(&profile->stack_ids, hl_id_pair(parent, location), profile->stacks->len);
+    if (id == profile->stacks->len)
+        hl_push(profile->stacks, HlStackNode, parent, location);
+    return id;
+}
+
+void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *values)
+{
+    g_array_append_val(profile->samples, sample);
+    for (guint i = 0; i < profile->metrics->len; i++)
+        g_array_append_vals(hl_at(profile->metrics, HlMetric, i)->values, &values[i], 1);
+}
+
+void hl_profile_drop_samples(HlProfile *profile)
+{
+    g_array_set_size(profile->samples, 0);
+    for (guint i = 0; i < profile->metrics->len; i++)
+        g_array_set_size(hl_at(profile->metrics, HlMetric, i)->values, 0);
+}

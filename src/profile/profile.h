@@ -1,0 +1,158 @@
+/* A Profile: samples, each with an interned stack, a thread, a time and one value for each metric.
+ *
+ * Ids are indexes into the arrays, which only grow. Read the arrays freely; add through the functions. */
+#pragma once
+
+#include "module/module.h"
+
+typedef struct {
+    const char *name;
+    const char *unit; /* "ns", "bytes" or "count" */
+    GArray *values;   /* double, for each sample */
+} HlMetric;
+
+typedef struct {
+    HlFunction function;
+    guint32 module; /* where it was first seen, or HL_NO_ID */
+    guint32 id;
+} HlProfileFunction;
+
+typedef struct {
+    const char *file;
+    guint32 line;
+    guint32 function;
+} HlProfileFrame;
+
+/* A place in code: an address in a module, or only frames with names. */
+typedef struct {
+    guint64 address; /* inside the instruction; of a caller, inside its call */
+    guint32 module;  /* or HL_NO_ID */
+    guint32 first_frame;
+    guint32 frame_count; /* innermost first; 0 until it is resolved */
+} HlLocation;
+
+/* A stack is its innermost node. Parents have lower ids. */
+typedef struct {
+    guint32 parent; /* or HL_NO_ID */
+    guint32 location;
+} HlStackNode;
+
+typedef struct {
+    guint32 pid;
+    guint32 tid;
+    const char *name;
+    const char *process;
+} HlThread;
+
+typedef struct {
+    guint64 time; /* nanoseconds from the start, if the profile has times */
+    guint32 stack;
+    guint32 thread; /* or HL_NO_ID */
+} HlSample;
+
+/* What is known of the run as a whole; zero or NULL where nothing is. */
+typedef struct {
+    const char *kind;    /* "cpu", "heap" */
+    const char *command; /* as it would be typed */
+    const char *event;
+    guint64 frequency;
+    guint64 started;     /* nanoseconds since 1970 */
+    guint64 duration;    /* wall time */
+    guint64 kernel_time; /* CPU time that was not sampled */
+    guint64 samples;     /* events seen; there may be fewer HlSample, if they were summed */
+    guint64 lost;
+    guint64 truncated;
+    guint64 has_times;
+    guint64 complete;
+} HlRun;
+
+typedef struct {
+    HlRun run;
+    GArray *metrics;            /* HlMetric; the first is the default */
+    GPtrArray *modules;         /* HlModule */
+    GPtrArray *functions;       /* HlProfileFunction */
+    GArray *frames;             /* HlProfileFrame */
+    GArray *locations;          /* HlLocation */
+    GArray *stacks;             /* HlStackNode */
+    GArray *threads;            /* HlThread */
+    GArray *samples;            /* HlSample */
+    HlOrigin own_origin;        /* functions from this origin up are the user's */
+    guint first_changed_thread; /* for whoever writes the profile out as it grows */
+
+    GStringChunk *strings;
+    GHashTable *function_ids;
+    GArray *location_ids; /* HlIdMap by address, for each module */
+    HlIdMap named_location_ids;
+    HlIdMap stack_ids;
+} HlProfile;
+
+HlProfile *hl_profile_new(const char *kind);
+void hl_profile_free(HlProfile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProfile, hl_profile_free)
+
+/* Samples that are already there get 0 for it. */
+guint32 hl_profile_add_metric(HlProfile *profile, const char *name, const char *unit);
+
+/* HL_NO_ID if there is none of that name. */
+guint32 hl_profile_find_metric(const HlProfile *profile, const char *name);
+
+/* Takes a reference. */
+guint32 hl_profile_add_module(HlProfile *profile, HlModule *module);
+
+guint32 hl_profile_add_thread(HlProfile *profile, HlThread thread);
+void hl_profile_rename_thread(HlProfile *profile, guint32 thread, const char *name);
+
+guint32 hl_profile_intern_function(HlProfile *profile, const HlFunction *function, guint32 module);
+
+/* It has no frames until hl_profile_set_frames or hl_profile_resolve. */
+guint32 hl_profile_intern_location(HlProfile *profile, guint32 module, guint64 address);
+
+/* A location that is only a name, such as "[truncated]". */
+guint32 hl_profile_intern_name(HlProfile *profile, const char *name);
+
+/* Always a new location, without frames. */
+guint32 hl_profile_add_location(HlProfile *profile, guint32 module, guint64 address);
+
+/* `frames` holds HlFrame, innermost first. */
+void hl_profile_set_frames(HlProfile *profile, guint32 location, GArray *frames);
+
+/* Asks the modules for the frames of all locations that have none. */
+void hl_profile_resolve(HlProfile *profile);
+
+guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 location);
+
+/* `values` has one for each metric. */
+void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *values);
+void hl_profile_drop_samples(HlProfile *profile);
+
+/* Adds all of `other`. Metrics are matched by name. */
+gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **error);
+
+static inline const HlFunction *hl_profile_function(const HlProfile *profile, guint32 id)
+{
+    return &((const HlProfileFunction *)profile->functions->pdata[id])->function;
+}
+
+/* NULL for a function that has only a name. */
+static inline HlModule *hl_profile_function_module(const HlProfile *profile, guint32 id)
+{
+    guint32 module = ((const HlProfileFunction *)profile->functions->pdata[id])->module;
+    return module == HL_NO_ID ? NULL : profile->modules->pdata[module];
+}
+
+static inline gboolean hl_profile_is_own(const HlProfile *profile, guint32 function)
+{
+    return hl_profile_function(profile, function)->origin >= profile->own_origin;
+}
+
+/* The frame `depth` steps out from the innermost. */
+static inline const HlProfileFrame *hl_profile_frame(const HlProfile *profile, const HlLocation *location,
+                                                     guint depth)
+{
+    return hl_at(profile->frames, HlProfileFrame, location->first_frame + depth);
+}
+
+static inline const HlLocation *hl_profile_stack_location(const HlProfile *profile, guint32 stack)
+{
+    return hl_at(profile->locations, HlLocation, hl_at(profile->stacks, HlStackNode, stack)->location);
+}

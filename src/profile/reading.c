@@ -1,0 +1,225 @@
+/* Applies a query: filters the samples, and turns each stack into a path of frames. A stack's path is its
+ * parent's path and some more, so each node of the stack tree is read once. */
+#include "profile/reading.h"
+
+enum { IN_FOCUS = 1, HIDDEN = 2 };
+
+/* What has been read of a stack, from its root down to one node. */
+typedef struct {
+    guint32 path;
+    guint32 own_path;
+    gboolean in_focus;
+} Progress;
+
+static gboolean thread_matches(const HlThread *thread, const char *wanted)
+{
+    guint64 id;
+    if (g_ascii_string_to_unsigned(wanted, 10, 0, G_MAXUINT32, &id, NULL))
+        return thread->tid == id;
+    /* The kernel keeps 15 bytes of a name. */
+    return thread->name && (g_pattern_match_simple(wanted, thread->name) ||
+                            (strlen(thread->name) == 15 && g_str_has_prefix(wanted, thread->name)));
+}
+
+static gboolean choose_threads(HlReading *reading, GError **error)
+{
+    const char *wanted = reading->query.thread;
+    GArray *threads = reading->profile->threads;
+    if (!wanted)
+        return TRUE;
+    if (threads->len == 0)
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "this profile does not tell threads apart, so --thread cannot apply");
+    reading->thread_passes = g_new(guint8, threads->len);
+    gboolean found = FALSE;
+    for (guint i = 0; i < threads->len; i++)
+        found |= reading->thread_passes[i] = (guint8)thread_matches(hl_at(threads, HlThread, i), wanted);
+    return found ||
+           hl_fail(error, HL_ERROR_NOT_FOUND,
+                   "no thread has the id or name '%s'\n`hotloupe report --by thread` lists them", wanted);
+}
+
+static gboolean choose_metric(HlReading *reading, GError **error)
+{
+    GArray *metrics = reading->profile->metrics;
+    guint32 id = reading->query.metric ? hl_profile_find_metric(reading->profile, reading->query.metric) : 0;
+    if (id < metrics->len) {
+        reading->metric = hl_at(metrics, HlMetric, id);
+        return TRUE;
+    }
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < metrics->len; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", hl_at(metrics, HlMetric, i)->name);
+    return hl_fail(error, HL_ERROR_NOT_FOUND, "this profile has no metric '%s'\nit has: %s",
+                   reading->query.metric, names->str);
+}
+
+static double filtered_value(const HlReading *reading, guint index)
+{
+    const HlSample *sample = hl_at(reading->profile->samples, HlSample, index);
+    if (reading->thread_passes && (sample->thread == HL_NO_ID || !reading->thread_passes[sample->thread]))
+        return 0;
+    if (reading->query.has_time && !hl_range_has(reading->query.time, sample->time))
+        return 0;
+    return *hl_at(reading->metric->values, double, index);
+}
+
+double hl_reading_sample_value(const HlReading *reading, guint sample)
+{
+    guint32 stack = hl_at(reading->profile->samples, HlSample, sample)->stack;
+    return reading->path_of_stack[stack] == HL_NO_ID ? 0 : filtered_value(reading, sample);
+}
+
+static guint8 *mark_functions(const HlReading *reading)
+{
+    const HlQuery *query = &reading->query;
+    guint8 *marks = g_new0(guint8, reading->profile->functions->len);
+    for (guint32 i = 0; i < reading->profile->functions->len && (query->focus || query->hide); i++) {
+        g_autofree char *name = g_utf8_make_valid(hl_reading_name(reading, i), -1);
+        if (query->focus && g_regex_match(query->focus, name, 0, NULL))
+            marks[i] |= IN_FOCUS;
+        if (query->hide && g_regex_match(query->hide, name, 0, NULL))
+            marks[i] |= HIDDEN;
+    }
+    return marks;
+}
+
+static guint32 extend(HlReading *reading, guint32 parent, const HlProfileFrame *frame, gboolean is_inlined)
+{
+    HlPathNode node = {frame->file, frame->line, frame->function, parent, (guint8)is_inlined};
+    const HlFunction *function = hl_profile_function(reading->profile, frame->function);
+    gboolean folds = function->closure_depth > 0 && reading->query.frames <= HL_FRAMES_OWN;
+    for (guint32 at = folds ? parent : HL_NO_ID; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
+        const HlPathNode *outer = hl_reading_path(reading, at);
+        if (hl_function_encloses(hl_profile_function(reading->profile, outer->function), function)) {
+            reading->counts_as[frame->function] = node.function = outer->function;
+            node.is_inlined = outer->is_inlined;
+            node.is_closure = TRUE;
+            break;
+        }
+    }
+    g_array_append_val(reading->paths, node);
+    return reading->paths->len - 1;
+}
+
+static void read_location(HlReading *reading, const HlLocation *location, const guint8 *marks,
+                          Progress *progress)
+{
+    HlFrameMode mode = reading->query.frames;
+    for (guint depth = location->frame_count; depth-- > 0;) {
+        const HlProfileFrame *frame = hl_profile_frame(reading->profile, location, depth);
+        gboolean is_inlined = depth + 1 < location->frame_count;
+        gboolean is_own = hl_profile_is_own(reading->profile, frame->function);
+        progress->in_focus |= marks[frame->function] & IN_FOCUS;
+        if (marks[frame->function] & HIDDEN)
+            continue;
+        if (mode == HL_FRAMES_OWN && is_own)
+            progress->own_path = extend(reading, progress->own_path, frame, is_inlined);
+        else if (!is_inlined || mode == HL_FRAMES_ALL || (mode == HL_FRAMES_SOURCE && is_own))
+            progress->path = extend(reading, progress->path, frame, is_inlined);
+    }
+}
+
+static void read_stacks(HlReading *reading, const double *values, const HlProfileFrame *all_hidden)
+{
+    const HlProfile *profile = reading->profile;
+    guint count = profile->stacks->len;
+    g_autofree guint8 *is_needed = g_new0(guint8, count);
+    for (guint32 stack = count; stack-- > 0;) {
+        guint32 parent = hl_at(profile->stacks, HlStackNode, stack)->parent;
+        is_needed[stack] |= values[stack] != 0;
+        if (parent != HL_NO_ID)
+            is_needed[parent] |= is_needed[stack];
+    }
+    g_autofree guint8 *marks = mark_functions(reading);
+    g_autofree Progress *progress = g_new0(Progress, count);
+    for (guint32 stack = 0; stack < count; stack++) {
+        reading->path_of_stack[stack] = HL_NO_ID;
+        if (!is_needed[stack])
+            continue;
+        guint32 parent = hl_at(profile->stacks, HlStackNode, stack)->parent;
+        Progress *read = &progress[stack];
+        *read = parent == HL_NO_ID ? (Progress){HL_NO_ID, HL_NO_ID, !reading->query.focus} : progress[parent];
+        read_location(reading, hl_profile_stack_location(profile, stack), marks, read);
+        if (values[stack] == 0 || !read->in_focus)
+            continue;
+        guint32 path = read->own_path != HL_NO_ID ? read->own_path : read->path;
+        reading->path_of_stack[stack] =
+            path != HL_NO_ID ? path : extend(reading, HL_NO_ID, all_hidden, FALSE);
+        hl_push(reading->leaves, HlLeaf, values[stack], stack, reading->path_of_stack[stack]);
+        reading->total += values[stack];
+    }
+}
+
+static GPtrArray *name_functions(const HlProfile *profile)
+{
+    g_autoptr(GHashTable) signatures = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) overloaded = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint32 i = 0; i < profile->functions->len; i++) {
+        const HlFunction *function = hl_profile_function(profile, i);
+        const char *seen = g_hash_table_lookup(signatures, function->name);
+        if (function->signature && !seen)
+            g_hash_table_insert(signatures, (gpointer)function->name, (gpointer)function->signature);
+        else if (function->signature && strcmp(seen, function->signature) != 0)
+            g_hash_table_add(overloaded, (gpointer)function->name);
+    }
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (guint32 i = 0; i < profile->functions->len; i++) {
+        const HlFunction *function = hl_profile_function(profile, i);
+        g_ptr_array_add(
+            names, g_strconcat(function->name,
+                               g_hash_table_contains(overloaded, function->name) ? function->signature : NULL,
+                               NULL));
+    }
+    return names;
+}
+
+HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **error)
+{
+    static const HlFunction hidden = {.name = "[hidden]", .instance = "[hidden]"};
+    HlProfileFrame all_hidden = {.function = hl_profile_intern_function(profile, &hidden, HL_NO_ID)};
+    g_autoptr(HlReading) reading = g_new(HlReading, 1);
+    *reading = (HlReading){.profile = profile,
+                           .query = *query,
+                           .paths = hl_array_new(HlPathNode),
+                           .leaves = hl_array_new(HlLeaf),
+                           .path_of_stack = g_new(guint32, profile->stacks->len),
+                           .counts_as = g_new(guint32, profile->functions->len),
+                           .names = name_functions(profile)};
+    for (guint i = 0; i < profile->functions->len; i++)
+        reading->counts_as[i] = HL_NO_ID;
+    if (!choose_metric(reading, error) || !choose_threads(reading, error))
+        return NULL;
+    if (query->has_time && !profile->run.has_times) {
+        hl_fail(error, HL_ERROR_FAILED, "the samples of this profile have no times, so --time cannot apply");
+        return NULL;
+    }
+    g_autofree double *values = g_new0(double, profile->stacks->len);
+    for (guint i = 0; i < profile->samples->len; i++) {
+        values[hl_at(profile->samples, HlSample, i)->stack] += filtered_value(reading, i);
+        reading->unfiltered_total += *hl_at(reading->metric->values, double, i);
+    }
+    read_stacks(reading, values, &all_hidden);
+    return g_steal_pointer(&reading);
+}
+
+void hl_reading_free(HlReading *reading)
+{
+    g_ptr_array_unref(reading->names);
+    g_free(reading->thread_passes);
+    g_free(reading->counts_as);
+    g_free(reading->path_of_stack);
+    g_array_unref(reading->leaves);
+    g_array_unref(reading->paths);
+    g_free(reading);
+}
+
+void hl_reading_calls(const HlReading *reading, guint32 path, GArray *calls)
+{
+    g_array_set_size(calls, 0);
+    for (guint32 at = path; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
+        const HlPathNode *node = hl_reading_path(reading, at);
+        if (!node->is_closure || hl_reading_path(reading, node->parent)->function != node->function)
+            g_array_append_vals(calls, node, 1);
+    }
+}

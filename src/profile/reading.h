@@ -1,0 +1,72 @@
+/* A Reading is a Profile seen through one query: one metric, the filters, and one answer to "whose time is
+ * it". Every view starts from one, so their totals agree. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef enum { HL_FRAMES_SOURCE, HL_FRAMES_OWN, HL_FRAMES_ALL, HL_FRAMES_PHYSICAL } HlFrameMode;
+
+/* All zeros asks for everything. */
+typedef struct {
+    HlFrameMode frames;
+    const char *metric;
+    const GRegex *focus; /* keep the samples that have a matching frame */
+    const GRegex *hide;  /* charge matching frames to their callers */
+    const char *thread;  /* a thread's or a process's id or name */
+    gboolean has_time;
+    HlRange time;
+} HlQuery;
+
+/* A frame as the query reads it. Parents have lower ids. */
+typedef struct {
+    const char *file;
+    guint32 line;
+    guint32 function;
+    guint32 parent; /* or HL_NO_ID */
+    guint8 is_inlined;
+    guint8 is_closure; /* it is a closure's frame that counts as `function` */
+} HlPathNode;
+
+/* All the samples of one stack. */
+typedef struct {
+    double value;
+    guint32 stack;
+    guint32 path;
+} HlLeaf;
+
+typedef struct {
+    HlProfile *profile;
+    HlQuery query;
+    const HlMetric *metric;
+    double total;
+    double unfiltered_total;
+    GArray *paths;          /* HlPathNode */
+    GArray *leaves;         /* HlLeaf */
+    guint32 *path_of_stack; /* HL_NO_ID for a stack that no leaf has */
+    guint32 *counts_as;     /* for each function: the one that its closure frames went to, or HL_NO_ID */
+    guint8 *thread_passes;
+    GPtrArray *names; /* see hl_reading_name */
+} HlReading;
+
+/* Borrows `profile`, which must be resolved, and what `query` points to. */
+HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **error);
+void hl_reading_free(HlReading *reading);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlReading, hl_reading_free)
+
+/* The sample's value if it passes the filters, else 0. */
+double hl_reading_sample_value(const HlReading *reading, guint sample);
+
+/* The function's name, with its parameters if it has overloads in this profile. */
+static inline const char *hl_reading_name(const HlReading *reading, guint32 function)
+{
+    return reading->names->pdata[function];
+}
+
+static inline const HlPathNode *hl_reading_path(const HlReading *reading, guint32 path)
+{
+    return hl_at(reading->paths, HlPathNode, path);
+}
+
+/* Replaces `calls` with the HlPathNode of each call on `path`, innermost first. A closure's frame directly
+ * inside its own function's is no call. */
+void hl_reading_calls(const HlReading *reading, guint32 path, GArray *calls);

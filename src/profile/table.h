@@ -1,0 +1,32 @@
+/* Tables of a Reading: by function, by line, and by group. Recursion counts once in a total. */
+#pragma once
+
+#include "profile/reading.h"
+
+typedef struct {
+    guint32 function;
+    const char *file; /* the function's own, or in a table of lines, the line's */
+    guint32 line;
+    double self;
+    double total;
+    gboolean is_inlined; /* for most of its total */
+} HlTableRow;
+
+typedef enum { HL_BY_THREAD, HL_BY_PROCESS, HL_BY_MODULE } HlGrouping;
+
+typedef struct {
+    char *name;
+    guint32 id; /* of the thread or process, else 0 */
+    double total;
+    GArray *rows; /* HlTableRow, by function */
+} HlGroup;
+
+/* HlTableRow, most self first. */
+GArray *hl_table_of_functions(const HlReading *reading);
+GArray *hl_table_of_lines(const HlReading *reading);
+
+/* Each line of the user's own code with all that it spends in libraries as its self. */
+GArray *hl_table_of_own_lines(const HlReading *reading);
+
+/* HlGroup, largest first. */
+GArray *hl_table_of_groups(const HlReading *reading, HlGrouping grouping, GError **error);

@@ -1,0 +1,96 @@
+/* The table of events, and what to say when the kernel refuses one. */
+#include "record/perf/events.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const HlEvent events[] = {
+    {"cycles", "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, TRUE},
+    {"cpu-clock", "cpu", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE},
+    {"task-clock", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, TRUE},
+    {"instructions", NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+    {"cache-references", NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES},
+    {"cache-misses", NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
+    {"branches", "branch-instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
+    {"branch-misses", NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
+    {"page-faults", "faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
+    {"minor-faults", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN},
+    {"major-faults", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ},
+};
+
+int hl_event_open(struct perf_event_attr *attributes, pid_t thread, int cpu)
+{
+    attributes->size = sizeof *attributes;
+    return (int)syscall(SYS_perf_event_open, attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* On a CPU with two kinds of core, the generic event counts on one kind only. */
+static gboolean can_sample_cycles(void)
+{
+    struct perf_event_attr attributes = {.type = events[0].type,
+                                         .config = events[0].config,
+                                         .sample_period = 1000000,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1,
+                                         .exclude_hv = 1};
+    int fd = g_file_test("/sys/bus/event_source/devices/cpu_atom", G_FILE_TEST_EXISTS)
+                 ? -1
+                 : hl_event_open(&attributes, 0, -1);
+    return fd >= 0 && close(fd) == 0;
+}
+
+const HlEvent *hl_event_find(const char *name, GError **error)
+{
+    if (!name)
+        return can_sample_cycles() ? &events[0] : &events[1];
+    /* perf users write `:u` for what is the default here. */
+    g_autofree char *bare =
+        g_ascii_strdown(name, (gssize)strlen(name) - (g_str_has_suffix(name, ":u") ? 2 : 0));
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(events); i++) {
+        if (strcmp(bare, events[i].name) == 0 || g_strcmp0(bare, events[i].alias) == 0)
+            return &events[i];
+        g_string_append_printf(names, "%s%s", i ? ", " : "", events[i].name);
+    }
+    hl_fail(error, HL_ERROR_USAGE, "there is no event '%s'\nthe events are: %s", name, names->str);
+    return NULL;
+}
+
+gint64 hl_kernel_setting(const char *name, gint64 fallback)
+{
+    g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL);
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : fallback;
+}
+
+gboolean hl_event_fail(const HlEvent *event, int cause, pid_t foreign_pid, GError **error)
+{
+    gint64 paranoia = hl_kernel_setting("perf_event_paranoid", 2);
+    gboolean is_refused = cause == EACCES || cause == EPERM || cause == ENOSYS;
+    if (is_refused && paranoia > 2)
+        return hl_fail(error, HL_ERROR_REFUSED,
+                       "this system refuses perf events: kernel.perf_event_paranoid is %d\n"
+                       "allow them for your own programs: sudo sysctl kernel.perf_event_paranoid=2",
+                       (int)paranoia);
+    if (cause == EACCES && foreign_pid)
+        return hl_fail(error, HL_ERROR_REFUSED,
+                       "you may not sample process %d: it belongs to another user, or is protected\n"
+                       "run hotloupe as that user, or with sudo",
+                       foreign_pid);
+    if (is_refused)
+        return hl_fail(error, HL_ERROR_REFUSED,
+                       "this system refuses perf events (%s), as containers do by default\n"
+                       "in Docker, start the container with --cap-add PERFMON",
+                       g_strerror(cause));
+    if (event->type == PERF_TYPE_HARDWARE && (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV))
+        return hl_fail(
+            error, HL_ERROR_FAILED,
+            "this processor, or its virtual machine, does not count %s\nleave out -e to sample CPU time",
+            event->name);
+    if (cause == EMFILE)
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "too many open files: sampling takes one for each thread on each core\nraise the hard "
+                       "limit (ulimit -Hn)");
+    return hl_fail(error, HL_ERROR_FAILED, "cannot sample %s: %s", event->name, g_strerror(cause));
+}

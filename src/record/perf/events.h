@@ -1,0 +1,27 @@
+/* The events that can be sampled, and the opening of them. */
+#pragma once
+
+#include "base/error.h"
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+typedef struct {
+    const char *name;
+    const char *alias;
+    guint32 type;
+    guint64 config;
+    gboolean is_time; /* samples stand for CPU time */
+} HlEvent;
+
+/* With NULL, cycles if the CPU counts them, else the CPU clock. */
+const HlEvent *hl_event_find(const char *name, GError **error);
+
+/* A descriptor, or -1 with errno set. */
+int hl_event_open(struct perf_event_attr *attributes, pid_t thread, int cpu);
+
+/* Sets the error for an event that failed to open with `cause`. `foreign_pid` is 0 for our own child. */
+gboolean hl_event_fail(const HlEvent *event, int cause, pid_t foreign_pid, GError **error);
+
+/* A number from /proc/sys/kernel; `fallback` if it cannot be read. */
+gint64 hl_kernel_setting(const char *name, gint64 fallback);

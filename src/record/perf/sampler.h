@@ -1,0 +1,24 @@
+/* The CPU sampler on perf_event_open. */
+#pragma once
+
+#include "record/perf/events.h"
+#include "record/recorder.h"
+
+#define HL_DEFAULT_FREQUENCY 997
+#define HL_DEFAULT_STACK_SIZE 32768
+#define HL_LARGEST_STACK_SIZE 65528
+
+typedef struct {
+    const HlEvent *event;
+    guint frequency;
+    guint stack_size; /* bytes copied with each sample */
+} HlSamplerOptions;
+
+/* The state for hl_perf_collector. */
+typedef struct HlPerfSampler HlPerfSampler;
+
+extern const HlCollector hl_perf_collector;
+
+HlPerfSampler *hl_perf_sampler_new(const HlSamplerOptions *options);
+void hl_perf_sampler_free(HlPerfSampler *sampler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlPerfSampler, hl_perf_sampler_free)

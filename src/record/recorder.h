@@ -1,0 +1,49 @@
+/* Records a program: runs a collector beside it, and writes what that finds to a recording. */
+#pragma once
+
+#include "process/machine.h"
+#include "record/subject.h"
+#include "store/writer.h"
+
+/* What a collector works with. Its warnings are held back for the recording. */
+typedef struct {
+    const HlContext *context;
+    HlProfile *profile;
+    HlMachine *machine;
+    HlSubject *subject; /* from `attach` on */
+    guint64 start;      /* hl_now() at the profile's time 0 */
+    GArray *fds;        /* struct pollfd that wake the recorder; the collector adds them */
+} HlRecording;
+
+/* A way of getting samples. Each function takes the collector's own state first. */
+typedef struct {
+    const char *kind; /* of profile */
+    HlSamplesMode mode;
+    /* Before the fork; may be NULL. It may replace `*environment`, which is the program's. */
+    gboolean (*prepare)(gpointer state, HlRecording *recording, const HlProgram *program, GStrv *environment,
+                        GError **error);
+    /* When the subject exists but, if it is ours, has not begun. The metrics must be added by then. */
+    gboolean (*attach)(gpointer state, HlRecording *recording, GError **error);
+    /* Takes in what has arrived; called at least every 50 ms. */
+    void (*drain)(gpointer state, HlRecording *recording);
+    /* Before samples are handed to the writer; may be NULL. FALSE puts that off, unless it is the last time.
+     */
+    gboolean (*flush)(gpointer state, HlRecording *recording, gboolean is_last);
+} HlCollector;
+
+typedef struct {
+    const HlProgram *program; /* or NULL, with `pid` */
+    pid_t pid;
+    const char *output; /* or NULL */
+    guint64 duration;   /* or 0 */
+    gboolean embeds_source;
+} HlRecordOptions;
+
+typedef struct {
+    char *path; /* the caller frees it */
+    int exit_code;
+    int signal;
+} HlRecordResult;
+
+gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordOptions *options,
+                   const HlContext *context, HlRecordResult *result, GError **error);

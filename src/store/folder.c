@@ -1,0 +1,136 @@
+/* Names, lists and prunes recordings. The folder knows a recording made elsewhere by a symbolic link, so
+ * that `report` finds the newest wherever it went; pruning removes only the link. */
+#include "store/folder.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_PATTERN \
+    "20??????"       \
+    "-??????.??????" \
+    "-*.loupe"
+
+gboolean hl_store_make_folder(GError **error)
+{
+    static const char ignore_all[] = "*\n";
+    if (mkdir(HL_STORE_FOLDER, 0777) == 0)
+        return hl_write_file(HL_STORE_FOLDER "/.gitignore", ignore_all, strlen(ignore_all), error);
+    return errno == EEXIST || hl_fail_errno(error, "cannot make the folder " HL_STORE_FOLDER " here");
+}
+
+/* In UTC, so that names sort by age whatever the clocks do. */
+static char *fresh_path(const char *kind)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
+    return g_strdup_printf(HL_STORE_FOLDER "/%s.%06d-%s.loupe", stamp, g_date_time_get_microsecond(now),
+                           kind);
+}
+
+static gboolean reserve_in_folder(HlDestination *destination, const char *kind, GError **error)
+{
+    if (!hl_store_make_folder(error))
+        return FALSE;
+    int fd;
+    do {
+        g_free(destination->path);
+        destination->path = fresh_path(kind);
+        fd = open(destination->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (fd < 0 && errno == EEXIST);
+    return fd >= 0 ? close(fd) == 0 : hl_fail_errno(error, "cannot write in the folder " HL_STORE_FOLDER);
+}
+
+static gboolean check_named(const char *path, GError **error)
+{
+    struct stat status;
+    if (!*path || strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return hl_fail(error, HL_ERROR_FAILED, "cannot record to '%s': a recording must be a regular file",
+                       path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return access(folder, W_OK | X_OK) == 0 || hl_fail_errno(error, "cannot write %s", path);
+}
+
+HlDestination *hl_destination_new(const char *named, const char *kind, GError **error)
+{
+    g_autoptr(HlDestination) destination = g_new(HlDestination, 1);
+    *destination = (HlDestination){g_strdup(named), named != NULL};
+    g_autoptr(GError) cause = NULL;
+    if (named ? check_named(named, &cause) : reserve_in_folder(destination, kind, &cause))
+        return g_steal_pointer(&destination);
+    hl_fail(error, HL_ERROR_FAILED, "%s\nname a file in a folder that you can write to, with -o FILE",
+            cause->message);
+    return NULL;
+}
+
+static int newest_first(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)b, *(char *const *)a);
+}
+
+/* Only what bears a name of our own making. */
+static GPtrArray *list_folder(void)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) folder = g_dir_open(HL_STORE_FOLDER, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        if (g_pattern_match_simple(NAME_PATTERN, name))
+            g_ptr_array_add(paths, g_build_filename(HL_STORE_FOLDER, name, NULL));
+    g_ptr_array_sort(paths, newest_first);
+    return paths;
+}
+
+GPtrArray *hl_store_recordings(void)
+{
+    g_autoptr(GPtrArray) entries = list_folder();
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < entries->len; i++) {
+        g_autofree char *target = g_file_read_link(entries->pdata[i], NULL);
+        const char *path = target ? target : entries->pdata[i];
+        struct stat status;
+        if (stat(path, &status) == 0 && status.st_size > 0 &&
+            !g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL))
+            g_ptr_array_add(paths, g_strdup(path));
+    }
+    return paths;
+}
+
+/* Recordings and links are counted apart, so that -o never pushes a recording out. */
+static void prune(guint keep)
+{
+    g_autoptr(GPtrArray) paths = list_folder();
+    guint counts[2] = {0};
+    for (guint i = 0; i < paths->len; i++)
+        if (++counts[g_file_test(paths->pdata[i], G_FILE_TEST_IS_SYMLINK)] > keep)
+            unlink(paths->pdata[i]);
+}
+
+gboolean hl_destination_claim(HlDestination *destination, const HlContext *context, GError **error)
+{
+    if (destination->is_named) {
+        g_autofree char *old = g_strconcat(destination->path, ".old", NULL);
+        if (rename(destination->path, old) != 0 && errno != ENOENT)
+            return hl_fail_errno(error, "cannot keep %s as %s", destination->path, old);
+        g_autofree char *target = g_canonicalize_filename(destination->path, NULL);
+        g_autofree char *link = fresh_path("named");
+        if (!hl_store_make_folder(NULL) || symlink(target, link) != 0)
+            hl_say(context->sink, HL_SAY_DETAIL,
+                   "cannot note %s in " HL_STORE_FOLDER ": name it to later commands", destination->path);
+    }
+    destination->is_claimed = TRUE;
+    prune(hl_settings_get_count(context->settings, "store.keep"));
+    return TRUE;
+}
+
+void hl_destination_free(HlDestination *destination)
+{
+    if (destination->path && !destination->is_named && !destination->is_claimed)
+        unlink(destination->path);
+    g_free(destination->path);
+    g_free(destination);
+}

@@ -1,0 +1,376 @@
+/* The recorder's side copies what is new into a batch; the writer's thread turns batches into rows. */
+#include "store/writer.h"
+
+#include "base/units.h"
+#include "store/recorded.h"
+
+#define COMMIT_INTERVAL HL_NS_PER_SECOND
+#define ITEMS_PER_BLOCK 200000
+
+typedef struct {
+    guint64 address;
+    guint32 module;
+    GArray *frames; /* HlFrame; NULL until resolved */
+} NewLocation;
+
+/* Its strings and functions are the profile's, which never move. */
+typedef struct {
+    HlRun run;
+    gboolean is_last;
+    HlSamplesMode mode;
+    GPtrArray *modules;
+    GArray *locations;
+    GArray *stacks;
+    guint first_thread;
+    GArray *threads;
+    GArray *samples;
+    GArray *values; /* double: metric by metric */
+} Batch;
+
+typedef struct {
+    const char *sql;
+    GVariant *parameters;
+} Statement;
+
+struct HlWriter {
+    /* The recorder's side. */
+    HlProfile *profile;
+    guint sent_modules;
+    guint sent_locations;
+    guint sent_stacks;
+    GAsyncQueue *queue;
+    GThread *thread;
+    gint has_failed;
+
+    /* The thread's side. Statements wait in `pending`, so that a transaction is open only for a moment. */
+    const HlContext *context;
+    gboolean embeds_source;
+    guint metric_count;
+    HlDatabase *database;
+    HlDisassembler *disassembler;
+    HlPacker *packer;
+    GArray *pending;
+    GPtrArray *modules;
+    GHashTable *stored_bodies;
+    GHashTable *stored_sources;
+    guint stored_stacks;
+    guint stored_warnings;
+    guint64 last_commit;
+    GError *error;
+};
+
+static void clear_location(gpointer location)
+{
+    g_clear_pointer(&((NewLocation *)location)->frames, g_array_unref);
+}
+
+static void free_batch(Batch *batch)
+{
+    g_ptr_array_unref(batch->modules);
+    g_array_unref(batch->locations);
+    g_array_unref(batch->stacks);
+    g_array_unref(batch->threads);
+    g_array_unref(batch->samples);
+    g_array_unref(batch->values);
+    g_free(batch);
+}
+
+static void clear_statement(gpointer statement)
+{
+    g_clear_pointer(&((Statement *)statement)->parameters, g_variant_unref);
+}
+
+static void plan(HlWriter *writer, const char *sql, GVariant *parameters)
+{
+    hl_push(writer->pending, Statement, sql, parameters ? g_variant_ref_sink(parameters) : NULL);
+}
+
+static void plan_block(HlWriter *writer, const char *kind)
+{
+    g_autoptr(GBytes) blob = hl_packer_finish(writer->packer);
+    plan(writer, "INSERT INTO blocks (kind, data) VALUES (?, ?)",
+         g_variant_new("(**)", hl_database_text(kind), hl_database_blob(blob)));
+}
+
+static void store_source(HlWriter *writer, HlModule *module, const char *path)
+{
+    HlSource *source = path && g_hash_table_add(writer->stored_sources, (gpointer)path)
+                           ? hl_module_source(module, path)
+                           : NULL;
+    if (!source)
+        return;
+    g_autoptr(GBytes) blob = writer->embeds_source
+                                 ? hl_packer_compress(writer->packer, g_bytes_get_data(source->bytes, NULL),
+                                                      g_bytes_get_size(source->bytes))
+                                 : NULL;
+    g_autofree char *digest = blob ? NULL : g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, source->bytes);
+    plan(writer, "INSERT INTO sources VALUES (?, ?, ?)",
+         g_variant_new("(***)", hl_database_text(path), hl_database_text(digest), hl_database_blob(blob)));
+}
+
+/* Listings fold what the toolchain's headers bring in, so those are kept only where a sample fell. */
+static void store_body(HlWriter *writer, guint32 module_id, HlBody *body)
+{
+    if (!body || !g_hash_table_add(writer->stored_bodies, body))
+        return;
+    gint64 id = g_hash_table_size(writer->stored_bodies);
+    g_autoptr(GBytes) blob = hl_pack_body(writer->packer, body, writer->disassembler);
+    plan(writer, "INSERT INTO bodies VALUES (?, ?)", g_variant_new("(x*)", id, hl_database_blob(blob)));
+    for (guint i = 0; i < body->ranges->len; i++) {
+        const HlRange *range = hl_at(body->ranges, HlRange, i);
+        plan(writer, "INSERT OR IGNORE INTO parts VALUES (?, ?, ?, ?)",
+             g_variant_new("(xxxx)", (gint64)module_id, range->start, range->end, id));
+    }
+    const char *last = NULL;
+    for (guint i = 0; i < body->spans->len; i++) {
+        const HlSpan *span = hl_at(body->spans, HlSpan, i);
+        if (span->file != last && hl_body_scope(body, span->scope)->function->origin > HL_ORIGIN_TOOLCHAIN)
+            store_source(writer, body->module, last = span->file);
+    }
+    for (guint32 i = 0; i < body->scopes->len; i++)
+        if (hl_body_scope(body, i)->function->origin > HL_ORIGIN_TOOLCHAIN)
+            store_source(writer, body->module, hl_body_scope(body, i)->function->file);
+}
+
+static void resolve(HlWriter *writer, NewLocation *location)
+{
+    if (location->module == HL_NO_ID)
+        return;
+    HlModule *module = writer->modules->pdata[location->module];
+    if (!location->frames) {
+        location->frames = hl_array_new(HlFrame);
+        hl_module_frames(module, location->address, location->frames);
+    }
+    store_body(writer, location->module, module->ops->body_at(module, location->address));
+    for (guint i = 0; i < location->frames->len; i++)
+        store_source(writer, module, hl_at(location->frames, HlFrame, i)->file);
+}
+
+static void store_locations(HlWriter *writer, GArray *locations)
+{
+    for (guint i = 0; i < locations->len; i++)
+        resolve(writer, hl_at(locations, NewLocation, i));
+    for (guint i = 0; i < locations->len; i++) {
+        const NewLocation *location = hl_at(locations, NewLocation, i);
+        hl_pack_id(writer->packer, location->module);
+        hl_pack_number(writer->packer, location->address);
+        hl_pack_number(writer->packer, location->frames->len);
+        for (guint j = 0; j < location->frames->len; j++) {
+            const HlFrame *frame = hl_at(location->frames, HlFrame, j);
+            hl_pack_function(writer->packer, frame->function);
+            hl_pack_string(writer->packer, frame->file);
+            hl_pack_number(writer->packer, frame->line);
+        }
+        if ((i + 1) % ITEMS_PER_BLOCK == 0 || i + 1 == locations->len)
+            plan_block(writer, "locations");
+    }
+}
+
+static void store_stacks(HlWriter *writer, GArray *stacks)
+{
+    for (guint i = 0; i < stacks->len; i++, writer->stored_stacks++) {
+        const HlStackNode *node = hl_at(stacks, HlStackNode, i);
+        hl_pack_id(writer->packer,
+                   node->parent == HL_NO_ID ? HL_NO_ID : writer->stored_stacks - 1 - node->parent);
+        hl_pack_id(writer->packer, node->location);
+        if ((i + 1) % ITEMS_PER_BLOCK == 0 || i + 1 == stacks->len)
+            plan_block(writer, "stacks");
+    }
+}
+
+/* Column by column, which compresses best. */
+static void store_samples(HlWriter *writer, const Batch *batch)
+{
+    if (batch->mode == HL_SAMPLES_REPLACE)
+        plan(writer, "DELETE FROM blocks WHERE kind = 'samples'", NULL);
+    for (guint first = 0; first < batch->samples->len; first += ITEMS_PER_BLOCK) {
+        const HlSample *samples = hl_at(batch->samples, HlSample, first);
+        guint count = MIN(ITEMS_PER_BLOCK, batch->samples->len - first);
+        hl_pack_number(writer->packer, count);
+        for (guint i = 0; i < count; i++)
+            hl_pack_id(writer->packer, samples[i].stack);
+        for (guint i = 0; i < count; i++)
+            hl_pack_id(writer->packer, samples[i].thread);
+        for (guint i = 0; i < count; i++)
+            hl_pack_signed(writer->packer, (gint64)(samples[i].time - (i ? samples[i - 1].time : 0)));
+        for (gsize metric = 0; metric < writer->metric_count; metric++)
+            for (guint i = 0; i < count; i++)
+                hl_pack_value(writer->packer,
+                              *hl_at(batch->values, double, metric * batch->samples->len + first + i));
+        plan_block(writer, "samples");
+    }
+}
+
+static void store_batch(HlWriter *writer, Batch *batch)
+{
+    for (guint i = 0; i < batch->modules->len; i++) {
+        HlModule *module = batch->modules->pdata[i];
+        plan(writer, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?)",
+             g_variant_new("(x***xx*)", (gint64)writer->modules->len, hl_database_text(module->path),
+                           hl_database_text(module->build_id),
+                           hl_database_text(module->arch ? module->arch->name : NULL),
+                           (gint64)module->is_executable, (gint64)module->has_fixed_addresses,
+                           hl_database_text(hl_module_debug_advice(module))));
+        g_ptr_array_add(writer->modules, module);
+    }
+    for (guint i = 0; i < batch->threads->len; i++) {
+        const HlThread *thread = hl_at(batch->threads, HlThread, i);
+        plan(writer, "INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?, ?)",
+             g_variant_new("(xxx**)", (gint64)batch->first_thread + i, (gint64)thread->pid,
+                           (gint64)thread->tid, hl_database_text(thread->name),
+                           hl_database_text(thread->process)));
+    }
+    store_locations(writer, batch->locations);
+    store_stacks(writer, batch->stacks);
+    store_samples(writer, batch);
+}
+
+static gboolean commit(HlWriter *writer, const HlRun *run, GError **error)
+{
+    for (const HlRunField *field = hl_run_fields; field->key; field++) {
+        GVariant *value = field->is_text ? hl_database_text(G_STRUCT_MEMBER(const char *, run, field->offset))
+                                         : g_variant_new_int64(G_STRUCT_MEMBER(gint64, run, field->offset));
+        plan(writer, "INSERT OR REPLACE INTO run VALUES (?, ?)",
+             g_variant_new("(**)", hl_database_text(field->key), value));
+    }
+    for (const HlWarning *warning;
+         (warning = hl_sink_warning(writer->context->sink, writer->stored_warnings));
+         writer->stored_warnings++)
+        plan(writer, "INSERT INTO warnings (kind, text) VALUES (?, ?)",
+             g_variant_new("(**)", hl_database_text(warning->kind), hl_database_text(warning->text)));
+    plan(writer, "COMMIT", NULL);
+    gboolean done = hl_database_run(writer->database, "BEGIN IMMEDIATE", NULL, error);
+    for (guint i = 0; done && i < writer->pending->len; i++)
+        done = hl_database_run(writer->database, hl_at(writer->pending, Statement, i)->sql,
+                               hl_at(writer->pending, Statement, i)->parameters, error);
+    g_array_set_size(writer->pending, 0);
+    writer->last_commit = hl_now();
+    return done;
+}
+
+static gpointer write_batches(gpointer data)
+{
+    HlWriter *writer = data;
+    for (gboolean is_last = FALSE; !is_last;) {
+        Batch *batch = g_async_queue_pop(writer->queue);
+        is_last = batch->is_last;
+        if (!writer->error) {
+            store_batch(writer, batch);
+            if ((is_last || hl_now() - writer->last_commit >= COMMIT_INTERVAL) &&
+                !commit(writer, &batch->run, &writer->error))
+                g_atomic_int_set(&writer->has_failed, TRUE);
+        }
+        free_batch(batch);
+    }
+    return NULL;
+}
+
+static void copy_locations(const HlProfile *profile, guint first, GArray *copies)
+{
+    for (guint i = first; i < profile->locations->len; i++) {
+        const HlLocation *location = hl_at(profile->locations, HlLocation, i);
+        GArray *frames = location->frame_count ? hl_array_new(HlFrame) : NULL;
+        for (guint depth = 0; depth < location->frame_count; depth++) {
+            const HlProfileFrame *frame = hl_profile_frame(profile, location, depth);
+            hl_push(frames, HlFrame, hl_profile_function(profile, frame->function), frame->file, frame->line);
+        }
+        hl_push(copies, NewLocation, location->address, location->module, frames);
+    }
+}
+
+static GArray *copy_tail(GArray *array, guint first)
+{
+    guint size = g_array_get_element_size(array);
+    GArray *tail = g_array_new(FALSE, FALSE, size);
+    return first < array->len
+               ? g_array_append_vals(tail, array->data + (gsize)first * size, array->len - first)
+               : tail;
+}
+
+static void submit(HlWriter *writer, HlSamplesMode mode, gboolean is_last)
+{
+    HlProfile *profile = writer->profile;
+    Batch *batch = g_new(Batch, 1);
+    *batch = (Batch){.run = profile->run,
+                     .is_last = is_last,
+                     .mode = mode,
+                     .modules = g_ptr_array_new(),
+                     .locations = hl_array_new(NewLocation),
+                     .stacks = copy_tail(profile->stacks, writer->sent_stacks),
+                     .first_thread = profile->first_changed_thread,
+                     .threads = copy_tail(profile->threads, profile->first_changed_thread),
+                     .samples = copy_tail(profile->samples, 0),
+                     .values = hl_array_new(double)};
+    g_array_set_clear_func(batch->locations, clear_location);
+    while (writer->sent_modules < profile->modules->len)
+        g_ptr_array_add(batch->modules, profile->modules->pdata[writer->sent_modules++]);
+    copy_locations(profile, writer->sent_locations, batch->locations);
+    for (guint i = 0; i < profile->metrics->len; i++)
+        g_array_append_vals(batch->values, hl_at(profile->metrics, HlMetric, i)->values->data,
+                            profile->samples->len);
+    writer->sent_locations = profile->locations->len;
+    writer->sent_stacks = profile->stacks->len;
+    profile->first_changed_thread = profile->threads->len;
+    hl_profile_drop_samples(profile);
+    g_async_queue_push(writer->queue, batch);
+}
+
+gboolean hl_writer_submit(HlWriter *writer, HlSamplesMode mode)
+{
+    submit(writer, mode, FALSE);
+    return !g_atomic_int_get(&writer->has_failed);
+}
+
+HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_source,
+                        const HlContext *context, GError **error)
+{
+    g_autoptr(HlDisassembler) disassembler = hl_disassembler_new(context, HL_SYNTAX_INTEL, error);
+    HlDatabase *database = disassembler ? hl_database_create(path, error) : NULL;
+    if (!database)
+        return NULL;
+    HlWriter *writer = g_new(HlWriter, 1);
+    *writer = (HlWriter){.profile = profile,
+                         .queue = g_async_queue_new(),
+                         .context = context,
+                         .embeds_source = embeds_source,
+                         .metric_count = profile->metrics->len,
+                         .database = database,
+                         .disassembler = g_steal_pointer(&disassembler),
+                         .packer = hl_packer_new(),
+                         .pending = hl_array_new(Statement),
+                         .modules = g_ptr_array_new(),
+                         .stored_bodies = g_hash_table_new(NULL, NULL),
+                         .stored_sources = g_hash_table_new(g_str_hash, g_str_equal)};
+    g_array_set_clear_func(writer->pending, clear_statement);
+    profile->first_changed_thread = 0;
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const HlMetric *metric = hl_at(profile->metrics, HlMetric, i);
+        plan(writer, "INSERT INTO metrics VALUES (?, ?, ?)",
+             g_variant_new("(x**)", (gint64)i, hl_database_text(metric->name),
+                           hl_database_text(metric->unit)));
+    }
+    HlRun begun = profile->run;
+    begun.complete = FALSE;
+    writer->has_failed = !commit(writer, &begun, &writer->error);
+    writer->thread = g_thread_new("writer", write_batches, writer);
+    return writer;
+}
+
+gboolean hl_writer_finish(HlWriter *writer, GError **error)
+{
+    submit(writer, HL_SAMPLES_ADD, TRUE);
+    g_thread_join(writer->thread);
+    gboolean done = !writer->error;
+    if (!done)
+        g_propagate_prefixed_error(error, writer->error, "cannot write ");
+    g_hash_table_unref(writer->stored_sources);
+    g_hash_table_unref(writer->stored_bodies);
+    g_ptr_array_unref(writer->modules);
+    g_array_unref(writer->pending);
+    hl_packer_free(writer->packer);
+    hl_disassembler_free(writer->disassembler);
+    hl_database_unref(writer->database);
+    g_async_queue_unref(writer->queue);
+    g_free(writer);
+    return done;
+}

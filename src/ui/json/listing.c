@@ -1,0 +1,94 @@
+/* The keys of `asm --json` and `annotate --json`. */
+#include "ui/json/listing.h"
+
+static void add_cost(json_object *object, HlCost cost)
+{
+    hl_json_number(object, "value", cost.self);
+    hl_json_number(object, "callees", cost.callees);
+}
+
+static void add_instruction(json_object *list, const HlListing *listing, const HlInstruction *instruction)
+{
+    json_object *item = hl_json_item(list);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < instruction->size; i++)
+        g_string_append_printf(text, "%02x", instruction->bytes[i]);
+    hl_json_address(item, "address", instruction->address);
+    hl_json_text(item, "bytes", text->str);
+    hl_json_text(item, "text", instruction->text);
+    hl_json_place(item, instruction->file, instruction->line);
+    if (listing->has_costs)
+        add_cost(item, instruction->cost);
+
+    g_string_printf(text, ".L%u", instruction->label);
+    if (instruction->label)
+        hl_json_text(item, "label", text->str);
+    if (instruction->meaning.ref == HL_REF_CODE)
+        hl_json_address(item, "target", instruction->meaning.target);
+    if (instruction->callee)
+        hl_json_text(item, "callee", instruction->callee);
+    if (instruction->comment)
+        hl_json_text(item, "constant", instruction->comment);
+    if (!hl_function_equal(instruction->function, hl_copy_function(listing->copy)))
+        hl_json_text(item, "inlined_from", instruction->function->name);
+    if (instruction->library)
+        hl_json_text(item, "library", instruction->library->name);
+    if (instruction->gap)
+        hl_json_number(item, "gap", instruction->gap);
+    if (instruction->meaning.is_padding)
+        hl_json_flag(item, "padding", TRUE);
+}
+
+void hl_json_source(json_object *list, GArray *lines, gboolean has_costs)
+{
+    for (guint i = 0; i < lines->len; i++) {
+        const HlListedLine *line = hl_at(lines, HlListedLine, i);
+        json_object *item = hl_json_item(list);
+        hl_json_place(item, line->file, line->line);
+        hl_json_text(item, "text", line->text);
+        if (has_costs)
+            add_cost(item, line->cost);
+    }
+}
+
+json_object *hl_json_listing(json_object *list, const HlListing *listing)
+{
+    json_object *item = hl_json_item(list);
+    hl_json_text(item, "function", listing->function->name);
+    hl_json_text(item, "instance", listing->function->instance);
+    hl_json_place(item, listing->function->file, listing->function->line);
+    hl_json_text(item, "origin", listing->origin);
+    hl_json_text(item, "host", listing->host ? listing->host->name : NULL);
+    json_object *call_site = listing->host ? json_object_new_object() : NULL;
+    hl_json_set(item, "call_site", call_site);
+    if (call_site)
+        hl_json_place(call_site, listing->scope->call_file, listing->scope->call_line);
+    hl_json_text(item, "module", listing->module->name);
+    hl_json_text(item, "arch", listing->module->arch->name);
+    hl_json_text(item, "disassembler", listing->disassembler);
+    hl_json_text(item, "runtime", NULL);
+    hl_json_text(item, "tier", NULL);
+    hl_json_number(item, "size", (double)listing->size);
+    if (listing->has_costs)
+        add_cost(item, listing->cost);
+    json_object *instructions = hl_json_list(item, "instructions");
+    for (guint i = 0; i < listing->instructions->len; i++)
+        add_instruction(instructions, listing, hl_at(listing->instructions, HlInstruction, i));
+    hl_json_source(hl_json_list(item, "lines"), listing->lines, listing->has_costs);
+    return item;
+}
+
+void hl_json_matches(json_object *result, GPtrArray *matches)
+{
+    json_object *list = hl_json_list(result, "functions");
+    for (guint i = 0; i < matches->len; i++) {
+        const HlMatch *match = matches->pdata[i];
+        json_object *item = hl_json_item(list);
+        hl_json_text(item, "name", match->function->name);
+        hl_json_text(item, "signature", match->function->signature);
+        hl_json_text(item, "origin", hl_at(match->copies, HlCopy, 0)->scope ? "inlined" : "symbol");
+        hl_json_number(item, "size", (double)*hl_at(match->sizes, guint64, 0));
+        hl_json_number(item, "copies", match->copies->len);
+        hl_json_place(item, match->function->file, match->function->line);
+    }
+}

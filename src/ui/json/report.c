@@ -1,0 +1,87 @@
+/* The keys of `report --json`. */
+#include "ui/json/report.h"
+
+void hl_json_totals(json_object *result, const HlReading *reading)
+{
+    const HlRun *run = &reading->profile->run;
+    hl_json_text(result, "kind", run->kind);
+    hl_json_text(result, "command", run->command);
+    hl_json_text(result, "event", run->event);
+    hl_json_text(result, "metric", reading->metric->name);
+    hl_json_text(result, "unit", reading->metric->unit);
+    hl_json_number(result, "total", reading->total);
+    hl_json_number(result, "unfiltered_total", reading->unfiltered_total);
+    hl_json_number(result, "duration", (double)run->duration);
+    hl_json_number(result, "samples", (double)run->samples);
+    hl_json_number(result, "lost", (double)run->lost);
+    hl_json_number(result, "truncated", (double)run->truncated);
+    hl_json_flag(result, "complete", run->complete != 0);
+}
+
+static json_object *add_row(json_object *list, const char *name_key, const HlReading *reading,
+                            const HlTableRow *row)
+{
+    const HlModule *module = hl_profile_function_module(reading->profile, row->function);
+    json_object *item = hl_json_item(list);
+    hl_json_text(item, name_key, hl_reading_name(reading, row->function));
+    hl_json_number(item, "self", row->self);
+    hl_json_number(item, "total", row->total);
+    hl_json_flag(item, "inlined", row->is_inlined);
+    hl_json_flag(item, "own", hl_profile_is_own(reading->profile, row->function));
+    hl_json_text(item, "module", module ? module->name : NULL);
+    hl_json_place(item, row->file, row->line);
+    return item;
+}
+
+static void add_functions(json_object *object, const HlReading *reading, GArray *rows)
+{
+    json_object *list = hl_json_list(object, "functions");
+    for (guint i = 0; i < rows->len; i++)
+        add_row(list, "name", reading, hl_at(rows, HlTableRow, i));
+}
+
+void hl_json_report(json_object *result, const HlReading *reading)
+{
+    g_autoptr(GArray) rows = hl_table_of_functions(reading);
+    hl_json_totals(result, reading);
+    add_functions(result, reading, rows);
+    hl_json_list(result, "findings");
+}
+
+void hl_json_lines(json_object *result, const HlReading *reading, GArray *rows)
+{
+    json_object *list = hl_json_list(result, "lines");
+    for (guint i = 0; i < rows->len; i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        HlModule *module = hl_profile_function_module(reading->profile, row->function);
+        hl_json_text(add_row(list, "function", reading, row), "text",
+                     module ? hl_source_line(hl_module_source(module, row->file), row->line) : NULL);
+    }
+}
+
+void hl_json_groups(json_object *result, const HlReading *reading, GArray *groups)
+{
+    json_object *list = hl_json_list(result, "groups");
+    for (guint i = 0; i < groups->len; i++) {
+        const HlGroup *group = hl_at(groups, HlGroup, i);
+        json_object *item = hl_json_item(list);
+        hl_json_text(item, "name", group->name);
+        hl_json_set(item, "id", group->id ? json_object_new_int64(group->id) : NULL);
+        hl_json_number(item, "total", group->total);
+        add_functions(item, reading, group->rows);
+    }
+}
+
+void hl_json_tree(json_object *result, const char *key, const HlReading *reading, GArray *tree)
+{
+    json_object *list = hl_json_list(result, key);
+    for (guint i = 1; i < tree->len; i++) {
+        const HlTreeNode *node = hl_at(tree, HlTreeNode, i);
+        json_object *item = hl_json_item(list);
+        hl_json_text(item, "name", hl_reading_name(reading, node->function));
+        hl_json_number(item, "depth", node->depth - 1);
+        hl_json_number(item, "self", node->self);
+        hl_json_number(item, "total", node->total);
+        hl_json_flag(item, "inlined", node->is_inlined);
+    }
+}

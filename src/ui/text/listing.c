@@ -1,0 +1,266 @@
+/* One column of source and instructions, with shares and loop arrows to its left. */
+#include "ui/text/listing.h"
+
+#include "base/files.h"
+#include "base/units.h"
+#include "module/names.h"
+#include "ui/text/parts.h"
+
+#define MNEMONIC_WIDTH 8
+#define COMMENT_OFFSET 40
+#define INSTRUCTION_INDENT 4
+#define MAX_SOURCE_WIDTH 200
+
+typedef struct {
+    HlPage *page;
+    const HlListing *listing;
+    const HlListingStyle *style;
+    guint lane_count;
+    guint number_width;
+    guint address_width;
+    guint bytes_width;
+    gboolean has_callees;
+} Drawing;
+
+char *hl_copy_text(HlCopy copy)
+{
+    const HlScope *scope = hl_body_scope(copy.body, copy.scope);
+    if (copy.scope == 0)
+        return g_strdup("a function of its own");
+    g_autofree char *host = hl_name_shorten(hl_body_scope(copy.body, 0)->function->name);
+    g_autofree char *caller = hl_name_shorten(hl_body_scope(copy.body, scope->parent)->function->name);
+    g_autofree char *place = hl_place_text(scope->call_file, scope->call_line);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "inlined into %s", host);
+    if (scope->parent != 0)
+        g_string_append_printf(text, ", through %s", caller);
+    if (*place)
+        g_string_append_printf(text, " at %s", place);
+    return g_string_free(text, FALSE);
+}
+
+static void put_aliases(HlPage *page, const HlListing *listing)
+{
+    const HlBody *body = listing->copy.body;
+    guint count = 0;
+    for (guint i = 0; i <= body->aliases->len && !listing->host; i++) {
+        const HlFunction *alias = i ? body->aliases->pdata[i - 1] : hl_copy_function(listing->copy);
+        if (alias == listing->function || ++count > 3)
+            continue;
+        g_autofree char *name = hl_name_shorten(alias->name);
+        hl_putf(page, HL_DIM, "%s%s", count == 1 ? "the same code is also " : ", ", name);
+    }
+    if (count > 3)
+        hl_putf(page, HL_DIM, " and %u more", count - 3);
+    if (count > 0)
+        hl_end_line(page);
+}
+
+void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlListingStyle *style,
+                             guint number, guint count)
+{
+    const HlFunction *function = listing->function;
+    g_autofree char *place = hl_place_text(function->file, function->line);
+    gboolean spells_instance =
+        function->closure_depth == 0 && hl_text_width(function->instance) < 2 * page->width;
+    hl_put(page, HL_COMMAND, spells_instance ? function->instance : function->name);
+    hl_putf(page, HL_DIM, "  %s", *place ? place : listing->module->name);
+    hl_end_line(page);
+    if (count > 1)
+        hl_putf(page, HL_PLAIN, "copy %u of %u: ", number, count);
+    if (count > 1 || listing->host) {
+        g_autofree char *where = hl_copy_text(listing->copy);
+        hl_put(page, HL_PLAIN, where);
+        hl_end_line(page);
+    }
+    put_aliases(page, listing);
+    if (listing->has_costs) {
+        hl_put(page, HL_BOLD, hl_format_share(listing->cost.self, style->total).text);
+        hl_put(page, HL_PLAIN, " in this code");
+        if (listing->cost.callees != 0)
+            hl_putf(page, HL_PLAIN, ", and %s in what it calls",
+                    hl_format_share(listing->cost.callees, style->total).text);
+        hl_end_line(page);
+    }
+}
+
+static void put_arrows(const Drawing *drawing, const HlRow *row)
+{
+    g_autoptr(GString) arrows = g_string_new(NULL);
+    HlLane turn = HL_LANE_EMPTY;
+    for (guint lane = drawing->lane_count; lane-- > 0;) {
+        HlLane here = row->lanes[lane];
+        g_string_append(arrows, here == HL_LANE_HEAD   ? "╭"
+                                : here == HL_LANE_TAIL ? "╰"
+                                : here == HL_LANE_BODY ? "│"
+                                : turn                 ? "─"
+                                                       : " ");
+        turn = here == HL_LANE_HEAD || here == HL_LANE_TAIL ? here : turn;
+    }
+    if (drawing->lane_count)
+        g_string_append(arrows, turn == HL_LANE_HEAD ? "▶" : turn ? "─" : " ");
+    hl_put(drawing->page, HL_LABEL, arrows->str);
+}
+
+static void put_margin(const Drawing *drawing, const HlRow *row)
+{
+    HlPage *page = drawing->page;
+    double total = drawing->style->total;
+    gboolean is_source = row->kind == HL_ROW_SOURCE;
+    gboolean is_code = row->kind == HL_ROW_INSTRUCTION || row->kind == HL_ROW_FOLD;
+    if (drawing->listing->has_costs) {
+        if (drawing->style->show == HL_SHOW_MIXED)
+            hl_put_share(page, is_source ? row->cost.self : 0, total);
+        hl_put(page, HL_PLAIN, " ");
+        hl_put_share(page, is_code ? row->cost.self : 0, total);
+        hl_put(page, HL_PLAIN, " ");
+        if (drawing->has_callees) {
+            hl_put_share(page, is_code ? row->cost.callees : 0, total);
+            hl_put(page, HL_PLAIN, " ");
+        }
+    }
+    if (drawing->number_width) {
+        g_autofree char *number =
+            is_source || row->repeats_line ? g_strdup_printf("%u", row->instruction->line) : g_strdup("");
+        hl_put_right(page, is_source ? HL_PLAIN : HL_DIM, number, drawing->number_width + 1);
+        hl_put(page, HL_PLAIN, " ");
+    }
+    put_arrows(drawing, row);
+    hl_put(page, HL_PLAIN, " ");
+}
+
+static void put_source(const Drawing *drawing, const HlRow *row)
+{
+    HlPage *page = drawing->page;
+    const HlInstruction *instruction = row->instruction;
+    const HlFunction *own = hl_copy_function(drawing->listing->copy);
+    const char *text = row->line->text;
+    g_autofree char *place = hl_place_text(instruction->file, instruction->line);
+    if (text)
+        hl_put_head(page, HL_SOURCE, text + strspn(text, " \t"), MAX_SOURCE_WIDTH);
+    else
+        hl_put(page, HL_DIM, place);
+    gboolean is_foreign =
+        !hl_function_equal(instruction->function, own) && !hl_function_encloses(own, instruction->function);
+    gboolean names_file = text && g_strcmp0(instruction->file, own->file) != 0;
+    if (!is_foreign && !names_file)
+        return;
+    g_autofree char *name = hl_name_shorten(instruction->function->name);
+    hl_putf(page, HL_NAME, "  ‹%s%s%s%s›", is_foreign ? "inlined " : "", is_foreign ? name : "",
+            is_foreign && names_file ? ", " : "", names_file ? hl_path_base(instruction->file) : "");
+}
+
+static void put_operands(HlPage *page, const HlInstruction *instruction, const char *operands)
+{
+    const HlMeaning *meaning = &instruction->meaning;
+    if (meaning->ref == HL_REF_CODE) {
+        hl_put(page, g_str_has_prefix(operands, ".L") ? HL_LABEL : HL_NAME, operands);
+        return;
+    }
+    for (const char *at = operands; *at;) {
+        size_t length = MAX(1, strcspn(at, " ,[]()*$#"));
+        g_autofree char *word = g_strndup(at, length);
+        gboolean is_size = strcmp(word, "ptr") == 0 || g_str_has_prefix(at + length, " ptr");
+        hl_put(page, is_size ? HL_DIM : g_ascii_isdigit(word[word[0] == '-']) ? HL_NUMBER : HL_PLAIN, word);
+        at += length;
+    }
+}
+
+static void put_instruction(const Drawing *drawing, const HlRow *row)
+{
+    HlPage *page = drawing->page;
+    const HlInstruction *instruction = row->instruction;
+    hl_pad_to(page, page->column + INSTRUCTION_INDENT);
+    if (drawing->style->with_addresses)
+        hl_putf(page, HL_DIM, "%*" G_GINT64_MODIFIER "x  ", (int)drawing->address_width,
+                instruction->address);
+    guint start = page->column + drawing->bytes_width;
+    for (guint i = 0; i < instruction->size && drawing->style->with_bytes; i++)
+        hl_putf(page, HL_DIM, "%02x ", instruction->bytes[i]);
+    hl_pad_to(page, start);
+    g_autofree char *mnemonic = g_strndup(instruction->text, strcspn(instruction->text, " "));
+    const char *operands = instruction->text + strlen(mnemonic);
+    hl_put(page, HL_MNEMONIC, mnemonic);
+    hl_pad_to(page, MAX(page->column + 1, start + MNEMONIC_WIDTH));
+    put_operands(page, instruction, operands + (*operands == ' '));
+    if (!instruction->comment && !row->names_library)
+        return;
+    hl_pad_to(page, MAX(page->column + 2, start + COMMENT_OFFSET));
+    if (instruction->comment)
+        hl_putf(page, HL_GOOD, "; %s%s", instruction->comment, row->names_library ? "  " : "");
+    if (row->names_library) {
+        g_autofree char *name = hl_name_shorten(instruction->library->name);
+        hl_putf(page, HL_DIM, "‹%s›", name);
+    }
+}
+
+static void put_row(const Drawing *drawing, const HlRow *row)
+{
+    HlPage *page = drawing->page;
+    put_margin(drawing, row);
+    switch (row->kind) {
+    case HL_ROW_SOURCE:
+        put_source(drawing, row);
+        break;
+    case HL_ROW_INSTRUCTION:
+        put_instruction(drawing, row);
+        break;
+    case HL_ROW_LABEL:
+        if (row->label)
+            hl_putf(page, HL_LABEL, ".L%u:  ", row->label);
+        if (row->cost.self != 0)
+            hl_putf(page, HL_DIM, "(block: %s)", hl_format_share(row->cost.self, drawing->style->total).text);
+        break;
+    case HL_ROW_GAP:
+        hl_putf(page, HL_DIM, "    ⋮ %u instruction%s of other code", row->count, hl_plural(row->count));
+        break;
+    case HL_ROW_FOLD:
+        hl_putf(page, HL_DIM, "    ⋮ %u cold instruction%s", row->count, hl_plural(row->count));
+        break;
+    case HL_ROW_COLD_PART:
+        hl_put(page, HL_DIM, "── cold part, which the compiler moved out of the way ──");
+        break;
+    }
+    hl_end_line(page);
+}
+
+static guint digits_of(guint64 number, guint base)
+{
+    guint digits = 0;
+    for (; number; number /= base)
+        digits++;
+    return digits;
+}
+
+void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyle *style)
+{
+    if (style->show == HL_SHOW_SOURCE) {
+        hl_text_source(page, listing->lines, listing->function->file, style->total, style->folds_cold);
+        return;
+    }
+    Drawing drawing = {page, listing, style, .has_callees = listing->cost.callees != 0};
+    HlLayoutOptions options = {style->show == HL_SHOW_MIXED, style->with_addresses || style->with_bytes,
+                               style->folds_cold};
+    g_autoptr(GArray) rows = hl_listing_lay_out(listing, options, &drawing.lane_count);
+    gboolean has_folds = FALSE;
+    for (guint i = 0; i < rows->len; i++) {
+        const HlRow *row = hl_at(rows, HlRow, i);
+        drawing.number_width = MAX(drawing.number_width, row->line ? digits_of(row->line->line, 10) : 0);
+        drawing.address_width = MAX(drawing.address_width, digits_of(row->instruction->address, 16));
+        drawing.bytes_width =
+            MAX(drawing.bytes_width, style->with_bytes ? 3U * row->instruction->size + 1 : 0);
+        has_folds |= row->kind == HL_ROW_FOLD;
+    }
+    if (listing->has_costs) {
+        hl_putf(page, HL_DIM, "%s  instr%s", options.with_source ? "  line" : "",
+                drawing.has_callees ? "  calls" : "");
+        hl_end_line(page);
+    }
+    for (guint i = 0; i < rows->len; i++)
+        put_row(&drawing, hl_at(rows, HlRow, i));
+    hl_end_line(page);
+    hl_putf(page, HL_DIM, "%s instruction%s, %s byte%s%s", hl_format_count(listing->count).text,
+            hl_plural(listing->count), hl_format_count((double)listing->size).text, hl_plural(listing->size),
+            has_folds ? "; --full unfolds the cold ones" : "");
+    hl_end_line(page);
+}

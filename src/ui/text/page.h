@@ -1,0 +1,50 @@
+/* Text for a terminal, built in memory. All text goes through here, so no name or source line can carry an
+ * escape code or a broken character to the screen. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    HL_PLAIN,
+    HL_BOLD,
+    HL_DIM,
+    HL_HOT,
+    HL_WARM,
+    HL_GOOD,
+    HL_NAME,
+    HL_LABEL,
+    HL_MNEMONIC,
+    HL_NUMBER,
+    HL_SOURCE,
+    HL_COMMAND,
+} HlStyle;
+
+typedef struct {
+    GString *text;
+    gboolean has_colour;
+    guint width;  /* to aim for */
+    guint column; /* where the next text goes */
+} HlPage;
+
+HlPage *hl_page_new(gboolean has_colour, guint width);
+void hl_page_free(HlPage *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlPage, hl_page_free)
+
+/* Within one line: a line break in `text` is shown as a sign, like any control character. */
+void hl_put(HlPage *page, HlStyle style, const char *text);
+void hl_putf(HlPage *page, HlStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Right-aligned in `width` columns. */
+void hl_put_right(HlPage *page, HlStyle style, const char *text, guint width);
+
+/* At most `width` columns: what does not fit is cut from the end, or from the start. */
+void hl_put_head(HlPage *page, HlStyle style, const char *text, guint width);
+void hl_put_tail(HlPage *page, HlStyle style, const char *text, guint width);
+
+/* Lines of a message, those after the first indented to `indent`. Ends the line. */
+void hl_put_lines(HlPage *page, HlStyle style, const char *text, guint indent);
+
+void hl_pad_to(HlPage *page, guint column);
+void hl_end_line(HlPage *page);
+
+guint hl_text_width(const char *text);

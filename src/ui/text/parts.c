@@ -1,0 +1,64 @@
+/* Shares, bars, places and headings. */
+#include "ui/text/parts.h"
+
+#include "base/files.h"
+#include "base/units.h"
+#include "module/names.h"
+
+#define HOT_SHARE 0.10
+#define WARM_SHARE 0.01
+
+void hl_put_share(HlPage *page, double part, double whole)
+{
+    HlStyle style = part >= HOT_SHARE * whole ? HL_HOT : part >= WARM_SHARE * whole ? HL_WARM : HL_DIM;
+    hl_put_right(page, style, part != 0 ? hl_format_share(part, whole).text : "", HL_SHARE_WIDTH);
+}
+
+void hl_put_bar(HlPage *page, HlStyle style, double part, double whole, guint width)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    guint end = page->column + width;
+    guint length = whole > 0 ? (guint)(CLAMP(part / whole, 0, 1) * width * 8 + 0.5) : 0;
+    g_autoptr(GString) bar = g_string_new(NULL);
+    for (guint i = 0; i < length / 8; i++)
+        g_string_append(bar, "█");
+    hl_put(page, style, g_string_append(bar, eighths[length % 8])->str);
+    hl_pad_to(page, end);
+}
+
+char *hl_place_text(const char *file, guint32 line)
+{
+    if (!file)
+        return g_strdup("");
+    return line ? g_strdup_printf("%s:%u", hl_path_short(file), line) : g_strdup(hl_path_short(file));
+}
+
+char *hl_function_label(const HlReading *reading, guint32 function)
+{
+    return hl_name_shorten(hl_reading_name(reading, function));
+}
+
+const char *hl_metric_words(const HlMetric *metric)
+{
+    return strcmp(metric->name, "cpu") == 0 ? "CPU time" : metric->name;
+}
+
+void hl_put_heading(HlPage *page, const HlReading *reading)
+{
+    const HlRun *run = &reading->profile->run;
+    const HlMetric *metric = reading->metric;
+    if (run->command) {
+        hl_put_head(page, HL_BOLD, run->command, page->width / 3);
+        hl_put(page, HL_PLAIN, ": ");
+    }
+    if (reading->total != reading->unfiltered_total)
+        hl_putf(page, HL_PLAIN, "%s selected, of ", hl_format_value(reading->total, metric->unit).text);
+    hl_put(page, HL_BOLD, hl_format_value(reading->unfiltered_total, metric->unit).text);
+    hl_putf(page, HL_PLAIN, strcmp(metric->unit, "count") == 0 ? " %s" : " of %s", hl_metric_words(metric));
+    if (run->duration)
+        hl_putf(page, HL_PLAIN, " in a run of %s", hl_format_time((double)run->duration).text);
+    if (run->frequency)
+        hl_putf(page, HL_DIM, " (%s sample%s)", hl_format_count((double)run->samples).text,
+                hl_plural(run->samples));
+    hl_end_line(page);
+}

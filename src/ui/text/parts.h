@@ -1,0 +1,25 @@
+/* Small pieces that several text views share. */
+#pragma once
+
+#include "profile/reading.h"
+#include "ui/text/page.h"
+
+#define HL_SHARE_WIDTH 6
+
+/* A share in HL_SHARE_WIDTH columns, coloured by its size; blank for 0. */
+void hl_put_share(HlPage *page, double part, double whole);
+
+/* A bar in `width` columns. */
+void hl_put_bar(HlPage *page, HlStyle style, double part, double whole, guint width);
+
+/* "src/main.rs:9"; empty without a file. */
+char *hl_place_text(const char *file, guint32 line);
+
+/* A function's short name. */
+char *hl_function_label(const HlReading *reading, guint32 function);
+
+/* What a metric measures, in words: "CPU time". */
+const char *hl_metric_words(const HlMetric *metric);
+
+/* A line that says what was recorded, and how much of it the reading holds. */
+void hl_put_heading(HlPage *page, const HlReading *reading);

@@ -1,0 +1,230 @@
+/* Draws tables of functions and lines. */
+#include "ui/text/tables.h"
+
+#include "base/files.h"
+#include "base/units.h"
+#include "ui/text/parts.h"
+
+#define BAR_WIDTH 10
+#define VALUE_WIDTH 9
+#define MAX_PLACE_WIDTH 30
+#define MIN_NAME_WIDTH 24
+#define SUMMARY_FUNCTIONS 8
+#define SUMMARY_LINES 5
+#define ROWS_PER_GROUP 8
+
+/* The summary leaves out what is smaller. */
+#define SUMMARY_SHARE 0.003
+
+static char *where_text(const HlReading *reading, const HlTableRow *row)
+{
+    const HlModule *module = hl_profile_function_module(reading->profile, row->function);
+    if (row->file && (!module || module->is_executable || hl_profile_is_own(reading->profile, row->function)))
+        return hl_place_text(row->file, row->line);
+    return g_strdup(module ? module->name : "");
+}
+
+static HlStyle name_style(const HlReading *reading, guint32 function)
+{
+    return hl_profile_is_own(reading->profile, function) ? HL_BOLD : HL_PLAIN;
+}
+
+static void put_rest(HlPage *page, const HlReading *reading, GArray *rows, guint shown, const char *noun)
+{
+    double rest = 0;
+    guint count = 0;
+    for (guint i = shown; i < rows->len; i++) {
+        rest += hl_at(rows, HlTableRow, i)->self;
+        count += hl_at(rows, HlTableRow, i)->self != 0;
+    }
+    if (count == 0)
+        return;
+    hl_put_right(page, HL_DIM, hl_format_share(rest, reading->total).text, HL_SHARE_WIDTH);
+    hl_putf(page, HL_DIM, "  in %s more %s%s", hl_format_count(count).text, noun, hl_plural(count));
+    hl_end_line(page);
+}
+
+void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, guint limit)
+{
+    guint shown = MIN(limit, rows->len);
+    guint name_width = (guint)strlen("function");
+    guint place_width = 0;
+    for (guint i = 0; i < shown; i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        g_autofree char *label = hl_function_label(reading, row->function);
+        g_autofree char *where = where_text(reading, row);
+        name_width = MAX(name_width, hl_text_width(label));
+        place_width = MAX(place_width, MIN(hl_text_width(where), MAX_PLACE_WIDTH) +
+                                           (row->is_inlined ? (guint)strlen(" inlined") : 0));
+    }
+    hl_put_right(page, HL_DIM, "self", HL_SHARE_WIDTH);
+    hl_put_right(page, HL_DIM, "total", 1 + BAR_WIDTH + VALUE_WIDTH + 1 + HL_SHARE_WIDTH + 1);
+    guint name_column = page->column + 2;
+    hl_put(page, HL_DIM, "  function");
+    hl_end_line(page);
+    name_width = MIN(name_width, MAX(page->width, name_column + MIN_NAME_WIDTH + 2 + place_width) -
+                                     name_column - 2 - place_width);
+    for (guint i = 0; i < shown; i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        g_autofree char *label = hl_function_label(reading, row->function);
+        g_autofree char *where = where_text(reading, row);
+        hl_put_share(page, row->self, reading->total);
+        hl_put(page, HL_PLAIN, " ");
+        hl_put_bar(page, hl_profile_is_own(reading->profile, row->function) ? HL_WARM : HL_DIM, row->self,
+                   reading->total, BAR_WIDTH);
+        hl_put_right(page, HL_PLAIN,
+                     row->self != 0 ? hl_format_value(row->self, reading->metric->unit).text : "",
+                     VALUE_WIDTH + 1);
+        hl_put_right(page, HL_PLAIN, hl_format_share(row->total, reading->total).text, HL_SHARE_WIDTH + 1);
+        hl_pad_to(page, name_column);
+        hl_put_tail(page, name_style(reading, row->function), label, name_width);
+        hl_pad_to(page, name_column + name_width + 2);
+        hl_put_tail(page, HL_DIM, where, MAX_PLACE_WIDTH);
+        hl_put(page, HL_DIM, row->is_inlined ? " inlined" : "");
+        hl_end_line(page);
+    }
+    put_rest(page, reading, rows, shown, "function");
+}
+
+static void put_line_rows(HlPage *page, const HlReading *reading, GArray *rows, guint shown, gboolean in_full)
+{
+    guint place_width = 0;
+    guint name_width = 0;
+    for (guint i = 0; i < shown; i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        g_autofree char *place = hl_place_text(row->file, row->line);
+        g_autofree char *label = hl_function_label(reading, row->function);
+        place_width = MAX(place_width, MIN(hl_text_width(place), MAX_PLACE_WIDTH));
+        name_width = MAX(name_width, MIN(hl_text_width(label), page->width / 4));
+    }
+    for (guint i = 0; i < shown; i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        HlModule *module = hl_profile_function_module(reading->profile, row->function);
+        const char *text = module ? hl_source_line(hl_module_source(module, row->file), row->line) : NULL;
+        g_autofree char *place = hl_place_text(row->file, row->line);
+        g_autofree char *label = hl_function_label(reading, row->function);
+        hl_put_share(page, row->self, reading->total);
+        if (in_full)
+            hl_put_right(page, HL_PLAIN, hl_format_share(row->total, reading->total).text,
+                         HL_SHARE_WIDTH + 1);
+        guint column = page->column + 2;
+        hl_pad_to(page, column);
+        hl_put_tail(page, HL_DIM, place, place_width);
+        hl_pad_to(page, column += place_width + 2);
+        if (in_full || !text) {
+            hl_put_tail(page, name_style(reading, row->function), label, name_width);
+            hl_pad_to(page, column += name_width + 2);
+        }
+        if (text)
+            hl_put_head(page, HL_PLAIN, text + strspn(text, " \t"),
+                        MAX(page->width, column + MIN_NAME_WIDTH) - column);
+        else if (row->file && !row->line)
+            hl_put(page, HL_DIM, "(code without a line)");
+        hl_end_line(page);
+    }
+}
+
+void hl_text_lines(HlPage *page, const HlReading *reading, GArray *rows, guint limit)
+{
+    hl_put(page, HL_DIM, "  self  total  line");
+    hl_end_line(page);
+    put_line_rows(page, reading, rows, MIN(limit, rows->len), TRUE);
+    put_rest(page, reading, rows, MIN(limit, rows->len), "line");
+}
+
+static guint count_above(GArray *rows, double least, guint limit)
+{
+    guint count = 0;
+    while (count < MIN(limit, rows->len) && hl_at(rows, HlTableRow, count)->self > least)
+        count++;
+    return count;
+}
+
+void hl_text_groups(HlPage *page, const HlReading *reading, GArray *groups, guint limit)
+{
+    double rest = 0;
+    for (guint i = 0; i < groups->len; i++) {
+        const HlGroup *group = hl_at(groups, HlGroup, i);
+        if (i >= limit) {
+            rest += group->total;
+            continue;
+        }
+        if (i > 0)
+            hl_end_line(page);
+        hl_put(page, HL_NAME, group->name);
+        if (group->id)
+            hl_putf(page, HL_NAME, " (%u)", group->id);
+        hl_putf(page, HL_PLAIN, ": %s, %s", hl_format_share(group->total, reading->total).text,
+                hl_format_value(group->total, reading->metric->unit).text);
+        hl_end_line(page);
+        hl_text_functions(page, reading, group->rows,
+                          count_above(group->rows, 0, limit == G_MAXUINT ? limit : ROWS_PER_GROUP));
+    }
+    if (groups->len > limit) {
+        hl_end_line(page);
+        hl_putf(page, HL_DIM, "%s in %u more; --top 0 shows all", hl_format_share(rest, reading->total).text,
+                groups->len - limit);
+        hl_end_line(page);
+    }
+}
+
+static void put_hottest_lines(HlPage *page, const HlReading *reading)
+{
+    g_autoptr(GArray) lines = hl_table_of_own_lines(reading);
+    for (guint i = lines->len; i-- > 0;)
+        if (!hl_at(lines, HlTableRow, i)->line)
+            g_array_remove_index(lines, i);
+    guint shown = count_above(lines, SUMMARY_SHARE * reading->total, SUMMARY_LINES);
+    if (shown == 0)
+        return;
+    hl_end_line(page);
+    hl_put(page, HL_DIM, "Hottest lines, with the library code that they call");
+    hl_end_line(page);
+    put_line_rows(page, reading, lines, shown, FALSE);
+}
+
+/* The user's function with the most time of its own, or else the one with the most in all. */
+static guint32 function_to_annotate(const HlReading *reading, GArray *rows)
+{
+    g_autoptr(GArray) lines = hl_table_of_own_lines(reading);
+    const HlTableRow *top = hl_at(rows, HlTableRow, 0);
+    return hl_profile_is_own(reading->profile, top->function) || lines->len == 0
+               ? top->function
+               : hl_at(lines, HlTableRow, 0)->function;
+}
+
+static void put_next_steps(HlPage *page, const HlReading *reading, GArray *rows, const char *file)
+{
+    g_autofree char *word = hl_shell_word(hl_reading_name(reading, function_to_annotate(reading, rows)));
+    g_autofree char *file_word = file ? hl_shell_word(file) : NULL;
+    g_autofree char *operand = g_strconcat(file ? " " : "", file_word, NULL);
+    hl_end_line(page);
+    hl_put(page, HL_PLAIN, "Next: ");
+    hl_putf(page, HL_COMMAND, "hotloupe annotate%s %s", operand, word);
+    hl_put(page, HL_DIM, "  # its source and assembly");
+    hl_end_line(page);
+    hl_put(page, HL_PLAIN, "      ");
+    hl_putf(page, HL_COMMAND, "hotloupe report%s --tree", operand);
+    hl_put(page, HL_DIM, "  # who calls what");
+    hl_end_line(page);
+}
+
+void hl_text_summary(HlPage *page, const HlReading *reading, const char *file)
+{
+    const HlRun *run = &reading->profile->run;
+    g_autoptr(GArray) rows = hl_table_of_functions(reading);
+    if (rows->len == 0)
+        return;
+    hl_put_heading(page, reading);
+    if (strcmp(reading->metric->unit, "ns") == 0 &&
+        (double)run->kernel_time > MAX(0.1 * reading->total, 2e7)) {
+        hl_putf(page, HL_DIM, "It spent another %s in the kernel, which is not sampled.",
+                hl_format_time((double)run->kernel_time).text);
+        hl_end_line(page);
+    }
+    hl_end_line(page);
+    hl_text_functions(page, reading, rows,
+                      MAX(1, count_above(rows, SUMMARY_SHARE * reading->total, SUMMARY_FUNCTIONS)));
+    put_hottest_lines(page, reading);
+    put_next_steps(page, reading, rows, file);
+}

@@ -1,0 +1,97 @@
+/* Draws call trees. */
+#include "ui/text/parts.h"
+#include "ui/text/tables.h"
+
+/* Deeper calls are drawn at this depth, with their true depth as a number. */
+#define MAX_INDENT 32
+
+typedef struct {
+    guint32 next; /* the next child to draw */
+    guint32 end;
+    gsize prefix; /* the length of its children's prefix */
+} Level;
+
+typedef struct {
+    HlPage *page;
+    const HlReading *reading;
+    GArray *tree;
+    gboolean is_of_callers;
+    double least;
+} Drawing;
+
+static const HlTreeNode *node_at(const Drawing *drawing, guint32 index)
+{
+    return hl_at(drawing->tree, HlTreeNode, index);
+}
+
+static gboolean is_shown(const Drawing *drawing, guint32 index, guint32 end)
+{
+    return index < end && node_at(drawing, index)->total >= drawing->least;
+}
+
+/* A library frame that only passes on to one other says nothing. */
+static gboolean only_passes_on(const Drawing *drawing, guint32 index)
+{
+    const HlTreeNode *node = node_at(drawing, index);
+    return drawing->least > 0 && !hl_profile_is_own(drawing->reading->profile, node->function) &&
+           index + 1 < node->end && node->total - node[1].total < drawing->least &&
+           is_shown(drawing, index + 1, node->end);
+}
+
+static void put_node(const Drawing *drawing, const HlTreeNode *node, const char *prefix, guint folded)
+{
+    HlPage *page = drawing->page;
+    const HlReading *reading = drawing->reading;
+    gboolean is_own = hl_profile_is_own(reading->profile, node->function);
+    hl_put_share(page, node->total, reading->total);
+    if (!drawing->is_of_callers) {
+        hl_put(page, HL_PLAIN, " ");
+        hl_put_share(page, node->self, reading->total);
+    }
+    hl_put(page, HL_PLAIN, "  ");
+    hl_put(page, HL_DIM, prefix);
+    if (node->depth > 2 * MAX_INDENT)
+        hl_putf(page, HL_DIM, "[%u] ", node->depth);
+    g_autofree char *label = hl_function_label(reading, node->function);
+    hl_put(page, is_own ? HL_BOLD : HL_PLAIN, label);
+    hl_put(page, HL_DIM, node->is_inlined ? " (inlined)" : "");
+    if (folded)
+        hl_putf(page, HL_DIM, " … %u more library frame%s", folded, folded == 1 ? "" : "s");
+    g_autofree char *place = hl_place_text(node->file, node->line);
+    if (drawing->is_of_callers && is_own && node->line && node->depth > 1)
+        hl_putf(page, HL_DIM, "  %s", place);
+    hl_end_line(page);
+}
+
+void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean is_of_callers,
+                  double least_share)
+{
+    Drawing drawing = {page, reading, tree, is_of_callers, least_share * hl_at(tree, HlTreeNode, 0)->total};
+    hl_put(page, HL_DIM,
+           is_of_callers ? " total  function, then its callers"
+                         : " total   self  function, then what it calls");
+    hl_end_line(page);
+    g_autoptr(GString) prefix = g_string_new(NULL);
+    g_autoptr(GArray) levels = hl_array_new(Level);
+    hl_push(levels, Level, 1, tree->len, 0);
+    while (levels->len > 0) {
+        Level *level = hl_last(levels, Level);
+        if (!is_shown(&drawing, level->next, level->end)) {
+            g_array_set_size(levels, levels->len - 1);
+            continue;
+        }
+        guint32 index = level->next;
+        level->next = node_at(&drawing, index)->end;
+        gboolean is_last = !is_shown(&drawing, level->next, level->end);
+        gboolean is_top = levels->len == 1;
+        guint32 last = index;
+        while (only_passes_on(&drawing, last) && only_passes_on(&drawing, last + 1))
+            last++;
+        g_string_append(g_string_truncate(prefix, level->prefix), is_top ? "" : is_last ? "└ " : "├ ");
+        put_node(&drawing, node_at(&drawing, index), prefix->str, last - index);
+        g_string_append(g_string_truncate(prefix, level->prefix), is_top || levels->len > MAX_INDENT ? ""
+                                                                  : is_last                          ? "  "
+                                                                            : "│ ");
+        hl_push(levels, Level, last + 1, node_at(&drawing, last)->end, prefix->len);
+    }
+}

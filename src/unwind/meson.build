@@ -1,0 +1,5 @@
+freestanding_sources += files(
+  'cfi.c',
+  'expression.c',
+  'walk.c',
+)
