@@ -15,8 +15,19 @@ typedef enum {
 
 GQuark hl_error_quark(void);
 
-/* Sets `error` and returns FALSE. */
-gboolean hl_fail(GError **error, HlErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void hl_set_error(GError **error, HlErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* The same, with ": " and the meaning of errno appended. */
-gboolean hl_fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void hl_set_errno_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline gboolean hl_failed(void)
+{
+    return FALSE;
+}
+
+/* These set the error and give FALSE, in a way that compilers and analysers can see. */
+#define hl_fail(...) (hl_set_error(__VA_ARGS__), hl_failed())
+#define hl_fail_errno(...) (hl_set_errno_error(__VA_ARGS__), hl_failed())
+
+/* Appends a line to the error that is set, and changes its code. */
+void hl_add_cure(GError **error, HlErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

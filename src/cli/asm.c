@@ -55,12 +55,10 @@ static gboolean show_function(HlCli *cli, HlModule *module, const HlListingOptio
     g_autoptr(GPtrArray) matches = hl_module_find(module, pattern);
     if (matches->len > 0)
         return show_matches(cli, matches, options, error);
-    g_autoptr(GError) cause = NULL;
-    hl_module_fail_to_find(module, pattern, &cause);
-    return hl_fail(
-        error, HL_ERROR_NOT_FOUND,
-        "%s\nthe compiler may have removed it; leave out the name to list the functions that have code",
-        cause->message);
+    hl_module_fail_to_find(module, pattern, error);
+    hl_add_cure(error, HL_ERROR_NOT_FOUND,
+                "the compiler may have removed it; leave out the name to list the functions that have code");
+    return FALSE;
 }
 
 static gboolean show_all(HlCli *cli, HlModule *module, const HlListingOptions *options, GError **error)

@@ -77,14 +77,12 @@ GArray *hl_choose_in_reading(const HlFunctionChoice *choice, const HlReading *re
 {
     g_autoptr(HlPattern) pattern = hl_pattern_new(choice->text);
     g_autoptr(GArray) rows = hl_table_of_functions(reading);
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GArray) ids = hl_reading_find(reading, rows, pattern, &cause);
+    g_autoptr(GArray) ids = hl_reading_find(reading, rows, pattern, error);
     if (!ids) {
-        hl_fail(error, HL_ERROR_NOT_FOUND, "%s\n`hotloupe report` lists those that had samples%s",
-                cause->message,
-                reading->query.frames == HL_FRAMES_ALL
-                    ? ""
-                    : "; --frames all adds inlined library functions and closures");
+        hl_add_cure(error, HL_ERROR_NOT_FOUND, "`hotloupe report` lists those that had samples%s",
+                    reading->query.frames == HL_FRAMES_ALL
+                        ? ""
+                        : "; --frames all adds inlined library functions and closures");
         return NULL;
     }
     g_autoptr(GPtrArray) functions = g_ptr_array_new();

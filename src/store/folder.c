@@ -60,11 +60,9 @@ HlDestination *hl_destination_new(const char *named, const char *kind, GError **
 {
     g_autoptr(HlDestination) destination = g_new(HlDestination, 1);
     *destination = (HlDestination){g_strdup(named), named != NULL};
-    g_autoptr(GError) cause = NULL;
-    if (named ? check_named(named, &cause) : reserve_in_folder(destination, kind, &cause))
+    if (named ? check_named(named, error) : reserve_in_folder(destination, kind, error))
         return g_steal_pointer(&destination);
-    hl_fail(error, HL_ERROR_FAILED, "%s\nname a file in a folder that you can write to, with -o FILE",
-            cause->message);
+    hl_add_cure(error, HL_ERROR_FAILED, "name a file in a folder that you can write to, with -o FILE");
     return NULL;
 }
 
