@@ -4,5 +4,6 @@ core_sources += files(
   'ids.c',
   'settings.c',
   'sink.c',
+  'spawn.c',
   'units.c',
 )
