@@ -1,7 +1,9 @@
 cmocka = dependency('cmocka')
 
 foreach name : [
+  'cursor',
   'names',
+  'process',
 ]
   executable('test_' + name, 'unit' / 'test_' + name + '.c', dependencies: [core, cmocka])
 endforeach

@@ -50,6 +50,7 @@ typedef struct {
     HlValueType value_type; /* of the memory at `target` */
     uint8_t value_size;     /* 0 if unknown */
     uint32_t loads_small;   /* the number that it moves into a register, if small: perhaps a length */
+    uint8_t argument;       /* which argument of a call that register is, from 1; else 0 */
 } HlMeaning;
 
 typedef struct {

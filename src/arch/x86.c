@@ -173,10 +173,23 @@ static uint32_t small_number_moved(const Parts *parts)
     return value < LOWEST_ADDRESS && *end != '(' ? (uint32_t)value : 0;
 }
 
+static uint8_t argument_written(const Parts *parts)
+{
+    static const char *const arguments[] = {"di", "si", "dx", "cx", "8", "9"};
+    const char *last = strrchr(parts->operands, ' ');
+    const char *name = last && last[1] == '%' ? last + 2 : parts->operands;
+    for (uint8_t i = 0; (*name == 'r' || *name == 'e') && i < sizeof arguments / sizeof *arguments; i++)
+        if (starts(name + 1, arguments[i]))
+            return i + 1;
+    return 0;
+}
+
 static void explain(const char *text, uint64_t address, size_t size, HlMeaning *meaning)
 {
     Parts parts = split(text);
-    *meaning = (HlMeaning){.flow = flow_of(parts.mnemonic), .loads_small = small_number_moved(&parts)};
+    *meaning = (HlMeaning){.flow = flow_of(parts.mnemonic),
+                           .loads_small = small_number_moved(&parts),
+                           .argument = argument_written(&parts)};
     meaning->is_padding = starts(parts.mnemonic, "nop") || starts(parts.mnemonic, "int3") ||
                           strcmp(text, "xchg ax, ax") == 0 || strcmp(text, "xchg %ax, %ax") == 0;
     if (meaning->is_padding)

@@ -8,7 +8,7 @@
 #define MAX_STRING_SHOWN 48
 
 /* Rust passes a string's length in a nearby instruction: its strings have no end mark. */
-#define LENGTH_SEARCH_DISTANCE 3
+#define LENGTH_SEARCH_DISTANCE 6
 
 gboolean hl_names_address(const HlModule *module, const HlMeaning *meaning)
 {
@@ -119,13 +119,16 @@ static void append_string(GString *out, HlCursor bytes, gsize length, gboolean i
     g_string_append(out, is_whole ? "\"" : "\"…");
 }
 
+/* The next argument of the same call; or where the address is stored, the number stored next. */
 static gsize nearby_length(GArray *instructions, guint index)
 {
+    guint argument = hl_at(instructions, HlInstruction, index)->meaning.argument;
     for (guint i = index + 1; i < instructions->len && i <= index + LENGTH_SEARCH_DISTANCE; i++) {
         const HlMeaning *meaning = &hl_at(instructions, HlInstruction, i)->meaning;
-        if (meaning->loads_small)
+        if (meaning->loads_small &&
+            (argument && meaning->argument ? meaning->argument == argument + 1 : i <= index + 2))
             return meaning->loads_small;
-        if (meaning->flow != HL_FLOW_NEXT || meaning->ref == HL_REF_ADDRESS)
+        if (meaning->flow != HL_FLOW_NEXT)
             break;
     }
     return 0;

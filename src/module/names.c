@@ -271,3 +271,12 @@ char *hl_name_shorten(const char *name)
     }
     return g_string_free(g_string_append(out, end), FALSE);
 }
+
+const char *hl_name_tail(const char *name)
+{
+    const char *end = name + strlen(name);
+    const char *tail = name;
+    for (const char *last = name, *next; (next = hl_name_find(last, end, "::")); last = next + 2)
+        tail = last;
+    return tail;
+}

@@ -19,5 +19,8 @@ char *hl_symbol_name(const char *symbol);
 /* For tables: `<a::b::Type as c::Trait>::f` becomes `<Type as Trait>::f`. */
 char *hl_name_shorten(const char *name);
 
+/* The last two parts of a qualified name: `String::push`. */
+const char *hl_name_tail(const char *name);
+
 /* The first `needle` in [text, end) outside all brackets, or NULL. */
 const char *hl_name_find(const char *text, const char *end, const char *needle);

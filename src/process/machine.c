@@ -2,6 +2,7 @@
 #include "process/machine.h"
 
 #define MAX_FRAMES 16384
+#define MAX_UNDECLARED_PUSHES 7
 
 typedef struct {
     HlRange range;
@@ -228,46 +229,56 @@ static const HlUnwindRow *row_of(HlMachine *machine, guint32 id)
     CachedRow *cached = hl_at(machine->rows, CachedRow, id);
     if (cached->state == ROW_UNSOUGHT) {
         const HlLocation *location = hl_at(machine->profile->locations, HlLocation, id);
-        HlModule *module = machine->profile->modules->pdata[location->module];
-        gboolean found =
-            module->ops->unwind_row && module->ops->unwind_row(module, location->address, &cached->row);
+        HlModule *module =
+            location->module == HL_NO_ID ? NULL : machine->profile->modules->pdata[location->module];
+        gboolean found = module && module->ops->unwind_row &&
+                         module->ops->unwind_row(module, location->address, &cached->row);
         cached->state = found ? ROW_FOUND : ROW_ABSENT;
     }
     return cached->state == ROW_FOUND ? &cached->row : NULL;
 }
 
-/* Where there is no row: the function has just been entered, or else it keeps a frame pointer. A guess
- * counts only if it leads to code. */
-static HlStep guess_step(const Process *process, HlWalk *walk)
+/* Appends the walk's locations. Where there is no row, it follows frame pointers. */
+static HlStep walk_on(HlMachine *machine, const Process *process, HlWalk *walk)
 {
-    const HlUnwindRow guesses[] = {hl_unwind_row_at_entry(walk->registers),
-                                   hl_unwind_row_frame_pointer(walk->registers)};
-    for (guint i = !walk->is_interrupted; i < G_N_ELEMENTS(guesses); i++) {
-        HlWalk trial = *walk;
-        if (hl_walk_step(&trial, &guesses[i]) == HL_STEP_CALLER &&
-            hl_array_find_range(process->regions, hl_walk_address(&trial))) {
-            *walk = trial;
-            return HL_STEP_CALLER;
-        }
+    HlUnwindRow frame_pointer = hl_unwind_row_frame_pointer(walk->registers);
+    HlStep step = HL_STEP_CALLER;
+    while (step == HL_STEP_CALLER && machine->locations->len < MAX_FRAMES) {
+        guint32 location = locate(machine, process, hl_walk_address(walk));
+        if (location == HL_NO_ID && machine->locations->len > 0)
+            return HL_STEP_LOST;
+        if (location == HL_NO_ID)
+            location = hl_profile_intern_name(machine->profile, "[unknown]");
+        const HlUnwindRow *row = row_of(machine, location);
+        g_array_append_val(machine->locations, location);
+        step = hl_walk_step(walk, row ? row : &frame_pointer);
+    }
+    return step;
+}
+
+/* Hand-written code, glibc's among it, may push registers without saying so. Its return address is then
+ * a few words up; a guess counts only if the walk from there reaches the thread's entry. */
+static HlStep guess_past_leaf(HlMachine *machine, const Process *process, const HlWalk *leaf)
+{
+    HlUnwindRow row = hl_unwind_row_at_entry(leaf->registers);
+    for (guint pushed = 0; pushed <= MAX_UNDECLARED_PUSHES; pushed++, row.cfa.offset += 8) {
+        HlWalk walk = *leaf;
+        if (hl_walk_step(&walk, &row) == HL_STEP_CALLER && walk_on(machine, process, &walk) == HL_STEP_END)
+            return HL_STEP_END;
+        g_array_set_size(machine->locations, 1);
     }
     return HL_STEP_LOST;
 }
 
-guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, HlWalk *walk)
+guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf)
 {
     const Process *process = process_of(machine, pid);
     GArray *locations = g_array_set_size(machine->locations, 0);
-    HlStep step = HL_STEP_CALLER;
-    while (step == HL_STEP_CALLER && locations->len < MAX_FRAMES) {
-        guint32 location = locate(machine, process, hl_walk_address(walk));
-        if (location == HL_NO_ID && locations->len > 0)
-            break;
-        const HlUnwindRow *row = location != HL_NO_ID ? row_of(machine, location) : NULL;
-        if (location == HL_NO_ID)
-            location = hl_profile_intern_name(machine->profile, "[unknown]");
-        g_array_append_val(locations, location);
-        step = row ? hl_walk_step(walk, row) : guess_step(process, walk);
-    }
+    HlWalk walk = *leaf;
+    HlStep step = walk_on(machine, process, &walk);
+    if (step != HL_STEP_END && locations->len == 1 &&
+        (step == HL_STEP_LOST || !row_of(machine, *hl_at(locations, guint32, 0))))
+        step = guess_past_leaf(machine, process, leaf);
     guint32 stack = step == HL_STEP_END ? HL_NO_ID : hl_machine_truncated_root(machine);
     for (guint i = locations->len; i-- > 0;)
         stack = hl_profile_intern_stack(machine->profile, stack, *hl_at(locations, guint32, i));

@@ -41,4 +41,4 @@ guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address);
 guint32 hl_machine_truncated_root(HlMachine *machine);
 
 /* Walks a copied stack, and interns it. */
-guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, HlWalk *walk);
+guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf);

@@ -38,6 +38,17 @@ static gboolean describe_slot(HlElfModule *elf, const HlElfSection *section, gui
     return place->bytes.size > 0;
 }
 
+static void name_by_section(const HlElfFile *file, guint64 address, HlPlace *place)
+{
+    for (guint i = 0; i < file->sections->len; i++) {
+        const HlElfSection *section = hl_at(file->sections, HlElfSection, i);
+        guint64 offset = address - section->header.sh_addr;
+        if ((section->header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+            offset < section->header.sh_size)
+            *place = (HlPlace){place->kind, section->name, offset};
+    }
+}
+
 gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place)
 {
     HlElfModule *elf = hl_elf_load(module);
@@ -64,5 +75,9 @@ gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place)
         place->name = body && address >= entry ? hl_body_scope(body, 0)->function->name : NULL;
         place->offset = address - entry;
     }
+    if (!place->name && section && g_str_has_prefix(section->name, ".data.rel.ro"))
+        place->kind = HL_PLACE_CONSTANT;
+    if (!place->name && place->kind != HL_PLACE_CONSTANT)
+        name_by_section(elf->file, address, place);
     return place->name || place->kind == HL_PLACE_CONSTANT;
 }

@@ -190,7 +190,7 @@ static void put_instruction(const Drawing *drawing, const HlRow *row)
         hl_putf(page, HL_GOOD, "; %s%s", instruction->comment, row->names_library ? "  " : "");
     if (row->names_library) {
         g_autofree char *name = hl_name_shorten(instruction->library->name);
-        hl_putf(page, HL_DIM, "‹%s›", name);
+        hl_putf(page, HL_DIM, "‹%s›", hl_name_tail(name));
     }
 }
 
