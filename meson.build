@@ -46,6 +46,11 @@ core = declare_dependency(
 
 hotloupe = executable('hotloupe', cli_sources, dependencies: core, install: true)
 
+# Under this name it is `cargo hotloupe`.
+install_symlink('cargo-hotloupe', pointing_to: 'hotloupe', install_dir: get_option('bindir'))
+custom_target(output: 'cargo-hotloupe', command: ['ln', '-sf', 'hotloupe', '@OUTPUT@'], depends: hotloupe,
+  build_by_default: true)
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,6 +63,16 @@ gboolean hl_write_file(const char *path, const void *data, gsize size, GError **
     gboolean written = fwrite(data, 1, size, stream) == size;
     written &= (is_stdout ? fflush(stream) : fclose(stream)) == 0;
     return written || hl_fail_errno(error, "cannot write %s", is_stdout ? "to standard output" : path);
+}
+
+gint64 hl_append_file_stamp(GString *stamp, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        status = (struct stat){0};
+    g_string_append_printf(stamp, "%ju %jd %jd.%09ld\n", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+                           (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    return status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000;
 }
 
 gboolean hl_path_is_under(const char *path, const char *folder)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/context.h"
+#include "target/target.h"
 #include "ui/json/json.h"
 #include "ui/text/page.h"
 
@@ -34,8 +35,9 @@ typedef struct {
 struct HlCli {
     HlContext context;
     const HlCommand *command;
-    char **words;    /* from the command's name on */
-    GArray *options; /* HlOption */
+    char **words;            /* from the command's name on */
+    GArray *options;         /* HlOption */
+    gboolean is_under_cargo; /* as `cargo hotloupe` */
 
     /* After hl_cli_parse. */
     char **operands;
@@ -45,6 +47,7 @@ struct HlCli {
     gboolean wants_json;
     const char *json_file; /* for a command that runs a program */
     int colour;
+    HlBuildOptions build;
     HlPage *page;      /* the result as text, or */
     json_object *json; /* as JSON; NULL unless it was asked for */
 

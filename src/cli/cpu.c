@@ -46,6 +46,9 @@ const HlCommand hl_cpu_command = {
     .operands = "[TARGET [ARG...]]",
     .summary = "run a program, and show which of its functions took the time",
     .examples = "hotloupe cpu ./program input.txt         # options go before the program\n"
+                "hotloupe cpu . input.txt                 # build this Cargo project, and run it\n"
+                "hotloupe cpu --bench parse               # one of its benchmarks\n"
+                "hotloupe cpu sieve.c                     # one source file\n"
                 "hotloupe cpu -o before.loupe ./program\n"
                 "hotloupe cpu --pid 1234 --duration 10    # one that is already running",
     .runs_program = TRUE,

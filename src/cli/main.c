@@ -1,6 +1,8 @@
 /* Picks the command, and turns its outcome into an exit status. */
 #include "base/arrays.h"
+#include "base/files.h"
 #include "cli/options.h"
+#include "target/cargo/helper.h"
 
 const HlCommand *const hl_commands[] = {
     &hl_cpu_command, &hl_report_command, &hl_annotate_command, &hl_asm_command, &hl_doctor_command, NULL,
@@ -34,6 +36,10 @@ static const HlCommand *find_command(const char *name, GError **error)
 static gboolean run(HlCli *cli, char **words, GError **error)
 {
     static char help_option[] = "--help";
+    if (hl_cargo_helper_is_called(words))
+        return hl_cargo_helper_run(words, error);
+    /* Cargo passes the subcommand's name on. */
+    words += cli->is_under_cargo && g_strcmp0(words[0], "hotloupe") == 0;
     const char *first = words[0] ? words[0] : "help";
     gboolean asks_help =
         strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
@@ -76,6 +82,7 @@ int main(int argc, char **argv)
     g_autoptr(HlSink) sink = hl_sink_new(show_message, &cli);
     g_autoptr(HlSettings) settings = hl_settings_new();
     g_autoptr(GError) error = NULL;
+    cli.is_under_cargo = argc > 0 && strcmp(hl_path_base(argv[0]), "cargo-hotloupe") == 0;
     cli.context = (HlContext){sink, settings};
     if (!run(&cli, argv + (argc > 0), &error) && error)
         cli.status = report_failure(&cli, error);
@@ -83,5 +90,7 @@ int main(int argc, char **argv)
     json_object_put(cli.json);
     g_array_unref(cli.options);
     g_free(cli.operands);
+    g_clear_pointer(&cli.build.features, g_ptr_array_unref);
+    g_clear_pointer(&cli.build.configs, g_ptr_array_unref);
     return cli.status;
 }

@@ -1,6 +1,7 @@
 cli_sources += files(
   'annotate.c',
   'asm.c',
+  'building.c',
   'cpu.c',
   'doctor/doctor.c',
   'doctor/listing.c',

@@ -1,6 +1,8 @@
 /* Runs the program under a collector, and says how it ended. */
 #include "cli/recording.h"
 
+#include "cli/building.h"
+
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
 {
     const HlOption table[] = {
@@ -11,6 +13,7 @@ void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
          &options->omits_source},
     };
     hl_cli_add_options(cli, table);
+    hl_build_options_add(cli);
 }
 
 static gboolean fail_to_start(HlCli *cli, GError **error)
@@ -38,8 +41,7 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
 {
     if (options->pid && cli->operand_count)
         return hl_fail(error, HL_ERROR_USAGE, "name either a program to run or a --pid, not both");
-    HlTargetRequest request = {cli->operand_count ? cli->operands[0] : ".",
-                               cli->operands + (cli->operand_count > 0), HL_PURPOSE_RUN};
+    HlTargetRequest request = hl_request_to_run(cli, HL_PURPOSE_RUN);
     g_autoptr(HlProgram) program = options->pid ? NULL : hl_target_resolve(&request, &cli->context, error);
     if (options->pid && !options->duration)
         hl_say(cli->context.sink, HL_SAY_STATUS, "recording process %u until it ends, or you press Ctrl-C",

@@ -1,45 +1,104 @@
-/* A TARGET that is a file, or a program on PATH. */
-#include "target/target.h"
-
+/* The table of kinds of target. */
 #include "base/files.h"
+#include "base/spawn.h"
+#include "target/kind.h"
 
-#include <unistd.h>
+#define DIGEST_LENGTH 16
 
-/* A shell would not run `app` from the current folder; someone who names it means it. */
-static char *find_file(const HlTargetRequest *request, GError **error)
+/* The last one takes whatever is left. */
+static const HlTargetKind *const kinds[] = {&hl_cargo_target, &hl_source_target, &hl_file_target};
+
+static void clear_unit(gpointer data)
 {
-    const char *name = request->name;
-    gboolean is_here = g_file_test(name, G_FILE_TEST_IS_REGULAR) &&
-                       (request->purpose == HL_PURPOSE_LIST || access(name, X_OK) == 0);
-    char *path = is_here || strchr(name, '/') ? NULL : g_find_program_in_path(name);
-    if (path)
-        return path;
-    if (g_file_test(name, G_FILE_TEST_IS_DIR))
-        hl_fail(error, HL_ERROR_CANNOT_RUN, "%s is a folder\nname a compiled program", name);
-    else if (g_file_test(name, G_FILE_TEST_EXISTS))
-        return g_strdup(name);
-    else if (strchr(name, '/'))
-        hl_fail(error, HL_ERROR_NOT_FOUND, "%s does not exist\ncheck the path, or build the program first",
-                name);
-    else
-        hl_fail(error, HL_ERROR_NOT_FOUND,
-                "there is no program '%s', here or on PATH\ncheck its name, or give its path", name);
+    HlUnit *unit = data;
+    g_free(unit->label);
+    g_free(unit->source);
+}
+
+gboolean hl_build_options_name_cargo(const HlBuildOptions *options)
+{
+    for (guint kind = 0; kind < HL_CARGO_KINDS; kind++)
+        if (options->named[kind] || options->every[kind])
+            return TRUE;
+    return options->package || options->workspace || (options->features && options->features->len) ||
+           options->all_features || options->no_default_features || options->profile || options->release ||
+           options->manifest_path || options->target_dir || (options->configs && options->configs->len);
+}
+
+gboolean hl_target_is_built(const char *name)
+{
+    HlTargetRequest request = {.name = name};
+    for (guint i = 0; i + 1 < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i]->claims(&request))
+            return TRUE;
+    return FALSE;
+}
+
+HlTarget *hl_target_open(const HlTargetRequest *request, const HlContext *context, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    for (guint i = 0; i < G_N_ELEMENTS(kinds) && !cause; i++) {
+        if (!kinds[i]->claims(request))
+            continue;
+        g_autoptr(HlTarget) target = g_new(HlTarget, 1);
+        *target = (HlTarget){kinds[i], context, *request, hl_array_new(HlUnit)};
+        g_array_set_clear_func(target->units, clear_unit);
+        if (kinds[i]->open(target, &cause))
+            return g_steal_pointer(&target);
+    }
+    g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
+}
+
+void hl_target_free(HlTarget *target)
+{
+    if (target->state && target->kind->free_state)
+        target->kind->free_state(target->state);
+    g_array_unref(target->units);
+    g_free(target->file);
+    g_free(target->root);
+    g_free(target);
+}
+
+HlProgram *hl_target_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)
+{
+    return target->kind->build(target, unit, recipe, error);
+}
+
+GPtrArray *hl_target_inputs(const HlTarget *target)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    target->kind->inputs(target, paths);
+    return paths;
 }
 
 HlProgram *hl_target_resolve(const HlTargetRequest *request, const HlContext *context, GError **error)
 {
-    char *path = find_file(request, error);
-    if (!path)
+    g_autoptr(HlTarget) target = hl_target_open(request, context, error);
+    if (!target)
         return NULL;
+    if (target->units->len == 1)
+        return hl_target_build(target, hl_at(target->units, HlUnit, 0), (HlRecipe){0}, error);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < target->units->len; i++)
+        g_string_append_printf(list, "\n  %s", hl_at(target->units, HlUnit, i)->label);
+    hl_fail(error, HL_ERROR_FAILED, "the project has %u things to run; choose one with its option:%s",
+            target->units->len, list->str);
+    return NULL;
+}
+
+HlProgram *hl_program_new(const HlTarget *target, const char *path, char *const *words, char *const *first)
+{
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add(argv, request->name);
-    if (request->arguments)
-        g_strv_builder_addv(argv, (const char **)request->arguments);
-    HlProgram *program = g_new0(HlProgram, 1);
-    program->path = path;
-    program->argv = g_strv_builder_end(argv);
-    program->command = hl_shell_command(program->argv);
+    g_strv_builder_add(argv, path);
+    hl_add_words(argv, first);
+    hl_add_words(argv, target->request.arguments);
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    hl_add_words(command, words ? words : (char *[]){(char *)target->request.name, NULL});
+    hl_add_words(command, target->request.arguments);
+    g_auto(GStrv) typed = g_strv_builder_end(command);
+    HlProgram *program = g_new(HlProgram, 1);
+    *program = (HlProgram){g_strdup(path), g_strv_builder_end(argv), .command = hl_shell_command(typed)};
     return program;
 }
 
@@ -51,4 +110,23 @@ void hl_program_free(HlProgram *program)
     g_free(program->folder);
     g_free(program->command);
     g_free(program);
+}
+
+GStrv hl_split_flags(const char *option, const char *text, GError **error)
+{
+    GStrv words = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!text || !text[strspn(text, " \t")])
+        return g_new0(char *, 1);
+    if (!g_shell_parse_argv(text, NULL, &words, &cause))
+        hl_fail(error, HL_ERROR_USAGE, "%s: %s", option, cause->message);
+    return words;
+}
+
+char *hl_digest_words(char *const *words)
+{
+    g_autofree char *text = hl_shell_command(words);
+    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    digest[DIGEST_LENGTH] = '\0';
+    return digest;
 }

@@ -1,14 +1,55 @@
-/* Turns what the user named as TARGET into a program. */
+/* Turns what the user named as TARGET into programs: a file as it is, or a source file or project by
+ * building it. */
 #pragma once
 
 #include "base/context.h"
 
-typedef enum { HL_PURPOSE_LIST, HL_PURPOSE_RUN } HlPurpose;
+typedef enum {
+    HL_PURPOSE_LIST,
+    HL_PURPOSE_RUN,
+    HL_PURPOSE_BENCH, /* a project's benchmarks if it has any, with no arguments of ours; else as for a run */
+} HlPurpose;
+
+/* The kinds of target in a Cargo package, in the order in which they are tried. */
+typedef enum {
+    HL_CARGO_BIN,
+    HL_CARGO_LIB,
+    HL_CARGO_BENCH,
+    HL_CARGO_EXAMPLE,
+    HL_CARGO_TEST,
+    HL_CARGO_KINDS
+} HlCargoKind;
+
+/* What the user said of the build. All zeros is the default. */
+typedef struct {
+    const char *package;
+    const char *named[HL_CARGO_KINDS]; /* --bin NAME */
+    gboolean every[HL_CARGO_KINDS];    /* --bins, --lib */
+    gboolean workspace;
+    GPtrArray *features;
+    gboolean all_features;
+    gboolean no_default_features;
+    const char *profile;
+    const char *triple;
+    const char *manifest_path;
+    const char *target_dir;
+    GPtrArray *configs;
+    gboolean release;
+    gboolean locked;
+    gboolean offline;
+    gboolean frozen;
+
+    const char *cpu;
+    const char *flags; /* more for the compiler, quoted as for a shell */
+    const char *with;  /* the same, but it may start with another compiler */
+} HlBuildOptions;
 
 typedef struct {
     const char *name;       /* TARGET as typed */
     char *const *arguments; /* for the program; may be NULL */
     HlPurpose purpose;
+    HlBuildOptions build;
+    const char *function; /* FUNCTION as typed, or NULL */
 } HlTargetRequest;
 
 typedef struct {
@@ -19,7 +60,59 @@ typedef struct {
     char *command;     /* how the run is called in a recording */
 } HlProgram;
 
+/* One thing that a target can build. */
+typedef struct {
+    char *label;         /* how the user would choose it: "--bin server" */
+    char *source;        /* the file at which its source starts; NULL if it is not built by us */
+    gboolean is_library; /* so it is not linked, and lacks what only its users would make */
+    gboolean is_extra;   /* worth building only for a function that its source names */
+    gboolean is_benchmark;
+    gboolean uses_criterion;
+    gconstpointer detail; /* the kind's own */
+} HlUnit;
+
+/* Every step up changes the code more, so only the first is ever run. */
+typedef enum { HL_KEEP_NOTHING, HL_KEEP_FUNCTIONS, HL_KEEP_INSTANCES } HlKeep;
+
+typedef enum { HL_EMIT_CODE, HL_EMIT_LLVM_IR, HL_EMIT_MIR } HlEmit;
+
+typedef struct {
+    HlKeep keep;
+    HlEmit emit;
+} HlRecipe;
+
+typedef struct HlTargetKind HlTargetKind;
+
+typedef struct {
+    const HlTargetKind *kind;
+    const HlContext *context;
+    HlTargetRequest request;
+    GArray *units; /* HlUnit: those that suit the request, the likeliest first; never empty */
+    char *file;    /* the source file that TARGET names, as an absolute path; or NULL */
+    char *root;    /* the folder from which the compiler's relative paths start; or NULL */
+    gpointer state;
+} HlTarget;
+
+/* Builds nothing yet. Borrows what the request points to. */
+HlTarget *hl_target_open(const HlTargetRequest *request, const HlContext *context, GError **error);
+void hl_target_free(HlTarget *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTarget, hl_target_free)
+
+/* Compiles only what has changed. For a listing only `path` is set. NULL with no error means that the
+ * target cannot be rebuilt to keep more. */
+HlProgram *hl_target_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error);
+
+/* The paths of the files on which the builds so far depend. */
+GPtrArray *hl_target_inputs(const HlTarget *target);
+
+/* Opens the target and builds its one unit; if it has several, the error lists them. */
 HlProgram *hl_target_resolve(const HlTargetRequest *request, const HlContext *context, GError **error);
+
+/* Whether `name` is a project or a source file. */
+gboolean hl_target_is_built(const char *name);
+
+/* Whether any option is set that only Cargo has. */
+gboolean hl_build_options_name_cargo(const HlBuildOptions *options);
 
 void hl_program_free(HlProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProgram, hl_program_free)

@@ -1,0 +1,11 @@
+/* rustc's flags, for a Cargo project and a lone file alike. */
+#pragma once
+
+#include "target/target.h"
+
+/* The flags that the user added to the build. `*toolchain` gets the "+nightly" of --with, or NULL. */
+GStrv hl_rustc_user_flags(const HlBuildOptions *options, char **toolchain, GError **error);
+
+/* Adds what makes rustc follow the recipe. What it writes besides goes to paths that start with `stem`.
+ * Gives the path of the emitted text, or NULL if the recipe is for code. */
+char *hl_rustc_add_recipe(GStrvBuilder *words, HlRecipe recipe, const char *stem);
