@@ -7,7 +7,14 @@ project('hotloupe', 'c',
 
 cc = meson.get_compiler('c')
 
+agent_folder = get_option('libdir') / 'hotloupe'
+bin_to_prefix = []
+foreach part : get_option('bindir').split('/')
+  bin_to_prefix += '..'
+endforeach
+
 add_project_arguments(
+  '-DHL_AGENTS_FROM_BIN="@0@"'.format('/'.join(bin_to_prefix) / agent_folder),
   '-D_GNU_SOURCE',
   '-DHL_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow',
@@ -36,6 +43,7 @@ libraries = [
 ]
 
 subdir('src')
+subdir('agents')
 
 core = declare_dependency(
   link_with: static_library('core', core_sources + freestanding_sources,

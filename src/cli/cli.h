@@ -70,4 +70,5 @@ extern const HlCommand hl_annotate_command;
 extern const HlCommand hl_asm_command;
 extern const HlCommand hl_cpu_command;
 extern const HlCommand hl_doctor_command;
+extern const HlCommand hl_heap_command;
 extern const HlCommand hl_report_command;

@@ -2,6 +2,7 @@
 #include "ui/json/report.h"
 #include "cli/functions.h"
 #include "cli/profiles.h"
+#include "ui/text/heap.h"
 #include "ui/text/parts.h"
 #include "ui/text/tables.h"
 
@@ -53,6 +54,13 @@ static gboolean show(HlCli *cli, const Options *options, const HlReading *readin
     } else if (!cli->json) {
         rows = hl_table_of_functions(reading);
         hl_text_functions(cli->page, reading, rows, limit);
+        g_autoptr(HlSites) sites = hl_sites_new(reading);
+        if (sites) {
+            hl_end_line(cli->page);
+            hl_text_heap(cli->page, sites, limit);
+        } else {
+            hl_text_findings(cli->page, reading, NULL);
+        }
     }
     return TRUE;
 }

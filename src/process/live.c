@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define DELETED " (deleted)"
 
@@ -66,7 +67,7 @@ GArray *hl_live_threads(guint32 pid)
 }
 
 /* A line of /proc/PID/maps: range, permissions, offset, device, inode, path. */
-static void read_mapping(HlMachine *machine, guint32 pid, const char *line)
+void hl_live_read_mapping(HlMachine *machine, guint32 pid, const char *line)
 {
     g_auto(GStrv) fields = g_strsplit(line, " ", 6);
     if (g_strv_length(fields) < 5 || !strchr(fields[1], 'x'))
@@ -95,7 +96,7 @@ gboolean hl_live_read_process(HlMachine *machine, guint32 pid, GError **error)
         return FALSE;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++)
-        read_mapping(machine, pid, *line);
+        hl_live_read_mapping(machine, pid, *line);
     return TRUE;
 }
 
@@ -111,4 +112,21 @@ char *hl_live_command(guint32 pid)
         g_ptr_array_add(words, word);
     g_ptr_array_add(words, NULL);
     return hl_shell_command((char **)words->pdata);
+}
+
+/* A process that has ended stays in /proc, without its memory, until its parent reaps it. */
+gboolean hl_live_is_running(guint32 pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/status", pid);
+    g_autofree char *status = NULL;
+    return g_file_get_contents(path, &status, NULL, NULL) &&
+           !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
+}
+
+guint64 hl_live_resident_size(guint32 pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/statm", pid);
+    g_autofree char *text = NULL;
+    const char *second = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
+    return second ? g_ascii_strtoull(second, NULL, 10) * (guint64)getpagesize() : 0;
 }

@@ -14,3 +14,11 @@ gboolean hl_live_read_process(HlMachine *machine, guint32 pid, GError **error);
 
 /* As it would be typed; NULL if it cannot be read. */
 char *hl_live_command(guint32 pid);
+
+/* Tells the machine of one line of /proc/PID/maps, if that is of code. */
+void hl_live_read_mapping(HlMachine *machine, guint32 pid, const char *line);
+
+gboolean hl_live_is_running(guint32 pid);
+
+/* In bytes; 0 if the process is gone. */
+guint64 hl_live_resident_size(guint32 pid);

@@ -185,6 +185,11 @@ void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid)
         g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
 }
 
+void hl_machine_forget(HlMachine *machine, guint32 pid)
+{
+    g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
+}
+
 guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid)
 {
     Thread *thread = thread_of(machine, pid, tid);

@@ -31,6 +31,9 @@ void hl_machine_exec(HlMachine *machine, guint32 pid, const char *name);
 void hl_machine_name(HlMachine *machine, guint32 pid, guint32 tid, const char *name);
 void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid);
 
+/* For a process whose threads were never told of. */
+void hl_machine_forget(HlMachine *machine, guint32 pid);
+
 /* The thread's id in the profile. */
 guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid);
 

@@ -2,6 +2,7 @@
 #include "profile/doubts.h"
 
 #include "base/units.h"
+#include "profile/heap.h"
 
 /* Below this many samples a share is uncertain by more than ten points. */
 #define FEW_SAMPLES 100
@@ -56,6 +57,7 @@ static void warn_of_modules(const HlReading *reading, HlSink *sink)
 void hl_reading_warn(const HlReading *reading, HlSink *sink)
 {
     const HlRun *run = &reading->profile->run;
+    const HlHeap *heap = reading->profile->heap;
     if (!run->complete)
         hl_warn(sink, "incomplete",
                 "this profile is incomplete: it was cut short, or is still being written\nthe figures cover "
@@ -68,9 +70,16 @@ void hl_reading_warn(const HlReading *reading, HlSink *sink)
     if ((double)run->truncated > MAX(1, NOTABLE_TRUNCATED_SHARE * (double)run->samples))
         hl_warn(sink, "truncated-stacks",
                 "%s of the stacks were cut, and start at [truncated]: self figures are right, outer totals "
-                "too low\n"
-                "if the stacks are deep, record with --stack-size 64k",
-                hl_format_share((double)run->truncated, (double)run->samples).text);
+                "too low\n%s",
+                hl_format_share((double)run->truncated, (double)run->samples).text,
+                heap ? "they are very deep, or pass through code without unwind tables, such as a JIT's"
+                     : "if the stacks are deep, record with --stack-size 64k");
+    if (heap && heap->flags & HL_HEAP_UNUSED_UNKNOWN &&
+        hl_profile_find_metric(reading->profile, hl_heap_metrics[HL_HEAP_UNUSED].name) != HL_NO_ID)
+        hl_warn(
+            sink, "unused-unknown",
+            "unused bytes are unknown: some blocks of the peak were neither freed nor could be read at exit\n"
+            "let the program exit by itself, not by a signal or exec");
     warn_of_few_samples(reading, sink);
     if (reading->total > 0)
         warn_of_modules(reading, sink);

@@ -1,5 +1,5 @@
 /* Adds one Profile to another. */
-#include "profile/profile.h"
+#include "profile/heap.h"
 
 static gboolean merge_metrics(HlProfile *profile, const HlProfile *other, guint32 *ids, GError **error)
 {
@@ -90,6 +90,7 @@ gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **e
                                          shifted(sample->thread, first_thread)},
                               values);
     }
+    hl_heap_merge(profile, other);
     merge_runs(profile, &other->run);
     return TRUE;
 }

@@ -1,6 +1,8 @@
 /* Builds a Profile. */
 #include "profile/profile.h"
 
+#include "profile/heap.h"
+
 static void clear_metric(gpointer metric)
 {
     g_array_unref(((HlMetric *)metric)->values);
@@ -47,6 +49,7 @@ HlProfile *hl_profile_new(const char *kind)
 
 void hl_profile_free(HlProfile *profile)
 {
+    g_clear_pointer(&profile->heap, hl_heap_free);
     hl_id_map_clear(&profile->stack_ids);
     hl_id_map_clear(&profile->named_location_ids);
     g_array_unref(profile->location_ids);

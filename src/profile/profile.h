@@ -66,8 +66,11 @@ typedef struct {
     guint64 complete;
 } HlRun;
 
+typedef struct HlHeap HlHeap;
+
 typedef struct {
     HlRun run;
+    HlHeap *heap;               /* NULL unless allocations were recorded; see heap.h */
     GArray *metrics;            /* HlMetric; the first is the default */
     GPtrArray *modules;         /* HlModule */
     GPtrArray *functions;       /* HlProfileFunction */

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "module/elf/file.h"
+#include "process/live.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -159,15 +160,6 @@ static void reap(HlSubject *subject, int flags)
         subject->signal = subject->exit_code = 0;
 }
 
-/* A process that has ended stays in /proc, without its memory, until its parent reaps it. */
-static gboolean is_running(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    g_autofree char *status = NULL;
-    return g_file_get_contents(path, &status, NULL, NULL) &&
-           !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
-}
-
 static void handle_signals(HlSubject *subject)
 {
     struct signalfd_siginfo info;
@@ -198,7 +190,7 @@ gboolean hl_subject_wait(HlSubject *subject, GArray *fds, int timeout_ms)
         subject->deadline += GRACE_PERIOD;
     }
     if (!subject->is_ours)
-        return !subject->was_stopped && is_running(subject->pid);
+        return !subject->was_stopped && hl_live_is_running((guint32)subject->pid);
     if (!subject->has_ended)
         reap(subject, WNOHANG);
     return !subject->has_ended;

@@ -2,6 +2,7 @@ core_sources += files(
   'blob.c',
   'database.c',
   'folder.c',
+  'heap.c',
   'reader.c',
   'recorded.c',
   'writer.c',

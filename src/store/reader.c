@@ -1,6 +1,7 @@
 /* Loads the tables of a recording into a Profile, trusting none of their numbers. */
 #include "store/reader.h"
 
+#include "store/heap.h"
 #include "store/recorded.h"
 
 #define MAX_METRICS 64
@@ -120,7 +121,10 @@ static gboolean read_block(Reader *reader, sqlite3_stmt *row)
     static const struct {
         const char *kind;
         void (*read)(HlProfile *profile, HlUnpacker *blob);
-    } kinds[] = {{"locations", read_locations}, {"stacks", read_stacks}, {"samples", read_samples}};
+    } kinds[] = {{"locations", read_locations},
+                 {"stacks", read_stacks},
+                 {"samples", read_samples},
+                 {"heap", hl_unpack_heap}};
     g_autoptr(HlUnpacker) blob =
         hl_unpacker_new(sqlite3_column_blob(row, 1), (gsize)sqlite3_column_bytes(row, 1));
     for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
@@ -165,6 +169,8 @@ static HlProfile *read_tables(const char *path, guint count, const HlContext *co
             return NULL;
         }
     }
+    if (profile->heap)
+        hl_heap_set_apart(profile);
     return hl_database_run(database, "COMMIT", NULL, error) ? g_steal_pointer(&profile) : NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "store/writer.h"
 
 #include "base/units.h"
+#include "store/heap.h"
 #include "store/recorded.h"
 
 #define COMMIT_INTERVAL HL_NS_PER_SECOND
@@ -25,6 +26,7 @@ typedef struct {
     GArray *threads;
     GArray *samples;
     GArray *values; /* double: metric by metric */
+    HlHeap *heap;   /* or NULL */
 } Batch;
 
 typedef struct {
@@ -72,6 +74,7 @@ static void free_batch(Batch *batch)
     g_array_unref(batch->threads);
     g_array_unref(batch->samples);
     g_array_unref(batch->values);
+    g_clear_pointer(&batch->heap, hl_heap_free);
     g_free(batch);
 }
 
@@ -223,6 +226,11 @@ static void store_batch(HlWriter *writer, Batch *batch)
     store_locations(writer, batch->locations);
     store_stacks(writer, batch->stacks);
     store_samples(writer, batch);
+    if (batch->heap) {
+        plan(writer, "DELETE FROM blocks WHERE kind = 'heap'", NULL);
+        hl_pack_heap(writer->packer, batch->heap);
+        plan_block(writer, "heap");
+    }
 }
 
 static gboolean commit(HlWriter *writer, const HlRun *run, GError **error)
@@ -300,7 +308,8 @@ static void submit(HlWriter *writer, HlSamplesMode mode, gboolean is_last)
                      .first_thread = profile->first_changed_thread,
                      .threads = copy_tail(profile->threads, profile->first_changed_thread),
                      .samples = copy_tail(profile->samples, 0),
-                     .values = hl_array_new(double)};
+                     .values = hl_array_new(double),
+                     .heap = g_steal_pointer(&profile->heap)};
     g_array_set_clear_func(batch->locations, clear_location);
     while (writer->sent_modules < profile->modules->len)
         g_ptr_array_add(batch->modules, profile->modules->pdata[writer->sent_modules++]);

@@ -18,7 +18,8 @@ typedef enum {
 HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_source,
                         const HlContext *context, GError **error);
 
-/* Hands over what the profile has gained, and drops its samples. FALSE once writing has failed. */
+/* Hands over what the profile has gained, and drops its samples and heap tables. FALSE once writing has
+ * failed. */
 gboolean hl_writer_submit(HlWriter *writer, HlSamplesMode mode);
 
 /* Hands over the rest as HL_SAMPLES_ADD, waits until all is in the file, and frees the writer. */

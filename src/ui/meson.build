@@ -1,11 +1,15 @@
 core_sources += files(
+  'json/heap.c',
   'json/json.c',
   'json/listing.c',
   'json/report.c',
+  'text/findings.c',
+  'text/heap.c',
   'text/listing.c',
   'text/page.c',
   'text/parts.c',
   'text/source.c',
   'text/tables.c',
+  'text/timeline.c',
   'text/tree.c',
 )

@@ -12,6 +12,7 @@ typedef struct {
 
 extern const HlCheck hl_sampling_check;
 extern const HlCheck hl_counters_check;
+extern const HlCheck hl_heap_check;
 extern const HlCheck hl_disassembler_check;
 extern const HlCheck hl_libc_check;
 extern const HlCheck hl_folder_check;

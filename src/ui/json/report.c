@@ -1,6 +1,8 @@
 /* The keys of `report --json`. */
 #include "ui/json/report.h"
 
+#include "ui/json/heap.h"
+
 void hl_json_totals(json_object *result, const HlReading *reading)
 {
     const HlRun *run = &reading->profile->run;
@@ -45,7 +47,7 @@ void hl_json_report(json_object *result, const HlReading *reading)
     g_autoptr(GArray) rows = hl_table_of_functions(reading);
     hl_json_totals(result, reading);
     add_functions(result, reading, rows);
-    hl_json_list(result, "findings");
+    hl_json_findings_and_heap(result, reading);
 }
 
 void hl_json_lines(json_object *result, const HlReading *reading, GArray *rows)

@@ -40,7 +40,12 @@ char *hl_function_label(const HlReading *reading, guint32 function)
 
 const char *hl_metric_words(const HlMetric *metric)
 {
-    return strcmp(metric->name, "cpu") == 0 ? "CPU time" : metric->name;
+    static const char *const words[][2] = {
+        {"cpu", "CPU time"}, {"bytes", "allocated"}, {"peak", "live at the peak"}};
+    for (guint i = 0; i < G_N_ELEMENTS(words); i++)
+        if (strcmp(metric->name, words[i][0]) == 0)
+            return words[i][1];
+    return metric->name;
 }
 
 void hl_put_heading(HlPage *page, const HlReading *reading)
@@ -54,7 +59,8 @@ void hl_put_heading(HlPage *page, const HlReading *reading)
     if (reading->total != reading->unfiltered_total)
         hl_putf(page, HL_PLAIN, "%s selected, of ", hl_format_value(reading->total, metric->unit).text);
     hl_put(page, HL_BOLD, hl_format_value(reading->unfiltered_total, metric->unit).text);
-    hl_putf(page, HL_PLAIN, strcmp(metric->unit, "count") == 0 ? " %s" : " of %s", hl_metric_words(metric));
+    gboolean takes_of = strcmp(metric->unit, "count") != 0 && !reading->profile->heap;
+    hl_putf(page, HL_PLAIN, takes_of ? " of %s" : " %s", hl_metric_words(metric));
     if (run->duration)
         hl_putf(page, HL_PLAIN, " in a run of %s", hl_format_time((double)run->duration).text);
     if (run->frequency)

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "ui/text/heap.h"
 #include "ui/text/parts.h"
 
 #define BAR_WIDTH 10
@@ -226,5 +227,6 @@ void hl_text_summary(HlPage *page, const HlReading *reading, const char *file)
     hl_text_functions(page, reading, rows,
                       MAX(1, count_above(rows, SUMMARY_SHARE * reading->total, SUMMARY_FUNCTIONS)));
     put_hottest_lines(page, reading);
+    hl_text_findings(page, reading, NULL);
     put_next_steps(page, reading, rows, file);
 }

@@ -1,0 +1,12 @@
+/* What the heap agent's two files share. */
+#pragma once
+
+#include <stdbool.h>
+
+#define HL_EXPORT __attribute__((visibility("default")))
+
+/* Like dlsym, but what that allocates is not the program's, and it leaves no error behind. */
+void *hl_find_symbol(void *handle, const char *name);
+
+/* Whether `function` is part of the library that malloc is forwarded to. */
+bool hl_is_of_allocator(void *function);

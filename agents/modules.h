@@ -1,0 +1,18 @@
+/* The program's loaded modules: their call-frame rows, and telling the collector where they lie. */
+#pragma once
+
+#include "unwind/cfi.h"
+
+bool hl_modules_set_up(void);
+
+/* Announces the module, if it is new. `row` points to `cfi`, which is filled in too. */
+bool hl_modules_find_row(uint64_t address, HlCfi *cfi, HlUnwindRow *row);
+
+/* Changes when a module is unloaded: rows found before then are void. */
+uint32_t hl_modules_generation(void);
+
+/* The loader frees a module's record after unmapping it and before it loads another, also where libc unloads
+ * without dlclose. So every free is shown to this. */
+void hl_modules_notice_free(const void *block, const void *caller);
+
+bool hl_modules_is_agent(uint64_t address);

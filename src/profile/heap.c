@@ -1,0 +1,172 @@
+/* The side tables of a heap profile. */
+#include "profile/heap.h"
+
+const HlMetric hl_heap_metrics[HL_HEAP_METRICS] = {
+    {"bytes", "bytes"},  {"allocations", "count"}, {"peak", "bytes"},   {"leaked", "bytes"},
+    {"kept", "bytes"},   {"reallocs", "count"},    {"copied", "bytes"}, {"short-lived", "count"},
+    {"mapped", "bytes"}, {"unused", "bytes"},
+};
+
+const guint64 hl_heap_size_limits[] = {16, 64, 256, 1024, 4096, 65536, 1048576};
+const guint64 hl_heap_lifetime_limits[] = {1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
+
+static void clear_stretch(gpointer stretch)
+{
+    g_clear_pointer(&((HlHeapStretch *)stretch)->changes, g_array_unref);
+}
+
+GArray *hl_heap_timeline_new(void)
+{
+    GArray *timeline = hl_array_new(HlHeapStretch);
+    g_array_set_clear_func(timeline, clear_stretch);
+    return timeline;
+}
+
+HlHeap *hl_heap_new(void)
+{
+    HlHeap *heap = g_new(HlHeap, 1);
+    *heap = (HlHeap){.stacks = hl_array_new(HlHeapStack), .timeline = hl_heap_timeline_new()};
+    return heap;
+}
+
+void hl_heap_free(HlHeap *heap)
+{
+    g_array_unref(heap->timeline);
+    g_array_unref(heap->stacks);
+    g_free(heap);
+}
+
+void hl_heap_shape_add(HlHeapShape *sum, const HlHeapShape *shape)
+{
+    sum->largest = MAX(sum->largest, shape->largest);
+    sum->growths += shape->growths;
+    sum->outgrown += shape->outgrown;
+    for (guint i = 0; i < HL_HEAP_CLASSES; i++) {
+        sum->sizes[i] += shape->sizes[i];
+        sum->lifetimes[i] += shape->lifetimes[i];
+    }
+}
+
+/* NULL if the profile lacks the metric. */
+static double *values_of(const HlProfile *profile, HlHeapMetric metric)
+{
+    guint32 id = hl_profile_find_metric(profile, hl_heap_metrics[metric].name);
+    return id == HL_NO_ID ? NULL : (double *)hl_at(profile->metrics, HlMetric, id)->values->data;
+}
+
+/* Whether a library function allocates once, and keeps that for the life of the process. */
+static gboolean keeps_until_exit(const HlProfile *profile, guint32 function)
+{
+    static const char *const patterns[] = {
+        "*_IO_file_doallocate",
+        "*_IO_wfile_doallocate",
+        "*setlocale",
+        "*tzset*",
+        "__tz*",
+        "*localtime*",
+        "*gmtime*",
+        "*mktime",
+        "*nss_*",
+        "getpw*",
+        "getgr*",
+        "*atexit*",
+        "*textdomain",
+        "*gettext",
+        "__gconv*",
+        "*setenv",
+        "*putenv",
+        "_dl_*",
+        "std::rt::init*",
+        "std::io::stdio::stdout*",
+        "std::io::stdio::stdin*",
+        "std::io::stdio::cleanup*",
+        "std::io::stdio::_print",
+        "std::sys::*stack_overflow::*",
+        "std::sys::thread_local::destructors::*",
+        "std::thread::current::*",
+        "std::ios_base::sync_with_stdio",
+    };
+    const HlModule *module = hl_profile_function_module(profile, function);
+    if (module && g_str_has_prefix(module->name, "ld-linux"))
+        return TRUE;
+    for (guint i = 0; i < G_N_ELEMENTS(patterns); i++)
+        if (g_pattern_match_simple(patterns[i], hl_profile_function(profile, function)->name))
+            return TRUE;
+    return FALSE;
+}
+
+typedef enum { UNSEEN, PASSES_ON, OF_USER, OF_RUNTIME } Owner;
+
+/* The innermost frame that is the user's or a keeper's decides. A stack with neither is a library's own
+ * thread if it is whole, and may be anybody's if it was cut. */
+static Owner owner_of(const HlProfile *profile, guint32 stack, guint8 *owners)
+{
+    const HlLocation *location = NULL;
+    for (; stack != HL_NO_ID; stack = hl_at(profile->stacks, HlStackNode, stack)->parent) {
+        location = hl_profile_stack_location(profile, stack);
+        for (guint depth = 0; depth < location->frame_count; depth++) {
+            guint32 function = hl_profile_frame(profile, location, depth)->function;
+            if (owners[function] == UNSEEN)
+                owners[function] = hl_profile_is_own(profile, function)  ? OF_USER
+                                   : keeps_until_exit(profile, function) ? OF_RUNTIME
+                                                                         : PASSES_ON;
+            if (owners[function] != PASSES_ON)
+                return owners[function];
+        }
+    }
+    return location && location->module == HL_NO_ID ? OF_USER : OF_RUNTIME;
+}
+
+void hl_heap_set_apart(HlProfile *profile)
+{
+    double *leaked = values_of(profile, HL_HEAP_LEAKED);
+    double *kept = values_of(profile, HL_HEAP_KEPT);
+    g_autofree guint8 *owners = g_new0(guint8, profile->functions->len);
+    for (guint i = 0; leaked && kept && i < profile->samples->len; i++) {
+        if (leaked[i] != 0 &&
+            owner_of(profile, hl_at(profile->samples, HlSample, i)->stack, owners) == OF_RUNTIME) {
+            kept[i] += leaked[i];
+            leaked[i] = 0;
+        }
+    }
+}
+
+static void keep_higher_peak(HlProfile *profile, guint first_sample)
+{
+    double *peak = values_of(profile, HL_HEAP_PEAK);
+    double *unused = values_of(profile, HL_HEAP_UNUSED);
+    double sums[2] = {0};
+    for (guint i = 0; peak && i < profile->samples->len; i++)
+        sums[i >= first_sample] += peak[i];
+    for (guint i = 0; peak && i < profile->samples->len; i++) {
+        if ((i >= first_sample) == (sums[1] > sums[0]))
+            continue;
+        peak[i] = 0;
+        if (unused)
+            unused[i] = 0;
+    }
+}
+
+void hl_heap_merge(HlProfile *profile, const HlProfile *other)
+{
+    if (!profile->heap || !other->heap)
+        return;
+    HlHeap *heap = profile->heap;
+    guint32 first_stack = profile->stacks->len - other->stacks->len;
+    keep_higher_peak(profile, profile->samples->len - other->samples->len);
+    heap->flags |= other->heap->flags;
+    for (guint i = 0; i < other->heap->stacks->len; i++) {
+        g_array_append_vals(heap->stacks, hl_at(other->heap->stacks, HlHeapStack, i), 1);
+        hl_last(heap->stacks, HlHeapStack)->stack += first_stack;
+    }
+    for (guint i = 0; i < other->heap->timeline->len; i++) {
+        HlHeapStretch stretch = *hl_at(other->heap->timeline, HlHeapStretch, i);
+        stretch.starts_run = i == 0;
+        stretch.end += profile->run.duration;
+        stretch.time_of_most += profile->run.duration;
+        stretch.changes = g_array_copy(stretch.changes);
+        for (guint j = 0; j < stretch.changes->len; j++)
+            hl_at(stretch.changes, HlHeapChange, j)->stack += first_stack;
+        g_array_append_val(heap->timeline, stretch);
+    }
+}

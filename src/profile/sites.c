@@ -1,0 +1,189 @@
+/* Sums a heap profile's stacks into sites. */
+#include "profile/sites.h"
+
+HlReading *hl_reading_in_full(const HlReading *reading, const char *metric)
+{
+    HlQuery query = reading->query;
+    query.frames = HL_FRAMES_ALL;
+    query.metric = metric;
+    return hl_reading_new(reading->profile, &query, NULL);
+}
+
+HlSitePlace hl_site_of_path(const HlReading *reading, guint32 path)
+{
+    guint32 via = HL_NO_ID;
+    for (guint32 at = path; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
+        const HlPathNode *node = hl_reading_path(reading, at);
+        if (hl_profile_is_own(reading->profile, node->function))
+            return (HlSitePlace){node->function, node->file, node->line, via};
+        via = node->function;
+    }
+    const HlPathNode *leaf = hl_reading_path(reading, path);
+    return (HlSitePlace){leaf->function, leaf->file, leaf->line, HL_NO_ID};
+}
+
+guint32 hl_site_id(HlSiteIds *ids, const HlSitePlace *place)
+{
+    guint32 file = hl_id_map_intern(&ids->files, GPOINTER_TO_SIZE(place->file), (guint32)ids->files.count);
+    guint32 home =
+        hl_id_map_intern(&ids->homes, hl_id_pair(place->function, file), (guint32)ids->homes.count);
+    return hl_id_map_intern(&ids->lines, hl_id_pair(home, place->line), (guint32)ids->lines.count);
+}
+
+void hl_site_ids_clear(HlSiteIds *ids)
+{
+    hl_id_map_clear(&ids->files);
+    hl_id_map_clear(&ids->homes);
+    hl_id_map_clear(&ids->lines);
+}
+
+/* Gives each stack's site plus one, or 0. A site that makes several calls is shown with its most frequent. */
+static guint32 *place_stacks(HlSites *sites)
+{
+    static const HlHeapMetric events[] = {HL_HEAP_ALLOCATIONS, HL_HEAP_MAPPED};
+    guint32 *site_of_stack = g_new0(guint32, sites->reading->profile->stacks->len);
+    g_auto(HlSiteIds) ids = {0};
+    g_autoptr(GArray) most = hl_array_new(double);
+    for (guint i = 0; i < G_N_ELEMENTS(events); i++) {
+        g_autoptr(HlReading) reading = hl_reading_in_full(sites->reading, hl_heap_metrics[events[i]].name);
+        for (guint j = 0; reading && j < reading->leaves->len; j++) {
+            const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, j);
+            HlSitePlace place = hl_site_of_path(reading, leaf->path);
+            guint32 id = hl_site_id(&ids, &place);
+            if (id == sites->sites->len)
+                g_array_set_size(most, hl_push(sites->sites, HlSite, place)->len);
+            if (events[i] == HL_HEAP_ALLOCATIONS && leaf->value > *hl_at(most, double, id)) {
+                *hl_at(most, double, id) = leaf->value;
+                hl_at(sites->sites, HlSite, id)->place = place;
+            }
+            site_of_stack[leaf->stack] = id + 1;
+        }
+    }
+    return site_of_stack;
+}
+
+static HlSite *site_at(const HlSites *sites, guint32 id_plus_one)
+{
+    return id_plus_one ? hl_at(sites->sites, HlSite, id_plus_one - 1) : NULL;
+}
+
+static void add_figures(HlSites *sites, const guint32 *site_of_stack)
+{
+    const HlProfile *profile = sites->reading->profile;
+    for (guint metric = 0; metric < HL_HEAP_METRICS; metric++) {
+        guint32 id = hl_profile_find_metric(profile, hl_heap_metrics[metric].name);
+        for (guint i = 0; id != HL_NO_ID && i < profile->samples->len; i++) {
+            HlSite *site = site_at(sites, site_of_stack[hl_at(profile->samples, HlSample, i)->stack]);
+            double value = *hl_at(hl_at(profile->metrics, HlMetric, id)->values, double, i);
+            if (site) {
+                site->figures[metric] += value;
+                sites->total.figures[metric] += value;
+            }
+        }
+    }
+    for (guint i = 0; i < sites->heap->stacks->len; i++) {
+        const HlHeapStack *entry = hl_at(sites->heap->stacks, HlHeapStack, i);
+        HlSite *site = site_at(sites, site_of_stack[entry->stack]);
+        if (site) {
+            hl_heap_shape_add(&site->shape, &entry->shape);
+            hl_heap_shape_add(&sites->total.shape, &entry->shape);
+        }
+    }
+}
+
+static gboolean kept_growing(const gint64 *live, guint length)
+{
+    for (guint quarter = 1; quarter < 4; quarter++)
+        if (live[(length - 1) * (quarter + 1) / 4] <= live[(length - 1) * quarter / 4])
+            return FALSE;
+    return TRUE;
+}
+
+static void add_timelines(HlSites *sites, const guint32 *site_of_stack)
+{
+    GArray *timeline = sites->heap->timeline;
+    for (guint i = 0; i < timeline->len; i++) {
+        GArray *changes = hl_at(timeline, HlHeapStretch, i)->changes;
+        for (guint j = 0; j < changes->len; j++) {
+            const HlHeapChange *change = hl_at(changes, HlHeapChange, j);
+            HlSite *site = site_at(sites, site_of_stack[change->stack]);
+            if (site && !site->live)
+                site->live = g_new0(gint64, timeline->len);
+            if (site)
+                (void)__builtin_add_overflow(site->live[i], change->bytes, &site->live[i]);
+        }
+    }
+    for (guint i = 0; i < sites->sites->len; i++) {
+        HlSite *site = hl_at(sites->sites, HlSite, i);
+        for (guint j = 1; site->live && j < timeline->len; j++)
+            if (!hl_at(timeline, HlHeapStretch, j)->starts_run)
+                (void)__builtin_add_overflow(site->live[j], site->live[j - 1], &site->live[j]);
+        site->kept_growing = site->live && kept_growing(site->live, timeline->len);
+    }
+}
+
+static int compare_sites(gconstpointer a, gconstpointer b, gpointer metric)
+{
+    const double *left = ((const HlSite *)a)->figures;
+    const double *right = ((const HlSite *)b)->figures;
+    int order = HL_COMPARE(right[GPOINTER_TO_UINT(metric)], left[GPOINTER_TO_UINT(metric)]);
+    return order ? order : HL_COMPARE(right[HL_HEAP_BYTES], left[HL_HEAP_BYTES]);
+}
+
+static void clear_site(gpointer site)
+{
+    g_free(((HlSite *)site)->live);
+}
+
+HlSites *hl_sites_new(const HlReading *reading)
+{
+    const HlHeap *heap = reading->profile->heap;
+    if (!heap)
+        return NULL;
+    HlSites *sites = g_new(HlSites, 1);
+    *sites = (HlSites){reading, heap, .sites = hl_array_new(HlSite)};
+    sites->knows_unused =
+        hl_profile_find_metric(reading->profile, hl_heap_metrics[HL_HEAP_UNUSED].name) != HL_NO_ID &&
+        !(heap->flags & HL_HEAP_UNUSED_UNKNOWN);
+    g_array_set_clear_func(sites->sites, clear_site);
+    g_autofree guint32 *site_of_stack = place_stacks(sites);
+    add_figures(sites, site_of_stack);
+    add_timelines(sites, site_of_stack);
+    guint metric = HL_HEAP_METRICS - 1;
+    while (metric > 0 && strcmp(hl_heap_metrics[metric].name, reading->metric->name) != 0)
+        metric--;
+    g_array_sort_with_data(sites->sites, compare_sites, GUINT_TO_POINTER(metric));
+    return sites;
+}
+
+void hl_sites_free(HlSites *sites)
+{
+    g_array_unref(sites->sites);
+    g_free(sites);
+}
+
+static gint64 most_live(const HlSite *site, guint length)
+{
+    gint64 most = 0;
+    for (guint i = 0; i < length; i++)
+        most = MAX(most, site->live[i]);
+    return most;
+}
+
+static int compare_most_live(gconstpointer a, gconstpointer b, gpointer length)
+{
+    gint64 left = most_live(*(const HlSite *const *)a, GPOINTER_TO_UINT(length));
+    gint64 right = most_live(*(const HlSite *const *)b, GPOINTER_TO_UINT(length));
+    return HL_COMPARE(right, left);
+}
+
+GPtrArray *hl_sites_on_timeline(const HlSites *sites, guint limit)
+{
+    GPtrArray *top = g_ptr_array_new();
+    for (guint i = 0; i < sites->sites->len; i++)
+        if (hl_at(sites->sites, HlSite, i)->live)
+            g_ptr_array_add(top, hl_at(sites->sites, HlSite, i));
+    g_ptr_array_sort_with_data(top, compare_most_live, GUINT_TO_POINTER(sites->heap->timeline->len));
+    g_ptr_array_set_size(top, (gint)MIN(limit, top->len));
+    return top;
+}

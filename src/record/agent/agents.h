@@ -1,0 +1,42 @@
+/* The collector's end: has an agent preloaded, and reads the rings of the processes that call. */
+#pragma once
+
+#include "record/agent/protocol.h"
+#include "record/recorder.h"
+
+/* One process, from its start or exec to its end or next exec. */
+typedef struct {
+    guint32 pid;
+    gboolean has_ended;
+    gboolean was_replaced; /* by exec */
+    gpointer data;         /* the listener's */
+
+    HlAgentRing *ring;
+    guint64 tail;
+    guint64 head;
+    HlIdMap locations;                /* by address */
+    GArray *stacks[HL_AGENT_WALKERS]; /* guint32: the last stack at each depth */
+} HlAgentProcess;
+
+typedef struct {
+    /* In order of time, which is the profile's. `stack` is HL_NO_ID for an event that has none. */
+    void (*event)(gpointer data, HlAgentProcess *process, const HlAgentEvent *event, guint32 stack);
+    /* After a process's last event. */
+    void (*end)(gpointer data, HlAgentProcess *process);
+} HlAgentListener;
+
+typedef struct HlAgents HlAgents;
+
+/* Finds the library `name` beside the executable or where it is installed, and adds it to `*environment`. */
+HlAgents *hl_agents_new(const char *name, GStrv *environment, HlRecording *recording,
+                        const HlAgentListener *listener, gpointer data, GError **error);
+void hl_agents_free(HlAgents *agents);
+
+/* Hands over what has arrived. Gives the resident bytes of the processes, the subject always among them. */
+guint64 hl_agents_drain(HlAgents *agents);
+
+/* Hands over the rest, and ends all processes; those that still run, without `has_ended`. */
+void hl_agents_finish(HlAgents *agents);
+
+/* How many processes have called. */
+guint hl_agents_count(const HlAgents *agents);

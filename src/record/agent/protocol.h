@@ -1,0 +1,70 @@
+/* What an agent, a library preloaded into the user's program, and its collector agree on. No GLib here.
+ *
+ * Each process makes a ring in a sealed memory file, and sends that to the collector's datagram socket. An
+ * empty datagram asks for the rings to be read. `head` passes only whole events, so whatever ends a process,
+ * all that its ring holds is sound. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* The socket's abstract name, which starts with the collector's process id. */
+#define HL_AGENT_SOCKET_VARIABLE "HOTLOUPE_SOCKET"
+#define HL_AGENT_UNUSED_VARIABLE "HOTLOUPE_UNUSED"
+
+#define HL_RING_WORDS (1U << 18)
+#define HL_AGENT_WALKERS 32
+#define HL_AGENT_MAX_FRAMES 4096
+
+/* With --unused, new blocks up to this size are filled with a byte that no UTF-8 text holds. */
+#define HL_FILL_BYTE 0xf7
+#define HL_LARGEST_FILLED (64U << 20)
+
+typedef enum {
+    HL_AGENT_MAPPING,      /* its words are a line of /proc/PID/maps */
+    HL_AGENT_ALLOCATE,     /* address, size, a stack */
+    HL_AGENT_FREE,         /* old_address, written */
+    HL_AGENT_BEGIN_RESIZE, /* old_address, which another thread may be given before the resize is told */
+    HL_AGENT_RESIZE,       /* all fields and a stack; address 0 if it failed */
+    HL_AGENT_MAP_MEMORY,   /* size, a stack */
+    HL_AGENT_EXIT,         /* the process waits until this is read */
+} HlAgentEventKind;
+
+/* A stack is the `kept` outermost frames of the last one from the same walker, and then the event's words:
+ * addresses inside calls, from the outside in. */
+typedef struct {
+    uint8_t kind;
+    uint8_t walker;
+    uint8_t is_cut;
+    uint16_t kept;
+    uint16_t word_count; /* that follow */
+    uint64_t time;       /* CLOCK_MONOTONIC */
+    uint64_t address;
+    uint64_t size;
+    uint64_t old_address;
+    uint64_t written; /* how far the old block no longer holds the fill */
+} HlAgentEvent;
+
+#define HL_EVENT_WORDS (sizeof(HlAgentEvent) / sizeof(uint64_t))
+
+/* Positions count words, and only grow. */
+typedef struct {
+    _Alignas(64) _Atomic uint64_t head;
+    _Alignas(64) _Atomic uint64_t tail;
+    _Alignas(64) _Atomic uint64_t lost;
+    _Atomic uint64_t has_stood_down;
+    _Alignas(64) uint64_t words[HL_RING_WORDS];
+} HlAgentRing;
+
+/* The length of `bytes` without the fill at its end. */
+static inline uint64_t hl_written_length(const uint8_t *bytes, uint64_t size)
+{
+    for (uint64_t word; size >= sizeof word; size -= sizeof word) {
+        __builtin_memcpy(&word, bytes + size - sizeof word, sizeof word);
+        if (word != HL_FILL_BYTE * (UINT64_MAX / UINT8_MAX))
+            break;
+    }
+    while (size > 0 && bytes[size - 1] == HL_FILL_BYTE)
+        size--;
+    return size;
+}

@@ -1,0 +1,208 @@
+/* Matches each free with its block, process by process, and keeps the ledger. */
+#include "record/heap/collector.h"
+
+#include "base/units.h"
+#include "record/agent/agents.h"
+#include "record/heap/allocator.h"
+#include "record/heap/ledger.h"
+
+#include <sys/uio.h>
+
+/* Totals are written whole, so with many stacks they are written more rarely. */
+#define REPORT_INTERVAL (500 * HL_NS_PER_MS)
+#define REPORT_INTERVAL_PER_STACK 20000
+#define FEW_STACKS 10000
+
+#define CHUNK_SIZE 16384
+
+/* A forked child starts with none: what it inherits stays its parent's. */
+typedef struct {
+    HlBlocks blocks;
+    HlBlock resizing[HL_AGENT_WALKERS];
+} ProcessHeap;
+
+struct HlHeapCollector {
+    gboolean measures_unused;
+    guint flags;
+    HlRecording *recording;
+    HlAgents *agents;
+    HlLedger *ledger;
+    guint64 next_report;
+};
+
+HlHeapCollector *hl_heap_collector_new(gboolean measures_unused)
+{
+    HlHeapCollector *collector = g_new0(HlHeapCollector, 1);
+    collector->measures_unused = measures_unused;
+    return collector;
+}
+
+void hl_heap_collector_free(HlHeapCollector *collector)
+{
+    g_clear_pointer(&collector->agents, hl_agents_free);
+    g_clear_pointer(&collector->ledger, hl_ledger_free);
+    g_free(collector);
+}
+
+static void set_written(HlBlock *block, guint64 written)
+{
+    block->unused = block->size <= HL_LARGEST_FILLED ? (guint32)(block->size - MIN(written, block->size)) : 0;
+}
+
+static void measure_in_process(guint32 pid, HlBlock *block)
+{
+    guint8 chunk[CHUNK_SIZE];
+    guint64 end = block->size;
+    for (guint64 written = 0; end > 0 && written == 0;) {
+        gsize size = MIN(end, sizeof chunk);
+        struct iovec theirs = {(void *)(block->address + end - size), size};
+        if (process_vm_readv((pid_t)pid, &(struct iovec){chunk, size}, 1, &theirs, 1, 0) != (gssize)size)
+            return;
+        written = hl_written_length(chunk, size);
+        end -= size - written;
+    }
+    set_written(block, end);
+}
+
+static void put_block(HlHeapCollector *collector, ProcessHeap *heap, const HlBlock *block)
+{
+    if (!block->address)
+        return;
+    HlBlock stale = hl_blocks_put(&heap->blocks, block);
+    hl_ledger_release(collector->ledger, &stale, HL_BLOCK_DROPPED);
+}
+
+static void resize(HlHeapCollector *collector, ProcessHeap *heap, const HlAgentEvent *event, guint32 stack)
+{
+    HlBlock *parked = &heap->resizing[event->walker];
+    HlBlock block = parked->address ? *parked : hl_blocks_take(&heap->blocks, event->old_address);
+    parked->address = 0;
+    if (event->address) {
+        set_written(&block, event->written);
+        block = hl_ledger_allocate(collector->ledger, stack, event->address, event->size, &block);
+    }
+    put_block(collector, heap, &block);
+}
+
+static void take_event(gpointer data, HlAgentProcess *process, const HlAgentEvent *event, guint32 stack)
+{
+    HlHeapCollector *collector = data;
+    HlLedger *ledger = collector->ledger;
+    ProcessHeap *heap = process->data ? process->data : (process->data = g_new0(ProcessHeap, 1));
+    HlBlock block;
+    hl_ledger_set_time(ledger, event->time);
+    switch (event->kind) {
+    case HL_AGENT_ALLOCATE:
+        block = hl_ledger_allocate(ledger, stack, event->address, event->size, NULL);
+        put_block(collector, heap, &block);
+        break;
+    case HL_AGENT_FREE:
+        block = hl_blocks_take(&heap->blocks, event->old_address);
+        set_written(&block, event->written);
+        hl_ledger_release(ledger, &block, HL_BLOCK_FREED);
+        break;
+    case HL_AGENT_BEGIN_RESIZE:
+        heap->resizing[event->walker] = hl_blocks_take(&heap->blocks, event->old_address);
+        break;
+    case HL_AGENT_RESIZE:
+        resize(collector, heap, event, stack);
+        break;
+    case HL_AGENT_MAP_MEMORY:
+        hl_ledger_map_memory(ledger, stack, event->size);
+        break;
+    default:
+        for (gsize i = 0; i < heap->blocks.capacity; i++)
+            if (heap->blocks.slots[i].address && hl_ledger_was_live_at_peak(ledger, &heap->blocks.slots[i]))
+                measure_in_process(process->pid, &heap->blocks.slots[i]);
+    }
+}
+
+static void end_process(gpointer data, HlAgentProcess *process)
+{
+    HlHeapCollector *collector = data;
+    const HlSubject *subject = collector->recording->subject;
+    g_autofree ProcessHeap *heap = process->data;
+    if (!heap)
+        return;
+    if (process->pid == (guint32)subject->pid && !process->was_replaced)
+        hl_ledger_stop_timeline(collector->ledger);
+    gboolean is_cut_short = !process->has_ended && !subject->was_stopped;
+    if (is_cut_short)
+        hl_warn(collector->recording->context->sink, "still-running",
+                "a process that the program started is still running\nits figures end here, and its blocks "
+                "do not count as leaked");
+    HlBlockFate fate = process->was_replaced || is_cut_short ? HL_BLOCK_DROPPED : HL_BLOCK_LEAKED;
+    for (gsize i = 0; i < heap->blocks.capacity; i++)
+        hl_ledger_release(collector->ledger, &heap->blocks.slots[i], fate);
+    for (guint i = 0; i < HL_AGENT_WALKERS; i++)
+        hl_ledger_release(collector->ledger, &heap->resizing[i], fate);
+    hl_blocks_clear(&heap->blocks);
+}
+
+static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram *program, GStrv *environment,
+                        GError **error)
+{
+    static const HlAgentListener listener = {take_event, end_process};
+    HlHeapCollector *collector = state;
+    collector->recording = recording;
+    collector->ledger = hl_ledger_new(recording->profile);
+    if (hl_warn_of_hidden_allocator(program->path, recording->context->sink))
+        collector->flags |= HL_HEAP_IS_BLIND;
+    *environment = collector->measures_unused
+                       ? g_environ_setenv(*environment, HL_AGENT_UNUSED_VARIABLE, "1", TRUE)
+                       : g_environ_unsetenv(*environment, HL_AGENT_UNUSED_VARIABLE);
+    collector->agents =
+        hl_agents_new("libhotloupe-heap.so", environment, recording, &listener, collector, error);
+    return collector->agents != NULL;
+}
+
+static gboolean attach(gpointer state, HlRecording *recording, GError **error)
+{
+    const HlHeapCollector *collector = state;
+    for (guint i = 0; i < HL_HEAP_METRICS; i++)
+        if (i != HL_HEAP_UNUSED || collector->measures_unused)
+            hl_profile_add_metric(recording->profile, hl_heap_metrics[i].name, hl_heap_metrics[i].unit);
+    return TRUE;
+}
+
+static void drain(gpointer state, HlRecording *recording)
+{
+    HlHeapCollector *collector = state;
+    guint64 time = recording->profile->run.duration;
+    guint64 resident = hl_agents_drain(collector->agents);
+    if (resident) {
+        hl_ledger_set_time(collector->ledger, time);
+        hl_ledger_note_resident(collector->ledger, resident);
+    }
+}
+
+static void finish(HlHeapCollector *collector, HlRecording *recording)
+{
+    hl_agents_finish(collector->agents);
+    if (hl_agents_count(collector->agents) == 0 && !(collector->flags & HL_HEAP_IS_BLIND)) {
+        collector->flags |= HL_HEAP_IS_BLIND;
+        hl_warn(recording->context->sink, "not-watched",
+                "the program did not load hotloupe's library, so only its resident memory was seen\na "
+                "set-user-ID "
+                "or 32-bit program cannot; nor can one that fails before it starts");
+    }
+}
+
+static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
+{
+    HlHeapCollector *collector = state;
+    HlProfile *profile = recording->profile;
+    /* New code is handed over early, so that its debug info is read while the program runs. */
+    gboolean is_early = profile->run.duration < REPORT_INTERVAL && profile->stacks->len < FEW_STACKS;
+    if (is_last)
+        finish(collector, recording);
+    else if (!is_early && profile->run.duration < collector->next_report)
+        return FALSE;
+    collector->next_report = profile->run.duration +
+                             MAX(REPORT_INTERVAL, (guint64)profile->stacks->len * REPORT_INTERVAL_PER_STACK);
+    gboolean was_stopped = !is_last || recording->subject->was_stopped || recording->subject->signal;
+    hl_ledger_report(collector->ledger, profile, collector->flags | (was_stopped ? HL_HEAP_WAS_STOPPED : 0));
+    return TRUE;
+}
+
+const HlCollector hl_heap_collector = {"heap", HL_SAMPLES_REPLACE, prepare, attach, drain, flush};

@@ -1,0 +1,34 @@
+/* The heap's figures by stack, kept up block by block. */
+#pragma once
+
+#include "record/heap/blocks.h"
+#include "record/heap/timeline.h"
+
+typedef struct HlLedger HlLedger;
+
+typedef enum {
+    HL_BLOCK_FREED,
+    HL_BLOCK_LEAKED,
+    HL_BLOCK_DROPPED, /* by exec, or because its free went unseen */
+} HlBlockFate;
+
+HlLedger *hl_ledger_new(const HlProfile *profile);
+void hl_ledger_free(HlLedger *ledger);
+
+/* What follows happens at `time`, or at the latest time so far. */
+void hl_ledger_set_time(HlLedger *ledger, guint64 time);
+
+/* `old` is the block that a realloc replaces, with address 0 if that is unknown; else NULL. */
+HlBlock hl_ledger_allocate(HlLedger *ledger, guint32 stack, guint64 address, guint64 size,
+                           const HlBlock *old);
+void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate);
+void hl_ledger_map_memory(HlLedger *ledger, guint32 stack, guint64 size);
+void hl_ledger_note_resident(HlLedger *ledger, guint64 size);
+
+gboolean hl_ledger_was_live_at_peak(const HlLedger *ledger, const HlBlock *block);
+
+/* Ends the timeline: the blocks released from here on outlived the run. */
+void hl_ledger_stop_timeline(HlLedger *ledger);
+
+/* Gives the profile its samples and heap tables. What is still live counts as leaked. */
+void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags);

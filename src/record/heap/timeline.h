@@ -1,0 +1,28 @@
+/* Builds the timeline in bounded space: when there are too many stretches, neighbours are joined. */
+#pragma once
+
+#include "profile/heap.h"
+
+typedef struct {
+    GArray *stretches; /* HlHeapStretch: those that are over */
+    HlHeapStretch open;
+    guint64 length; /* of a stretch */
+} HlTimeline;
+
+void hl_timeline_init(HlTimeline *timeline);
+void hl_timeline_clear(HlTimeline *timeline);
+
+/* Ends the open stretch with `changes`, which it takes, and goes on to the one that holds `time`. */
+void hl_timeline_advance(HlTimeline *timeline, guint64 time, GArray *changes);
+
+/* Appends all stretches to `copy`, the open one as ending at `time` with `changes`, which it takes. */
+void hl_timeline_copy(const HlTimeline *timeline, guint64 time, GArray *changes, GArray *copy);
+
+static inline void hl_timeline_set_live(HlTimeline *timeline, guint64 time, guint64 live)
+{
+    timeline->open.live = live;
+    if (live > timeline->open.most) {
+        timeline->open.most = live;
+        timeline->open.time_of_most = time;
+    }
+}

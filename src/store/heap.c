@@ -1,0 +1,77 @@
+/* The `heap` block of docs/recording-format.md. */
+#include "store/heap.h"
+
+void hl_pack_heap(HlPacker *packer, const HlHeap *heap)
+{
+    hl_pack_number(packer, heap->flags);
+    hl_pack_number(packer, heap->stacks->len);
+    guint32 previous = 0;
+    for (guint i = 0; i < heap->stacks->len; i++) {
+        const HlHeapStack *entry = hl_at(heap->stacks, HlHeapStack, i);
+        hl_pack_signed(packer, (gint64)entry->stack - previous);
+        previous = entry->stack;
+        hl_pack_number(packer, entry->shape.largest);
+        hl_pack_number(packer, entry->shape.growths);
+        hl_pack_number(packer, entry->shape.outgrown);
+        for (guint j = 0; j < HL_HEAP_CLASSES; j++) {
+            hl_pack_number(packer, entry->shape.sizes[j]);
+            hl_pack_number(packer, entry->shape.lifetimes[j]);
+        }
+    }
+    hl_pack_number(packer, heap->timeline->len);
+    for (guint i = 0; i < heap->timeline->len; i++) {
+        const HlHeapStretch *stretch = hl_at(heap->timeline, HlHeapStretch, i);
+        hl_pack_number(packer, stretch->end);
+        hl_pack_number(packer, stretch->live);
+        hl_pack_number(packer, stretch->most);
+        hl_pack_number(packer, stretch->time_of_most);
+        hl_pack_number(packer, stretch->resident);
+        hl_pack_number(packer, stretch->changes->len);
+        for (guint j = 0; j < stretch->changes->len; j++) {
+            const HlHeapChange *change = hl_at(stretch->changes, HlHeapChange, j);
+            hl_pack_signed(packer, (gint64)change->stack - previous);
+            previous = change->stack;
+            hl_pack_signed(packer, change->bytes);
+        }
+    }
+}
+
+static guint32 unpack_stack(const HlProfile *profile, HlUnpacker *blob, guint32 *previous)
+{
+    *previous += (guint32)hl_unpack_signed(blob);
+    if (*previous >= profile->stacks->len)
+        hl_cursor_fail(&blob->cursor);
+    return *previous;
+}
+
+void hl_unpack_heap(HlProfile *profile, HlUnpacker *blob)
+{
+    HlCursor *cursor = &blob->cursor;
+    g_clear_pointer(&profile->heap, hl_heap_free);
+    HlHeap *heap = profile->heap = hl_heap_new();
+    heap->flags = (guint)hl_cursor_uleb(cursor);
+    guint32 previous = 0;
+    for (guint left = hl_unpack_count(blob); left > 0 && !cursor->failed; left--) {
+        HlHeapStack entry = {unpack_stack(profile, blob, &previous)};
+        entry.shape.largest = hl_cursor_uleb(cursor);
+        entry.shape.growths = hl_cursor_uleb(cursor);
+        entry.shape.outgrown = hl_cursor_uleb(cursor);
+        for (guint j = 0; j < HL_HEAP_CLASSES; j++) {
+            entry.shape.sizes[j] = hl_cursor_uleb(cursor);
+            entry.shape.lifetimes[j] = hl_cursor_uleb(cursor);
+        }
+        g_array_append_val(heap->stacks, entry);
+    }
+    for (guint left = hl_unpack_count(blob); left > 0 && !cursor->failed; left--) {
+        HlHeapStretch stretch = {hl_cursor_uleb(cursor), .changes = hl_array_new(HlHeapChange)};
+        stretch.live = hl_cursor_uleb(cursor);
+        stretch.most = hl_cursor_uleb(cursor);
+        stretch.time_of_most = hl_cursor_uleb(cursor);
+        stretch.resident = hl_cursor_uleb(cursor);
+        for (guint changes = hl_unpack_count(blob); changes > 0 && !cursor->failed; changes--) {
+            guint32 stack = unpack_stack(profile, blob, &previous);
+            hl_push(stretch.changes, HlHeapChange, stack, hl_unpack_signed(blob));
+        }
+        g_array_append_val(heap->timeline, stretch);
+    }
+}

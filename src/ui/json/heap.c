@@ -1,0 +1,101 @@
+/* The keys "findings" and "heap". */
+#include "ui/json/heap.h"
+
+#define SITES_ON_TIMELINE 8
+
+static void add_place(json_object *item, const HlReading *reading, const HlSitePlace *place)
+{
+    hl_json_text(item, "function", hl_reading_name(reading, place->function));
+    hl_json_place(item, place->file, place->line);
+    hl_json_text(item, "via", place->via == HL_NO_ID ? NULL : hl_reading_name(reading, place->via));
+}
+
+static void add_classes(json_object *object, const char *key, const guint64 *counts, const guint64 *limits)
+{
+    json_object *list = hl_json_list(object, key);
+    for (guint i = 0; i < HL_HEAP_CLASSES; i++) {
+        if (counts[i] == 0)
+            continue;
+        json_object *item = hl_json_item(list);
+        hl_json_set(item, "up_to", i + 1 < HL_HEAP_CLASSES ? hl_json_new_number((double)limits[i]) : NULL);
+        hl_json_number(item, "count", (double)counts[i]);
+    }
+}
+
+static void add_figures(json_object *object, const HlSites *sites, const HlSite *site)
+{
+    for (guint i = 0; i < HL_HEAP_METRICS; i++)
+        hl_json_set(object, i == HL_HEAP_SHORT_LIVED ? "short_lived" : hl_heap_metrics[i].name,
+                    i != HL_HEAP_UNUSED || sites->knows_unused ? hl_json_new_number(site->figures[i]) : NULL);
+    hl_json_number(object, "largest", (double)site->shape.largest);
+    hl_json_number(object, "growths", (double)site->shape.growths);
+    add_classes(object, "sizes", site->shape.sizes, hl_heap_size_limits);
+    add_classes(object, "lifetimes", site->shape.lifetimes, hl_heap_lifetime_limits);
+}
+
+static void add_point(json_object *list, guint64 time, double bytes)
+{
+    json_object *point = json_object_new_array_ext(2);
+    json_object_array_add(point, hl_json_new_number((double)time));
+    json_object_array_add(point, hl_json_new_number(bytes));
+    json_object_array_add(list, point);
+}
+
+static void add_timelines(json_object *heap, const HlSites *sites)
+{
+    GArray *timeline = sites->heap->timeline;
+    json_object *live = hl_json_list(heap, "timeline");
+    json_object *resident = hl_json_list(heap, "rss");
+    for (guint i = 0; i < timeline->len; i++) {
+        const HlHeapStretch *stretch = hl_at(timeline, HlHeapStretch, i);
+        if (stretch->most > stretch->live)
+            add_point(live, stretch->time_of_most, (double)stretch->most);
+        add_point(live, stretch->end, (double)stretch->live);
+        if (stretch->resident)
+            add_point(resident, stretch->end, (double)stretch->resident);
+    }
+    json_object *list = hl_json_list(heap, "site_timelines");
+    g_autoptr(GPtrArray) top = hl_sites_on_timeline(sites, SITES_ON_TIMELINE);
+    for (guint i = 0; i < top->len; i++) {
+        const HlSite *site = top->pdata[i];
+        json_object *item = hl_json_item(list);
+        add_place(item, sites->reading, &site->place);
+        json_object *points = hl_json_list(item, "timeline");
+        for (guint j = 0; j < timeline->len; j++)
+            add_point(points, hl_at(timeline, HlHeapStretch, j)->end, (double)site->live[j]);
+    }
+}
+
+static json_object *new_heap(const HlSites *sites)
+{
+    json_object *heap = json_object_new_object();
+    hl_json_flag(heap, "watched", !(sites->heap->flags & HL_HEAP_IS_BLIND));
+    hl_json_flag(heap, "stopped", (sites->heap->flags & HL_HEAP_WAS_STOPPED) != 0);
+    add_figures(heap, sites, &sites->total);
+    add_timelines(heap, sites);
+    json_object *list = hl_json_list(heap, "sites");
+    for (guint i = 0; i < sites->sites->len; i++) {
+        const HlSite *site = hl_at(sites->sites, HlSite, i);
+        json_object *item = hl_json_item(list);
+        add_place(item, sites->reading, &site->place);
+        add_figures(item, sites, site);
+        hl_json_flag(item, "kept_growing", site->kept_growing);
+    }
+    return heap;
+}
+
+void hl_json_findings_and_heap(json_object *result, const HlReading *reading)
+{
+    g_autoptr(HlSites) sites = hl_sites_new(reading);
+    g_autoptr(GArray) findings = hl_findings(reading, sites);
+    json_object *list = hl_json_list(result, "findings");
+    for (guint i = 0; i < findings->len; i++) {
+        const HlFinding *finding = hl_at(findings, HlFinding, i);
+        json_object *item = hl_json_item(list);
+        hl_json_text(item, "kind", finding->kind);
+        add_place(item, reading, &finding->place);
+        hl_json_text(item, "text", finding->text);
+    }
+    if (sites)
+        hl_json_set(result, "heap", new_heap(sites));
+}

@@ -1,0 +1,8 @@
+/* Findings and heap figures as JSON. */
+#pragma once
+
+#include "profile/findings.h"
+#include "ui/json/json.h"
+
+/* "findings", and for a heap profile "heap". */
+void hl_json_findings_and_heap(json_object *result, const HlReading *reading);

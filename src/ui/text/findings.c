@@ -1,0 +1,52 @@
+/* Draws findings, and names sites. */
+#include "ui/text/heap.h"
+
+#include "module/names.h"
+#include "ui/text/parts.h"
+
+#define INDENT 3
+
+/* `alloc::string::String::push` is known as `String::push`. */
+static const char *last_two_parts(const char *name)
+{
+    const char *end = name + strlen(name);
+    const char *parts[2] = {name, name};
+    for (const char *at; (at = hl_name_find(parts[1], end, "::"));) {
+        parts[0] = parts[1];
+        parts[1] = at + 2;
+    }
+    return parts[0];
+}
+
+char *hl_site_text(const HlReading *reading, const HlSitePlace *place)
+{
+    g_autofree char *where = hl_place_text(place->file, place->line);
+    g_autofree char *function = hl_function_label(reading, place->function);
+    g_autofree char *via = place->via == HL_NO_ID ? NULL : hl_function_label(reading, place->via);
+    return g_strconcat(where, *where ? "  " : "", function, via ? " via " : NULL,
+                       via ? last_two_parts(via) : NULL, NULL);
+}
+
+void hl_text_findings(HlPage *page, const HlReading *reading, const HlSites *sites)
+{
+    g_autoptr(GArray) findings = hl_findings(reading, sites);
+    for (guint i = 0; i < findings->len; i++) {
+        const HlFinding *finding = hl_at(findings, HlFinding, i);
+        const HlSitePlace *place = &finding->place;
+        HlModule *module = hl_profile_function_module(reading->profile, place->function);
+        const char *line = module ? hl_source_line(hl_module_source(module, place->file), place->line) : NULL;
+        g_autofree char *site = hl_site_text(reading, place);
+        hl_end_line(page);
+        hl_putf(page, HL_HOT, "%u. %s  ", i + 1, finding->kind);
+        hl_put_head(page, HL_BOLD, site, page->width - page->column);
+        hl_end_line(page);
+        if (line) {
+            hl_pad_to(page, INDENT);
+            hl_put(page, HL_DIM, "│ ");
+            hl_put_head(page, HL_SOURCE, line + strspn(line, " \t"), page->width - page->column);
+            hl_end_line(page);
+        }
+        hl_pad_to(page, INDENT);
+        hl_put_lines(page, HL_PLAIN, finding->text, INDENT);
+    }
+}

@@ -1,0 +1,114 @@
+/* Draws a heap profile's totals and sites. */
+#include "ui/text/heap.h"
+
+#include "base/files.h"
+#include "base/units.h"
+#include "ui/text/parts.h"
+
+#define SUMMARY_SITES 6
+#define MIN_SITE_WIDTH 30
+
+static const char *title_of(const HlSites *sites, HlHeapMetric metric)
+{
+    if (metric == HL_HEAP_LEAKED && sites->heap->flags & HL_HEAP_WAS_STOPPED)
+        return "live at stop";
+    return metric == HL_HEAP_PEAK ? "at peak" : hl_heap_metrics[metric].name;
+}
+
+static HlFigure figure_of(const HlSite *site, HlHeapMetric metric)
+{
+    return hl_format_value(site->figures[metric], hl_heap_metrics[metric].unit);
+}
+
+static void put_totals(HlPage *page, const HlSites *sites)
+{
+    static const struct {
+        HlHeapMetric metric;
+        const char *words;
+    } others[] = {{HL_HEAP_REALLOCS, "reallocs"},
+                  {HL_HEAP_COPIED, "copied"},
+                  {HL_HEAP_SHORT_LIVED, "short-lived"},
+                  {HL_HEAP_KEPT, "kept by the runtime"},
+                  {HL_HEAP_MAPPED, "mmap"}};
+    const HlSite *total = &sites->total;
+    hl_put(page, HL_BOLD, figure_of(total, HL_HEAP_PEAK).text);
+    hl_put(page, HL_PLAIN, " at the peak");
+    if (sites->knows_unused)
+        hl_putf(page, HL_PLAIN, " (%s never written)", figure_of(total, HL_HEAP_UNUSED).text);
+    hl_putf(page, HL_BOLD, ", %s", figure_of(total, HL_HEAP_ALLOCATIONS).text);
+    hl_putf(page, HL_PLAIN, " allocation%s of %s in all, ",
+            hl_plural(total->figures[HL_HEAP_ALLOCATIONS] == 1), figure_of(total, HL_HEAP_BYTES).text);
+    hl_put(page, HL_BOLD, figure_of(total, HL_HEAP_LEAKED).text);
+    hl_putf(page, HL_PLAIN, " %s", title_of(sites, HL_HEAP_LEAKED));
+    hl_end_line(page);
+    for (guint i = 0; i < G_N_ELEMENTS(others); i++)
+        if (total->figures[others[i].metric] != 0)
+            hl_putf(page, HL_DIM, "%s%s: %s", page->column ? ", " : "", others[i].words,
+                    figure_of(total, others[i].metric).text);
+    if (page->column)
+        hl_end_line(page);
+}
+
+static void put_sites(HlPage *page, const HlSites *sites, guint limit)
+{
+    guint widths[HL_HEAP_METRICS] = {0};
+    hl_end_line(page);
+    for (guint i = 0; i < HL_HEAP_METRICS; i++) {
+        gboolean is_main = i <= HL_HEAP_LEAKED || i == HL_HEAP_REALLOCS || i == HL_HEAP_UNUSED;
+        if (strcmp(sites->reading->metric->name, hl_heap_metrics[i].name) == 0 ||
+            (is_main && sites->total.figures[i] != 0)) {
+            widths[i] = 2 + MAX(MAX(hl_text_width(title_of(sites, i)),
+                                    hl_text_width(figure_of(&sites->total, i).text)),
+                                (guint)strlen("1.00 MB"));
+            hl_put_right(page, HL_DIM, title_of(sites, i), widths[i]);
+        }
+    }
+    hl_put(page, HL_DIM, "  site");
+    hl_end_line(page);
+    for (guint row = 0; row < MIN(limit, sites->sites->len); row++) {
+        const HlSite *site = hl_at(sites->sites, HlSite, row);
+        for (guint i = 0; i < HL_HEAP_METRICS; i++)
+            if (widths[i])
+                hl_put_right(page, HL_PLAIN, site->figures[i] != 0 ? figure_of(site, i).text : "", widths[i]);
+        g_autofree char *text = hl_site_text(sites->reading, &site->place);
+        hl_pad_to(page, page->column + 2);
+        hl_put_head(page, hl_profile_is_own(sites->reading->profile, site->place.function) ? HL_BOLD : HL_DIM,
+                    text, MAX(page->width, page->column + MIN_SITE_WIDTH) - page->column);
+        hl_end_line(page);
+    }
+    if (sites->sites->len > limit) {
+        guint rest = sites->sites->len - limit;
+        hl_putf(page, HL_DIM, "  and %s more site%s", hl_format_count(rest).text, hl_plural(rest));
+        hl_end_line(page);
+    }
+}
+
+void hl_text_heap(HlPage *page, const HlSites *sites, guint limit)
+{
+    const HlReading *reading = sites->reading;
+    if (sites->sites->len > 0 || !(sites->heap->flags & HL_HEAP_IS_BLIND))
+        put_totals(page, sites);
+    hl_text_timeline(page, sites);
+    if (sites->sites->len > 0)
+        put_sites(page, sites, limit);
+    hl_text_findings(page, reading, sites);
+}
+
+void hl_text_heap_summary(HlPage *page, const HlSites *sites, const char *file)
+{
+    const HlReading *reading = sites->reading;
+    const HlRun *run = &reading->profile->run;
+    hl_put_head(page, HL_BOLD, run->command ? run->command : "several programs", page->width / 2);
+    hl_putf(page, HL_PLAIN, ": the heap in a run of %s%s", hl_format_time((double)run->duration).text,
+            reading->total != reading->unfiltered_total ? ", selected stacks only" : "");
+    hl_end_line(page);
+    hl_text_heap(page, sites, SUMMARY_SITES);
+    if (sites->sites->len == 0)
+        return;
+    g_autofree char *word = file ? hl_shell_word(file) : NULL;
+    hl_end_line(page);
+    hl_put(page, HL_PLAIN, "Next: ");
+    hl_putf(page, HL_COMMAND, "hotloupe report%s%s --tree --metric peak", file ? " " : "", file ? word : "");
+    hl_put(page, HL_DIM, "  # who holds the memory");
+    hl_end_line(page);
+}
