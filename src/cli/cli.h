@@ -47,6 +47,7 @@ struct HlCli {
     gboolean wants_json;
     const char *json_file; /* for a command that runs a program */
     int colour;
+    gboolean shuns_pager;
     HlBuildOptions build;
     HlPage *page;      /* the result as text, or */
     json_object *json; /* as JSON; NULL unless it was asked for */

@@ -76,7 +76,7 @@ gboolean hl_cli_show(HlCli *cli, GError **error)
     GString *text = cli->page->text;
     if (cli->command && cli->command->runs_program)
         (void)fputs(text->str, stderr);
-    else if (is_shown && !cli->wants_json && (fits_screen(text) || !page_through(text)))
+    else if (is_shown && !cli->wants_json && (cli->shuns_pager || fits_screen(text) || !page_through(text)))
         is_shown = hl_write_file("-", text->str, text->len, error);
     g_string_truncate(text, 0);
     return is_shown;

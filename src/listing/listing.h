@@ -47,6 +47,7 @@ typedef struct {
     HlCopy copy;
     const HlFunction *function;
     const char *origin;     /* "symbol", "inlined", "rebuilt" or "jit" */
+    const char *remark;     /* what a reader must know of that origin, or NULL */
     const HlFunction *host; /* the physical function of an inlined copy, else NULL */
     const HlScope *scope;   /* has the call site of an inlined copy */
     const char *disassembler;

@@ -27,6 +27,7 @@ typedef struct {
     const char *name; /* may be NULL */
     guint64 offset;   /* from the start of `name` */
     HlCursor bytes;
+    guint64 target; /* the address in a slot, if the module knows it and it is its own; else 0 */
 } HlPlace;
 
 /* Those from `load_spans` on may be NULL. */

@@ -21,6 +21,10 @@ HlPattern *hl_pattern_new(const char *text);
 void hl_pattern_free(HlPattern *pattern);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlPattern, hl_pattern_free)
 
+/* The least scores of a full name or a suffix, and of such a match of the user's own function. */
+#define HL_SCORE_EXACT 5
+#define HL_SCORE_OWN 7
+
 /* 0 if the name does not match; of those that do, the highest are meant. A full name or a suffix beats
  * a substring, then the user's own function beats a library's, then a full name beats a suffix. */
 guint hl_pattern_score(const HlPattern *pattern, const HlFunction *function);

@@ -1,8 +1,10 @@
 core_sources += files(
+  'json/compare.c',
   'json/heap.c',
   'json/json.c',
   'json/listing.c',
   'json/report.c',
+  'text/compare.c',
   'text/findings.c',
   'text/heap.c',
   'text/listing.c',

@@ -16,3 +16,6 @@ extern const HlCheck hl_heap_check;
 extern const HlCheck hl_disassembler_check;
 extern const HlCheck hl_libc_check;
 extern const HlCheck hl_folder_check;
+extern const HlCheck hl_cargo_check;
+extern const HlCheck hl_cc_check;
+extern const HlCheck hl_cxx_check;

@@ -4,10 +4,13 @@
 
 static const char *rebuild_advice(const HlElfModule *elf)
 {
-    if (elf->language == HL_LANGUAGE_RUST)
-        return "build it with `CARGO_PROFILE_RELEASE_DEBUG=true CARGO_PROFILE_RELEASE_STRIP=none cargo build "
-               "--release`"
-               "\nor, without Cargo, with `rustc -O -g`";
+    if (strstr(elf->base.path, "/target/hotloupe"))
+        return "the project turns it off in its rustflags or in a [profile.*.package] section; take out "
+               "`debug` "
+               "and `strip` there";
+    if (elf->language == HL_LANGUAGE_RUST || strstr(elf->base.path, "target/release/"))
+        return "in its Cargo project, `cargo hotloupe cpu` (or `asm`) builds the same code with debug info"
+               "\nor, without Cargo, build it with `rustc -O -g`";
     return elf->symbols->is_whole ? "build it with -g beside your -O flag (in CMake, "
                                     "-DCMAKE_BUILD_TYPE=RelWithDebInfo); that does not slow it"
                                   : "build it with -g beside your -O flag, and do not strip it (no -s)";

@@ -28,7 +28,7 @@ static gboolean describe_slot(HlElfModule *elf, const HlElfSection *section, gui
     slot = slot ? slot : &linked;
     if (g_str_has_prefix(section->name, ".got")) {
         const char *name = hl_symbols_slot_name(elf->symbols, slot);
-        *place = (HlPlace){HL_PLACE_SLOT, name ? name_of(elf, name, "") : NULL};
+        *place = (HlPlace){HL_PLACE_SLOT, name ? name_of(elf, name, "") : NULL, .target = slot->target};
         return name != NULL;
     }
     if (!g_str_has_prefix(section->name, ".data.rel.ro") || slot->name)

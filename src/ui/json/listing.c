@@ -1,6 +1,8 @@
 /* The keys of `asm --json` and `annotate --json`. */
 #include "ui/json/listing.h"
 
+#include "listing/notes.h"
+
 static void add_cost(json_object *object, HlCost cost)
 {
     hl_json_number(object, "value", cost.self);
@@ -51,6 +53,16 @@ void hl_json_source(json_object *list, GArray *lines, gboolean has_costs)
     }
 }
 
+static json_object *new_notes(HlNotes notes)
+{
+    json_object *object = json_object_new_object();
+    hl_json_number(object, "bounds_checks", notes.bounds_checks);
+    hl_json_number(object, "panics", notes.panics);
+    hl_json_number(object, "loop_divisions", notes.loop_divisions);
+    hl_json_number(object, "vector_bits", notes.vector_bits);
+    return object;
+}
+
 json_object *hl_json_listing(json_object *list, const HlListing *listing)
 {
     json_object *item = hl_json_item(list);
@@ -69,6 +81,8 @@ json_object *hl_json_listing(json_object *list, const HlListing *listing)
     hl_json_text(item, "runtime", NULL);
     hl_json_text(item, "tier", NULL);
     hl_json_number(item, "size", (double)listing->size);
+    hl_json_text(item, "remark", listing->remark);
+    hl_json_set(item, "notes", new_notes(hl_listing_notes(listing)));
     if (listing->has_costs)
         add_cost(item, listing->cost);
     json_object *instructions = hl_json_list(item, "instructions");

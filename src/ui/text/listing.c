@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "listing/notes.h"
 #include "module/names.h"
 #include "ui/text/parts.h"
 
@@ -73,6 +74,8 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
         hl_put(page, HL_PLAIN, where);
         hl_end_line(page);
     }
+    if (listing->remark)
+        hl_put_lines(page, HL_WARM, listing->remark, 0);
     put_aliases(page, listing);
     if (listing->has_costs) {
         hl_put(page, HL_BOLD, hl_format_share(listing->cost.self, style->total).text);
@@ -232,6 +235,22 @@ static guint digits_of(guint64 number, guint base)
     return digits;
 }
 
+static void put_notes(HlPage *page, HlNotes notes)
+{
+    if (notes.bounds_checks)
+        hl_putf(page, HL_WARM, "%u bounds check%s", notes.bounds_checks, hl_plural(notes.bounds_checks));
+    if (notes.panics)
+        hl_putf(page, HL_WARM, "%s%u call%s to panic", page->column ? ", " : "", notes.panics,
+                hl_plural(notes.panics));
+    if (notes.loop_divisions)
+        hl_putf(page, HL_WARM, "%s%u division%s in a loop", page->column ? ", " : "", notes.loop_divisions,
+                hl_plural(notes.loop_divisions));
+    if (notes.vector_bits)
+        hl_putf(page, HL_GOOD, "%s%u-bit vectors", page->column ? ", " : "", notes.vector_bits);
+    if (page->column)
+        hl_end_line(page);
+}
+
 void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyle *style)
 {
     if (style->show == HL_SHOW_SOURCE) {
@@ -263,4 +282,5 @@ void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyl
             hl_plural(listing->count), hl_format_count((double)listing->size).text, hl_plural(listing->size),
             has_folds ? "; --full unfolds the cold ones" : "");
     hl_end_line(page);
+    put_notes(page, hl_listing_notes(listing));
 }

@@ -1,0 +1,109 @@
+/* hotloupe asm: a function's machine code. */
+#include "cli/asm/private.h"
+#include "cli/building.h"
+
+static gboolean show(const HlAsm *job, GError **error)
+{
+    if (job->cli->json && job->request.function)
+        hl_json_list(job->cli->json, job->emit ? "excerpts" : job->wants_callers ? "callers" : "listings");
+    if (job->with->len > 1)
+        return hl_asm_show_columns(job, error);
+    g_autoptr(HlTarget) target = hl_target_open(&job->request, &job->cli->context, error);
+    if (!target)
+        return FALSE;
+    gboolean is_shown = job->request.function ? hl_asm_show_function(job, target, error)
+                                              : hl_asm_show_all(job, target, error);
+    hl_asm_note_inputs(job, target);
+    return is_shown;
+}
+
+static gboolean check_options(const HlAsm *job, GError **error)
+{
+    const struct {
+        const char *name;
+        gboolean is_given;
+    } views[] = {{"--diff", job->wants_diff},
+                 {"--callers", job->wants_callers},
+                 {"--callees", job->callee_depth > 0},
+                 {"--emit", job->emit != HL_EMIT_CODE},
+                 {"a second --with", job->with->len > 1}};
+    const char *given = NULL;
+    for (guint i = 0; i < G_N_ELEMENTS(views); i++) {
+        if (views[i].is_given && given)
+            return hl_fail(error, HL_ERROR_USAGE, "%s does not go with %s", given, views[i].name);
+        given = views[i].is_given ? views[i].name : given;
+    }
+    return !given || job->request.function || (job->wants_diff && job->listing.function.all) ||
+           hl_fail(error, HL_ERROR_USAGE, "%s needs a FUNCTION", given);
+}
+
+static gboolean parse(HlAsm *job, GError **error)
+{
+    HlCli *cli = job->cli;
+    HlListingOptions *listing = &job->listing;
+    const HlOption own[] = {
+        {"standalone", 0, NULL, "the function alone, rebuilt if it is only inlined", HL_OPTION_FLAG,
+         &job->is_standalone},
+        {"with", 0, "'COMPILER FLAGS'", "build so; several are shown side by side", HL_OPTION_LIST,
+         job->with},
+        {"diff", 0, NULL, "what changed since the build that was listed before", HL_OPTION_FLAG,
+         &job->wants_diff},
+        {"watch", 0, NULL, "draw again whenever a source file is saved", HL_OPTION_FLAG, &job->watches},
+        {"callees", 0, "N", "also the functions that it calls, N calls deep", HL_OPTION_COUNT,
+         &job->callee_depth},
+        {"callers", 0, NULL, "list who calls or inlines it", HL_OPTION_FLAG, &job->wants_callers},
+        {"emit", 0, "asm|llvm-ir|mir", "the function in the compiler's own output", HL_OPTION_CHOICE,
+         &job->emit},
+        {"rust", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->style.show, HL_SHOW_MIXED},
+        {"asm-style", 0, "intel|att", NULL, HL_OPTION_CHOICE, &listing->syntax},
+        {"intel", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->syntax, HL_SYNTAX_INTEL},
+        {"att", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->syntax, HL_SYNTAX_ATT},
+    };
+    hl_listing_options_add(listing, cli);
+    hl_cli_add_options(cli, own);
+    hl_build_options_add(cli);
+    if (!hl_cli_parse(cli, 2, error))
+        return FALSE;
+    job->request = (HlTargetRequest){".", NULL, HL_PURPOSE_LIST, cli->build};
+    job->request.build.with = job->with->len ? job->with->pdata[0] : NULL;
+    const char *lone = cli->operand_count == 1 ? cli->operands[0] : NULL;
+    gboolean means_cargo = cli->is_under_cargo || hl_build_options_name_cargo(&cli->build);
+    /* Under Cargo the project is implied, so a function may be called as one of its folders is. */
+    if (lone && means_cargo && !listing->function.text && !strpbrk(lone, "./"))
+        listing->function.text = lone;
+    else if (lone && hl_target_is_built(lone))
+        job->request.name = lone;
+    else if (!hl_split_operands(cli, &job->request.name, &listing->function, error))
+        return FALSE;
+    job->request.function = listing->function.text;
+    return check_options(job, error);
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    g_autoptr(GPtrArray) with = g_ptr_array_new();
+    HlAsm job = {cli, .with = with};
+    if (!parse(&job, error))
+        return FALSE;
+    g_autoptr(HlDisassembler) disassembler = job.disassembler =
+        hl_disassembler_new(&cli->context, (HlSyntax)job.listing.syntax, error);
+    if (!disassembler)
+        return FALSE;
+    g_autoptr(HlLister) lister = hl_lister_new(disassembler, HL_ORIGIN_PROGRAM, NULL);
+    job.lister = lister;
+    return job.watches ? hl_asm_watch(&job, show, error) : show(&job, error);
+}
+
+const HlCommand hl_asm_command = {
+    .name = "asm",
+    .operands = "[TARGET] [FUNCTION]",
+    .summary = "show a function's machine code beside its source, even if it was inlined",
+    .examples = "hotloupe asm ./program                  # list its functions\n"
+                "hotloupe asm ./program parse            # by name, or the end of a name\n"
+                "hotloupe asm ./program src/main.rs:42   # the function at that line\n"
+                "hotloupe asm ./program parse --show asm --syntax att\n"
+                "hotloupe asm parse                      # in this Cargo project\n"
+                "hotloupe asm parse --diff --watch       # what each edit does to it\n"
+                "hotloupe asm sum.c sum --with 'gcc -O2' --with 'clang -O3'",
+    .run = run,
+};

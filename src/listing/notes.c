@@ -1,0 +1,71 @@
+/* Reads the notes from the instructions' text, in either syntax. */
+#include "listing/notes.h"
+
+static gboolean matches_any(const char *text, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (g_pattern_match_simple(*patterns, text))
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean is_bounds_report(const char *name)
+{
+    static const char *const names[] = {"core::panicking::panic_bounds_check", "core::slice::*_fail*",
+                                        "core::str::slice_error_fail*", "std::__throw_out_of_range*", NULL};
+    return matches_any(name, names);
+}
+
+gboolean hl_is_failure_report(const char *name)
+{
+    static const char *const names[] = {"core::panicking::*",     "std::panicking::begin_panic*",
+                                        "core::*::unwrap_failed", "core::*::expect_failed",
+                                        "core::cell::panic_*",    "std::__throw_*",
+                                        "__assert_fail*",         NULL};
+    return is_bounds_report(name) || matches_any(name, names);
+}
+
+/* x86 keeps single floats in its vector registers too, and uses them to copy, clear and change signs. */
+static guint vector_bits(const char *mnemonic, const char *operands)
+{
+    static const char *const packed[] = {"p*", "*ps", "*pd", NULL};
+    static const char *const no_sign[] = {"mov*", "xor*", "and*", "or*", "pxor*", "unpck*", NULL};
+    static const char *const arm_lanes[] = {"*.16b*", "*.8h*", "*.4s*", "*.2d*", NULL};
+    const char *stem = mnemonic + (mnemonic[0] == 'v');
+    if (matches_any(stem, no_sign))
+        return 0;
+    if (strstr(operands, "zmm"))
+        return 512;
+    if (strstr(operands, "ymm"))
+        return 256;
+    return (strstr(operands, "xmm") ? matches_any(stem, packed) : matches_any(operands, arm_lanes)) ? 128 : 0;
+}
+
+static gboolean lies_in_loop(const HlListing *listing, guint index)
+{
+    for (guint i = 0; i < listing->loops->len; i++)
+        if (hl_at(listing->loops, HlLoop, i)->first <= index &&
+            index <= hl_at(listing->loops, HlLoop, i)->last)
+            return TRUE;
+    return FALSE;
+}
+
+HlNotes hl_listing_notes(const HlListing *listing)
+{
+    HlNotes notes = {0};
+    for (guint i = 0; i < listing->instructions->len; i++) {
+        const HlInstruction *instruction = hl_at(listing->instructions, HlInstruction, i);
+        g_autofree char *mnemonic = g_strndup(instruction->text, strcspn(instruction->text, " "));
+        if (instruction->callee && is_bounds_report(instruction->callee))
+            notes.bounds_checks++;
+        else if (instruction->callee && hl_is_failure_report(instruction->callee))
+            notes.panics++;
+        if (instruction->meaning.flow != HL_FLOW_NEXT)
+            continue;
+        guint bits = vector_bits(mnemonic, instruction->text + strlen(mnemonic));
+        notes.vector_bits = MAX(notes.vector_bits, bits);
+        notes.loop_divisions +=
+            (strstr(mnemonic, "div") || g_str_has_prefix(mnemonic, "rem")) && lies_in_loop(listing, i);
+    }
+    return notes;
+}

@@ -1,0 +1,16 @@
+/* What people look for in a listing. */
+#pragma once
+
+#include "listing/listing.h"
+
+typedef struct {
+    guint bounds_checks; /* calls that report an index out of range */
+    guint panics;        /* other calls that report a failed check */
+    guint loop_divisions;
+    guint vector_bits; /* of the widest register on whose lanes it computes; 0 for none */
+} HlNotes;
+
+HlNotes hl_listing_notes(const HlListing *listing);
+
+/* Whether a function of this name only reports a failed check. */
+gboolean hl_is_failure_report(const char *name);

@@ -1,0 +1,104 @@
+/* Columns, diffs and callers. */
+#include "ui/text/compare.h"
+
+#include "base/units.h"
+#include "module/names.h"
+#include "ui/text/parts.h"
+
+#define CONTEXT_ROWS 3
+#define NARROWEST_COLUMN 36
+#define DIVIDER " │ "
+
+/* A column is a listing as it is drawn alone, without colour so that it can be cut. */
+static GStrv draw_column(const HlListing *listing, const char *title, const HlListingStyle *style,
+                         guint width)
+{
+    g_autoptr(HlPage) page = hl_page_new(FALSE, width);
+    hl_put(page, HL_PLAIN, title);
+    hl_end_line(page);
+    hl_text_listing_heading(page, listing, style, 1, 1);
+    hl_end_line(page);
+    hl_text_listing(page, listing, style);
+    return g_strsplit(g_strchomp(page->text->str), "\n", -1);
+}
+
+void hl_text_columns(HlPage *page, GPtrArray *listings, GPtrArray *titles, const HlListingStyle *style)
+{
+    guint step = MAX(NARROWEST_COLUMN, (page->width + hl_text_width(DIVIDER)) / listings->len);
+    guint width = step - hl_text_width(DIVIDER);
+    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autofree guint *heights = g_new0(guint, listings->len);
+    guint height = 0;
+    for (guint i = 0; i < listings->len; i++) {
+        g_ptr_array_add(columns, draw_column(listings->pdata[i], titles->pdata[i], style, width));
+        heights[i] = g_strv_length(columns->pdata[i]);
+        height = MAX(height, heights[i]);
+    }
+    for (guint row = 0; row < height; row++) {
+        for (guint i = 0; i < listings->len; i++) {
+            if (i > 0) {
+                hl_pad_to(page, i * step - hl_text_width(DIVIDER));
+                hl_put(page, HL_DIM, DIVIDER);
+            }
+            if (row < heights[i])
+                hl_put_head(page, row ? HL_PLAIN : HL_COMMAND, ((GStrv)columns->pdata[i])[row], width);
+        }
+        hl_end_line(page);
+    }
+}
+
+static gboolean is_near_change(GArray *edits, guint index)
+{
+    for (guint i = index - MIN(index, CONTEXT_ROWS); i < edits->len && i <= index + CONTEXT_ROWS; i++)
+        if (hl_at(edits, HlEdit, i)->sign != ' ')
+            return TRUE;
+    return FALSE;
+}
+
+void hl_text_changes(HlPage *page, const HlChanges *changes)
+{
+    if (!changes->has_changes) {
+        hl_put_lines(page, HL_GOOD, "no change since the previous build", 0);
+        return;
+    }
+    hl_end_line(page);
+    for (guint i = 0; i < changes->edits->len; i++) {
+        const HlEdit *edit = hl_at(changes->edits, HlEdit, i);
+        if (!is_near_change(changes->edits, i)) {
+            if (i == 0 || is_near_change(changes->edits, i - 1))
+                hl_put_lines(page, HL_DIM, "           ⋮", 0);
+            continue;
+        }
+        HlStyle style = edit->sign == '+' ? HL_GOOD : edit->sign == '-' ? HL_HOT : HL_PLAIN;
+        hl_putf(page, style, "%c", edit->sign);
+        hl_putf(page, HL_DIM, "%5.0u ", edit->row->line);
+        hl_putf(page, style, "%s%s", edit->row->is_label ? "" : "    ", edit->row->text);
+        hl_end_line(page);
+    }
+    hl_end_line(page);
+    hl_putf(page, HL_DIM, "%u instruction%s removed and %u added since the previous build", changes->removed,
+            hl_plural(changes->removed), changes->added);
+    hl_end_line(page);
+}
+
+void hl_text_callers(HlPage *page, const HlFunction *function, GArray *callers)
+{
+    hl_put(page, HL_COMMAND, function->name);
+    hl_put_lines(page, HL_PLAIN, callers->len ? " is used by:" : " has no callers that name it in this build",
+                 0);
+    for (guint i = 0; i < callers->len; i++) {
+        const HlCaller *caller = hl_at(callers, HlCaller, i);
+        g_autofree char *name = hl_name_shorten(caller->function->name);
+        g_autofree char *host = hl_name_shorten(caller->host->name);
+        g_autofree char *place = hl_place_text(caller->file, caller->line);
+        hl_putf(page, HL_NAME, "  %s", name);
+        hl_putf(page, HL_DIM, "  %s  ", place);
+        hl_putf(page, HL_PLAIN, "%s%s", hl_use_text(caller->use),
+                caller->use == HL_USE_TAKES_ADDRESS ? "" : " it");
+        if (caller->count > 1)
+            hl_putf(page, HL_PLAIN, " in %u places", caller->count);
+        if (!hl_function_equal(caller->host, caller->function))
+            hl_putf(page, HL_DIM, ", inside %s", host);
+        hl_end_line(page);
+    }
+}
