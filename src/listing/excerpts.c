@@ -62,8 +62,14 @@ static guint score_of(const HlPattern *pattern, const HlFunction *function, gboo
     if (score || !is_mir || !pattern->name)
         return score;
     /* MIR leaves out the crate, and modules where it can. */
-    g_autofree char *suffix = g_strconcat("::", function->name, NULL);
-    return g_str_has_suffix(pattern->name, suffix) ? HL_SCORE_OWN : 0;
+    for (const char *rest = pattern->name; (rest = strstr(rest, "::"));) {
+        rest += strlen("::");
+        g_autoptr(HlPattern) shorter = hl_pattern_new(rest);
+        if (strstr(rest, "::") ? hl_pattern_score(shorter, function) >= HL_SCORE_EXACT
+                               : strcmp(rest, function->name) == 0)
+            return HL_SCORE_OWN;
+    }
+    return 0;
 }
 
 GPtrArray *hl_excerpts_find(const char *path, gboolean is_mir, const char *root, const HlPattern *pattern,

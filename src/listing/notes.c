@@ -69,3 +69,23 @@ HlNotes hl_listing_notes(const HlListing *listing)
     }
     return notes;
 }
+
+gboolean hl_listing_is_remnant(const HlListing *listing)
+{
+    /* The line table often gives a copy its host's next few moves too. */
+    static const char *const bystanders[] = {"lea *[rsp*", "lea *[rip*", "lea* *(%rsp), *", "lea* *(%rip), *",
+                                             NULL};
+    gboolean sets_constant = FALSE;
+    for (guint i = 0; i < listing->instructions->len; i++) {
+        const char *text = hl_at(listing->instructions, HlInstruction, i)->text;
+        const char *last = strrchr(text, ' ');
+        gboolean is_move = g_str_has_prefix(text, "mov") && last;
+        gboolean is_constant =
+            is_move &&
+            (strpbrk(text, "$#") || (g_ascii_isdigit(last[1 + (last[1] == '-')]) && !strpbrk(last, "(]")));
+        if (!is_constant && !(is_move && !strpbrk(text, "[(")) && !matches_any(text, bystanders))
+            return FALSE;
+        sets_constant |= is_constant;
+    }
+    return sets_constant;
+}

@@ -54,6 +54,9 @@ static void parse_name(HlPattern *pattern)
     char *hash = g_strrstr(text, "::h");
     if (hash && strlen(hash) == 19 && strspn(hash + 3, "0123456789abcdef") == 16)
         *hash = '\0';
+    char *braces = strstr(text, "{{closure}}");
+    if (braces)
+        g_strlcpy(braces, "{closure}", strlen(braces) + 1);
     const char *parameters = strstr(text, "operator()");
     parameters = strchr(parameters ? parameters + strlen("operator()") : text, '(');
 
@@ -155,6 +158,12 @@ guint hl_pattern_score(const HlPattern *pattern, const HlFunction *function)
     Closeness closeness = compare(function->name, pattern->name);
     Closeness as_method = compare_trait_method(function->name, pattern->name);
     closeness = MAX(closeness, as_method);
+    if (closeness == NO_MATCH && strchr(function->name, '{') &&
+        g_str_has_suffix(pattern->name, "{closure}")) {
+        g_autofree char *unnumbered = g_strdup_printf(
+            "%.*s{closure}", (int)(strrchr(function->name, '{') - function->name), function->name);
+        closeness = compare(unnumbered, pattern->name);
+    }
     if (closeness == NO_MATCH || !has_details(pattern, function))
         return 0;
     return 1 + (closeness >= SUFFIX) * 4 + (function->origin >= HL_ORIGIN_PROGRAM) * 2 + (closeness == FULL);

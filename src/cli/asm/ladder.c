@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "cli/asm/private.h"
 #include "listing/excerpts.h"
+#include "listing/notes.h"
 #include "module/elf/elf.h"
 #include "target/mentions.h"
 
@@ -74,6 +75,18 @@ void hl_asm_prefer_file(const HlTarget *target, GPtrArray *matches)
             g_ptr_array_remove_index(matches, i);
 }
 
+/* A `mov` of 42 into the caller's stack says less than the function alone does. */
+static gboolean is_folded(const HlAsm *job, const HlMatch *match)
+{
+    gboolean is_remnant = !job->wants_callers && !job->listing.copy && !job->listing.all_copies;
+    for (guint i = 0; is_remnant && i < match->copies->len; i++) {
+        HlCopy copy = *hl_at(match->copies, HlCopy, i);
+        g_autoptr(HlListing) listing = copy.scope ? hl_listing_new(job->lister, copy, NULL, NULL) : NULL;
+        is_remnant = listing && hl_listing_is_remnant(listing);
+    }
+    return is_remnant;
+}
+
 static void judge(Climb *climb, HlFinding *finding)
 {
     guint score = 0;
@@ -83,7 +96,8 @@ static void judge(Climb *climb, HlFinding *finding)
         score = !match ? ((const HlExcerpt *)finding->matches->pdata[i])->score
                 : climb->pattern->kind != HL_PATTERN_NAME ? HL_SCORE_OWN
                                                           : hl_pattern_score(climb->pattern, match->function);
-        suffices &= !match || !finding->only_alone || hl_at(match->copies, HlCopy, 0)->scope == 0;
+        suffices &= !match || (finding->only_alone ? hl_at(match->copies, HlCopy, 0)->scope == 0
+                                                   : !is_folded(climb->job, match));
     }
     score = MIN(score, HL_SCORE_OWN);
     if (score == 0 || score < climb->score || (score == climb->score && suffices <= climb->suffices)) {
@@ -91,7 +105,7 @@ static void judge(Climb *climb, HlFinding *finding)
         return;
     }
     if (finding->remark && score == climb->score && !climb->best->remark)
-        finding->remark = "inlined in the real build; this is what it compiles to alone (rebuilt)";
+        finding->remark = "folded into its callers; this is what it compiles to alone (rebuilt)";
     if (finding->remark && !suffices)
         finding->remark = "folded away in the real build; this is from a rebuild that keeps its caller";
     g_clear_pointer(&climb->best, hl_finding_free);
