@@ -1,4 +1,4 @@
-/* x86-64: its registers, and the reading of its instructions in Intel and AT&T syntax. */
+/* x86-64 and i386: registers, and the reading of instructions in Intel and AT&T syntax. */
 #include "arch/arch.h"
 
 #include <ctype.h>
@@ -184,8 +184,20 @@ static uint8_t argument_written(const Parts *parts)
     return 0;
 }
 
-static void explain(const char *text, uint64_t address, size_t size, HlMeaning *meaning)
+static bool is_prefix(const char *text)
 {
+    static const char *const prefixes[] = {"lock",  "rep",     "repe",     "repne",   "repz",
+                                           "repnz", "data16",  "addr32",   "rex64",   "cs",
+                                           "ds",    "notrack", "xacquire", "xrelease"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (*text == *prefixes[i] && strcmp(text, prefixes[i]) == 0)
+            return true;
+    return false;
+}
+
+static void explain(const HlRawInstruction *raw, HlMeaning *meaning)
+{
+    const char *text = raw->text;
     Parts parts = split(text);
     *meaning = (HlMeaning){.flow = flow_of(parts.mnemonic),
                            .loads_small = small_number_moved(&parts),
@@ -203,7 +215,7 @@ static void explain(const char *text, uint64_t address, size_t size, HlMeaning *
             return;
         }
     }
-    if (!find_rip_relative(&parts, address + size, meaning))
+    if (!find_rip_relative(&parts, raw->address + raw->bytes.size, meaning))
         find_absolute(&parts, meaning);
     if (meaning->ref == HL_REF_MEMORY) {
         meaning->value_size = memory_size(&parts);
@@ -211,23 +223,63 @@ static void explain(const char *text, uint64_t address, size_t size, HlMeaning *
     }
 }
 
-/* An entry holds `jmp [rip + slot]`, perhaps after endbr64 and a prefix. */
-static uint64_t plt_slot(HlCursor entry, uint64_t address)
+/* An entry holds `jmp [slot]`, perhaps after endbr64 and a prefix. Gives its ModRM byte, or 0. */
+static uint8_t find_indirect_jump(HlCursor *entry)
 {
-    for (uint8_t previous = 0; hl_cursor_left(&entry) > 0;) {
-        uint8_t byte = hl_cursor_u8(&entry);
-        if (previous == 0xff && byte == 0x25) {
-            int64_t distance = hl_cursor_int(&entry, 4);
-            return entry.failed ? 0 : address + entry.at + (uint64_t)distance;
-        }
+    for (uint8_t previous = 0; hl_cursor_left(entry) > 4;) {
+        uint8_t byte = hl_cursor_u8(entry);
+        if (previous == 0xff && (byte == 0x25 || byte == 0xa3))
+            return byte;
         previous = byte;
     }
     return 0;
 }
 
-const HlArch hl_arch_x86_64 = {.name = "x86_64",
-                               .elf_machine = EM_X86_64,
-                               .word_size = 8,
+static uint64_t plt_slot(HlCursor entry, uint64_t address, uint64_t got)
+{
+    bool is_rip_relative = find_indirect_jump(&entry) == 0x25;
+    uint64_t distance = (uint64_t)hl_cursor_int(&entry, 4);
+    return is_rip_relative ? address + entry.at + distance : 0;
+}
+
+/* Position-independent i386 code keeps the GOT's address in ebx. */
+static uint64_t plt_slot_i386(HlCursor entry, uint64_t address, uint64_t got)
+{
+    uint8_t form = find_indirect_jump(&entry);
+    return form ? (uint32_t)(hl_cursor_u32(&entry) + (form == 0xa3 ? got : 0)) : 0;
+}
+
+static const HlRelocationType relocations[] = {
+    {R_X86_64_64, HL_RELOCATE_SET, 8},         {R_X86_64_32, HL_RELOCATE_SET, 4},
+    {R_X86_64_32S, HL_RELOCATE_SET, 4},        {R_X86_64_PC32, HL_RELOCATE_FROM_END},
+    {R_X86_64_PLT32, HL_RELOCATE_FROM_END},    {R_X86_64_GOTTPOFF, HL_RELOCATE_GOT},
+    {R_X86_64_TLSGD, HL_RELOCATE_GOT},         {R_X86_64_TLSLD, HL_RELOCATE_GOT},
+    {R_X86_64_GOTPCREL, HL_RELOCATE_GOT},      {R_X86_64_GOTPCRELX, HL_RELOCATE_GOT},
+    {R_X86_64_REX_GOTPCRELX, HL_RELOCATE_GOT}, {0}};
+
+static const HlRelocationType relocations_i386[] = {{R_386_32, HL_RELOCATE_SET, 4},
+                                                    {R_386_GOT32, HL_RELOCATE_GOT},
+                                                    {R_386_GOT32X, HL_RELOCATE_GOT},
+                                                    {R_386_GOTPC, HL_RELOCATE_IGNORE},
+                                                    {0}};
+
+const HlArch hl_arch_x86_64 = {"x86_64",
+                               "x86_64-linux-gnu",
+                               EM_X86_64,
+                               8,
+                               .alignment = 1,
                                .registers = &registers,
                                .explain = explain,
-                               .plt_slot = plt_slot};
+                               .is_prefix = is_prefix,
+                               .plt_slot = plt_slot,
+                               .relocations = relocations};
+
+const HlArch hl_arch_i386 = {"i386",
+                             "i686-linux-gnu",
+                             EM_386,
+                             4,
+                             .alignment = 1,
+                             .explain = explain,
+                             .is_prefix = is_prefix,
+                             .plt_slot = plt_slot_i386,
+                             .relocations = relocations_i386};

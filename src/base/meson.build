@@ -1,7 +1,9 @@
 core_sources += files(
+  'compressed.c',
   'error.c',
   'files.c',
   'ids.c',
+  'library.c',
   'settings.c',
   'sink.c',
   'spawn.c',

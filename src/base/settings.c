@@ -12,6 +12,8 @@ typedef struct {
 } Setting;
 
 static const Setting known[] = {
+    {"annotate.disassemblers", "zydis,llvm,capstone,objdump", FALSE},
+    {"annotate.objdump", "", FALSE},
     {"debug.dirs", "", FALSE},
     {"own.exclude", "", FALSE},
     {"own.include", "", FALSE},

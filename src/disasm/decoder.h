@@ -3,8 +3,8 @@
 
 #include "disasm/disasm.h"
 
-/* Takes the next instruction; `text` is NULL for bytes that did not decode. Direct branches spell
- * their target as an absolute address, and rip-relative operands their distance. */
+/* Takes the next instruction; `text` is NULL for bytes that did not decode. On x86, direct branches
+ * spell their target as an absolute address, and rip-relative operands their distance. */
 typedef void (*HlEmitFunc)(gpointer receiver, guint size, const char *text);
 
 typedef struct {
@@ -17,3 +17,6 @@ typedef struct {
 } HlDecoder;
 
 extern const HlDecoder hl_zydis_decoder;
+extern const HlDecoder hl_llvm_decoder;
+extern const HlDecoder hl_capstone_decoder;
+extern const HlDecoder hl_objdump_decoder;

@@ -11,7 +11,10 @@ typedef struct {
     const HlArch *arch;
     guint64 address;
     HlCursor bytes;
+    gboolean is_data; /* constants among the code */
 } HlCode;
+
+#define HL_UNDECODED "(bad)"
 
 typedef struct {
     guint64 address;
@@ -21,15 +24,23 @@ typedef struct {
 } HlDecoded;
 
 typedef struct {
-    GArray *instructions; /* HlDecoded, covering every byte; "(bad)" where nothing decodes */
+    GArray *instructions; /* HlDecoded, covering every byte; HL_UNDECODED where nothing decodes */
     const char *decoder;  /* the back end that was used */
     GStringChunk *texts;
+    const HlArch *arch; /* of its first part */
+    guint undecoded;
 } HlDisassembly;
 
 /* The chain of back ends. For one thread. */
 typedef struct HlDisassembler HlDisassembler;
 
+/* The names of the back ends, in their usual order; NULL past the last. */
+const char *hl_decoder_name(guint index);
+
+/* With the back ends that the settings name, or with `names`, separated by commas. */
 HlDisassembler *hl_disassembler_new(const HlContext *context, HlSyntax syntax, GError **error);
+HlDisassembler *hl_disassembler_new_of(const HlContext *context, const char *names, HlSyntax syntax,
+                                       GError **error);
 void hl_disassembler_free(HlDisassembler *disassembler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDisassembler, hl_disassembler_free)
 

@@ -1,5 +1,8 @@
 core_sources += files(
+  'capstone.c',
   'disasm.c',
+  'llvm.c',
+  'objdump.c',
   'tidy.c',
   'zydis.c',
 )

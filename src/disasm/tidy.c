@@ -27,12 +27,21 @@ static void append_space(GString *out)
         g_string_append_c(out, ' ');
 }
 
+/* `#` also marks ARM's numbers, and `<` BPF's comparisons. */
+static gboolean starts_comment(const char *text, const char *at)
+{
+    if (at == text || !g_ascii_isspace(at[-1]))
+        return FALSE;
+    return *at == ';' || *at == '@' || (*at == '#' && at[1] == ' ') || (*at == '/' && at[1] == '/') ||
+           (*at == '<' && !strchr(" =<", at[1]));
+}
+
 void hl_tidy_instruction(const char *text, GString *out)
 {
-    g_string_truncate(out, 0);
+    append_space(out);
     gboolean in_brackets = FALSE;
     gboolean in_parentheses = FALSE;
-    for (const char *at = text; *at;) {
+    for (const char *at = text; *at && !starts_comment(text, at);) {
         char c = g_ascii_tolower(*at);
         if (g_ascii_isdigit(c) && !g_ascii_isalnum(last(out)) && last(out) != '.') {
             char *end;
@@ -40,6 +49,11 @@ void hl_tidy_instruction(const char *text, GString *out)
             /* No one writes a 64-bit constant as a negative number. */
             if (last(out) == '-' && value > G_MAXUINT32) {
                 g_string_truncate(out, out->len - 1);
+                value = -value;
+            }
+            /* Nor a small negative one as sixteen digits. */
+            if (value > G_MAXUINT64 - G_MAXINT32 && value >> 16 == G_MAXUINT64 >> 16 && !in_brackets) {
+                g_string_append_c(out, '-');
                 value = -value;
             }
             append_number(out, value);
@@ -50,7 +64,7 @@ void hl_tidy_instruction(const char *text, GString *out)
         in_brackets = c == '[' || (in_brackets && c != ']');
         in_parentheses = c == '(' || (in_parentheses && c != ')');
         if (g_ascii_isspace(c)) {
-            if (!in_parentheses)
+            if (!in_parentheses || last(out) != ',')
                 append_space(out);
         } else if (in_brackets && (c == '+' || c == '-') && !strchr("[#", last(out))) {
             append_space(out);

@@ -20,7 +20,7 @@ static gpointer open_zydis(const HlContext *context, const HlArch *arch, HlSynta
         {ZYDIS_FORMATTER_PROP_IMM_SIGNEDNESS, ZYDIS_SIGNEDNESS_AUTO},
         {ZYDIS_FORMATTER_PROP_FORCE_SCALE_ONE, ZYAN_FALSE},
     };
-    if (arch->elf_machine != EM_X86_64 && arch->elf_machine != EM_386) {
+    if (!hl_arch_is_x86(arch)) {
         hl_fail(error, HL_ERROR_FAILED, "it reads only x86");
         return NULL;
     }

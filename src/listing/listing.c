@@ -34,6 +34,21 @@ void hl_lister_free(HlLister *lister)
     g_free(lister);
 }
 
+/* Appends the range as HlCode, in pieces where the kind of code changes. */
+static gboolean add_parts(HlModule *module, HlRange range, GArray *parts)
+{
+    do {
+        HlCodeKind kind = module->ops->code_kind ? module->ops->code_kind(module, range.start)
+                                                 : (HlCodeKind){module->arch, FALSE, range.end};
+        HlCursor bytes = module->ops->bytes(module, (HlRange){range.start, MIN(kind.end, range.end)});
+        if (bytes.failed)
+            return FALSE;
+        hl_push(parts, HlCode, kind.arch, range.start, bytes, kind.is_data);
+        range.start += bytes.size;
+    } while (range.start < range.end);
+    return TRUE;
+}
+
 HlDisassembly *hl_body_disassemble(HlBody *body, HlDisassembler *disassembler, GError **error)
 {
     HlModule *module = body->module;
@@ -42,19 +57,23 @@ HlDisassembly *hl_body_disassemble(HlBody *body, HlDisassembler *disassembler, G
                 module->path);
         return NULL;
     }
-    g_autofree HlCode *parts = g_new(HlCode, body->ranges->len);
+    g_autoptr(GArray) parts = hl_array_new(HlCode);
     for (guint i = 0; i < body->ranges->len; i++) {
-        HlRange range = *hl_at(body->ranges, HlRange, i);
-        parts[i] = (HlCode){module->arch, range.start, module->ops->bytes(module, range)};
-        if (parts[i].bytes.failed) {
-            hl_fail(
-                error, HL_ERROR_FAILED,
-                "%s does not hold the code of %s\nif it is a separate debug file, name the program itself",
-                module->path, hl_body_scope(body, 0)->function->name);
+        if (!add_parts(module, *hl_at(body->ranges, HlRange, i), parts)) {
+            const char *advice = module->ops->code_advice ? module->ops->code_advice(module) : NULL;
+            hl_fail(error, HL_ERROR_FAILED, "the code of %s in %s cannot be read\n%s",
+                    hl_body_scope(body, 0)->function->name, module->path,
+                    advice ? advice : "if that is a separate debug file, name the program itself");
             return NULL;
         }
     }
-    return hl_disassemble(disassembler, parts, body->ranges->len, error);
+    HlDisassembly *disassembly = hl_disassemble(disassembler, hl_at(parts, HlCode, 0), parts->len, error);
+    for (guint i = 0; disassembly && module->ops->link && i < disassembly->instructions->len; i++) {
+        HlDecoded *decoded = hl_at(disassembly->instructions, HlDecoded, i);
+        module->ops->link(module, (HlRange){decoded->address, decoded->address + decoded->size},
+                          &decoded->meaning);
+    }
+    return disassembly;
 }
 
 /* FALSE if the instruction is not the copy's. */
@@ -141,6 +160,11 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
             return NULL;
         lister->module = hl_module_ref(copy.body->module);
         lister->body = copy.body;
+        if (lister->disassembly->undecoded)
+            hl_warn(lister->module->context->sink, "undecoded",
+                    "%s cannot decode all of %s, so what follows each " HL_UNDECODED " may be wrong\n"
+                    "another disassembler may: `hotloupe doctor` lists them",
+                    lister->disassembly->decoder, hl_body_scope(copy.body, 0)->function->name);
     }
     HlListing *listing = g_new(HlListing, 1);
     *listing = (HlListing){.module = hl_module_ref(lister->module),
@@ -150,6 +174,7 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
                            .host = copy.scope ? hl_body_scope(copy.body, 0)->function : NULL,
                            .scope = hl_body_scope(copy.body, copy.scope),
                            .disassembler = lister->disassembly->decoder,
+                           .arch = lister->disassembly->arch,
                            .instructions = hl_array_new(HlInstruction),
                            .loops = hl_array_new(HlLoop),
                            .lines = hl_array_new(HlListedLine),

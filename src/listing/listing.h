@@ -51,6 +51,7 @@ typedef struct {
     const HlFunction *host; /* the physical function of an inlined copy, else NULL */
     const HlScope *scope;   /* has the call site of an inlined copy */
     const char *disassembler;
+    const HlArch *arch;
     GArray *instructions; /* HlInstruction */
     GArray *loops;        /* HlLoop, shortest first */
     GArray *lines;        /* HlListedLine: all the function's own in order, then those inlined into it */

@@ -12,7 +12,8 @@
 
 gboolean hl_names_address(const HlModule *module, const HlMeaning *meaning)
 {
-    return meaning->ref != HL_REF_NONE && (meaning->ref != HL_REF_IMMEDIATE || module->has_fixed_addresses);
+    return meaning->ref != HL_REF_NONE && meaning->ref != HL_REF_PAGE &&
+           (meaning->ref != HL_REF_IMMEDIATE || module->has_fixed_addresses);
 }
 
 /* The fewest digits that read back as the same number. */
@@ -191,7 +192,7 @@ static void describe_operand(HlListing *listing, guint index, HlIdMap *constants
         g_string_printf(name, ".LC%u",
                         hl_id_map_intern(constants, meaning->target, (guint32)constants->count));
     if (meaning->flow != HL_FLOW_NEXT && !place.offset &&
-        (place.kind == HL_PLACE_CODE || place.kind == HL_PLACE_SLOT))
+        (meaning->ref == HL_REF_CODE || place.kind == HL_PLACE_SLOT))
         instruction->callee = place.name;
     if (place.kind == HL_PLACE_CONSTANT || place.kind == HL_PLACE_TEXT_REF) {
         g_autoptr(GString) comment = g_string_new(NULL);
@@ -213,10 +214,17 @@ void hl_listing_name_operands(HlListing *listing, const guint32 *target_labels)
             g_string_printf(name, ".L%u", target_labels[i]);
         else
             describe_operand(listing, i, &constants, name);
-        if (!name->len && meaning->ref == HL_REF_CODE)
+        if (meaning->builtin)
+            g_string_assign(name, instruction->callee = meaning->builtin);
+        if (!name->len && meaning->ref_length && (meaning->ref == HL_REF_CODE || meaning->ref == HL_REF_PAGE))
             g_string_printf(name, "0x%" G_GINT64_MODIFIER "x", meaning->target);
         g_string_assign(text, instruction->text);
-        if (name->len) {
+        if (name->len && !meaning->ref_length && !meaning->ref_prefix) {
+            /* No operand spells the address, so its name goes beside the instruction. */
+            g_string_append_printf(name, "%s%s", instruction->comment ? " = " : "",
+                                   instruction->comment ? instruction->comment : "");
+            instruction->comment = g_string_chunk_insert(listing->strings, name->str);
+        } else if (name->len) {
             g_string_erase(text, meaning->ref_start, meaning->ref_length);
             g_string_insert(text, meaning->ref_start,
                             g_string_prepend(name, meaning->ref_prefix ? meaning->ref_prefix : "")->str);

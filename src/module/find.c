@@ -150,5 +150,11 @@ void hl_module_fail_to_find(HlModule *module, const HlPattern *pattern, GError *
 {
     g_autoptr(GPtrArray) bodies = g_ptr_array_new();
     module->ops->bodies(module, NULL, bodies);
-    hl_pattern_fail(pattern, module->functions, module->name, error);
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (guint i = 0; i < bodies->len; i++) {
+        const HlBody *body = bodies->pdata[i];
+        for (guint32 scope = 0; scope < body->scopes->len; scope++)
+            g_ptr_array_add(functions, (gpointer)hl_body_scope(body, scope)->function);
+    }
+    hl_pattern_fail(pattern, functions, module->name, error);
 }

@@ -1,8 +1,10 @@
 core_sources += files(
   'body.c',
   'elf/advice.c',
+  'elf/archive.c',
   'elf/bodies.c',
   'elf/call_frames.c',
+  'elf/code.c',
   'elf/debug_file.c',
   'elf/describe.c',
   'elf/dwarf/dwarf.c',
@@ -14,6 +16,7 @@ core_sources += files(
   'elf/dwarf/units.c',
   'elf/elf.c',
   'elf/file.c',
+  'elf/object.c',
   'elf/symbols.c',
   'find.c',
   'function.c',

@@ -106,7 +106,7 @@ const char *hl_module_debug_advice(HlModule *module)
     return module->ops->debug_advice ? module->ops->debug_advice(module) : NULL;
 }
 
-static HlBody *no_body(HlModule *module, guint64 address)
+HlBody *hl_module_no_body(HlModule *module, guint64 address)
 {
     return NULL;
 }
@@ -115,12 +115,12 @@ static void no_bodies(HlModule *module, const char *word, GPtrArray *bodies)
 {
 }
 
-static HlCursor no_bytes(HlModule *module, HlRange range)
+HlCursor hl_module_no_bytes(HlModule *module, HlRange range)
 {
     return (HlCursor){.failed = true};
 }
 
-static gboolean no_place(HlModule *module, guint64 address, HlPlace *place)
+gboolean hl_module_no_place(HlModule *module, guint64 address, HlPlace *place)
 {
     return FALSE;
 }
@@ -136,8 +136,8 @@ static const char *opaque_advice(HlModule *module)
 
 HlModule *hl_module_new_opaque(const char *path, const char *advice, const HlContext *context)
 {
-    static const HlModuleOps ops = {no_body,  no_bodies,     no_bytes,
-                                    no_place, clear_nothing, .debug_advice = opaque_advice};
+    static const HlModuleOps ops = {hl_module_no_body,  no_bodies,     hl_module_no_bytes,
+                                    hl_module_no_place, clear_nothing, .debug_advice = opaque_advice};
     Opaque *opaque = hl_module_alloc(sizeof *opaque, &ops, path, context);
     opaque->advice = hl_intern(opaque->base.strings, advice);
     return &opaque->base;

@@ -30,6 +30,13 @@ typedef struct {
     guint64 target; /* the address in a slot, if the module knows it and it is its own; else 0 */
 } HlPlace;
 
+/* What the bytes from some address up to `end` are. */
+typedef struct {
+    const HlArch *arch;
+    gboolean is_data;
+    guint64 end;
+} HlCodeKind;
+
 /* Those from `load_spans` on may be NULL. */
 typedef struct {
     HlBody *(*body_at)(HlModule *module, guint64 address);
@@ -43,8 +50,14 @@ typedef struct {
     HlSource *(*read_source)(HlModule *module, const char *path);
     /* Why functions or lines are missing, and the cure; NULL if none are. */
     const char *(*debug_advice)(HlModule *module);
+    /* Why bytes may be missing, and the cure. */
+    const char *(*code_advice)(HlModule *module);
     gboolean (*unwind_row)(HlModule *module, guint64 address, HlUnwindRow *row);
     gboolean (*address_of_offset)(HlModule *module, guint64 file_offset, guint64 *address);
+    /* Where a module mixes instruction sets, or code and data. */
+    HlCodeKind (*code_kind)(HlModule *module, guint64 address);
+    /* Corrects what an instruction refers to, in code that is not linked yet. */
+    void (*link)(HlModule *module, HlRange instruction, HlMeaning *meaning);
 } HlModuleOps;
 
 /* Each kind of module puts this first in a struct of its own. */
@@ -67,6 +80,11 @@ struct HlModule {
 gpointer hl_module_alloc(gsize size, const HlModuleOps *ops, const char *path, const HlContext *context);
 HlFunction *hl_module_new_function(HlModule *module);
 HlBody *hl_module_new_body(HlModule *module);
+
+/* Operations for a kind of module that has no such thing. */
+HlBody *hl_module_no_body(HlModule *module, guint64 address);
+HlCursor hl_module_no_bytes(HlModule *module, HlRange range);
+gboolean hl_module_no_place(HlModule *module, guint64 address, HlPlace *place);
 
 /* A module of which only the name is known. */
 HlModule *hl_module_new_opaque(const char *path, const char *advice, const HlContext *context);

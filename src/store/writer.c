@@ -333,7 +333,9 @@ gboolean hl_writer_submit(HlWriter *writer, HlSamplesMode mode)
 HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_source,
                         const HlContext *context, GError **error)
 {
-    g_autoptr(HlDisassembler) disassembler = hl_disassembler_new(context, HL_SYNTAX_INTEL, error);
+    /* Only to find what operands name: so the quickest that reads this machine, whatever the settings say. */
+    g_autoptr(HlDisassembler) disassembler = hl_disassembler_new_of(
+        context, hl_arch_is_x86(hl_arch_host()) ? "zydis" : "capstone,llvm", HL_SYNTAX_INTEL, error);
     HlDatabase *database = disassembler ? hl_database_create(path, error) : NULL;
     if (!database)
         return NULL;

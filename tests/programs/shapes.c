@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     churn(argc + 100000000L);
     printf("%f\n", scale(argc));
     churn(argc + 300000000L);
-    printf("%ld\n", checked_sum(items, argc));
+    printf("%ld\n", checked_sum(items, argc > 1 ? 3 : 2));
     churn(argc + 3);
     return answer() - 42;
 }

@@ -31,7 +31,7 @@ static gboolean describe_slot(HlElfModule *elf, const HlElfSection *section, gui
         *place = (HlPlace){HL_PLACE_SLOT, name ? name_of(elf, name, "") : NULL, .target = slot->target};
         return name != NULL;
     }
-    if (!g_str_has_prefix(section->name, ".data.rel.ro") || slot->name)
+    if (!g_str_has_prefix(section->name, ".data.rel.ro") || slot->name || elf->file->outside.start)
         return FALSE;
     guint64 length = elf->language == HL_LANGUAGE_RUST ? hl_cursor_uint(&words, elf->file->word_size) : 0;
     *place = (HlPlace){HL_PLACE_TEXT_REF, .bytes = constant_at(elf, slot->target, length)};
@@ -54,6 +54,12 @@ gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place)
     HlElfModule *elf = hl_elf_load(module);
     const HlElfSection *section = hl_elf_section_at(elf->file, address);
     const HlSymbol *symbol = hl_symbols_at(elf->symbols, address);
+    const HlSlot *slot =
+        hl_range_has(elf->file->outside, address) ? hl_symbols_slot(elf->symbols, address) : NULL;
+    if (slot) {
+        *place = (HlPlace){HL_PLACE_SLOT, name_of(elf, slot->name, "")};
+        return TRUE;
+    }
     /* Names that the compiler made up say less than the contents do. */
     if (symbol && (g_str_has_prefix(symbol->name, "anon.") || g_str_has_prefix(symbol->name, ".L")))
         symbol = NULL;
@@ -64,6 +70,7 @@ gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place)
     if (symbol) {
         place->name = name_of(elf, symbol->name, symbol->is_plt ? "@plt" : "");
         place->offset = address - symbol->range.start;
+        place->offset = place->offset == symbol->local_entry ? 0 : place->offset;
     }
     if (section && (section->header.sh_flags & SHF_EXECINSTR))
         place->kind = HL_PLACE_CODE;

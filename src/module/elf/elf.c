@@ -2,6 +2,7 @@
 #include "module/elf/elf.h"
 
 #include "base/files.h"
+#include "module/elf/archive.h"
 #include "module/elf/debug_file.h"
 #include "module/elf/private.h"
 #include "module/names.h"
@@ -43,7 +44,7 @@ HlElfModule *hl_elf_load(HlModule *module)
     const HlContext *context = module->context;
     if (!hl_elf_has_dwarf(elf->file))
         elf->debug_file = hl_elf_find_debug_file(elf->file, context);
-    elf->symbols = hl_symbols_read(elf->file, elf->debug_file, module->arch);
+    elf->symbols = hl_symbols_read(elf->file, elf->debug_file);
     elf->completed = g_hash_table_new(NULL, NULL);
     elf->facts = (HlOriginFacts){.path = module->path,
                                  .is_executable = module->is_executable,
@@ -116,6 +117,7 @@ static void clear(HlModule *module)
     g_clear_pointer(&elf->completed, g_hash_table_unref);
     g_clear_pointer(&elf->by_stem, g_hash_table_unref);
     hl_id_map_clear(&elf->plain_bodies);
+    g_clear_pointer(&elf->relocations, g_array_unref);
     g_strfreev(elf->facts.include);
     g_strfreev(elf->facts.exclude);
     g_clear_pointer(&elf->dwarf, hl_dwarf_free);
@@ -140,8 +142,7 @@ static gboolean is_executable(const HlElfFile *file)
     return has_interpreter || file->header.e_type == ET_EXEC;
 }
 
-/* Takes `file`, which may be NULL. */
-static HlModule *new_module(HlElfFile *file, const char *name, const HlContext *context)
+HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *context)
 {
     static const HlModuleOps ops = {.body_at = hl_elf_body_at,
                                     .bodies = hl_elf_bodies,
@@ -152,30 +153,39 @@ static HlModule *new_module(HlElfFile *file, const char *name, const HlContext *
                                     .read_source = read_source,
                                     .debug_advice = hl_elf_debug_advice,
                                     .unwind_row = unwind_row,
-                                    .address_of_offset = address_of_offset};
+                                    .address_of_offset = address_of_offset,
+                                    .code_kind = hl_elf_code_kind,
+                                    .link = hl_elf_link};
     if (!file)
         return NULL;
     HlElfModule *elf = hl_module_alloc(sizeof *elf, &ops, name, context);
     HlModule *module = &elf->base;
     elf->file = file;
     module->build_id = g_strdup(file->build_id);
-    module->arch = hl_arch_by_elf(file->header.e_machine, file->word_size);
+    module->arch = file->arch;
     module->is_executable = is_executable(file);
     module->has_fixed_addresses = file->header.e_type == ET_EXEC;
-    if (module->arch && module->arch->registers)
+    if (module->arch && module->arch->registers && file->header.e_type != ET_REL)
         elf->call_frames = hl_call_frames_new(file, module->arch->registers);
     return module;
 }
 
 HlModule *hl_elf_module_open_as(const char *path, const char *name, const HlContext *context, GError **error)
 {
-    return new_module(hl_elf_file_open(path, error), name, context);
+    return hl_elf_module_new(hl_elf_file_open(path, error), name, context);
 }
 
 HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError **error)
 {
     g_autofree char *name = g_canonicalize_filename(path, NULL);
-    return hl_elf_module_open_as(path, name, context, error);
+    gint64 modified = 0;
+    g_autoptr(GBytes) bytes = hl_elf_file_load(path, &modified, error);
+    if (bytes && hl_is_archive(bytes))
+        return hl_archive_module_new(bytes, modified, name, context, error);
+    HlElfFile *file = bytes ? hl_elf_file_new(bytes, path, error) : NULL;
+    if (file)
+        file->modified = modified;
+    return hl_elf_module_new(file, name, context);
 }
 
 HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error)
@@ -186,5 +196,5 @@ HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error)
         return NULL;
     }
     g_autoptr(GBytes) bytes = g_bytes_new(image, image->e_shoff + (gsize)image->e_shnum * image->e_shentsize);
-    return new_module(hl_elf_file_new(bytes, "[vdso]", error), "[vdso]", context);
+    return hl_elf_module_new(hl_elf_file_new(bytes, "[vdso]", error), "[vdso]", context);
 }

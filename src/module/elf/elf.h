@@ -3,6 +3,7 @@
 
 #include "module/module.h"
 
+/* A program, library, object file or kernel module; or an archive of object files. */
 HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError **error);
 
 /* The same for a file that is read from `path` but known as `name`, as through /proc. */

@@ -1,9 +1,11 @@
 /* Opens an ELF file, and checks that it is whole. */
 #include "module/elf/file.h"
 
+#include "base/compressed.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
+#include "module/elf/object.h"
 
 #include <libdeflate.h>
 #include <zstd.h>
@@ -132,13 +134,26 @@ HlElfFile *hl_elf_file_new(GBytes *bytes, const char *path, GError **error)
         return NULL;
     }
     file->word_size = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+    file->arch =
+        hl_arch_by_elf(file->header.e_machine, file->word_size, file->header.e_ident[EI_DATA] == ELFDATA2MSB);
+    if (file->header.e_type == ET_REL)
+        hl_object_lay_out(file);
     return g_steal_pointer(&file);
+}
+
+GBytes *hl_elf_file_load(const char *path, gint64 *modified, GError **error)
+{
+    g_autoptr(GBytes) stored = hl_map_file(path, MAX_FILE_SIZE, modified, error);
+    GBytes *bytes = stored ? hl_decompress(stored, MAX_INFLATED_SIZE, NULL, error) : NULL;
+    if (stored && !bytes)
+        g_prefix_error(error, "%s: ", path);
+    return bytes;
 }
 
 HlElfFile *hl_elf_file_open(const char *path, GError **error)
 {
     gint64 modified = 0;
-    g_autoptr(GBytes) bytes = hl_map_file(path, MAX_FILE_SIZE, &modified, error);
+    g_autoptr(GBytes) bytes = hl_elf_file_load(path, &modified, error);
     HlElfFile *file = bytes ? hl_elf_file_new(bytes, path, error) : NULL;
     if (file)
         file->modified = modified;
@@ -219,4 +234,16 @@ HlCursor hl_elf_read(const HlElfFile *file, guint64 address)
             return file_range(file, segment->p_offset + skipped, segment->p_filesz - skipped);
     }
     return (HlCursor){.failed = true};
+}
+
+gboolean hl_elf_relocation(const HlElfSection *table, int index, GElf_Rela *entry)
+{
+    Elf_Data *data = elf_getdata(table->handle, NULL);
+    if (table->header.sh_type == SHT_RELA)
+        return gelf_getrela(data, index, entry) != NULL;
+    GElf_Rel plain;
+    if (!gelf_getrel(data, index, &plain))
+        return FALSE;
+    *entry = (GElf_Rela){plain.r_offset, plain.r_info};
+    return TRUE;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     GElf_Shdr header;
     Elf_Scn *handle;
+    guint relocations; /* in an object file, the index of the section that has them, or 0 */
 } HlElfSection;
 
 typedef struct {
@@ -19,11 +20,16 @@ typedef struct {
     Elf *elf; /* libelf's handle: for one thread only */
     GElf_Ehdr header;
     guint8 word_size;
-    GArray *sections; /* HlElfSection, by index */
-    GArray *segments; /* GElf_Phdr */
-    HlRange code;     /* from the lowest executable address to the highest */
+    GArray *sections;   /* HlElfSection, by index */
+    GArray *segments;   /* GElf_Phdr */
+    HlRange code;       /* from the lowest executable address to the highest */
+    HlRange outside;    /* the made-up addresses of what an object file only refers to */
+    const HlArch *arch; /* may be NULL */
     char *build_id;
 } HlElfFile;
+
+/* The file's bytes, inflated if it is compressed as a whole, as kernel modules are. */
+GBytes *hl_elf_file_load(const char *path, gint64 *modified, GError **error);
 
 HlElfFile *hl_elf_file_open(const char *path, GError **error);
 
@@ -48,3 +54,6 @@ GBytes *hl_elf_section_contents(const HlElfFile *file, const HlElfSection *secti
 
 /* From `address` to the end of what the file holds there; a failed cursor if it holds nothing. */
 HlCursor hl_elf_read(const HlElfFile *file, guint64 address);
+
+/* An entry of a section of either kind of relocations; FALSE past the last. */
+gboolean hl_elf_relocation(const HlElfSection *table, int index, GElf_Rela *entry);

@@ -19,7 +19,11 @@ typedef struct {
     GHashTable *by_stem;   /* GPtrArray of the HlSymbol that share a stem; made on first use */
     HlIdMap plain_bodies;  /* for bodies without DIEs: their index, by the start of each part */
     GHashTable *completed; /* the bodies from DWARF that have their aliases */
+    GArray *relocations;   /* of an object file's code; read on first use */
 } HlElfModule;
+
+/* Takes `file`. If that is NULL, so is the result. */
+HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *context);
 
 /* Reads symbols and opens the debug info, once. */
 HlElfModule *hl_elf_load(HlModule *module);
@@ -29,3 +33,5 @@ void hl_elf_bodies(HlModule *module, const char *word, GPtrArray *bodies);
 void hl_elf_load_spans(HlModule *module, HlBody *body);
 gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place);
 const char *hl_elf_debug_advice(HlModule *module);
+HlCodeKind hl_elf_code_kind(HlModule *module, guint64 address);
+void hl_elf_link(HlModule *module, HlRange instruction, HlMeaning *meaning);

@@ -1,6 +1,8 @@
 /* Reads symbol tables and dynamic relocations. */
 #include "module/elf/symbols.h"
 
+#include "module/elf/object.h"
+
 /* `realloc` before `__libc_realloc`, `free` before the outdated `cfree@GLIBC_2.2.5`. */
 static guint rank_of(const char *name, const GElf_Sym *symbol)
 {
@@ -12,32 +14,95 @@ static guint rank_of(const char *name, const GElf_Sym *symbol)
            (name[0] == '_' && strchr("ZR", name[1]) ? 0 : (guint)MIN(strcspn(name, "@"), 0xffff));
 }
 
+/* Without mapping symbols, a function's own lowest bit tells the instruction set. */
+static void add_mark(HlSymbols *symbols, const HlElfFile *file, const GElf_Sym *symbol, const char *name,
+                     guint64 address)
+{
+    if (name[0] == '$')
+        hl_push(symbols->marks, HlCodeMark, address, name[1]);
+    else if (file->arch && file->arch->thumb && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
+        hl_push(symbols->marks, HlCodeMark, address, symbol->st_value & 1 ? 't' : 'a');
+}
+
+static gboolean is_named_place(const GElf_Sym *symbol, const char *name, gboolean is_code)
+{
+    int type = GELF_ST_TYPE(symbol->st_info);
+    if (!is_code)
+        return type == STT_OBJECT || type == STT_TLS;
+    /* Linkers give PowerPC's PLT stubs local labels. */
+    gboolean is_label =
+        type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) == STB_LOCAL && !strstr(name, ".plt_");
+    return type != STT_SECTION && !is_label && name[0] != '$';
+}
+
+/* In big-endian 64-bit PowerPC, a function's symbol names a descriptor that starts with its address. */
+static const HlElfSection *follow_descriptor(const HlElfFile *file, const HlElfSection *section,
+                                             GBytes **descriptors, guint64 *address)
+{
+    g_autoptr(GBytes) stored = *descriptors ? NULL : hl_elf_section_contents(file, section, NULL);
+    if (stored)
+        *descriptors = hl_object_relocate(file, section, stored);
+    HlCursor words = *descriptors ? hl_elf_cursor(file, g_bytes_get_data(*descriptors, NULL),
+                                                  g_bytes_get_size(*descriptors))
+                                  : (HlCursor){0};
+    hl_cursor_seek(&words, *address - section->header.sh_addr);
+    *address = hl_cursor_u64(&words);
+    return words.failed ? NULL : hl_elf_section_at(file, *address);
+}
+
+static void add_symbol(HlSymbols *symbols, const HlElfFile *file, const GElf_Sym *symbol, HlSymbol entry,
+                       const HlElfSection *section)
+{
+    const GElf_Shdr *header = &section->header;
+    entry.is_code = (header->sh_flags & SHF_EXECINSTR) && GELF_ST_TYPE(symbol->st_info) != STT_OBJECT;
+    if (header->sh_flags & SHF_EXECINSTR)
+        add_mark(symbols, file, symbol, entry.name, entry.range.start);
+    /* A linked file's thread-local symbols are offsets, not addresses. */
+    if (!(header->sh_flags & SHF_ALLOC) || !is_named_place(symbol, entry.name, entry.is_code) ||
+        ((header->sh_flags & SHF_TLS) && !file->outside.start))
+        return;
+    /* Hand-written code often has no size: it runs to the next symbol. */
+    entry.range.end = symbol->st_size || !entry.is_code ? entry.range.start + symbol->st_size
+                                                        : header->sh_addr + header->sh_size;
+    entry.rank = rank_of(entry.name, symbol);
+    entry.local_entry =
+        file->header.e_machine == EM_PPC64 ? (guint8)PPC64_LOCAL_ENTRY_OFFSET(symbol->st_other) : 0;
+    const char *stub = strstr(entry.name, ".plt_");
+    if (stub && strchr(stub + 1, '.')) {
+        entry.name = strchr(stub + 1, '.') + 1;
+        entry.is_plt = TRUE;
+    }
+    if (entry.range.end > entry.range.start)
+        g_array_append_val(symbols->symbols, entry);
+}
+
 static gboolean read_table(HlSymbols *symbols, const HlElfFile *file, const char *table_name)
 {
     const HlElfSection *table = file ? hl_elf_section(file, table_name) : NULL;
     Elf_Data *data = table ? elf_getdata(table->handle, NULL) : NULL;
+    g_autoptr(GBytes) descriptors = NULL;
     const char *unit = NULL;
     GElf_Sym symbol;
-    for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(file->elf, table->header.sh_link, symbol.st_name);
-        int type = GELF_ST_TYPE(symbol.st_info);
-        if (type == STT_FILE)
-            unit = name && *name ? name : NULL;
-        if (!name || !*name || name[0] == '$' || symbol.st_shndx == SHN_UNDEF ||
-            symbol.st_shndx >= file->sections->len)
+    for (guint32 i = 1; data && gelf_getsym(data, (int)i, &symbol); i++) {
+        HlSymbol entry = {.name = elf_strptr(file->elf, table->header.sh_link, symbol.st_name)};
+        const HlElfSection *section;
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            unit = entry.name && *entry.name ? entry.name : NULL;
+        if (!entry.name || !*entry.name || !hl_symbol_address(file, &symbol, i, &entry.range.start, &section))
             continue;
-        const GElf_Shdr *section = &hl_at(file->sections, HlElfSection, symbol.st_shndx)->header;
-        gboolean is_code = (section->sh_flags & SHF_EXECINSTR) && type != STT_OBJECT;
-        gboolean is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
-        gboolean is_entry = type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && !is_local);
-        if (!(section->sh_flags & SHF_ALLOC) || !(is_code ? is_entry : type == STT_OBJECT))
-            continue;
-        /* Hand-written code often has no size: it runs to the next symbol. */
-        guint64 end = symbol.st_size || !is_code ? symbol.st_value + symbol.st_size
-                                                 : section->sh_addr + section->sh_size;
-        if (end > symbol.st_value)
-            hl_push(symbols->symbols, HlSymbol, {symbol.st_value, end}, name, is_local ? unit : NULL,
-                    rank_of(name, &symbol), is_code);
+        entry.unit = GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? unit : NULL;
+        if (file->outside.start)
+            hl_push(symbols->slots, HlSlot, hl_object_got_slot(file, i), entry.name);
+        gboolean is_descriptor =
+            section && file->header.e_machine == EM_PPC64 && strcmp(section->name, ".opd") == 0;
+        if (!section || is_descriptor)
+            hl_push(symbols->symbols, HlSymbol,
+                    {entry.range.start, section ? entry.range.start + 8 : hl_object_got_slot(file, i)},
+                    entry.name);
+        if (is_descriptor)
+            section = follow_descriptor(file, section, &descriptors, &entry.range.start);
+        if (section)
+            add_symbol(symbols, file, &symbol, entry, section);
     }
     return data != NULL;
 }
@@ -47,30 +112,37 @@ static void read_relocations(HlSymbols *symbols, const HlElfFile *file, const Hl
     guint link = section->header.sh_link;
     const HlElfSection *table =
         link < file->sections->len ? hl_at(file->sections, HlElfSection, link) : section;
-    Elf_Data *data = elf_getdata(section->handle, NULL);
     Elf_Data *names = elf_getdata(table->handle, NULL);
     GElf_Rela relocation;
-    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+    for (int i = 0; hl_elf_relocation(section, i, &relocation); i++) {
         HlSlot slot = {.address = relocation.r_offset, .target = (guint64)relocation.r_addend};
         GElf_Sym symbol;
         if (GELF_R_SYM(relocation.r_info) && names &&
             gelf_getsym(names, (int)GELF_R_SYM(relocation.r_info), &symbol))
             slot.name = elf_strptr(file->elf, table->header.sh_link, symbol.st_name);
-        g_array_append_val(symbols->slots, slot);
+        if (slot.name || section->header.sh_type == SHT_RELA)
+            g_array_append_val(symbols->slots, slot);
     }
 }
 
+/* Where instructions have one size, an entry is known by its first ones, wherever it starts. */
 static void read_plt(const HlSymbols *symbols, const HlElfFile *file, const HlElfSection *section,
-                     const HlArch *arch, GArray *entries)
+                     GArray *entries)
 {
-    guint64 entry_size = section->header.sh_entsize >= 8 ? section->header.sh_entsize : 16;
-    for (HlCursor cursor = hl_elf_section_raw(file, section); hl_cursor_left(&cursor) >= entry_size;) {
+    const HlElfSection *got =
+        hl_elf_section(file, ".got.plt") ? hl_elf_section(file, ".got.plt") : hl_elf_section(file, ".got");
+    guint64 size = section->header.sh_entsize == 8 ? 8 : 16;
+    guint64 step = hl_arch_is_x86(file->arch) ? size : 4;
+    for (HlCursor cursor = hl_elf_section_raw(file, section); hl_cursor_left(&cursor) >= step;
+         hl_cursor_skip(&cursor, step)) {
         guint64 address = section->header.sh_addr + cursor.at;
+        HlCursor rest = cursor;
+        HlCursor entry = hl_cursor_slice(&rest, MIN(size, hl_cursor_left(&cursor)));
         const HlSlot *slot =
-            hl_symbols_slot(symbols, arch->plt_slot(hl_cursor_slice(&cursor, entry_size), address));
+            hl_symbols_slot(symbols, file->arch->plt_slot(entry, address, got ? got->header.sh_addr : 0));
         const char *name = slot ? hl_symbols_slot_name(symbols, slot) : NULL;
         if (name)
-            hl_push(entries, HlSymbol, {address, address + entry_size}, name, .is_code = TRUE,
+            hl_push(entries, HlSymbol, {address, address + entry.size}, name, .is_code = TRUE,
                     .is_plt = TRUE);
     }
 }
@@ -94,27 +166,30 @@ static void settle(GArray *symbols)
     }
 }
 
-HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug, const HlArch *arch)
+HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug)
 {
     HlSymbols *symbols = g_new(HlSymbols, 1);
-    *symbols = (HlSymbols){hl_array_new(HlSymbol), hl_array_new(HlSlot)};
+    *symbols = (HlSymbols){hl_array_new(HlCodeMark), hl_array_new(HlSymbol), hl_array_new(HlSlot)};
     symbols->is_whole = read_table(symbols, file, ".symtab") || read_table(symbols, debug, ".symtab");
-    if (!symbols->is_whole)
+    /* MiniDebugInfo has only what the exported symbols lack. */
+    if (!symbols->is_whole || (debug && !hl_elf_section(debug, ".debug_info")))
         read_table(symbols, file, ".dynsym");
+    g_array_sort(symbols->marks, hl_compare_keys);
     settle(symbols->symbols);
 
     for (guint i = 0; i < file->sections->len; i++) {
         const HlElfSection *section = hl_at(file->sections, HlElfSection, i);
-        if (section->header.sh_type == SHT_RELA && (section->header.sh_flags & SHF_ALLOC))
+        if ((section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL) &&
+            (section->header.sh_flags & SHF_ALLOC))
             read_relocations(symbols, file, section);
     }
     g_array_sort(symbols->slots, hl_compare_keys);
 
     g_autoptr(GArray) entries = hl_array_new(HlSymbol);
-    for (guint i = 0; i < file->sections->len && arch && arch->plt_slot; i++) {
+    for (guint i = 0; i < file->sections->len && file->arch && file->arch->plt_slot; i++) {
         const HlElfSection *section = hl_at(file->sections, HlElfSection, i);
         if (g_str_has_prefix(section->name, ".plt") || strcmp(section->name, ".iplt") == 0)
-            read_plt(symbols, file, section, arch, entries);
+            read_plt(symbols, file, section, entries);
     }
     g_array_append_vals(symbols->symbols, entries->data, entries->len);
     settle(symbols->symbols);
@@ -125,6 +200,7 @@ void hl_symbols_free(HlSymbols *symbols)
 {
     g_array_unref(symbols->symbols);
     g_array_unref(symbols->slots);
+    g_array_unref(symbols->marks);
     g_free(symbols);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     guint rank;       /* of the names of one address, people know the lowest best */
     gboolean is_code;
     gboolean is_plt;
+    guint8 local_entry; /* on PowerPC, callers in the same module enter this far in */
 } HlSymbol;
 
 /* A word that the dynamic linker fills in: with the address of `name`, or else with `target`. */
@@ -19,14 +20,21 @@ typedef struct {
     guint64 target;
 } HlSlot;
 
+/* On ARM, from here on there is: 'a' ARM code, 't' Thumb code, 'x' AArch64 code, 'd' data. */
 typedef struct {
+    guint64 address;
+    char kind;
+} HlCodeMark;
+
+typedef struct {
+    GArray *marks;     /* HlCodeMark, by address */
     GArray *symbols;   /* HlSymbol, by address and then rank */
     GArray *slots;     /* HlSlot, by address */
     gboolean is_whole; /* there was a full table, not only the exported symbols */
 } HlSymbols;
 
-/* `debug` may be NULL, and so may `arch`. The names stay in the files. */
-HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug, const HlArch *arch);
+/* `debug` may be NULL. The names stay in the files. */
+HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug);
 void hl_symbols_free(HlSymbols *symbols);
 
 /* The best symbol that covers `address`, or NULL. Its aliases follow it in `symbols`. */

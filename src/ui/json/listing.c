@@ -76,7 +76,7 @@ json_object *hl_json_listing(json_object *list, const HlListing *listing)
     if (call_site)
         hl_json_place(call_site, listing->scope->call_file, listing->scope->call_line);
     hl_json_text(item, "module", listing->module->name);
-    hl_json_text(item, "arch", listing->module->arch->name);
+    hl_json_text(item, "arch", listing->arch->name);
     hl_json_text(item, "disassembler", listing->disassembler);
     hl_json_text(item, "runtime", NULL);
     hl_json_text(item, "tier", NULL);

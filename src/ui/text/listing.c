@@ -7,7 +7,9 @@
 #include "module/names.h"
 #include "ui/text/parts.h"
 
-#define MNEMONIC_WIDTH 8
+#include <elf.h>
+
+#define MNEMONIC_WIDTH 8 /* BPF is written as formulas, and has none */
 #define COMMENT_OFFSET 40
 #define INSTRUCTION_INDENT 4
 #define MAX_SOURCE_WIDTH 200
@@ -156,7 +158,7 @@ static void put_source(const Drawing *drawing, const HlRow *row)
 static void put_operands(HlPage *page, const HlInstruction *instruction, const char *operands)
 {
     const HlMeaning *meaning = &instruction->meaning;
-    if (meaning->ref == HL_REF_CODE) {
+    if (meaning->ref == HL_REF_CODE && !strchr(operands, ',')) {
         hl_put(page, g_str_has_prefix(operands, ".L") ? HL_LABEL : HL_NAME, operands);
         return;
     }
@@ -184,7 +186,8 @@ static void put_instruction(const Drawing *drawing, const HlRow *row)
     g_autofree char *mnemonic = g_strndup(instruction->text, strcspn(instruction->text, " "));
     const char *operands = instruction->text + strlen(mnemonic);
     hl_put(page, HL_MNEMONIC, mnemonic);
-    hl_pad_to(page, MAX(page->column + 1, start + MNEMONIC_WIDTH));
+    hl_pad_to(page, MAX(page->column + 1,
+                        start + (drawing->listing->arch->elf_machine == EM_BPF ? 0 : MNEMONIC_WIDTH)));
     put_operands(page, instruction, operands + (*operands == ' '));
     if (!instruction->comment && !row->names_library)
         return;

@@ -1,8 +1,10 @@
 /* Left to itself, libdw inflates every debug section with zlib, and cannot read zstd. So we hide the
- * sections about variables and macros from it, and point its view of the others at our own copies. */
+ * sections about variables and macros from it, and point its view of the others at our own copies,
+ * which in an object file are relocated too. */
 #include "module/elf/dwarf/sections.h"
 
 #include "base/error.h"
+#include "module/elf/object.h"
 
 static gboolean is_needed(const char *name)
 {
@@ -18,9 +20,10 @@ static gboolean prepare_section(HlElfFile *file, const HlElfSection *section, GP
     GElf_Shdr header = section->header;
     header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
     if (is_needed(section->name)) {
-        GBytes *contents = hl_elf_section_contents(file, section, error);
-        if (!contents)
+        g_autoptr(GBytes) stored = hl_elf_section_contents(file, section, error);
+        if (!stored)
             return FALSE;
+        GBytes *contents = hl_object_relocate(file, section, stored);
         g_ptr_array_add(keep, contents);
         Elf_Data *data = elf_getdata(section->handle, NULL);
         if (!data)
@@ -38,8 +41,8 @@ Dwarf *hl_dwarf_begin(HlElfFile *file, GPtrArray *keep, GError **error)
 {
     for (guint i = 0; i < file->sections->len; i++) {
         const HlElfSection *section = hl_at(file->sections, HlElfSection, i);
-        if ((section->header.sh_flags & SHF_COMPRESSED) && g_str_has_prefix(section->name, ".debug_") &&
-            !prepare_section(file, section, keep, error))
+        if (((section->header.sh_flags & SHF_COMPRESSED) || section->relocations) &&
+            g_str_has_prefix(section->name, ".debug_") && !prepare_section(file, section, keep, error))
             return NULL;
     }
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
