@@ -91,20 +91,21 @@ static void judge(Climb *climb, HlFinding *finding)
 {
     guint score = 0;
     gboolean suffices = TRUE;
-    for (guint i = 0; i < finding->matches->len; i++) {
-        const HlMatch *match = finding->module ? finding->matches->pdata[i] : NULL;
-        score = !match ? ((const HlExcerpt *)finding->matches->pdata[i])->score
-                : climb->pattern->kind != HL_PATTERN_NAME ? HL_SCORE_OWN
-                                                          : hl_pattern_score(climb->pattern, match->function);
-        suffices &= !match || (finding->only_alone ? hl_at(match->copies, HlCopy, 0)->scope == 0
-                                                   : !is_folded(climb->job, match));
+    if (!finding->module && finding->matches->len > 0)
+        score = ((const HlExcerpt *)finding->matches->pdata[0])->score;
+    for (guint i = 0; finding->module && i < finding->matches->len; i++) {
+        const HlMatch *match = finding->matches->pdata[i];
+        score = climb->pattern->kind == HL_PATTERN_NAME ? hl_pattern_score(climb->pattern, match->function)
+                                                        : HL_SCORE_OWN;
+        suffices &=
+            finding->only_alone ? hl_at(match->copies, HlCopy, 0)->scope == 0 : !is_folded(climb->job, match);
     }
     score = MIN(score, HL_SCORE_OWN);
     if (score == 0 || score < climb->score || (score == climb->score && suffices <= climb->suffices)) {
         hl_finding_free(finding);
         return;
     }
-    if (finding->remark && score == climb->score && !climb->best->remark)
+    if (finding->remark && climb->best && score == climb->score && !climb->best->remark)
         finding->remark = "folded into its callers; this is what it compiles to alone (rebuilt)";
     if (finding->remark && !suffices)
         finding->remark = "folded away in the real build; this is from a rebuild that keeps its caller";

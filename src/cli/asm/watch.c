@@ -55,7 +55,7 @@ gboolean hl_asm_watch(HlAsm *job, gboolean (*show)(const HlAsm *job, GError **er
         if (cli->wants_json && !cli->json)
             cli->json = hl_json_new_result();
         gboolean is_shown = show(job, &cause);
-        if (inputs->len > 0) {
+        if (is_shown || inputs->len > 0) {
             g_clear_pointer(&watched, g_ptr_array_unref);
             watched = g_ptr_array_ref(inputs);
         }
