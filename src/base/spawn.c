@@ -7,6 +7,7 @@
 #include "base/units.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -33,6 +34,9 @@ static gboolean open_files(const HlSpawn *spawn, Files *files)
     for (guint i = 0; i < G_N_ELEMENTS(is_wanted); i++)
         if (is_wanted[i] && (files->fds[i] = memfd_create("hotloupe", MFD_CLOEXEC)) < 0)
             return FALSE;
+    /* GLib closes the descriptor that it is given, so that must not be standard error itself. */
+    if (spawn->out == HL_STREAM_SHOW)
+        files->fds[STDOUT_FILENO] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     gsize size = 0;
     const char *input = spawn->input ? g_bytes_get_data(spawn->input, &size) : NULL;
     for (gssize done = 0, more; done < (gssize)size; done += more)
@@ -55,12 +59,12 @@ static gboolean start(const HlSpawn *spawn, const Files *files, GPid *pid, GErro
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                         (spawn->out == HL_STREAM_DISCARD ? G_SPAWN_STDOUT_TO_DEV_NULL : 0) |
                         (spawn->err == HL_STREAM_DISCARD ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
-    int out = spawn->out == HL_STREAM_SHOW ? STDERR_FILENO : files->fds[STDOUT_FILENO];
     g_autoptr(GError) cause = NULL;
     /* An inherited SIG_IGN would have the kernel reap the tool, and its exit status with it. */
     (void)signal(SIGCHLD, SIG_DFL);
     if (g_spawn_async_with_fds(spawn->folder, (char **)spawn->argv, (char **)spawn->environment, flags, NULL,
-                               NULL, pid, files->fds[STDIN_FILENO], out, files->fds[STDERR_FILENO], &cause))
+                               NULL, pid, files->fds[STDIN_FILENO], files->fds[STDOUT_FILENO],
+                               files->fds[STDERR_FILENO], &cause))
         return TRUE;
     /* A folder on PATH that we may not enter turns "no such file" into "permission denied". */
     g_autofree char *found = g_find_program_in_path(spawn->argv[0]);
@@ -108,7 +112,8 @@ HlSpawned *hl_spawn(const HlSpawn *spawn, HlSink *sink, GError **error)
         return NULL;
     }
     HlSpawned *spawned = g_new(HlSpawned, 1);
-    *spawned = (HlSpawned){read_back(files.fds[STDOUT_FILENO]), read_back(files.fds[STDERR_FILENO]),
+    *spawned = (HlSpawned){read_back(spawn->out == HL_STREAM_CAPTURE ? files.fds[STDOUT_FILENO] : -1),
+                           read_back(files.fds[STDERR_FILENO]),
                            WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
     return spawned;
 }

@@ -71,7 +71,8 @@ def test_add_of_a_new_library(new):
 
 
 def test_the_project_and_its_release_build_are_left_alone(new):
-    hotloupe = new("bin", ANSWER)
+    work = "for i in 0..100_000_000u64 { std::hint::black_box(i); }"
+    hotloupe = new("bin", ANSWER.replace("println", work + " println"))
 
     def state():
         files = [*hotloupe.folder.glob("Cargo.*"), *hotloupe.folder.glob("src/*")]

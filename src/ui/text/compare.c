@@ -14,7 +14,7 @@ static GStrv draw_column(const HlListing *listing, const char *title, const HlLi
                          guint width)
 {
     g_autoptr(HlPage) page = hl_page_new(FALSE, width);
-    hl_put(page, HL_PLAIN, title);
+    hl_put(page, HL_PLAIN, *title ? title : "the usual build");
     hl_end_line(page);
     hl_text_listing_heading(page, listing, style, 1, 1);
     hl_end_line(page);
