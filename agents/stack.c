@@ -13,12 +13,22 @@
 #define ROW_BITS 12
 #define FIRST_PAGE 4096
 
+/* The usual row, which needs only sp or fp and a few words of the stack. An offset of 0 means "unchanged". */
 typedef struct {
     uint64_t address;
-    bool is_found;
-    bool is_plain; /* it needs no more than sp, fp and two words of the stack */
-    HlUnwindRow row;
-} CachedRow;
+    int32_t cfa_offset;
+    int16_t ra_offset;
+    int16_t fp_offset;
+    int16_t base_offset;
+    bool is_from_fp;
+} PlainRow;
+
+typedef struct {
+    uint64_t address; /* inside the frame's instruction */
+    uint64_t sp;
+    uint64_t fp;
+    uint64_t base;
+} Position;
 
 typedef struct {
     uint64_t address;
@@ -36,7 +46,7 @@ struct HlWalker {
     uint32_t generation;
     uint32_t depth;
     uint32_t sent; /* how many of `last` the collector holds */
-    CachedRow rows[1 << ROW_BITS];
+    PlainRow rows[1 << ROW_BITS];
     Frame last[HL_AGENT_MAX_FRAMES];  /* outermost first */
     Frame fresh[HL_AGENT_MAX_FRAMES]; /* innermost first */
     uint64_t words[HL_AGENT_MAX_FRAMES];
@@ -73,26 +83,74 @@ uint8_t hl_walker_number(const HlWalker *walker)
     return (uint8_t)(walker - walkers);
 }
 
-static bool is_plain(const HlUnwindRow *row)
+static bool reduce_rule(HlRule rule, int16_t *offset)
 {
-    return row->ra.kind == HL_RULE_UNDEFINED ||
-           (!row->is_signal_frame && row->cfa.kind == HL_RULE_REGISTER_PLUS &&
-            (row->cfa.reg == registers->sp || row->cfa.reg == registers->fp) &&
-            row->ra.kind == HL_RULE_AT_CFA &&
-            (row->fp.kind == HL_RULE_SAME || row->fp.kind == HL_RULE_AT_CFA));
+    *offset = (int16_t)(rule.kind == HL_RULE_AT_CFA ? rule.offset : 0);
+    return rule.kind == HL_RULE_SAME || (*offset != 0 && *offset == rule.offset);
 }
 
-/* Only plain rows are served from the cache: the others may need `cfi` for their expressions. */
-static const CachedRow *find_row(HlWalker *walker, uint64_t address, HlCfi *cfi)
+static bool reduce_row(const HlUnwindRow *row, PlainRow *plain)
 {
-    CachedRow *cached = &walker->rows[address * 0x9e3779b97f4a7c15 >> (64 - ROW_BITS)];
-    if (cached->address != address || !cached->is_plain) {
-        cached->address = address;
-        cached->is_found = hl_modules_find_row(address, cfi, &cached->row);
-        cached->is_plain =
-            cached->is_found && is_plain(&cached->row) && cached->row.base.kind <= HL_RULE_AT_CFA;
+    plain->cfa_offset = row->cfa.offset;
+    plain->is_from_fp = row->cfa.reg == registers->fp;
+    return !row->is_signal_frame && row->cfa.kind == HL_RULE_REGISTER_PLUS &&
+           (plain->is_from_fp || row->cfa.reg == registers->sp) && row->ra.kind == HL_RULE_AT_CFA &&
+           reduce_rule(row->ra, &plain->ra_offset) && reduce_rule(row->fp, &plain->fp_offset) &&
+           reduce_rule(row->base, &plain->base_offset);
+}
+
+/* Applies a row that is not in the cache, and puts it there for the next time if it is plain. */
+static __attribute__((noinline)) HlStep step_slowly(PlainRow *cached, Position *position, Frame *frame)
+{
+    HlCfi cfi;
+    HlUnwindRow row;
+    bool is_found = hl_modules_find_row(position->address, &cfi, &row);
+    frame->is_reusable = !is_found || row.ra.kind == HL_RULE_UNDEFINED;
+    if (!is_found)
+        return HL_STEP_LOST;
+    PlainRow plain = {position->address};
+    if (reduce_row(&row, &plain))
+        *cached = plain;
+    HlWalk walk = {registers, .stack = hl_cursor((const void *)FIRST_PAGE, PTRDIFF_MAX),
+                   .stack_address = FIRST_PAGE};
+    hl_walk_set(&walk, registers->pc, position->address + 1);
+    hl_walk_set(&walk, registers->sp, position->sp);
+    hl_walk_set(&walk, registers->fp, position->fp);
+    hl_walk_set(&walk, registers->base, position->base);
+    HlStep step = hl_walk_step(&walk, &row);
+    *position = (Position){hl_walk_address(&walk), walk.values[registers->sp], walk.values[registers->fp],
+                           walk.values[registers->base]};
+    return step;
+}
+
+static inline HlStep step_out(HlWalker *walker, Position *position, Frame *frame)
+{
+    PlainRow *row = &walker->rows[position->address * 0x9e3779b97f4a7c15 >> (64 - ROW_BITS)];
+    if (row->address != position->address) {
+        /* A copy, so that `position` can stay in registers. */
+        Position moved = *position;
+        HlStep step = step_slowly(row, &moved, frame);
+        *position = moved;
+        return step;
     }
-    return cached;
+    uint64_t cfa = (row->is_from_fp ? position->fp : position->sp) + (uint64_t)row->cfa_offset;
+    if (cfa <= position->sp)
+        return HL_STEP_LOST;
+    frame->ra_slot = (const uint64_t *)(cfa + (uint64_t)row->ra_offset);
+    uint64_t pc = *frame->ra_slot & registers->code_mask;
+    if (pc == 0)
+        return HL_STEP_END;
+    if (row->fp_offset) {
+        frame->fp_slot = (const uint64_t *)(cfa + (uint64_t)row->fp_offset);
+        position->fp = *frame->fp_slot;
+    }
+    if (row->base_offset)
+        position->base = *(const uint64_t *)(cfa + (uint64_t)row->base_offset);
+    position->address = pc - 1;
+    position->sp = cfa;
+    frame->needs_fp = row->is_from_fp;
+    frame->is_reusable = true;
+    return HL_STEP_CALLER;
 }
 
 /* 0 if the stack is still as it was from `last[index]` outward; else the frame whose caller is another. */
@@ -106,15 +164,14 @@ static uint32_t find_change(const HlWalker *walker, uint32_t index)
 }
 
 /* Fills `fresh`, and gives its length. `*shared` frames of the last stack lie beyond those. */
-static uint32_t walk_frames(HlWalker *walker, HlWalk *walk, uint32_t *shared, bool *is_cut)
+static uint32_t walk_frames(HlWalker *walker, Position position, uint32_t *shared, bool *is_cut)
 {
-    HlCfi cfi;
     uint32_t candidates = walker->depth;
     uint32_t count = 0;
     HlStep step = HL_STEP_CALLER;
     for (; step == HL_STEP_CALLER && count < HL_AGENT_MAX_FRAMES; count++) {
         Frame *frame = &walker->fresh[count];
-        *frame = (Frame){hl_walk_address(walk), walk->values[registers->sp], walk->values[registers->fp]};
+        *frame = (Frame){position.address, position.sp, position.fp};
         while (candidates > 0 && walker->last[candidates - 1].sp < frame->sp)
             candidates--;
         const Frame *old = candidates > 0 ? &walker->last[candidates - 1] : NULL;
@@ -128,19 +185,7 @@ static uint32_t walk_frames(HlWalker *walker, HlWalk *walk, uint32_t *shared, bo
             }
             candidates = change;
         }
-        const CachedRow *cached = find_row(walker, frame->address, &cfi);
-        const HlUnwindRow *row = &cached->row;
-        step = cached->is_found ? hl_walk_step(walk, row) : HL_STEP_LOST;
-        if (step != HL_STEP_CALLER) {
-            frame->is_reusable = !cached->is_found || row->ra.kind == HL_RULE_UNDEFINED;
-        } else if (cached->is_plain) {
-            uint64_t cfa = walk->values[registers->sp];
-            frame->ra_slot = (const uint64_t *)(cfa + (uint64_t)row->ra.offset);
-            if (row->fp.kind == HL_RULE_AT_CFA)
-                frame->fp_slot = (const uint64_t *)(cfa + (uint64_t)row->fp.offset);
-            frame->needs_fp = row->cfa.reg == registers->fp;
-            frame->is_reusable = true;
-        }
+        step = step_out(walker, &position, frame);
     }
     *is_cut = step != HL_STEP_END;
     walker->fresh[count - 1].is_reusable &= step != HL_STEP_CALLER;
@@ -166,7 +211,7 @@ static uint32_t keep_frames(HlWalker *walker, uint32_t shared, uint32_t count)
     return same;
 }
 
-static inline __attribute__((always_inline)) void start_here(HlWalk *walk)
+static inline __attribute__((always_inline)) Position here(void)
 {
     uint64_t values[4] = {0};
 #if defined(__x86_64__)
@@ -181,15 +226,7 @@ static inline __attribute__((always_inline)) void start_here(HlWalk *walk)
                      : "r"(values)
                      : "x9", "x10", "memory");
 #endif
-    walk->registers = registers;
-    walk->known = 0;
-    walk->is_interrupted = false;
-    walk->stack = hl_cursor((const void *)FIRST_PAGE, PTRDIFF_MAX);
-    walk->stack_address = FIRST_PAGE;
-    hl_walk_set(walk, registers->pc, values[0]);
-    hl_walk_set(walk, registers->sp, values[1]);
-    hl_walk_set(walk, registers->fp, values[2]);
-    hl_walk_set(walk, registers->base, values[3]);
+    return (Position){values[0] - 1, values[1], values[2], values[3]};
 }
 
 void hl_walker_write(HlWalker *walker, HlAgentEvent *event)
@@ -200,11 +237,9 @@ void hl_walker_write(HlWalker *walker, HlAgentEvent *event)
         walker->generation = generation;
         walker->depth = walker->sent = 0;
     }
-    HlWalk walk;
-    start_here(&walk);
     uint32_t shared = 0;
     bool is_cut = false;
-    uint32_t count = walk_frames(walker, &walk, &shared, &is_cut);
+    uint32_t count = walk_frames(walker, here(), &shared, &is_cut);
     uint32_t kept = keep_frames(walker, shared, count);
     uint32_t depth = walker->depth = shared + count;
     while (depth > 1 && hl_modules_is_agent(walker->last[depth - 1].address))

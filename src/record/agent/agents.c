@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 
 #define WORDS_PER_RELEASE 8192
+#define WORDS_AHEAD 128
 
 struct HlAgents {
     HlPreload preload;
@@ -111,6 +112,7 @@ static void read_event(HlAgents *agents, HlAgentProcess *process)
 {
     HlRecording *recording = agents->recording;
     HlAgentEvent event;
+    __builtin_prefetch(&process->ring->words[(process->tail + WORDS_AHEAD) % HL_RING_WORDS]);
     read_words(process, &event, HL_EVENT_WORDS);
     if (process->tail + event.word_count > process->head || event.word_count > HL_AGENT_MAX_FRAMES ||
         event.walker >= HL_AGENT_WALKERS || event.kind > HL_AGENT_EXIT) {

@@ -1,67 +1,70 @@
-/* Open addressing without tombstones, so that the table's size follows what is live, not what has been. */
+/* A hash table with chains. Slots are reused, so its size follows what is live, not what has been. */
 #include "record/heap/blocks.h"
 
 #define FIRST_CAPACITY 256
+#define CHAINS_PER_SLOT 2
 
 void hl_blocks_clear(HlBlocks *blocks)
 {
+    g_free(blocks->chains);
+    g_free(blocks->next);
     g_free(blocks->slots);
     *blocks = (HlBlocks){0};
 }
 
-static gsize home_of(const HlBlocks *blocks, guint64 address)
+/* Blocks of one page get neighbouring chains: programs use them together, and cache misses are the cost here.
+ */
+static guint32 *chain_of(const HlBlocks *blocks, guint64 address)
 {
-    guint64 mixed = (address ^ address >> 17) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
-    return mixed >> (64 - __builtin_ctzll(blocks->capacity));
+    guint64 page = (address >> 12) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32;
+    return &blocks->chains[(page + (address >> 5 & 127)) & ((gsize)CHAINS_PER_SLOT * blocks->capacity - 1)];
 }
 
-static gsize find(const HlBlocks *blocks, guint64 address)
+static void link_slot(HlBlocks *blocks, guint32 slot)
 {
-    gsize at = home_of(blocks, address);
-    while (blocks->slots[at].address && blocks->slots[at].address != address)
-        at = (at + 1) & (blocks->capacity - 1);
-    return at;
+    guint32 *chain = chain_of(blocks, blocks->slots[slot].address);
+    blocks->next[slot] = *chain;
+    *chain = slot + 1;
 }
 
 static void grow(HlBlocks *blocks)
 {
-    HlBlocks old = *blocks;
-    blocks->capacity = MAX(FIRST_CAPACITY, 2 * old.capacity);
-    blocks->slots = g_new(HlBlock, blocks->capacity);
-    /* Fresh pages that are read before they are written would fault twice. */
-    for (gsize i = 0; i < blocks->capacity; i++)
-        blocks->slots[i].address = 0;
-    for (gsize i = 0; i < old.capacity; i++)
-        if (old.slots[i].address)
-            blocks->slots[find(blocks, old.slots[i].address)] = old.slots[i];
-    g_free(old.slots);
+    blocks->capacity = MAX(FIRST_CAPACITY, 2 * blocks->capacity);
+    blocks->slots = g_renew(HlBlock, blocks->slots, blocks->capacity);
+    blocks->next = g_renew(guint32, blocks->next, blocks->capacity);
+    blocks->chains = g_renew(guint32, blocks->chains, (gsize)CHAINS_PER_SLOT * blocks->capacity);
+    memset(blocks->chains, 0, sizeof(guint32) * CHAINS_PER_SLOT * blocks->capacity);
+    for (guint32 slot = 0; slot < blocks->used; slot++)
+        link_slot(blocks, slot);
 }
 
 HlBlock hl_blocks_put(HlBlocks *blocks, const HlBlock *block)
 {
-    if (3 * blocks->count >= 2 * blocks->capacity)
+    HlBlock old = hl_blocks_take(blocks, block->address);
+    if (!blocks->vacant && blocks->used == blocks->capacity)
         grow(blocks);
-    HlBlock *slot = &blocks->slots[find(blocks, block->address)];
-    HlBlock old = slot->address ? *slot : (HlBlock){0};
-    *slot = *block;
-    blocks->count += !old.address;
+    guint32 slot = blocks->vacant ? blocks->vacant - 1 : blocks->used++;
+    if (blocks->vacant)
+        blocks->vacant = blocks->next[slot];
+    blocks->slots[slot] = *block;
+    link_slot(blocks, slot);
     return old;
 }
 
 HlBlock hl_blocks_take(HlBlocks *blocks, guint64 address)
 {
-    gsize hole = blocks->count ? find(blocks, address) : 0;
-    if (!blocks->count || !blocks->slots[hole].address)
+    if (blocks->capacity == 0)
         return (HlBlock){0};
-    HlBlock taken = blocks->slots[hole];
-    gsize mask = blocks->capacity - 1;
-    for (gsize at = (hole + 1) & mask; blocks->slots[at].address; at = (at + 1) & mask) {
-        if (((at - home_of(blocks, blocks->slots[at].address)) & mask) >= ((at - hole) & mask)) {
-            blocks->slots[hole] = blocks->slots[at];
-            hole = at;
-        }
+    for (guint32 *link = chain_of(blocks, address); *link; link = &blocks->next[*link - 1]) {
+        guint32 slot = *link - 1;
+        if (blocks->slots[slot].address != address)
+            continue;
+        HlBlock taken = blocks->slots[slot];
+        blocks->slots[slot].address = 0;
+        *link = blocks->next[slot];
+        blocks->next[slot] = blocks->vacant;
+        blocks->vacant = slot + 1;
+        return taken;
     }
-    blocks->slots[hole].address = 0;
-    blocks->count--;
-    return taken;
+    return (HlBlock){0};
 }

@@ -17,8 +17,11 @@ typedef struct {
 /* All zeros is an empty table. */
 typedef struct {
     HlBlock *slots;
-    gsize capacity;
-    gsize count;
+    guint32 used;     /* no slot from here on has held a block */
+    guint32 capacity; /* a power of two */
+    guint32 vacant;   /* here and below: a slot plus one, or 0 at the end of a chain */
+    guint32 *next;    /* by slot */
+    guint32 *chains;
 } HlBlocks;
 
 void hl_blocks_clear(HlBlocks *blocks);

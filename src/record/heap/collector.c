@@ -111,7 +111,7 @@ static void take_event(gpointer data, HlAgentProcess *process, const HlAgentEven
         hl_ledger_map_memory(ledger, stack, event->size);
         break;
     default:
-        for (gsize i = 0; i < heap->blocks.capacity; i++)
+        for (gsize i = 0; i < heap->blocks.used; i++)
             if (heap->blocks.slots[i].address && hl_ledger_was_live_at_peak(ledger, &heap->blocks.slots[i]))
                 measure_in_process(process->pid, &heap->blocks.slots[i]);
     }
@@ -132,7 +132,7 @@ static void end_process(gpointer data, HlAgentProcess *process)
                 "a process that the program started is still running\nits figures end here, and its blocks "
                 "do not count as leaked");
     HlBlockFate fate = process->was_replaced || is_cut_short ? HL_BLOCK_DROPPED : HL_BLOCK_LEAKED;
-    for (gsize i = 0; i < heap->blocks.capacity; i++)
+    for (gsize i = 0; i < heap->blocks.used; i++)
         hl_ledger_release(collector->ledger, &heap->blocks.slots[i], fate);
     for (guint i = 0; i < HL_AGENT_WALKERS; i++)
         hl_ledger_release(collector->ledger, &heap->resizing[i], fate);
