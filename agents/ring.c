@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -164,6 +165,7 @@ static bool append(HlAgentEvent *event, const uint64_t *words)
     if (self->state != OPEN)
         return false;
     uint64_t at = start;
+    __builtin_prefetch(&ring->words[(end + HL_WORDS_AHEAD) % HL_RING_WORDS], 1);
     for (size_t i = 0; i < HL_EVENT_WORDS; i++)
         memcpy(&ring->words[at++ % HL_RING_WORDS], (char *)event + i * sizeof *words, sizeof *words);
     while (words && at < end)
@@ -176,19 +178,23 @@ static bool append(HlAgentEvent *event, const uint64_t *words)
 
 bool hl_ring_write(HlAgentEvent *event, const uint64_t *words)
 {
-    if (self->state != OPEN || !lock())
+    if (self->state != OPEN)
+        return false;
+    if (__libc_single_threaded)
+        return append(event, words);
+    if (!lock())
         return false;
     bool is_written = append(event, words);
     pthread_mutex_unlock(&self->lock);
     return is_written;
 }
 
-void hl_ring_write_and_wait(HlAgentEvent *event)
+void hl_ring_write_exit(bool waits)
 {
     /* The child of a vfork sees its parent's ring. */
     if (self->state != OPEN || self->pid != getpid() || !lock())
         return;
-    if (append(event, NULL))
+    if (append(&(HlAgentEvent){HL_AGENT_EXIT}, NULL) && waits)
         wait_for_tail(self->ring->head);
     pthread_mutex_unlock(&self->lock);
 }

@@ -18,8 +18,8 @@ bool hl_ring_is_open(void);
 /* Sets the event's time, and waits for room. False if the event was lost. */
 bool hl_ring_write(HlAgentEvent *event, const uint64_t *words);
 
-/* The same, but no thread writes again before the collector has read it. Does nothing in a process that has
- * not connected. */
-void hl_ring_write_and_wait(HlAgentEvent *event);
+/* If it `waits`, no thread writes again before the collector has read this. Does nothing in a process that
+ * has not connected. */
+void hl_ring_write_exit(bool waits);
 
 void hl_ring_count_loss(void);

@@ -6,6 +6,7 @@
 
 #include "modules.h"
 
+#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -65,6 +66,8 @@ bool hl_stack_set_up(void)
 
 HlWalker *hl_walker_borrow(void)
 {
+    if (__libc_single_threaded)
+        return walkers;
     for (unsigned tries = 1; atomic_exchange(&walkers[usual_walker].is_borrowed, true); tries++) {
         usual_walker = (usual_walker + 1) % HL_AGENT_WALKERS;
         if (tries % HL_AGENT_WALKERS == 0)

@@ -268,8 +268,8 @@ __attribute__((destructor)) static void end(void)
 {
     Place outer = enter();
     place = IN_AGENT;
-    if (outer == IN_PROGRAM && fills)
-        hl_ring_write_and_wait(&(HlAgentEvent){HL_AGENT_EXIT});
+    if (outer == IN_PROGRAM && has_collector)
+        hl_ring_write_exit(fills);
     place = outer;
 }
 
@@ -278,4 +278,9 @@ HL_EXPORT void _exit(int status)
     end();
     next._exit(status);
     __builtin_unreachable();
+}
+
+HL_EXPORT void _Exit(int status)
+{
+    _exit(status);
 }

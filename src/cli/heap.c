@@ -34,7 +34,7 @@ static gboolean check_budget(HlCli *cli, const HlProfile *profile, const Budget 
     }
     if (!is_exceeded)
         return TRUE;
-    hl_putf(cli->page, HL_HOT, "Over budget: %s is %s, %s more than --%s %s", metric->name,
+    hl_putf(cli->page, HL_HOT, "Over budget: %s %s, which is %s more than --%s %s", metric->name,
             hl_format_value(value, metric->unit).text,
             hl_format_value(value - (double)budget->limit, metric->unit).text, budget->option,
             hl_format_value((double)budget->limit, metric->unit).text);

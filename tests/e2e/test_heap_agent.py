@@ -74,6 +74,11 @@ def test_static_program_is_explained_and_passes_no_budget(hotloupe, program):
     assert "cannot be checked" in hotloupe("heap", "--max-peak", "1GB", static, "churn", status=125).stderr
 
 
+def test_exec_of_a_program_that_cannot_be_watched_is_said(hotloupe, program):
+    assert "end-unseen" in warning_kinds(record(hotloupe, "env", "-i", program(*C), "churn", 10))
+    assert "end-unseen" not in warning_kinds(record(hotloupe, "env", program(*C), "churn", 10))
+
+
 def test_global_allocator_is_explained(hotloupe, program):
     result = hotloupe("heap", program("bump.rs", "rustc"))
     assert "#[global_allocator]" in result.stderr

@@ -9,7 +9,14 @@
 #include <sys/mman.h>
 
 #define WORDS_PER_RELEASE 8192
-#define WORDS_AHEAD 128
+#define RECENT_BITS 11
+
+typedef struct {
+    guint64 address;
+    guint32 parent;
+    guint32 layout;
+    guint32 stack;
+} RecentFrame;
 
 struct HlAgents {
     HlPreload preload;
@@ -20,6 +27,8 @@ struct HlAgents {
     guint count;
     guint64 time;
     guint64 lost;
+    guint32 layouts;
+    RecentFrame recent[1 << RECENT_BITS];
     guint64 words[HL_AGENT_MAX_FRAMES + 1];
 };
 
@@ -70,10 +79,26 @@ static void accept_processes(HlAgents *agents)
             if (old->pid == pid)
                 old->has_ended = old->was_replaced = TRUE;
         }
-        HlAgentProcess process = {.pid = pid, .ring = ring};
+        HlAgentProcess process = {.pid = pid, .ring = ring, .layout = ++agents->layouts};
         g_ptr_array_add(agents->processes, g_memdup2(&process, sizeof process));
         agents->count++;
     }
+}
+
+static guint32 intern_frame(HlAgents *agents, HlAgentProcess *process, guint32 parent, guint64 address)
+{
+    HlRecording *recording = agents->recording;
+    guint64 hash = (address + ((guint64)parent << 20)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
+    RecentFrame *recent = &agents->recent[hash >> (64 - RECENT_BITS)];
+    if (recent->address == address && recent->parent == parent && recent->layout == process->layout)
+        return recent->stack;
+    guint32 location = hl_id_map_get(&process->locations, address);
+    if (location == HL_NO_ID)
+        location = hl_id_map_intern(&process->locations, address,
+                                    hl_machine_locate(recording->machine, process->pid, address));
+    *recent = (RecentFrame){address, parent, process->layout,
+                            hl_profile_intern_stack(recording->profile, parent, location)};
+    return recent->stack;
 }
 
 static guint32 intern_stack(HlAgents *agents, HlAgentProcess *process, const HlAgentEvent *event)
@@ -89,30 +114,26 @@ static guint32 intern_stack(HlAgents *agents, HlAgentProcess *process, const HlA
                        ? hl_machine_truncated_root(recording->machine)
                        : HL_NO_ID;
     guint32 stack = kept ? *hl_at(stacks, guint32, kept - 1) : root;
-    for (guint i = 0; i < event->word_count; i++) {
-        guint32 location = hl_id_map_get(&process->locations, agents->words[i]);
-        if (location == HL_NO_ID)
-            location =
-                hl_id_map_intern(&process->locations, agents->words[i],
-                                 hl_machine_locate(recording->machine, process->pid, agents->words[i]));
-        stack = *hl_at(stacks, guint32, kept + i) =
-            hl_profile_intern_stack(recording->profile, stack, location);
-    }
+    for (guint i = 0; i < event->word_count; i++)
+        stack = *hl_at(stacks, guint32, kept + i) = intern_frame(agents, process, stack, agents->words[i]);
     recording->profile->run.samples++;
     return stack;
 }
 
 static void read_words(HlAgentProcess *process, void *words, guint count)
 {
+    const guint64 *ring = process->ring->words;
+    guint64 tail = process->tail;
     for (guint i = 0; i < count; i++)
-        memcpy((guint64 *)words + i, &process->ring->words[process->tail++ % HL_RING_WORDS], sizeof(guint64));
+        memcpy((guint64 *)words + i, &ring[tail++ % HL_RING_WORDS], sizeof *ring);
+    process->tail = tail;
 }
 
 static void read_event(HlAgents *agents, HlAgentProcess *process)
 {
     HlRecording *recording = agents->recording;
     HlAgentEvent event;
-    __builtin_prefetch(&process->ring->words[(process->tail + WORDS_AHEAD) % HL_RING_WORDS]);
+    __builtin_prefetch(&process->ring->words[(process->tail + HL_WORDS_AHEAD) % HL_RING_WORDS]);
     read_words(process, &event, HL_EVENT_WORDS);
     if (process->tail + event.word_count > process->head || event.word_count > HL_AGENT_MAX_FRAMES ||
         event.walker >= HL_AGENT_WALKERS || event.kind > HL_AGENT_EXIT) {
@@ -125,6 +146,7 @@ static void read_event(HlAgents *agents, HlAgentProcess *process)
         agents->words[event.word_count] = 0;
         hl_live_read_mapping(recording->machine, process->pid, (const char *)agents->words);
         hl_id_map_clear(&process->locations);
+        process->layout = ++agents->layouts;
         return;
     }
     /* A program may have a clock of its own, such as libfaketime's. */

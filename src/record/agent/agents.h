@@ -14,6 +14,7 @@ typedef struct {
     HlAgentRing *ring;
     guint64 tail;
     guint64 head;
+    guint32 layout;                   /* of its mappings; unique among all processes */
     HlIdMap locations;                /* by address */
     GArray *stacks[HL_AGENT_WALKERS]; /* guint32: the last stack at each depth */
 } HlAgentProcess;

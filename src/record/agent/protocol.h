@@ -13,6 +13,7 @@
 #define HL_AGENT_UNUSED_VARIABLE "HOTLOUPE_UNUSED"
 
 #define HL_RING_WORDS (1U << 18)
+#define HL_WORDS_AHEAD 128 /* to prefetch: the other end has them in its cache */
 #define HL_AGENT_WALKERS 32
 #define HL_AGENT_MAX_FRAMES 4096
 
@@ -27,7 +28,7 @@ typedef enum {
     HL_AGENT_BEGIN_RESIZE, /* old_address, which another thread may be given before the resize is told */
     HL_AGENT_RESIZE,       /* all fields and a stack; address 0 if it failed */
     HL_AGENT_MAP_MEMORY,   /* size, a stack */
-    HL_AGENT_EXIT,         /* the process waits until this is read */
+    HL_AGENT_EXIT,         /* with --unused, the process waits until this is read */
 } HlAgentEventKind;
 
 /* A stack is the `kept` outermost frames of the last one from the same walker, and then the event's words:

@@ -19,6 +19,7 @@
 typedef struct {
     HlBlocks blocks;
     HlBlock resizing[HL_AGENT_WALKERS];
+    gboolean has_exited;
 } ProcessHeap;
 
 struct HlHeapCollector {
@@ -111,7 +112,8 @@ static void take_event(gpointer data, HlAgentProcess *process, const HlAgentEven
         hl_ledger_map_memory(ledger, stack, event->size);
         break;
     default:
-        for (gsize i = 0; i < heap->blocks.used; i++)
+        heap->has_exited = TRUE;
+        for (gsize i = 0; collector->measures_unused && i < heap->blocks.used; i++)
             if (heap->blocks.slots[i].address && hl_ledger_was_live_at_peak(ledger, &heap->blocks.slots[i]))
                 measure_in_process(process->pid, &heap->blocks.slots[i]);
     }
@@ -122,10 +124,16 @@ static void end_process(gpointer data, HlAgentProcess *process)
     HlHeapCollector *collector = data;
     const HlSubject *subject = collector->recording->subject;
     g_autofree ProcessHeap *heap = process->data;
+    gboolean is_subject = process->pid == (guint32)subject->pid && !process->was_replaced;
+    if (is_subject)
+        hl_ledger_stop_timeline(collector->ledger);
+    if (is_subject && !subject->signal && !subject->was_stopped && !(heap && heap->has_exited))
+        hl_warn(
+            collector->recording->context->sink, "end-unseen",
+            "the program's exit was not seen: it may have gone on as one that cannot be watched\nthat is so "
+            "after exec of a static program, or with LD_PRELOAD cleared; name that program directly");
     if (!heap)
         return;
-    if (process->pid == (guint32)subject->pid && !process->was_replaced)
-        hl_ledger_stop_timeline(collector->ledger);
     gboolean is_cut_short = !process->has_ended && !subject->was_stopped;
     if (is_cut_short)
         hl_warn(collector->recording->context->sink, "still-running",

@@ -6,6 +6,7 @@
 #include "ui/text/parts.h"
 
 #define SUMMARY_SITES 6
+#define SUMMARY_SHARE 0.003
 #define MIN_SITE_WIDTH 30
 
 static const char *title_of(const HlSites *sites, HlHeapMetric metric)
@@ -94,6 +95,19 @@ void hl_text_heap(HlPage *page, const HlSites *sites, guint limit)
     hl_text_findings(page, reading, sites);
 }
 
+/* The summary ends with the last of its sites that leaks, or has a part worth a look. */
+static guint count_notable(const HlSites *sites)
+{
+    guint count = 1;
+    for (guint i = 0; i < MIN(SUMMARY_SITES, sites->sites->len); i++) {
+        const double *figures = hl_at(sites->sites, HlSite, i)->figures;
+        for (guint metric = 0; metric <= HL_HEAP_LEAKED; metric++)
+            if (figures[metric] > SUMMARY_SHARE * sites->total.figures[metric])
+                count = i + 1;
+    }
+    return count;
+}
+
 void hl_text_heap_summary(HlPage *page, const HlSites *sites, const char *file)
 {
     const HlReading *reading = sites->reading;
@@ -102,7 +116,7 @@ void hl_text_heap_summary(HlPage *page, const HlSites *sites, const char *file)
     hl_putf(page, HL_PLAIN, ": the heap in a run of %s%s", hl_format_time((double)run->duration).text,
             reading->total != reading->unfiltered_total ? ", selected stacks only" : "");
     hl_end_line(page);
-    hl_text_heap(page, sites, SUMMARY_SITES);
+    hl_text_heap(page, sites, count_notable(sites));
     if (sites->sites->len == 0)
         return;
     g_autofree char *word = file ? hl_shell_word(file) : NULL;
