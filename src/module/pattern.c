@@ -71,7 +71,9 @@ static void parse_name(HlPattern *pattern)
     pattern->name = g_strdup(function.name);
     pattern->parameters = parameters ? without_spaces(parameters) : NULL;
 
-    g_auto(GStrv) typed = words_of(has_details && !parameters ? text : "");
+    /* The module in which an impl is written is no part of a name. */
+    const char *impl = g_strrstr(text, "<impl ");
+    g_auto(GStrv) typed = words_of(!has_details || parameters ? "" : impl ? impl : text);
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     for (char **word = typed; *word; word++)
         if (!has_word(pattern->name, *word) && strcmp(*word, "impl") != 0 && strcmp(*word, "for") != 0)
@@ -140,8 +142,11 @@ static Closeness compare_trait_method(const char *name, const char *wanted)
 
 static gboolean has_details(const HlPattern *pattern, const HlFunction *function)
 {
+    /* Other tools print `Vec<T,A>::push`, as Rust's older symbols have the parameters in place of types. */
+    const char *spelled =
+        function->language == HL_LANGUAGE_RUST && function->linkage ? function->linkage : "";
     for (char **argument = pattern->arguments; *argument; argument++)
-        if (!has_word(function->instance, *argument))
+        if (!has_word(function->instance, *argument) && !has_word(spelled, *argument))
             return FALSE;
     if (!pattern->parameters)
         return TRUE;

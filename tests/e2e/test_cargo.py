@@ -124,6 +124,12 @@ def test_several_programs_are_listed_for_cpu_and_searched_by_asm(new):
         ("answer", "app::answer", ["mov eax, 42"]),
         ("Pair::product", "geometry::Pair::product", ["imul", "mulsd"]),
         ("Square::area", "<geometry::Square as geometry::Area>::area", ["4321"]),
+        ("geometry::Pair<T>::product", "geometry::Pair::product", ["imul", "mulsd"]),
+        (
+            "geometry::shapes::<impl geometry::Area for geometry::Square>::area",
+            "<geometry::Square as",
+            ["4321"],
+        ),
         ("main::{closure}", "app::main::{closure", ["7777"]),
         ("fetch", "app::fetch", ["1313"]),
         ("pick", "geometry::pick", ["panic_bounds_check"]),

@@ -49,8 +49,10 @@ static GStrvBuilder *unit_command(const HlTarget *target, const HlCargoUnit *uni
     const HlBuildOptions *options = &target->request.build;
     GStrvBuilder *words = hl_cargo_command(target, command);
     g_autofree char *profile = profile_name(target, unit);
+    /* A dependency may have the package's name. Before Cargo 1.77 an id has spaces, and is not for -p. */
+    const char *id = hl_member_text(unit->package, "id");
     if (unit->spec)
-        hl_add_word(words, "--package=%s", unit->spec);
+        hl_add_word(words, "--package=%s", *id && !strchr(id, ' ') ? id : unit->spec);
     if (unit->kind == HL_CARGO_LIB)
         g_strv_builder_add(words, "--lib");
     else
