@@ -5,7 +5,10 @@ from pathlib import Path
 
 from benchmarks.measure import HOTLOUPE, PROGRAMS, ROOT, Command, race, ratio
 
-JSON_WORK = "import json\nfor _ in range(20): json.loads(json.dumps([{str(i): [i]} for i in range(10000)]))"
+JSON_WORK = """import json, sys
+for _ in range(int(sys.argv[1])):
+    json.loads(json.dumps([{str(i): [i]} for i in range(10000)]))
+"""
 
 
 def under_hotloupe(program: Command) -> list[Command]:
@@ -29,7 +32,8 @@ def run(folder: Path) -> None:
     subprocess.run([*build, "--manifest-path", manifest, "--target-dir", folder], check=True)
     subprocess.run(["cc", "-O2", "-g", "-pthread", PROGRAMS / "heap.c", "-o", folder / "heap"], check=True)
     compare("brackets, 13 pairs", [folder / "release/brackets", "naive", "13"], folder)
-    compare("CPython, JSON", ["/usr/bin/python3", "-c", JSON_WORK], folder)
+    for rounds in ("20", "80"):
+        compare(f"CPython, {rounds} rounds of JSON", ["/usr/bin/python3", "-c", JSON_WORK, rounds], folder)
     compare("C, 16 threads", [folder / "heap", "threads"], folder)
 
     counts = {f"{n} million": under_hotloupe([folder / "heap", "churn", f"{n}000000"]) for n in (10, 100)}

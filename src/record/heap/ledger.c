@@ -26,7 +26,11 @@ struct HlLedger {
     guint64 peak;
     guint64 peak_serial;
     gboolean is_unused_unknown;
-    HlBlock newest;
+    struct {
+        guint64 serial;
+        guint64 size;
+        guint32 account;
+    } newest;
     gboolean newest_may_replace;
 };
 
@@ -148,17 +152,19 @@ HlBlock hl_ledger_allocate(HlLedger *ledger, guint32 stack, guint64 address, gui
         ledger->is_unused_unknown = FALSE;
     }
     ledger->newest_may_replace = !old;
-    return ledger->newest = block;
+    ledger->newest.serial = block.serial;
+    ledger->newest.size = size;
+    ledger->newest.account = block.account;
+    return block;
 }
 
 /* C++ containers and hash tables grow without realloc: the same instruction allocates half as much again or
  * about twice as much, and the old block is the next to be freed. */
 static gboolean is_outgrown(const HlLedger *ledger, const HlBlock *block)
 {
-    const HlBlock *newest = &ledger->newest;
-    return ledger->newest_may_replace && newest->size > block->size + block->size / 3 &&
-           newest->size <= 3 * block->size &&
-           hl_profile_stack_location(ledger->profile, account_at(ledger, newest->account)->stack) ==
+    return ledger->newest_may_replace && ledger->newest.size > block->size + block->size / 3 &&
+           ledger->newest.size <= 3 * block->size &&
+           hl_profile_stack_location(ledger->profile, account_at(ledger, ledger->newest.account)->stack) ==
                hl_profile_stack_location(ledger->profile, account_at(ledger, block->account)->stack);
 }
 
