@@ -5,6 +5,7 @@ core_sources += files(
   'ids.c',
   'library.c',
   'settings.c',
+  'settings_file.c',
   'sink.c',
   'spawn.c',
   'units.c',

@@ -113,3 +113,14 @@ guint64 hl_now(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (guint64)now.tv_sec * HL_NS_PER_SECOND + (guint64)now.tv_nsec;
 }
+
+char *hl_hex(HlCursor bytes)
+{
+    GString *hex = g_string_new(NULL);
+    while (hl_cursor_left(&bytes) > 0) {
+        guint8 byte = hl_cursor_u8(&bytes);
+        g_string_append_c(hex, "0123456789abcdef"[byte >> 4]);
+        g_string_append_c(hex, "0123456789abcdef"[byte & 15]);
+    }
+    return g_string_free(hex, FALSE);
+}

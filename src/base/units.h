@@ -1,6 +1,8 @@
 /* Quantities as people write and read them, the same in every locale. */
 #pragma once
 
+#include "bytes/cursor.h"
+
 #include <glib.h>
 
 #define HL_NS_PER_MS G_GUINT64_CONSTANT(1000000)
@@ -30,3 +32,6 @@ gboolean hl_parse_bytes(const char *text, guint64 *bytes, GError **error);
 
 /* CLOCK_MONOTONIC, the clock of every sample. */
 guint64 hl_now(void);
+
+/* The bytes as lower-case hex digits. */
+char *hl_hex(HlCursor bytes);

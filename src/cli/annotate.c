@@ -147,8 +147,13 @@ static gboolean run(HlCli *cli, GError **error)
     HlListingOptions options = {.style.folds_cold = TRUE};
     g_auto(HlProfileView) view = {0};
     const char *files[2] = {NULL};
-    const HlOption own[] = {{"full", 0, NULL, "do not fold the cold parts of a long function",
-                             HL_OPTION_CONSTANT, &options.style.folds_cold, FALSE}};
+    const HlOption own[] = {
+        {"full", 0, NULL, "do not fold the cold parts of a long function", HL_OPTION_CONSTANT,
+         &options.style.folds_cold, FALSE},
+        {"kcore", 0, "FILE", "the kernel's memory, in place of /proc/kcore", HL_OPTION_SETTING,
+         "kernel.kcore"},
+        {"input", 'i', "FILE", NULL, HL_OPTION_TEXT, &files[0]},
+    };
     hl_listing_options_add(&options, cli);
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&view, cli);

@@ -20,6 +20,11 @@ static gboolean run(HlCli *cli, GError **error)
          "what to sample: cycles, cpu-clock, page-faults,\ncache-misses, branch-misses, ...", HL_OPTION_TEXT,
          &event},
         {"pid", 0, "PID", "record a process that is already running", HL_OPTION_COUNT, &options.pid, 1},
+        {"kernel", 0, NULL, "also sample the kernel; that usually takes root", HL_OPTION_FLAG,
+         &sampling.with_kernel},
+        {"vmlinux", 0, "FILE", "the running kernel's ELF file", HL_OPTION_SETTING, "kernel.vmlinux"},
+        {"kcore", 0, "FILE", "the kernel's memory, in place of /proc/kcore", HL_OPTION_SETTING,
+         "kernel.kcore"},
         {"stack-size", 0, "BYTES", "how much stack a sample copies (32KiB; up to 64KiB)", HL_OPTION_BYTES,
          &stack_size},
     };

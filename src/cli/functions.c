@@ -31,8 +31,22 @@ void hl_listing_options_add(HlListingOptions *options, HlCli *cli)
         {"addresses", 0, NULL, "show each instruction's address", HL_OPTION_FLAG,
          &options->style.with_addresses},
         {"bytes", 0, NULL, "show each instruction's bytes", HL_OPTION_FLAG, &options->style.with_bytes},
+        /* As perf annotate spells them. */
+        {"symbol", 's', "FUNCTION", NULL, HL_OPTION_TEXT, &options->function.text},
+        {"disassembler-style", 'M', "intel|att", NULL, HL_OPTION_CHOICE, &options->syntax},
+        {"no-source", 0, NULL, NULL, HL_OPTION_CONSTANT, &options->style.show, HL_SHOW_ASM},
+        {"source", 0, NULL, NULL, HL_OPTION_CONSTANT, &options->style.show, HL_SHOW_MIXED},
+        {"stdio", 0, NULL, NULL, HL_OPTION_IGNORED},
+        {"stdio2", 0, NULL, NULL, HL_OPTION_IGNORED},
     };
     hl_cli_add_options(cli, table);
+    hl_cli_add_debug_options(cli);
+    const HlSettings *settings = cli->context.settings;
+    options->syntax = strcmp(hl_settings_get(settings, "annotate.disassembler_style"), "att") == 0
+                          ? HL_SYNTAX_ATT
+                          : HL_SYNTAX_INTEL;
+    options->style.show =
+        hl_settings_get_flag(settings, "annotate.hide_src_code") ? HL_SHOW_ASM : HL_SHOW_MIXED;
 }
 
 /* A word with a slash is meant as a path even if there is no such file, unless it is `file:line` or a

@@ -1,17 +1,13 @@
 /* Picks the command, and turns its outcome into an exit status. */
 #include "base/arrays.h"
 #include "base/files.h"
+#include "base/settings_file.h"
 #include "cli/options.h"
 #include "target/cargo/helper.h"
 
 const HlCommand *const hl_commands[] = {
-    &hl_cpu_command,
-    &hl_heap_command,
-    &hl_report_command,
-    &hl_annotate_command,
-    &hl_asm_command,
-    &hl_doctor_command,
-    NULL,
+    &hl_cpu_command, &hl_heap_command,   &hl_report_command, &hl_annotate_command,
+    &hl_asm_command, &hl_config_command, &hl_doctor_command, NULL,
 };
 
 static void show_message(HlSayLevel level, const char *text, gpointer data)

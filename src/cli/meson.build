@@ -7,6 +7,7 @@ cli_sources += files(
   'asm/survey.c',
   'asm/watch.c',
   'building.c',
+  'config.c',
   'cpu.c',
   'doctor/building.c',
   'doctor/doctor.c',

@@ -68,8 +68,10 @@ static gboolean take_value(HlCli *cli, const HlOption *option, const char *value
         return hl_parse_time(value, option->target, error);
     case HL_OPTION_BYTES:
         return hl_parse_bytes(value, option->target, error);
+    case HL_OPTION_IGNORED:
+        return TRUE;
     case HL_OPTION_SETTING:
-        return hl_settings_set(cli->context.settings, option->target, value, error);
+        return hl_settings_override(cli->context.settings, option->target, value, error);
     }
     return FALSE;
 }
@@ -156,6 +158,16 @@ static void put_help(HlPage *page, const HlCli *cli)
         hl_pad_to(page, HELP_COLUMN);
         hl_put_lines(page, HL_PLAIN, option->help, HELP_COLUMN);
     }
+}
+
+void hl_cli_add_debug_options(HlCli *cli)
+{
+    const HlOption table[] = {
+        {"debug-dir", 0, "FOLDER", "also look for debug files there", HL_OPTION_SETTING, "debug.dirs"},
+        {"source-map", 0, "OLD=NEW", "source that was built in OLD is now in NEW", HL_OPTION_SETTING,
+         "source.map"},
+    };
+    hl_cli_add_options(cli, table);
 }
 
 gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)

@@ -16,6 +16,7 @@ typedef enum {
     HL_OPTION_TIME,     /* guint64 */
     HL_OPTION_BYTES,    /* guint64 */
     HL_OPTION_SETTING,  /* `target` is the key of the setting that it overrides */
+    HL_OPTION_IGNORED,
 } HlOptionKind;
 
 typedef struct {
@@ -31,6 +32,9 @@ typedef struct {
 enum { HL_COLOUR_AUTO, HL_COLOUR_ALWAYS, HL_COLOUR_NEVER };
 
 #define hl_cli_add_options(cli, table) g_array_append_vals((cli)->options, table, G_N_ELEMENTS(table))
+
+/* --debug-dir and --source-map, for the commands that open programs. */
+void hl_cli_add_debug_options(HlCli *cli);
 
 /* Also gives FALSE, with no error, when it has shown the help. */
 gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error);

@@ -13,6 +13,7 @@ void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
          &options->omits_source},
     };
     hl_cli_add_options(cli, table);
+    hl_cli_add_debug_options(cli);
     hl_build_options_add(cli);
 }
 

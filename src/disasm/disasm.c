@@ -84,6 +84,17 @@ void hl_disassembler_free(HlDisassembler *disassembler)
     g_free(disassembler);
 }
 
+const char *hl_disassembler_link(const HlDisassembler *disassembler, guint index)
+{
+    return index < disassembler->chain->len ? hl_at(disassembler->chain, Link, index)->decoder->name : NULL;
+}
+
+const char *hl_disassembler_refusal(const HlDisassembler *disassembler)
+{
+    const GError *refusal = hl_at(disassembler->chain, Link, 0)->refusal;
+    return refusal ? refusal->message : NULL;
+}
+
 void hl_disassembly_free(HlDisassembly *disassembly)
 {
     g_array_unref(disassembly->instructions);

@@ -44,6 +44,12 @@ HlDisassembler *hl_disassembler_new_of(const HlContext *context, const char *nam
 void hl_disassembler_free(HlDisassembler *disassembler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDisassembler, hl_disassembler_free)
 
+/* The names of its back ends, in order; NULL past the last. */
+const char *hl_disassembler_link(const HlDisassembler *disassembler, guint index);
+
+/* Why its first back end was passed over, or NULL. */
+const char *hl_disassembler_refusal(const HlDisassembler *disassembler);
+
 /* Decodes all the parts of one function with the first back end that reads every instruction, or
  * else with the one that reads most. */
 HlDisassembly *hl_disassemble(HlDisassembler *disassembler, const HlCode *parts, guint count, GError **error);

@@ -1,6 +1,7 @@
 core_sources += files(
   'calls.c',
   'compare.c',
+  'cross_check.c',
   'excerpts.c',
   'flow.c',
   'history.c',

@@ -125,6 +125,13 @@ gboolean hl_module_no_place(HlModule *module, guint64 address, HlPlace *place)
     return FALSE;
 }
 
+void hl_module_plain_spans(HlModule *module, HlBody *body)
+{
+    for (guint i = 0; i < body->ranges->len; i++)
+        hl_push(body->spans, HlSpan, .range = *hl_at(body->ranges, HlRange, i));
+    g_array_sort(body->spans, hl_compare_keys);
+}
+
 static void clear_nothing(HlModule *module)
 {
 }

@@ -85,6 +85,7 @@ HlBody *hl_module_new_body(HlModule *module);
 HlBody *hl_module_no_body(HlModule *module, guint64 address);
 HlCursor hl_module_no_bytes(HlModule *module, HlRange range);
 gboolean hl_module_no_place(HlModule *module, guint64 address, HlPlace *place);
+void hl_module_plain_spans(HlModule *module, HlBody *body);
 
 /* A module of which only the name is known. */
 HlModule *hl_module_new_opaque(const char *path, const char *advice, const HlContext *context);

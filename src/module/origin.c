@@ -43,7 +43,7 @@ gboolean hl_is_system_module(const char *path)
 {
     static const char *const roots[] = {"/usr/lib",    "/usr/bin/", "/usr/sbin/", "/usr/share/", "/lib/",
                                         "/lib32/",     "/lib64/",   "/bin/",      "/sbin/",      "/snap/",
-                                        "/nix/store/", "[",         NULL};
+                                        "/nix/store/", "/boot/",    "[",          NULL};
     static const char *const folders[] = {"/.rustup/", "/site-packages/", "/node_modules/", NULL};
     return starts_with_any(path, roots) || passes_through_any(path, folders);
 }

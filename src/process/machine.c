@@ -43,8 +43,10 @@ struct HlMachine {
     GHashTable *threads;   /* Thread by tid */
     GHashTable *file_ids;  /* by path and identity; plus one */
     GArray *files;
-    GArray *rows;      /* CachedRow by location */
-    GArray *locations; /* of the stack being walked */
+    HlKernel *kernel;
+    HlIdMap kernel_module_ids; /* by the module's address */
+    GArray *rows;              /* CachedRow by location */
+    GArray *locations;         /* of the stack being walked */
 };
 
 static void free_process(gpointer data)
@@ -76,6 +78,8 @@ HlMachine *hl_machine_new(HlProfile *profile, HlOpenModuleFunc open_module, gpoi
 
 void hl_machine_free(HlMachine *machine)
 {
+    hl_id_map_clear(&machine->kernel_module_ids);
+    g_clear_pointer(&machine->kernel, hl_kernel_free);
     g_array_unref(machine->locations);
     g_array_unref(machine->rows);
     g_array_unref(machine->files);
@@ -218,6 +222,29 @@ guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address)
 {
     guint32 location = locate(machine, process_of(machine, pid), address);
     return location != HL_NO_ID ? location : hl_profile_intern_name(machine->profile, "[unknown]");
+}
+
+void hl_machine_set_kernel(HlMachine *machine, HlKernel *kernel)
+{
+    machine->kernel = kernel;
+}
+
+guint32 hl_machine_locate_in_kernel(HlMachine *machine, guint64 address)
+{
+    HlProfile *profile = machine->profile;
+    if (!machine->kernel)
+        return hl_profile_intern_name(profile, HL_KERNEL_PATH);
+    HlModule *module = hl_kernel_locate(machine->kernel, address, &address);
+    guint32 id =
+        hl_id_map_intern(&machine->kernel_module_ids, GPOINTER_TO_SIZE(module), profile->modules->len);
+    if (id == profile->modules->len)
+        hl_profile_add_module(profile, module);
+    return hl_profile_intern_location(profile, id, address);
+}
+
+HlProfile *hl_machine_profile(const HlMachine *machine)
+{
+    return machine->profile;
 }
 
 guint32 hl_machine_truncated_root(HlMachine *machine)

@@ -3,6 +3,7 @@
  * Every recorder, and every reader of raw events, feeds one. Events must come in order of time. */
 #pragma once
 
+#include "module/kernel/kernel.h"
 #include "profile/profile.h"
 #include "unwind/walk.h"
 
@@ -39,6 +40,12 @@ guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid);
 
 /* The location of an address of the process. For a caller, pass its return address minus one. */
 guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address);
+
+/* Takes `kernel`. Without one, all kernel addresses are one frame. */
+void hl_machine_set_kernel(HlMachine *machine, HlKernel *kernel);
+guint32 hl_machine_locate_in_kernel(HlMachine *machine, guint64 address);
+
+HlProfile *hl_machine_profile(const HlMachine *machine);
 
 /* The stack from which to hang one that was cut. Counts it in the profile. */
 guint32 hl_machine_truncated_root(HlMachine *machine);

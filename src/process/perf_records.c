@@ -148,8 +148,8 @@ guint64 hl_perf_record_lost(const HlPerfRecord *record)
                : 0;
 }
 
-guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
-                             HlMachine *machine)
+static guint32 unwind_copy(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
+                           HlMachine *machine)
 {
     HlWalk walk = {.registers = arch->registers, .is_interrupted = true, .stack = sample->stack};
     HlCursor values = sample->registers;
@@ -165,4 +165,37 @@ guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sam
     if (!hl_walk_get(&walk, walk.registers->sp, &walk.stack_address))
         hl_walk_set(&walk, walk.registers->pc, sample->ip);
     return hl_machine_unwind(machine, sample->pid, &walk);
+}
+
+/* A chain lists addresses innermost first, with a mark before those of the kernel and those of the program.
+ */
+static guint32 extend_by_chain(guint32 stack, const HlPerfSample *sample, HlMachine *machine)
+{
+    g_autoptr(GArray) locations = hl_array_new(guint32);
+    gboolean in_kernel = FALSE;
+    guint64 is_return = 0;
+    for (HlCursor chain = sample->callchain; hl_cursor_left(&chain) > 0;) {
+        guint64 address = hl_cursor_u64(&chain);
+        if (address >= (guint64)PERF_CONTEXT_MAX)
+            in_kernel = address != (guint64)PERF_CONTEXT_USER;
+        else if (address)
+            hl_push(locations, guint32,
+                    in_kernel ? hl_machine_locate_in_kernel(machine, address - is_return)
+                              : hl_machine_locate(machine, sample->pid, address - is_return));
+        is_return = address < (guint64)PERF_CONTEXT_MAX;
+    }
+    for (guint i = locations->len; i-- > 0;)
+        stack = hl_profile_intern_stack(hl_machine_profile(machine), stack, *hl_at(locations, guint32, i));
+    return stack;
+}
+
+guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
+                             HlMachine *machine)
+{
+    /* A thread that is ending in the kernel has no registers of its program left. */
+    guint32 stack = sample->registers.size || !sample->callchain.size
+                        ? unwind_copy(layout, sample, arch, machine)
+                        : HL_NO_ID;
+    stack = sample->callchain.size ? extend_by_chain(stack, sample, machine) : stack;
+    return stack != HL_NO_ID ? stack : unwind_copy(layout, sample, arch, machine);
 }

@@ -46,7 +46,7 @@ static void follow(const HlCollector *collector, gpointer state, HlRecording *re
             hl_profile_drop_samples(recording->profile);
         goes_on &= is_written || recording->subject->is_ours;
     }
-    run->kernel_time = recording->subject->kernel_time;
+    run->kernel_time = recording->samples_kernel ? 0 : recording->subject->kernel_time;
     run->complete = TRUE;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     HlSubject *subject; /* from `attach` on */
     guint64 start;      /* hl_now() at the profile's time 0 */
     GArray *fds;        /* struct pollfd that wake the recorder; the collector adds them */
+    gboolean samples_kernel;
 } HlRecording;
 
 /* A way of getting samples. Each function takes the collector's own state first. */

@@ -2,6 +2,7 @@
 #include "store/recorded.h"
 
 #include "listing/operands.h"
+#include "module/kernel/kernel.h"
 
 typedef struct {
     HlRange range;
@@ -19,6 +20,7 @@ typedef struct {
     GPtrArray *blobs;
     GArray *places;
     HlIdMap place_ids;
+    HlModule *kernel; /* the running one, for code that could not be recorded */
 } Recorded;
 
 static void pack_places(HlPacker *packer, HlBody *body, HlDisassembler *disassembler)
@@ -142,6 +144,7 @@ static void load_body(Recorded *recorded, gint64 id)
     for (guint i = 0; i < body->ranges->len; i++) {
         Part *part = hl_array_find_range(recorded->parts, hl_at(body->ranges, HlRange, i)->start);
         if (part && part->body_id == id) {
+            *hl_at(body->ranges, HlRange, i) = part->range;
             part->body = body;
             part->bytes = *hl_at(code, HlCursor, i);
         }
@@ -192,11 +195,35 @@ static void list_bodies(HlModule *module, const char *word, GPtrArray *bodies)
     }
 }
 
+/* Addresses in the kernel change with every boot, so it must be the same one, unless the user names a core.
+ */
+static HlModule *running_kernel(Recorded *recorded)
+{
+    HlModule *module = &recorded->base;
+    if (strcmp(module->path, HL_KERNEL_PATH) != 0)
+        return NULL;
+    if (!recorded->kernel)
+        recorded->kernel = hl_kallsyms_module_new(module->context);
+    gboolean is_named = *hl_settings_get(module->context->settings, "kernel.kcore");
+    return is_named || g_strcmp0(recorded->kernel->build_id, module->build_id) == 0 ? recorded->kernel : NULL;
+}
+
+static const char *code_advice(HlModule *module)
+{
+    HlModule *kernel = running_kernel((Recorded *)module);
+    return kernel ? kernel->ops->code_advice(kernel)
+                  : "it could not be read when this was recorded; for the kernel, name a core of that boot "
+                    "with --kcore FILE";
+}
+
 static HlCursor read_bytes(HlModule *module, HlRange range)
 {
     const Part *part = part_at((Recorded *)module, range.start);
     HlCursor rest =
         part ? hl_cursor_at(part->bytes, range.start - part->range.start) : (HlCursor){.failed = true};
+    HlModule *kernel = part && part->bytes.size == 0 ? running_kernel((Recorded *)module) : NULL;
+    if (kernel)
+        rest = hl_cursor_at(kernel->ops->bytes(kernel, part->range), range.start - part->range.start);
     return hl_cursor_slice(&rest, range.end - range.start);
 }
 
@@ -206,7 +233,9 @@ static gboolean describe(HlModule *module, guint64 address, HlPlace *place)
     guint32 id = hl_id_map_get(&recorded->place_ids, address);
     if (id != HL_NO_ID)
         *place = *hl_at(recorded->places, HlPlace, id);
-    return id != HL_NO_ID;
+    HlModule *kernel = recorded->kernel;
+    return id != HL_NO_ID || (kernel && g_strcmp0(kernel->build_id, module->build_id) == 0 &&
+                              kernel->ops->describe(kernel, address, place));
 }
 
 static HlSource *read_source(HlModule *module, const char *path)
@@ -241,6 +270,7 @@ static const char *debug_advice(HlModule *module)
 static void clear(HlModule *module)
 {
     Recorded *recorded = (Recorded *)module;
+    g_clear_pointer(&recorded->kernel, hl_module_unref);
     hl_id_map_clear(&recorded->place_ids);
     g_array_unref(recorded->places);
     g_ptr_array_unref(recorded->blobs);
@@ -256,7 +286,8 @@ HlModule *hl_recorded_module_new(HlDatabase *database, sqlite3_stmt *row, const 
                                     describe,
                                     clear,
                                     .read_source = read_source,
-                                    .debug_advice = debug_advice};
+                                    .debug_advice = debug_advice,
+                                    .code_advice = code_advice};
     const char *path = hl_column_text(row, 1);
     const char *arch = hl_column_text(row, 3);
     Recorded *recorded = hl_module_alloc(sizeof *recorded, &ops, path ? path : "[unknown]", context);

@@ -181,11 +181,8 @@ void hl_elf_bodies(HlModule *module, const char *word, GPtrArray *bodies)
 void hl_elf_load_spans(HlModule *module, HlBody *body)
 {
     HlElfModule *elf = hl_elf_load(module);
-    if (elf->dwarf) {
+    if (elf->dwarf)
         hl_dwarf_load_spans(elf->dwarf, body);
-        return;
-    }
-    for (guint i = 0; i < body->ranges->len; i++)
-        hl_push(body->spans, HlSpan, .range = *hl_at(body->ranges, HlRange, i));
-    g_array_sort(body->spans, hl_compare_keys);
+    else
+        hl_module_plain_spans(module, body);
 }

@@ -1,80 +1,137 @@
 /* The places where debug files are kept. */
 #include "module/elf/debug_file.h"
 
+#include "base/compressed.h"
+#include "base/files.h"
+#include "base/units.h"
+
 #include <libdeflate.h>
 #include <stdlib.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+#define MAX_MINI_DEBUG_INFO ((guint64)1 << 30)
+
+/* What is known of the wanted file. */
+typedef struct {
+    const HlElfFile *user;
+    const char *build_id; /* or NULL */
+    guint32 checksum;     /* counts only without a build id */
+    const char *link;     /* a name or path; may be empty */
+    const HlContext *context;
+} Search;
 
 gboolean hl_elf_has_dwarf(const HlElfFile *file)
 {
     return hl_elf_section(file, ".debug_info") || hl_elf_section(file, ".zdebug_info");
 }
 
-static gboolean is_same_build(const HlElfFile *file, const HlElfFile *debug, guint32 checksum)
+static gboolean is_same_build(const Search *search, const HlElfFile *debug)
 {
-    if (file->build_id)
-        return g_strcmp0(file->build_id, debug->build_id) == 0;
+    if (search->build_id)
+        return g_strcmp0(search->build_id, debug->build_id) == 0;
     return libdeflate_crc32(0, g_bytes_get_data(debug->bytes, NULL), g_bytes_get_size(debug->bytes)) ==
-           checksum;
+           search->checksum;
 }
 
-static HlElfFile *try_path(const HlElfFile *file, const char *path, guint32 checksum,
-                           const HlContext *context)
+static HlElfFile *try_path(const Search *search, const char *path)
 {
+    HlSink *sink = search->context->sink;
+    const char *user = search->user->path;
     g_autoptr(GError) error = NULL;
     g_autoptr(HlElfFile) debug = hl_elf_file_open(path, &error);
     if (!debug) {
         if (error->code == HL_ERROR_NOT_FOUND)
-            hl_say(context->sink, HL_SAY_DETAIL, "%s: no debug file at %s", file->path, path);
+            hl_say(sink, HL_SAY_DETAIL, "%s: no debug file at %s", user, path);
         else
-            hl_warn(context->sink, "debug-file", "%s", error->message);
+            hl_warn(sink, "debug-file", "%s", error->message);
         return NULL;
     }
-    if (!is_same_build(file, debug, checksum)) {
-        hl_warn(context->sink, "debug-file",
+    if (!is_same_build(search, debug)) {
+        hl_warn(sink, "debug-file",
                 "%s is not used: it belongs to another build of %s\nget the debug file of this very build",
-                path, file->path);
+                path, user);
         return NULL;
     }
-    if (!hl_elf_has_dwarf(debug) && !hl_elf_section(debug, ".symtab"))
+    if (!hl_elf_has_dwarf(debug) && !hl_elf_section(debug, ".debug_str") && !hl_elf_section(debug, ".symtab"))
         return NULL;
-    hl_say(context->sink, HL_SAY_DETAIL, "%s: debug info from %s", file->path, path);
+    hl_say(sink, HL_SAY_DETAIL, "%s: debug info from %s", user, path);
     return g_steal_pointer(&debug);
 }
 
-static void add_places(GPtrArray *paths, const HlElfFile *file, const char *root, const char *folder,
-                       const char *link)
+static void add_places(GPtrArray *paths, const Search *search, const char *root, const char *folder)
 {
-    if (file->build_id)
-        g_ptr_array_add(
-            paths, g_strdup_printf("%s/.build-id/%.2s/%s.debug", root, file->build_id, file->build_id + 2));
-    if (*link) {
-        g_ptr_array_add(paths, g_build_filename(root, folder, link, NULL));
-        g_ptr_array_add(paths, g_build_filename(root, link, NULL));
+    const char *id = search->build_id;
+    if (id)
+        g_ptr_array_add(paths, g_strdup_printf("%s/.build-id/%.2s/%s.debug", root, id, id + 2));
+    if (*search->link) {
+        g_ptr_array_add(paths, g_build_filename(root, folder, search->link, NULL));
+        g_ptr_array_add(paths, g_build_filename(root, hl_path_base(search->link), NULL));
     }
 }
 
-HlElfFile *hl_elf_find_debug_file(const HlElfFile *file, const HlContext *context)
+static HlElfFile *find(const Search *search, HlDebuginfod *debuginfod)
 {
-    HlCursor debuglink = hl_elf_section_raw(file, hl_elf_section(file, ".gnu_debuglink"));
-    const char *link = hl_cursor_string(&debuglink);
-    hl_cursor_seek(&debuglink, (debuglink.at + 3) & ~3UL);
-    guint32 checksum = hl_cursor_u32(&debuglink);
-    g_autofree char *real_path = realpath(file->path, NULL);
-    g_autofree char *folder = g_path_get_dirname(real_path ? real_path : file->path);
-
+    g_autofree char *real_path = realpath(search->user->path, NULL);
+    g_autofree char *folder = g_path_get_dirname(real_path ? real_path : search->user->path);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) roots = hl_settings_get_list(context->settings, "debug.dirs");
-    for (char **root = roots; *root; root++)
-        add_places(paths, file, *root, folder, link);
-    add_places(paths, file, SYSTEM_DEBUG_FOLDER, folder, link);
-    if (*link) {
-        g_ptr_array_add(paths, g_build_filename(folder, link, NULL));
-        g_ptr_array_add(paths, g_build_filename(folder, ".debug", link, NULL));
+    g_auto(GStrv) roots = hl_settings_get_list(search->context->settings, "debug.dirs");
+    for (char **root = roots; *root; root++) {
+        add_places(paths, search, *root, folder);
+        if (!*search->link && search->build_id)
+            g_ptr_array_add(paths, g_strdup_printf("%s/%s.debug", *root, hl_path_base(search->user->path)));
+    }
+    add_places(paths, search, SYSTEM_DEBUG_FOLDER, folder);
+    if (*search->link) {
+        g_ptr_array_add(paths,
+                        g_canonicalize_filename(search->link, g_path_is_absolute(folder) ? folder : NULL));
+        g_ptr_array_add(paths, g_build_filename(folder, ".debug", search->link, NULL));
     }
     HlElfFile *debug = NULL;
     for (guint i = 0; i < paths->len && !debug; i++)
-        debug = try_path(file, paths->pdata[i], checksum, context);
-    return debug;
+        debug = try_path(search, paths->pdata[i]);
+    g_autofree char *fetched = debug ? NULL : hl_debuginfod_debug_file(debuginfod, search->build_id);
+    return fetched ? try_path(search, fetched) : debug;
+}
+
+/* Fedora and its kin keep the symbols of stripped files in a compressed ELF file inside them. */
+static HlElfFile *open_mini_debug_info(const HlElfFile *file, HlSink *sink)
+{
+    const HlElfSection *section = hl_elf_section(file, ".gnu_debugdata");
+    if (!section)
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) stored = hl_elf_section_contents(file, section, &error);
+    g_autoptr(GBytes) bytes = stored ? hl_decompress(stored, MAX_MINI_DEBUG_INFO, NULL, &error) : NULL;
+    HlElfFile *inner = bytes ? hl_elf_file_new(bytes, "what it holds", &error) : NULL;
+    if (!inner)
+        hl_warn(sink, "debug-file", "cannot read the MiniDebugInfo of %s: %s", file->path, error->message);
+    return inner;
+}
+
+HlElfFile *hl_elf_find_debug_file(const HlElfFile *file, HlDebuginfod *debuginfod, const HlContext *context)
+{
+    HlCursor link = hl_elf_section_raw(file, hl_elf_section(file, ".gnu_debuglink"));
+    Search search = {file, file->build_id, .link = hl_cursor_string(&link), .context = context};
+    hl_cursor_seek(&link, (link.at + 3) & ~3UL);
+    search.checksum = hl_cursor_u32(&link);
+    HlElfFile *debug = find(&search, debuginfod);
+    return debug ? debug : open_mini_debug_info(file, context->sink);
+}
+
+HlElfFile *hl_elf_find_shared_debug_file(const HlElfFile *file, HlDebuginfod *debuginfod,
+                                         const HlContext *context)
+{
+    HlCursor link = hl_elf_section_raw(file, hl_elf_section(file, ".gnu_debugaltlink"));
+    Search search = {file, .link = hl_cursor_string(&link), .context = context};
+    g_autofree char *build_id = hl_hex(hl_cursor_slice(&link, hl_cursor_left(&link)));
+    if (strlen(build_id) <= 2)
+        return NULL;
+    search.build_id = build_id;
+    HlElfFile *shared = find(&search, debuginfod);
+    if (!shared)
+        hl_warn(context->sink, "debug-file",
+                "part of the debug info of %s is in %s, which is missing, so some functions have no name\n"
+                "install it, or name its folder with --debug-dir",
+                file->path, search.link);
+    return shared;
 }

@@ -1,11 +1,17 @@
-/* Finds the separate file that holds a stripped module's debug info. */
+/* Finds the separate files that hold a module's debug info. One from another build is refused with a warning.
+ */
 #pragma once
 
 #include "base/context.h"
+#include "module/elf/debuginfod.h"
 #include "module/elf/file.h"
 
 gboolean hl_elf_has_dwarf(const HlElfFile *file);
 
-/* By build id, then by .gnu_debuglink. NULL if there is none; one from another build is refused with a
- * warning. */
-HlElfFile *hl_elf_find_debug_file(const HlElfFile *file, const HlContext *context);
+/* By build id, by .gnu_debuglink, from debuginfod, or else the MiniDebugInfo inside. NULL if there is none.
+ */
+HlElfFile *hl_elf_find_debug_file(const HlElfFile *file, HlDebuginfod *debuginfod, const HlContext *context);
+
+/* The file into which dwz moved what `file` shares with others. NULL if it needs none, or with a warning. */
+HlElfFile *hl_elf_find_shared_debug_file(const HlElfFile *file, HlDebuginfod *debuginfod,
+                                         const HlContext *context);

@@ -42,8 +42,9 @@ HlElfModule *hl_elf_load(HlModule *module)
     if (elf->symbols)
         return elf;
     const HlContext *context = module->context;
+    elf->debuginfod = (HlDebuginfod){context->sink, module->name};
     if (!hl_elf_has_dwarf(elf->file))
-        elf->debug_file = hl_elf_find_debug_file(elf->file, context);
+        elf->debug_file = hl_elf_find_debug_file(elf->file, &elf->debuginfod, context);
     elf->symbols = hl_symbols_read(elf->file, elf->debug_file);
     elf->completed = g_hash_table_new(NULL, NULL);
     elf->facts = (HlOriginFacts){.path = module->path,
@@ -54,7 +55,10 @@ HlElfModule *hl_elf_load(HlModule *module)
 
     HlElfFile *holder = elf->debug_file ? elf->debug_file : elf->file;
     g_autoptr(GError) error = NULL;
-    if (hl_elf_has_dwarf(holder) && !(elf->dwarf = hl_dwarf_open(holder, module, &elf->facts, &error)))
+    if (hl_elf_has_dwarf(holder))
+        elf->shared_debug_file = hl_elf_find_shared_debug_file(holder, &elf->debuginfod, context);
+    if (hl_elf_has_dwarf(holder) &&
+        !(elf->dwarf = hl_dwarf_open(holder, elf->shared_debug_file, module, &elf->facts, &error)))
         hl_warn(context->sink, "debug-info", "cannot read the debug info in %s: %s", holder->path,
                 error->message);
     elf->facts.has_own_source = elf->dwarf && hl_dwarf_summary(elf->dwarf).has_own_source;
@@ -65,29 +69,6 @@ static HlCursor read_bytes(HlModule *module, HlRange range)
 {
     HlCursor rest = hl_elf_read(((HlElfModule *)module)->file, range.start);
     return hl_cursor_slice(&rest, range.end - range.start);
-}
-
-static gboolean has_changed(const HlElfModule *elf, const char *path, const HlSource *source)
-{
-    const guint8 *expected = elf->dwarf ? hl_dwarf_checksum(elf->dwarf, path) : NULL;
-    if (!expected)
-        return source->modified > elf->file->modified && hl_origin_of_source(path) == HL_ORIGIN_OWN;
-    guint8 actual[16];
-    gsize size = sizeof actual;
-    g_autoptr(GChecksum) md5 = g_checksum_new(G_CHECKSUM_MD5);
-    g_checksum_update(md5, g_bytes_get_data(source->bytes, NULL), (gssize)g_bytes_get_size(source->bytes));
-    g_checksum_get_digest(md5, actual, &size);
-    return memcmp(actual, expected, size) != 0;
-}
-
-static HlSource *read_source(HlModule *module, const char *path)
-{
-    HlSource *source = hl_source_read(path);
-    if (source && has_changed(hl_elf_load(module), path, source))
-        hl_warn(module->context->sink, "source-changed",
-                "%s has changed since %s was built, so its lines may not match the code\nbuild it again",
-                path, module->name);
-    return source;
 }
 
 static gboolean unwind_row(HlModule *module, guint64 address, HlUnwindRow *row)
@@ -122,6 +103,7 @@ static void clear(HlModule *module)
     g_strfreev(elf->facts.exclude);
     g_clear_pointer(&elf->dwarf, hl_dwarf_free);
     g_clear_pointer(&elf->symbols, hl_symbols_free);
+    g_clear_pointer(&elf->shared_debug_file, hl_elf_file_free);
     g_clear_pointer(&elf->debug_file, hl_elf_file_free);
     g_clear_pointer(&elf->call_frames, hl_call_frames_free);
     hl_elf_file_free(elf->file);
@@ -150,7 +132,7 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
                                     .describe = hl_elf_describe,
                                     .clear = clear,
                                     .load_spans = hl_elf_load_spans,
-                                    .read_source = read_source,
+                                    .read_source = hl_elf_read_source,
                                     .debug_advice = hl_elf_debug_advice,
                                     .unwind_row = unwind_row,
                                     .address_of_offset = address_of_offset,
@@ -197,4 +179,10 @@ HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error)
     }
     g_autoptr(GBytes) bytes = g_bytes_new(image, image->e_shoff + (gsize)image->e_shnum * image->e_shentsize);
     return hl_elf_module_new(hl_elf_file_new(bytes, "[vdso]", error), "[vdso]", context);
+}
+
+HlRange hl_elf_module_text(const HlModule *module)
+{
+    const HlElfSection *text = hl_elf_section(((const HlElfModule *)module)->file, ".text");
+    return text ? (HlRange){text->header.sh_addr, text->header.sh_addr + text->header.sh_size} : (HlRange){0};
 }

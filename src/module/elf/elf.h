@@ -11,3 +11,6 @@ HlModule *hl_elf_module_open_as(const char *path, const char *name, const HlCont
 
 /* The running kernel's vDSO, from this process's own copy. */
 HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error);
+
+/* The addresses of the .text section of a module that is one ELF file. */
+HlRange hl_elf_module_text(const HlModule *module);

@@ -39,9 +39,9 @@ static HlCursor file_range(const HlElfFile *file, guint64 offset, guint64 size)
     return hl_cursor_slice(&cursor, size);
 }
 
-static void read_build_id(HlElfFile *file, HlCursor notes)
+char *hl_elf_build_id(HlCursor notes)
 {
-    while (!file->build_id && hl_cursor_left(&notes) > 0) {
+    while (hl_cursor_left(&notes) > 0) {
         guint64 name_size = hl_cursor_u32(&notes);
         guint64 size = hl_cursor_u32(&notes);
         guint32 type = hl_cursor_u32(&notes);
@@ -50,11 +50,9 @@ static void read_build_id(HlElfFile *file, HlCursor notes)
         if (notes.failed || type != NT_GNU_BUILD_ID || size < 2 ||
             strcmp(hl_cursor_string(&name), "GNU") != 0)
             continue;
-        GString *hex = g_string_new(NULL);
-        while (id.at < size)
-            g_string_append_printf(hex, "%02x", hl_cursor_u8(&id));
-        file->build_id = g_string_free(hex, FALSE);
+        return hl_hex(hl_cursor_slice(&id, size));
     }
+    return NULL;
 }
 
 static void include_code(HlElfFile *file, guint64 start, guint64 size)
@@ -81,8 +79,8 @@ static gboolean read_sections(HlElfFile *file)
         HlCursor contents = hl_elf_section_raw(file, &section);
         if (contents.failed && section.header.sh_type != SHT_NOBITS && section.header.sh_type != SHT_NULL)
             return FALSE;
-        if (section.header.sh_type == SHT_NOTE)
-            read_build_id(file, contents);
+        if (section.header.sh_type == SHT_NOTE && !file->build_id)
+            file->build_id = hl_elf_build_id(contents);
         if (section.header.sh_flags & SHF_EXECINSTR)
             include_code(file, section.header.sh_addr, section.header.sh_size);
     }
@@ -99,8 +97,8 @@ static gboolean read_segments(HlElfFile *file)
         if (!gelf_getphdr(file->elf, (int)i, &segment))
             return FALSE;
         g_array_append_val(file->segments, segment);
-        if (segment.p_type == PT_NOTE)
-            read_build_id(file, file_range(file, segment.p_offset, segment.p_filesz));
+        if (segment.p_type == PT_NOTE && !file->build_id)
+            file->build_id = hl_elf_build_id(file_range(file, segment.p_offset, segment.p_filesz));
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) && file->sections->len <= 1)
             include_code(file, segment.p_vaddr, segment.p_memsz);
     }

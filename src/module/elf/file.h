@@ -57,3 +57,6 @@ HlCursor hl_elf_read(const HlElfFile *file, guint64 address);
 
 /* An entry of a section of either kind of relocations; FALSE past the last. */
 gboolean hl_elf_relocation(const HlElfSection *table, int index, GElf_Rela *entry);
+
+/* In hex, from a section of notes; NULL if it has none. */
+char *hl_elf_build_id(HlCursor notes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "module/elf/call_frames.h"
+#include "module/elf/debuginfod.h"
 #include "module/elf/dwarf/dwarf.h"
 #include "module/elf/symbols.h"
 
@@ -11,7 +12,9 @@ typedef struct {
     HlCallFrames *call_frames; /* NULL where stacks are not walked */
 
     /* Set by hl_elf_load. */
-    HlElfFile *debug_file; /* may be NULL */
+    HlElfFile *debug_file;        /* may be NULL */
+    HlElfFile *shared_debug_file; /* dwz's; may be NULL */
+    HlDebuginfod debuginfod;
     HlSymbols *symbols;
     HlDwarf *dwarf; /* may be NULL */
     HlOriginFacts facts;
@@ -35,3 +38,4 @@ gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place);
 const char *hl_elf_debug_advice(HlModule *module);
 HlCodeKind hl_elf_code_kind(HlModule *module, guint64 address);
 void hl_elf_link(HlModule *module, HlRange instruction, HlMeaning *meaning);
+HlSource *hl_elf_read_source(HlModule *module, const char *path);

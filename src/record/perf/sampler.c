@@ -70,7 +70,8 @@ static void describe_event(HlPerfSampler *sampler, const HlArch *arch, gboolean 
 {
     sampler->layout =
         (HlPerfLayout){.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-                                      PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+                                      PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+                                      (sampler->options.with_kernel ? PERF_SAMPLE_CALLCHAIN : 0),
                        .sample_regs_user = arch->registers->perf_mask,
                        .sample_id_all = TRUE};
     sampler->attributes = (struct perf_event_attr){.type = sampler->options.event->type,
@@ -84,7 +85,8 @@ static void describe_event(HlPerfSampler *sampler, const HlArch *arch, gboolean 
                                                    .disabled = awaits_exec != 0,
                                                    .enable_on_exec = awaits_exec != 0,
                                                    .inherit = 1,
-                                                   .exclude_kernel = 1,
+                                                   .exclude_kernel = !sampler->options.with_kernel,
+                                                   .exclude_callchain_user = 1,
                                                    .exclude_hv = 1,
                                                    .mmap = 1,
                                                    .mmap2 = 1,
@@ -169,6 +171,11 @@ static gboolean open_events(HlPerfSampler *sampler, const HlSubject *subject, GE
                        "cannot map the sample buffers (%s): your other profilers may hold all the "
                        "locked memory that you are allowed\nend them, or raise the limit (ulimit -l)",
                        g_strerror(errno));
+    if (outcome == NO_EVENT && errno == EACCES && sampler->options.with_kernel)
+        return hl_fail(error, HL_ERROR_REFUSED,
+                       "you may not sample the kernel: that takes root, CAP_PERFMON, or "
+                       "kernel.perf_event_paranoid at 1 or below\n"
+                       "run hotloupe with sudo, or leave out --kernel");
     return outcome == OPENED ||
            hl_event_fail(sampler->options.event, errno, subject->is_ours ? 0 : subject->pid, error);
 }
@@ -198,6 +205,9 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
            event->name, sampler->options.frequency, sampler->attributes.sample_stack_user,
            sampler->ring_size >> 10);
 
+    recording->samples_kernel = sampler->options.with_kernel;
+    if (sampler->options.with_kernel)
+        hl_machine_set_kernel(recording->machine, hl_kernel_open(recording->context));
     HlRun *run = &recording->profile->run;
     run->event = event->name;
     run->frequency = sampler->options.frequency;

@@ -12,6 +12,7 @@ typedef struct {
     const HlEvent *event;
     guint frequency;
     guint stack_size; /* bytes copied with each sample */
+    gboolean with_kernel;
 } HlSamplerOptions;
 
 /* The state for hl_perf_collector. */

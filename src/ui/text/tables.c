@@ -219,7 +219,7 @@ void hl_text_summary(HlPage *page, const HlReading *reading, const char *file)
     hl_put_heading(page, reading);
     if (strcmp(reading->metric->unit, "ns") == 0 &&
         (double)run->kernel_time > MAX(0.1 * reading->total, 2e7)) {
-        hl_putf(page, HL_DIM, "It spent another %s in the kernel, which is not sampled.",
+        hl_putf(page, HL_DIM, "It spent another %s in the kernel; --kernel samples that too.",
                 hl_format_time((double)run->kernel_time).text);
         hl_end_line(page);
     }

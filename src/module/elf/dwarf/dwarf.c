@@ -25,6 +25,8 @@ static void free_cached_body(gpointer data)
 static void note_unit_source(HlDwarf *dwarf, HlUnit *unit)
 {
     const char *name = hl_die_string(&unit->die, DW_AT_name);
+    name = name ? name : hl_die_string(&unit->skeleton, DW_AT_dwo_name);
+    name = name ? name : hl_die_string(&unit->skeleton, DW_AT_GNU_dwo_name);
     if (!name || name[0] == '<' || dwarf->summary.has_own_source)
         return;
     g_autofree char *path = hl_source_path(hl_die_string(&unit->skeleton, DW_AT_comp_dir), name);
@@ -42,6 +44,12 @@ static void index_units(HlDwarf *dwarf)
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
         HlUnit *unit = hl_dwarf_unit(dwarf, type == DW_UT_skeleton && split.addr ? split.cu : cu);
+        if (type == DW_UT_skeleton && !split.addr)
+            hl_warn(dwarf->module->context->sink, "debug-info",
+                    "the split debug info (.dwo files) of %s is missing, so its inlined functions cannot be "
+                    "shown\n"
+                    "keep the .dwo files where the compiler wrote them; a .dwp package is not read",
+                    dwarf->module->path);
         guint before = dwarf->unit_ranges->len;
         hl_dwarf_add_ranges(dwarf, &die, unit, HL_NO_ID, dwarf->unit_ranges);
         if (dwarf->unit_ranges->len > before)
@@ -51,16 +59,21 @@ static void index_units(HlDwarf *dwarf)
     g_array_sort(dwarf->unit_ranges, hl_compare_keys);
 }
 
-HlDwarf *hl_dwarf_open(HlElfFile *file, HlModule *module, const HlOriginFacts *facts, GError **error)
+HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, const HlOriginFacts *facts,
+                       GError **error)
 {
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     Dwarf *handle = hl_dwarf_begin(file, buffers, error);
+    Dwarf *shared_handle = handle && shared ? hl_dwarf_begin(shared, buffers, NULL) : NULL;
     if (!handle)
         return NULL;
+    if (shared_handle)
+        dwarf_setalt(handle, shared_handle);
     HlDwarf *dwarf = g_new(HlDwarf, 1);
     *dwarf = (HlDwarf){.module = module,
                        .facts = facts,
                        .handle = handle,
+                       .shared_handle = shared_handle,
                        .buffers = g_steal_pointer(&buffers),
                        .sections = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        .units = g_hash_table_new_full(NULL, NULL, NULL, hl_unit_free),
@@ -83,6 +96,7 @@ void hl_dwarf_free(HlDwarf *dwarf)
     g_hash_table_unref(dwarf->units);
     g_hash_table_unref(dwarf->sections);
     dwarf_end(dwarf->handle);
+    dwarf_end(dwarf->shared_handle);
     g_ptr_array_unref(dwarf->buffers);
     g_free(dwarf);
 }

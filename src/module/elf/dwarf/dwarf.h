@@ -13,8 +13,9 @@ typedef struct {
     gboolean has_program_source; /* a unit lies outside toolchains */
 } HlDwarfSummary;
 
-/* Makes its functions and bodies in `module`. `file` and `facts` must outlive it. */
-HlDwarf *hl_dwarf_open(HlElfFile *file, HlModule *module, const HlOriginFacts *facts, GError **error);
+/* Makes its functions and bodies in `module`. `shared` is dwz's file or NULL. All must outlive it. */
+HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, const HlOriginFacts *facts,
+                       GError **error);
 void hl_dwarf_free(HlDwarf *dwarf);
 
 HlDwarfSummary hl_dwarf_summary(const HlDwarf *dwarf);

@@ -24,6 +24,7 @@ struct HlDwarf {
     HlModule *module;
     const HlOriginFacts *facts;
     Dwarf *handle;
+    Dwarf *shared_handle;
     GPtrArray *buffers;
     GHashTable *sections;  /* HlDwarfSections by Dwarf: dwz and split units lie in other files */
     GHashTable *units;     /* HlUnit by Dwarf_CU */

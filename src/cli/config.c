@@ -1,0 +1,81 @@
+/* hotloupe config: lists, reads and changes settings. */
+#include "base/settings_file.h"
+#include "cli/options.h"
+#include "disasm/disasm.h"
+
+#define COMMENT_COLUMN 54
+
+static void show_setting(HlCli *cli, const HlSetting *setting, gboolean in_full)
+{
+    const char *value = hl_settings_get(cli->context.settings, setting->key);
+    const char *origin = hl_settings_origin(cli->context.settings, setting->key);
+    if (cli->json) {
+        json_object *item = hl_json_item(json_object_object_get(cli->json, "settings"));
+        hl_json_text(item, "key", setting->key);
+        hl_json_text(item, "value", value);
+        hl_json_text(item, "file", origin);
+    }
+    if (in_full)
+        hl_putf(cli->page, HL_NAME, "%s=", setting->key);
+    hl_put(cli->page, origin && in_full ? HL_BOLD : HL_PLAIN, value);
+    if (in_full) {
+        hl_pad_to(cli->page, COMMENT_COLUMN);
+        hl_putf(cli->page, HL_DIM, " # %s%s", origin ? "from " : "", origin ? origin : setting->meaning);
+    }
+    hl_end_line(cli->page);
+}
+
+static gboolean change(HlCli *cli, const HlSetting *setting, const char *value, GError **error)
+{
+    g_autofree char *path = hl_settings_path();
+    if (!hl_settings_set(cli->context.settings, setting->key, value, path, error))
+        return FALSE;
+    if (strcmp(setting->key, "annotate.disassemblers") == 0) {
+        g_autoptr(HlDisassembler) disassembler = hl_disassembler_new(&cli->context, HL_SYNTAX_INTEL, error);
+        if (!disassembler)
+            return FALSE;
+    }
+    if (cli->json)
+        show_setting(cli, setting, FALSE);
+    return hl_settings_store(setting, hl_settings_get(cli->context.settings, setting->key), error);
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    gboolean unsets = FALSE;
+    const HlOption own[] = {{"unset", 0, NULL, "remove KEY from your file", HL_OPTION_FLAG, &unsets}};
+    hl_cli_add_options(cli, own);
+    if (!hl_cli_parse(cli, 2, error))
+        return FALSE;
+    if (cli->json)
+        hl_json_list(cli->json, "settings");
+    if (cli->operand_count == 0) {
+        for (const HlSetting *setting = hl_known_settings; setting->key; setting++)
+            show_setting(cli, setting, TRUE);
+        return !unsets || hl_fail(error, HL_ERROR_USAGE, "--unset needs a KEY");
+    }
+    g_autofree char *words = g_strjoinv("=", cli->operands);
+    char *value = strchr(words, '=');
+    if (value)
+        *value++ = '\0';
+    const HlSetting *setting = hl_setting_find(g_strstrip(words), error);
+    if (!setting)
+        return FALSE;
+    if (unsets)
+        return value ? hl_fail(error, HL_ERROR_USAGE, "--unset takes no value")
+                     : hl_settings_store(setting, NULL, error);
+    if (value)
+        return change(cli, setting, g_strstrip(value), error);
+    show_setting(cli, setting, FALSE);
+    return TRUE;
+}
+
+const HlCommand hl_config_command = {
+    .name = "config",
+    .operands = "[KEY[=VALUE]]",
+    .summary = "list, read or change settings",
+    .examples = "hotloupe config\n"
+                "hotloupe config annotate.disassemblers=llvm,objdump\n"
+                "hotloupe config --unset annotate.disassemblers",
+    .run = run,
+};
