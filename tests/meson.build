@@ -9,3 +9,4 @@ foreach name : [
 endforeach
 
 executable('frames', 'tools/frames.c', dependencies: core)
+executable('decode', 'tools/decode.c', dependencies: core)

@@ -2,6 +2,7 @@ cli_sources += files(
   'annotate.c',
   'asm/asm.c',
   'asm/compare.c',
+  'asm/cross_check.c',
   'asm/ladder.c',
   'asm/show.c',
   'asm/survey.c',

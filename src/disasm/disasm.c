@@ -29,11 +29,6 @@ typedef struct {
     guint prefix_size; /* of what `text` holds already */
 } Receiver;
 
-const char *hl_decoder_name(guint index)
-{
-    return index < G_N_ELEMENTS(decoders) ? decoders[index]->name : NULL;
-}
-
 static void close_link(gpointer data)
 {
     Link *link = data;

@@ -34,9 +34,6 @@ typedef struct {
 /* The chain of back ends. For one thread. */
 typedef struct HlDisassembler HlDisassembler;
 
-/* The names of the back ends, in their usual order; NULL past the last. */
-const char *hl_decoder_name(guint index);
-
 /* With the back ends that the settings name, or with `names`, separated by commas. */
 HlDisassembler *hl_disassembler_new(const HlContext *context, HlSyntax syntax, GError **error);
 HlDisassembler *hl_disassembler_new_of(const HlContext *context, const char *names, HlSyntax syntax,

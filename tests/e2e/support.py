@@ -54,6 +54,7 @@ class Hotloupe:
     def options(self, env=None, **more):
         """The arguments for subprocess that start a process as hotloupe is started."""
         user = {} if self.as_self else NOBODY
+        env = env if self.as_self else {"HOME": str(self.folder), **(env or {})}
         return {"cwd": self.folder, "env": {**self.environment, **(env or {})}, **user, **more}
 
     def start(self, *words, **options):

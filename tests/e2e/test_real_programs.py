@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 def perf_shares(hotloupe, command):
     """By the last part of each symbol's name, which is how both tools can be read alike."""
-    options = hotloupe.options(env={"HOME": str(hotloupe.folder)})
+    options = hotloupe.options()
     output(
         "perf",
         "record",

@@ -4,15 +4,16 @@
 
 static gboolean show(const HlAsm *job, GError **error)
 {
-    if (job->cli->json && job->request.function)
+    if (job->cli->json && job->request.function && !job->cross_checks)
         hl_json_list(job->cli->json, job->emit ? "excerpts" : job->wants_callers ? "callers" : "listings");
     if (job->with->len > 1)
         return hl_asm_show_columns(job, error);
     g_autoptr(HlTarget) target = hl_target_open(&job->request, &job->cli->context, error);
     if (!target)
         return FALSE;
-    gboolean is_shown = job->request.function ? hl_asm_show_function(job, target, error)
-                                              : hl_asm_show_all(job, target, error);
+    gboolean is_shown = job->cross_checks       ? hl_asm_cross_check(job, target, error)
+                        : job->request.function ? hl_asm_show_function(job, target, error)
+                                                : hl_asm_show_all(job, target, error);
     hl_asm_note_inputs(job, target);
     return is_shown;
 }
@@ -22,18 +23,17 @@ static gboolean check_options(const HlAsm *job, GError **error)
     const struct {
         const char *name;
         gboolean is_given;
-    } views[] = {{"--diff", job->wants_diff},
-                 {"--callers", job->wants_callers},
-                 {"--callees", job->callee_depth > 0},
-                 {"--emit", job->emit != HL_EMIT_CODE},
-                 {"a second --with", job->with->len > 1}};
+    } views[] = {{"--diff", job->wants_diff},           {"--callers", job->wants_callers},
+                 {"--cross-check", job->cross_checks},  {"--callees", job->callee_depth > 0},
+                 {"--emit", job->emit != HL_EMIT_CODE}, {"a second --with", job->with->len > 1}};
     const char *given = NULL;
     for (guint i = 0; i < G_N_ELEMENTS(views); i++) {
         if (views[i].is_given && given)
             return hl_fail(error, HL_ERROR_USAGE, "%s does not go with %s", given, views[i].name);
         given = views[i].is_given ? views[i].name : given;
     }
-    return !given || job->request.function || (job->wants_diff && job->listing.function.all) ||
+    return !given || job->request.function || job->cross_checks ||
+           (job->wants_diff && job->listing.function.all) ||
            hl_fail(error, HL_ERROR_USAGE, "%s needs a FUNCTION", given);
 }
 
@@ -54,6 +54,7 @@ static gboolean parse(HlAsm *job, GError **error)
         {"callers", 0, NULL, "list who calls or inlines it", HL_OPTION_FLAG, &job->wants_callers},
         {"emit", 0, "asm|llvm-ir|mir", "the function in the compiler's own output", HL_OPTION_CHOICE,
          &job->emit},
+        {"cross-check", 0, NULL, "say where the disassemblers disagree", HL_OPTION_FLAG, &job->cross_checks},
         {"rust", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->style.show, HL_SHOW_MIXED},
         {"asm-style", 0, "intel|att", NULL, HL_OPTION_CHOICE, &listing->syntax},
         {"intel", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->syntax, HL_SYNTAX_INTEL},

@@ -12,6 +12,7 @@ typedef struct {
     gboolean is_standalone;
     gboolean wants_diff;
     gboolean wants_callers;
+    gboolean cross_checks;
     gboolean watches;
     guint callee_depth;
     HlEmit emit;
@@ -55,6 +56,7 @@ HlListing *hl_asm_listing(const HlAsm *job, const HlFinding *finding, const HlMa
 gboolean hl_asm_show_match(const HlAsm *job, const HlFinding *finding, const HlMatch *match, GError **error);
 gboolean hl_asm_show_function(const HlAsm *job, HlTarget *target, GError **error);
 gboolean hl_asm_show_all(const HlAsm *job, HlTarget *target, GError **error);
+gboolean hl_asm_cross_check(const HlAsm *job, HlTarget *target, GError **error);
 gboolean hl_asm_show_columns(const HlAsm *job, GError **error);
 
 /* Remembers the function for the next --diff, and shows the changes if this is one. */

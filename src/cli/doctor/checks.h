@@ -13,7 +13,11 @@ typedef struct {
 extern const HlCheck hl_sampling_check;
 extern const HlCheck hl_counters_check;
 extern const HlCheck hl_heap_check;
-extern const HlCheck hl_disassembler_check;
+extern const HlCheck hl_kernel_check;
+extern const HlCheck hl_zydis_check;
+extern const HlCheck hl_llvm_check;
+extern const HlCheck hl_capstone_check;
+extern const HlCheck hl_objdump_check;
 extern const HlCheck hl_libc_check;
 extern const HlCheck hl_folder_check;
 extern const HlCheck hl_cargo_check;

@@ -18,17 +18,41 @@ static HlModule *open_libc(const HlContext *context, guint64 *address, GError **
     return hl_elf_module_open(found.dli_fname, context, error);
 }
 
-static char *check_disassembler(const HlContext *context, GError **error)
+/* Has one back end read the start of a function of the C library. */
+static char *try_disassembler(const char *name, const HlContext *context, GError **error)
 {
     guint64 address = 0;
     g_autoptr(HlModule) libc = open_libc(context, &address, error);
     g_autoptr(HlDisassembler) disassembler =
-        libc ? hl_disassembler_new(context, HL_SYNTAX_INTEL, error) : NULL;
+        libc ? hl_disassembler_new_of(context, name, HL_SYNTAX_INTEL, error) : NULL;
     if (!disassembler)
         return NULL;
     HlCode code = {libc->arch, address, libc->ops->bytes(libc, (HlRange){address, address + 8})};
-    g_autoptr(HlDisassembly) disassembly = hl_disassemble(disassembler, &code, 1, error);
-    return disassembly ? g_strdup_printf("%s reads %s code", disassembly->decoder, libc->arch->name) : NULL;
+    g_autoptr(HlDisassembly) disassembly = hl_disassemble(disassembler, &code, 1, NULL);
+    if (disassembly)
+        return g_strdup_printf("reads %s code", libc->arch->name);
+    hl_fail(error, HL_ERROR_FAILED, "%s", hl_disassembler_refusal(disassembler));
+    return NULL;
+}
+
+static char *check_zydis(const HlContext *context, GError **error)
+{
+    return try_disassembler("zydis", context, error);
+}
+
+static char *check_llvm(const HlContext *context, GError **error)
+{
+    return try_disassembler("llvm", context, error);
+}
+
+static char *check_capstone(const HlContext *context, GError **error)
+{
+    return try_disassembler("capstone", context, error);
+}
+
+static char *check_objdump(const HlContext *context, GError **error)
+{
+    return try_disassembler("objdump", context, error);
 }
 
 static char *check_libc(const HlContext *context, GError **error)
@@ -48,5 +72,8 @@ static char *check_libc(const HlContext *context, GError **error)
     return NULL;
 }
 
-const HlCheck hl_disassembler_check = {"disassembler", TRUE, check_disassembler};
+const HlCheck hl_zydis_check = {"zydis", FALSE, check_zydis};
+const HlCheck hl_llvm_check = {"llvm", FALSE, check_llvm};
+const HlCheck hl_capstone_check = {"capstone", FALSE, check_capstone};
+const HlCheck hl_objdump_check = {"objdump", FALSE, check_objdump};
 const HlCheck hl_libc_check = {"libc's debug info", FALSE, check_libc};

@@ -19,9 +19,10 @@ static void keep_busy(void)
 }
 
 /* Samples this very process, as `cpu --pid` would. */
-static char *sample_self(const char *event, const HlContext *context, GError **error)
+static char *sample_self(const char *event, gboolean with_kernel, const HlContext *context, GError **error)
 {
-    HlSamplerOptions options = {hl_event_find(event, NULL), HL_DEFAULT_FREQUENCY, HL_DEFAULT_STACK_SIZE};
+    HlSamplerOptions options = {hl_event_find(event, NULL), HL_DEFAULT_FREQUENCY, HL_DEFAULT_STACK_SIZE,
+                                with_kernel};
     g_autoptr(HlProfile) profile = hl_profile_new("cpu");
     g_autoptr(HlMachine) machine = hl_machine_new(profile, hl_live_open_module, (gpointer)context);
     g_autoptr(GArray) fds = hl_array_new(struct pollfd);
@@ -43,17 +44,27 @@ static char *sample_self(const char *event, const HlContext *context, GError **e
 
 static char *check_sampling(const HlContext *context, GError **error)
 {
-    return sample_self(NULL, context, error);
+    return sample_self(NULL, FALSE, context, error);
 }
 
 static char *check_counters(const HlContext *context, GError **error)
 {
-    char *found = sample_self("instructions", context, NULL);
+    char *found = sample_self("instructions", FALSE, context, NULL);
     if (!found)
         hl_fail(error, HL_ERROR_FAILED,
                 "none can be sampled here, as is usual in a virtual machine\n"
                 "only -e cache-misses and its kind need them; CPU time does not");
     return found;
+}
+
+static char *check_kernel(const HlContext *context, GError **error)
+{
+    g_autofree char *sampled = sample_self(NULL, TRUE, context, error);
+    if (!sampled)
+        return NULL;
+    return g_strdup(access("/proc/kcore", R_OK) == 0
+                        ? "can be sampled, and its code read from /proc/kcore"
+                        : "can be sampled; without /proc/kcore, listing its code takes its vmlinux");
 }
 
 static char *check_folder(const HlContext *context, GError **error)
@@ -69,3 +80,4 @@ static char *check_folder(const HlContext *context, GError **error)
 const HlCheck hl_sampling_check = {"CPU sampling", TRUE, check_sampling};
 const HlCheck hl_counters_check = {"hardware counters", FALSE, check_counters};
 const HlCheck hl_folder_check = {"this folder", FALSE, check_folder};
+const HlCheck hl_kernel_check = {"the kernel", FALSE, check_kernel};
