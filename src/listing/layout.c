@@ -86,6 +86,18 @@ static void add_block_start(Layout *layout, guint index)
         hl_push(layout->rows, HlRow, HL_ROW_LABEL, instruction, .label = instruction->label, .cost = cost);
 }
 
+/* Compilers put a function's first and last instructions on its braces, which say nothing. The line before is
+ * then the signature or the `return`. */
+static const HlListedLine *line_before_brace(const HlListing *listing, const HlListedLine *line)
+{
+    const char *text = line->text ? line->text + strspn(line->text, " \t") : "";
+    if (line == hl_at(listing->lines, HlListedLine, 0) || line[-1].line + 1 != line->line || !line[-1].text ||
+        line[-1].instructions > 0)
+        return NULL;
+    return strcmp(text, "{") == 0 || (strcmp(text, "}") == 0 && strstr(line[-1].text, "return")) ? line - 1
+                                                                                                 : NULL;
+}
+
 static void add_instruction(Layout *layout, const HlInstruction *instruction)
 {
     const HlListing *listing = layout->listing;
@@ -95,6 +107,9 @@ static void add_instruction(Layout *layout, const HlInstruction *instruction)
     if (line && line != layout->line) {
         guint *shown_in = &layout->shown_in[line - hl_at(listing->lines, HlListedLine, 0)];
         row.repeats_line = *shown_in == layout->stretch;
+        const HlListedLine *before = *shown_in ? NULL : line_before_brace(listing, line);
+        if (before)
+            hl_push(layout->rows, HlRow, HL_ROW_SOURCE, instruction, before);
         if (!row.repeats_line) {
             hl_push(layout->rows, HlRow, HL_ROW_SOURCE, instruction, line, .cost = line->cost,
                     .names_function = !hl_function_equal(instruction->function, layout->function));

@@ -82,6 +82,7 @@ class Hotloupe:
     def configure(self, text):
         path = self.folder / "config/hotloupe/config"
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.chmod(0o777)
         path.write_bytes(text.encode())
         return path
 

@@ -104,7 +104,7 @@ def test_changed_source_is_flagged_by_checksum_or_else_by_time(hotloupe, folder,
 
 def test_rusts_library_source_comes_from_the_toolchain_of_the_same_commit(hotloupe, program, folder):
     commit = re.search(r"commit-hash: (\w+)", output("rustc", "-vV"))[1]
-    words = ["asm", program("split.rs", "rustc"), "std::rt::lang_start", "--copy", 1]
+    words = ["asm", program("split.rs", "rustc"), "std::rt::lang_start_internal"]
     for name, its_commit in (("a-other", "0" * 40), ("right", commit), ("z-other", "1" * 40)):
         library = folder / "toolchains" / name / "lib/rustlib"
         (library / "src/rust/library/std/src").mkdir(parents=True)

@@ -19,7 +19,7 @@ def reference(binary):
             r"^(?:\w+ )?(?:j|call|loop|xbegin)\S* +(?:0x)?([0-9a-f]+)\b(?!\()|\(%rip\).*# (?:0x)?([0-9a-f]+)",
             words,
         )
-        is_padding = "nop" in words
+        is_padding = "nop" in words.split("<")[0]
         result[int(address, 16)] = (
             len(code.split()),
             target and not is_padding and (target[1] or target[2]) or "-",

@@ -126,7 +126,9 @@ static void put_margin(const Drawing *drawing, const HlRow *row)
     }
     if (drawing->number_width) {
         g_autofree char *number =
-            is_source || row->repeats_line ? g_strdup_printf("%u", row->instruction->line) : g_strdup("");
+            is_source || row->repeats_line
+                ? g_strdup_printf("%u", is_source ? row->line->line : row->instruction->line)
+                : g_strdup("");
         hl_put_right(page, is_source ? HL_PLAIN : HL_DIM, number, drawing->number_width + 1);
         hl_put(page, HL_PLAIN, " ");
     }

@@ -44,6 +44,7 @@ static void index_units(HlDwarf *dwarf)
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
         HlUnit *unit = hl_dwarf_unit(dwarf, type == DW_UT_skeleton && split.addr ? split.cu : cu);
+        unit->skeleton = die;
         if (type == DW_UT_skeleton && !split.addr)
             hl_warn(dwarf->module->context->sink, "debug-info",
                     "the split debug info (.dwo files) of %s is missing, so its inlined functions cannot be "

@@ -32,10 +32,8 @@ HlUnit *hl_dwarf_unit(HlDwarf *dwarf, Dwarf_CU *cu)
     if (unit)
         return unit;
     unit = g_new0(HlUnit, 1);
-    uint8_t type = 0;
-    Dwarf_Die partner = {0};
-    dwarf_cu_info(cu, NULL, &type, &unit->die, &partner, NULL, NULL, NULL);
-    unit->skeleton = type == DW_UT_split_compile && partner.addr ? partner : unit->die;
+    dwarf_cu_info(cu, NULL, NULL, &unit->die, NULL, NULL, NULL, NULL);
+    unit->skeleton = unit->die;
     unit->language = language_of(&unit->die);
     g_hash_table_insert(dwarf->units, cu, unit);
     return unit;
