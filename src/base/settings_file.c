@@ -122,6 +122,8 @@ static char *respell(const char *line, const char *value)
     const char *tail = line + head;
     while (*tail && *tail != '\r' && !(g_ascii_isspace(*tail) && tail[1] && strchr(";#", tail[1])))
         tail++;
+    while (*tail && *tail != '\r' && tail > line + head && g_ascii_isspace(tail[-1]))
+        tail--;
     return g_strdup_printf("%.*s %s%s", (int)head, line, value, tail);
 }
 

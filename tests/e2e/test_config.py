@@ -62,7 +62,8 @@ def test_flags_win_over_our_file_and_that_over_perfs(hotloupe, program, folder):
 
     (folder / ".perfconfig").write_text(
         "[colors]\n\ttop = red, default\n[annotate]\n\t# mine\n\tjump_arrows\n\tuse_offset = true\n"
-        '\tdisassemblers = "objdump,llvm"\n\tdisassembler_style = att\n\thide_src_code = true\n[store]\n\tkeep = x\n'
+        '\tdisassemblers = "objdump,llvm"\n\tdisassembler_style = att\n'
+        "\thide_src_code = true\n[store]\n\tkeep = x\n"
     )
     assert listed() == ("objdump", "mov $42, %eax")
     assert "return 42" not in hotloupe("asm", program("shapes.c", "gcc"), "answer").stdout

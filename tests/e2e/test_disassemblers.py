@@ -33,7 +33,8 @@ def is_known_difference(name, code, text):
     # objdump takes fwait and the x87 instruction after it for one.
     if code == 0x9B:
         return True
-    # Capstone 4 predates or misreads much of AVX-512, its mask registers, and the protection-key and shadow-stack instructions.
+    # Capstone 4 predates or misreads much of AVX-512, its mask registers,
+    # and the protection-key and shadow-stack instructions.
     return name == "capstone" and (code == 0x62 or bool(re.search(r"%k\d|pkru|ssp|gf2p8|vaes", text)))
 
 

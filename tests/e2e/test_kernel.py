@@ -76,7 +76,8 @@ def test_a_vmlinux_of_the_running_build_gives_lines_wherever_the_kernel_was_put(
     addresses = kernel_addresses()
     top = privileged.record("--kernel", *READ_RANDOM)["functions"][0]["name"]
     (folder / "k.s").write_text(
-        f'.file 1 "k.s"\n.text\n.skip {addresses[top] - addresses["_stext"]}\n.type stand_in, @function\nstand_in:\n'
+        f'.file 1 "k.s"\n.text\n.skip {addresses[top] - addresses["_stext"]}\n'
+        ".type stand_in, @function\nstand_in:\n"
         ".loc 1 7\nclc\n.fill 20000, 1, 0xf8\n.size stand_in, .-stand_in\n"
     )
     build_id = notes.split(marker)[1][:20].hex()

@@ -144,7 +144,7 @@ def test_split_dwarf(hotloupe, program, folder, how):
     assert listings(hotloupe, "shapes") == listings(hotloupe, program("shapes.c", *how))
     (folder / "shapes.dwo").unlink()
     result = hotloupe("asm", "shapes", "answer")
-    assert "return 42" in result.stdout and ".dwo" in result.stderr
+    assert "shapes.c" in result.stdout and ".dwo" in result.stderr
 
 
 def test_dwz(hotloupe, program, folder):

@@ -74,7 +74,7 @@ void hl_elf_link(HlModule *module, HlRange instruction, HlMeaning *meaning)
     guint64 addend = 0;
     if (!relocation || relocation->address >= instruction.end || kind == HL_RELOCATE_IGNORE ||
         !find_addend(elf, relocation, meaning, &addend)) {
-        if (meaning->ref_length == 0 || meaning->ref == HL_REF_IMMEDIATE ||
+        if ((meaning->ref_length == 0 && meaning->ref != HL_REF_CODE) || meaning->ref == HL_REF_IMMEDIATE ||
             (meaning->ref == HL_REF_MEMORY && module->arch == &hl_arch_i386))
             meaning->ref = HL_REF_NONE;
         return;

@@ -63,6 +63,17 @@ static void add_places(GPtrArray *paths, const Search *search, const char *root,
     const char *id = search->build_id;
     if (id)
         g_ptr_array_add(paths, g_strdup_printf("%s/.build-id/%.2s/%s.debug", root, id, id + 2));
+    /* A kernel module's debug file has its own name and path, but is not compressed. */
+    const char *name = hl_path_base(search->user->path);
+    const char *suffix = strstr(name, ".ko");
+    if (suffix && id) {
+        g_autofree char *plain = g_strndup(name, (gsize)(suffix - name) + strlen(".ko"));
+        g_ptr_array_add(
+            paths, g_build_filename(
+                       root, folder + (hl_path_is_under(folder, "/usr/lib/modules") ? strlen("/usr") : 0),
+                       plain, NULL));
+        g_ptr_array_add(paths, g_build_filename(root, plain, NULL));
+    }
     if (*search->link) {
         g_ptr_array_add(paths, g_build_filename(root, folder, search->link, NULL));
         g_ptr_array_add(paths, g_build_filename(root, hl_path_base(search->link), NULL));
