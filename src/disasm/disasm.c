@@ -154,7 +154,9 @@ static gboolean decode_part(const HlDisassembler *disassembler, Link *link, Rece
     } else if (link->refusal) {
         return hl_fail(error, HL_ERROR_FAILED, "%s", link->refusal->message);
     }
-    if (link->state && link->decoder->decode(link->state, receiver->code, receive, receiver, &link->refusal))
+    if (link->state)
+        link->decoder->decode(link->state, receiver->code, receive, receiver, &link->refusal);
+    if (!link->refusal)
         return TRUE;
     hl_say(disassembler->context->sink, HL_SAY_DETAIL, "%s is passed over: %s", link->decoder->name,
            link->refusal->message);

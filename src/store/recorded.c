@@ -204,7 +204,7 @@ static HlModule *running_kernel(Recorded *recorded)
         return NULL;
     if (!recorded->kernel)
         recorded->kernel = hl_kallsyms_module_new(module->context);
-    gboolean is_named = *hl_settings_get(module->context->settings, "kernel.kcore");
+    gboolean is_named = *hl_settings_get(module->context->settings, "kernel.kcore") != '\0';
     return is_named || g_strcmp0(recorded->kernel->build_id, module->build_id) == 0 ? recorded->kernel : NULL;
 }
 
