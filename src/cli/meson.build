@@ -10,6 +10,7 @@ cli_sources += files(
   'building.c',
   'config.c',
   'cpu.c',
+  'diff.c',
   'doctor/building.c',
   'doctor/doctor.c',
   'doctor/heap.c',

@@ -37,6 +37,12 @@ static size_t owner_length(const HlFunction *function)
     return suffix ? (size_t)(suffix - function->name) : strlen(function->name);
 }
 
+char *hl_function_lasting_name(const HlFunction *function)
+{
+    return g_strdup_printf("%.*s%s", (int)owner_length(function), function->name,
+                           function->closure_depth ? "::{closure}" : "");
+}
+
 gboolean hl_function_encloses(const HlFunction *outer, const HlFunction *closure)
 {
     if (outer->closure_depth >= closure->closure_depth)

@@ -44,5 +44,8 @@ HlFunction hl_function_copy(const HlFunction *function, GStringChunk *strings);
 /* Whether `closure` is written inside `outer`, which may be a closure itself. */
 gboolean hl_function_encloses(const HlFunction *outer, const HlFunction *closure);
 
+/* The name without a closure's line, so that it outlasts edits. */
+char *hl_function_lasting_name(const HlFunction *function);
+
 /* Like g_string_chunk_insert_const, but NULL stays NULL. */
 const char *hl_intern(GStringChunk *strings, const char *text);

@@ -1,6 +1,7 @@
 core_sources += files(
   'allocator_time.c',
   'costs.c',
+  'diff.c',
   'doubts.c',
   'findings.c',
   'heap.c',

@@ -1,10 +1,12 @@
 core_sources += files(
   'json/compare.c',
+  'json/diff.c',
   'json/heap.c',
   'json/json.c',
   'json/listing.c',
   'json/report.c',
   'text/compare.c',
+  'text/diff.c',
   'text/findings.c',
   'text/heap.c',
   'text/listing.c',

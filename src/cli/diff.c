@@ -1,0 +1,78 @@
+/* hotloupe diff: what changed between two recordings. */
+#include "ui/json/diff.h"
+#include "cli/profiles.h"
+#include "store/folder.h"
+#include "store/reader.h"
+#include "ui/text/diff.h"
+#include "ui/text/parts.h"
+
+#define DEFAULT_ROWS 20
+
+/* The newest recording, and the one before it of the same kind and command. */
+static gboolean choose_newest(GPtrArray *recordings, char **files, GError **error)
+{
+    if (recordings->len == 0)
+        return hl_fail(
+            error, HL_ERROR_NOT_FOUND,
+            "there is no recording in this folder yet\nrun `hotloupe cpu ./program` before and after "
+            "a change, or name two files");
+    files[HL_NEW] = recordings->pdata[0];
+    g_autoptr(HlProfile) newest = hl_recording_peek(files[HL_NEW], error);
+    if (!newest)
+        return FALSE;
+    for (guint i = 1; i < recordings->len; i++) {
+        files[HL_OLD] = recordings->pdata[i];
+        g_autoptr(HlProfile) other = hl_recording_peek(files[HL_OLD], NULL);
+        if (other && g_strcmp0(other->run.kind, newest->run.kind) == 0 &&
+            g_strcmp0(other->run.command, newest->run.command) == 0)
+            return TRUE;
+    }
+    return hl_fail(
+        error, HL_ERROR_NOT_FOUND,
+        "there is only one %s recording of `%s` here\nrecord it again after your change, or name two "
+        "files",
+        newest->run.kind, newest->run.command ? newest->run.command : "");
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    guint top = DEFAULT_ROWS;
+    g_auto(HlProfileView) old = {0};
+    const HlOption own[] = {{"top", 'n', "N", "show N rows (20); 0 for all", HL_OPTION_COUNT, &top}};
+    hl_cli_add_options(cli, own);
+    hl_profile_view_add_options(&old, cli);
+    if (!hl_cli_parse(cli, HL_SIDES, error))
+        return FALSE;
+    if (cli->operand_count == 1)
+        return hl_fail(error, HL_ERROR_USAGE, "name both the old and the new recording, or neither");
+    g_autoptr(GPtrArray) recordings = hl_store_recordings();
+    char *files[HL_SIDES] = {cli->operands[0], cli->operands[cli->operand_count / 2]};
+    g_auto(HlProfileView) new = old;
+    if ((cli->operand_count == 0 && !choose_newest(recordings, files, error)) ||
+        !hl_profile_view_open(&old, cli, (char *[]){files[HL_OLD], NULL}, error) ||
+        !hl_profile_view_open(&new, cli, (char *[]){files[HL_NEW], NULL}, error))
+        return FALSE;
+    g_autoptr(HlDiff) diff = hl_diff_new(old.reading, new.reading, NULL, error);
+    if (!diff)
+        return FALSE;
+    if (cli->json)
+        hl_json_diff(cli->json, diff);
+    for (HlSide side = 0; side < HL_SIDES; side++) {
+        hl_put(cli->page, HL_DIM, side == HL_OLD ? "old  " : "new  ");
+        hl_put_heading(cli->page, diff->readings[side]);
+    }
+    hl_end_line(cli->page);
+    hl_text_diff(cli->page, diff, top ? top : G_MAXUINT);
+    return TRUE;
+}
+
+const HlCommand hl_diff_command = {
+    .name = "diff",
+    .operands = "[OLD NEW]",
+    .summary = "show which functions changed between two recordings",
+    .examples = "hotloupe diff                          # the newest, and the one before it\n"
+                "hotloupe diff before.loupe after.loupe\n"
+                "hotloupe diff --frames own             # library calls count as their caller's\n"
+                "hotloupe diff --metric allocations",
+    .run = run,
+};

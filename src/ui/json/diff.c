@@ -1,0 +1,32 @@
+/* The keys of `diff --json`. */
+#include "ui/json/diff.h"
+
+static void set_change(json_object *object, const double *values, gboolean is_noise)
+{
+    hl_json_number(object, "old", values[HL_OLD]);
+    hl_json_number(object, "new", values[HL_NEW]);
+    hl_json_flag(object, "noise", is_noise);
+}
+
+void hl_json_diff(json_object *result, const HlDiff *diff)
+{
+    const HlReading *newer = diff->readings[HL_NEW];
+    hl_json_text(result, "kind", newer->profile->run.kind);
+    hl_json_text(result, "metric", newer->metric->name);
+    hl_json_text(result, "unit", newer->metric->unit);
+    set_change(result, diff->total, diff->is_noise);
+    json_object *functions = hl_json_list(result, "functions");
+    for (guint i = 0; i < diff->rows->len; i++) {
+        const HlDiffRow *row = hl_at(diff->rows, HlDiffRow, i);
+        const HlReading *reading = diff->readings[hl_diff_side(row)];
+        guint32 id = row->function[hl_diff_side(row)];
+        const HlFunction *function = hl_profile_function(reading->profile, id);
+        json_object *item = hl_json_item(functions);
+        hl_json_text(item, "name", hl_reading_name(reading, id));
+        set_change(item, row->self, row->is_noise);
+        hl_json_number(item, "old_total", row->total[HL_OLD]);
+        hl_json_number(item, "new_total", row->total[HL_NEW]);
+        hl_json_flag(item, "own", hl_profile_is_own(reading->profile, id));
+        hl_json_place(item, function->file, function->line);
+    }
+}

@@ -1,0 +1,68 @@
+/* A table of changes, the largest first. */
+#include "ui/text/diff.h"
+
+#include "base/units.h"
+#include "ui/text/parts.h"
+
+#include <math.h>
+
+#define FIGURE_WIDTH 11
+#define SHARE_WIDTH 8
+#define MARKS_WIDTH 9
+
+static void put_change(HlPage *page, const double *values, const char *unit, gboolean is_noise)
+{
+    double change = values[HL_NEW] - values[HL_OLD];
+    HlStyle style = is_noise || change == 0 ? HL_DIM : change > 0 ? HL_HOT : HL_GOOD;
+    g_autofree char *amount =
+        g_strconcat(change < 0 ? "-" : "+", hl_format_value(fabs(change), unit).text, NULL);
+    g_autofree char *share = change == 0           ? g_strdup("")
+                             : values[HL_OLD] == 0 ? g_strdup("new")
+                             : values[HL_NEW] == 0
+                                 ? g_strdup("gone")
+                                 : g_strdup_printf("%+.0f%%", 100 * change / values[HL_OLD]);
+    hl_put_right(page, style, amount, FIGURE_WIDTH);
+    hl_put_right(page, style, share, SHARE_WIDTH);
+    for (HlSide side = 0; side < HL_SIDES; side++)
+        hl_put_right(page, HL_PLAIN, values[side] != 0 ? hl_format_value(values[side], unit).text : "",
+                     FIGURE_WIDTH);
+    hl_put(page, HL_PLAIN, "  ");
+}
+
+static void end_row(HlPage *page, gboolean is_noise)
+{
+    hl_put(page, HL_DIM, is_noise ? "  (noise)" : "");
+    hl_end_line(page);
+}
+
+void hl_text_diff(HlPage *page, const HlDiff *diff, guint limit)
+{
+    const HlMetric *metric = diff->readings[HL_NEW]->metric;
+    hl_putf(page, HL_DIM, "%*s%*s%*s  function", FIGURE_WIDTH, "change", SHARE_WIDTH + FIGURE_WIDTH, "old",
+            FIGURE_WIDTH, "new");
+    hl_end_line(page);
+    put_change(page, diff->total, metric->unit, diff->is_noise);
+    hl_put(page, HL_BOLD, "in all");
+    end_row(page, diff->is_noise);
+    guint changed = 0;
+    for (guint i = 0; i < diff->rows->len; i++) {
+        const HlDiffRow *row = hl_at(diff->rows, HlDiffRow, i);
+        if (row->self[HL_OLD] == row->self[HL_NEW] || changed++ >= limit)
+            continue;
+        const HlReading *reading = diff->readings[hl_diff_side(row)];
+        guint32 id = row->function[hl_diff_side(row)];
+        const HlFunction *function = hl_profile_function(reading->profile, id);
+        g_autofree char *label = hl_function_label(reading, id);
+        g_autofree char *place = hl_place_text(function->file, function->line);
+        put_change(page, row->self, metric->unit, row->is_noise);
+        hl_put_tail(page, hl_profile_is_own(reading->profile, id) ? HL_NAME : HL_PLAIN, label,
+                    page->width - MIN(page->column + MARKS_WIDTH, page->width - MARKS_WIDTH));
+        if (*place && page->column + hl_text_width(place) + MARKS_WIDTH + 2 <= page->width)
+            hl_putf(page, HL_DIM, "  %s", place);
+        end_row(page, row->is_noise);
+    }
+    if (changed > limit) {
+        hl_putf(page, HL_DIM, "  and %u smaller change%s", changed - limit, hl_plural(changed - limit));
+        hl_end_line(page);
+    }
+}

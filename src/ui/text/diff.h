@@ -1,0 +1,8 @@
+/* Two profiles' difference as text. */
+#pragma once
+
+#include "profile/diff.h"
+#include "ui/text/page.h"
+
+/* The totals, and at most `limit` functions. */
+void hl_text_diff(HlPage *page, const HlDiff *diff, guint limit);

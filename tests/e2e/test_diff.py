@@ -1,0 +1,71 @@
+"""`diff`, on programs whose change is known."""
+
+import pytest
+
+from support import output
+
+PROGRAM = """
+#include <cstdlib>
+#include <thread>
+%s
+#define SPIN(n) for (long i = 0; i < (n) * 60000000L; i++) asm volatile("" : "+r"(i))
+void *volatile kept;
+static void steady() { SPIN(2); kept = malloc(100); }
+static void edited() { SPIN(%d); for (int i = 0; i < %d; i++) kept = malloc(1000); }
+int main()
+{
+    steady();
+    edited();
+    %s
+    std::thread([] { kept = malloc(111); }).join();
+    std::thread([] { kept = malloc(222); }).join();
+}
+"""
+BEFORE = PROGRAM % ("", 12, 7, "")
+AFTER = PROGRAM % ("\n", 1, 2, "std::thread([] { kept = malloc(333); }).join();")
+
+
+def record_both(hotloupe, command):
+    for text in (BEFORE, AFTER):
+        (hotloupe.folder / "app.cpp").write_text(text)
+        output("g++", "-O2", "-g", "-pthread", "app.cpp", "-o", "app", cwd=hotloupe.folder)
+        hotloupe(command, "./app")
+        hotloupe(command, "true")
+    hotloupe(command, "./app")
+
+
+def test_the_edited_function_comes_first_and_a_rerun_is_noise(hotloupe):
+    record_both(hotloupe, "cpu")
+    first, _, second, _, third = sorted((hotloupe.folder / ".hotloupe").glob("*.loupe"))
+    diff = hotloupe.json("diff", first, second)
+    top = diff["functions"][0]
+    assert (top["name"], top["noise"]) == ("edited", False) and top["new"] < top["old"] / 3
+    for side, file in (("old", first), ("new", second)):
+        assert sum(row[side] for row in diff["functions"]) == pytest.approx(diff[side])
+        assert diff[side] == hotloupe.json("report", file)["total"]
+    assert hotloupe.json("diff")["functions"] == hotloupe.json("diff", second, third)["functions"]
+    assert all(row["noise"] for row in hotloupe.json("diff", third, third)["functions"] if row["new"])
+    assert "edited" in hotloupe("diff", first, second).stdout.splitlines()[5]
+
+
+def test_heap_changes_are_exact_and_closures_match_when_their_lines_move(hotloupe):
+    record_both(hotloupe, "heap")
+    first, _, second, *_ = sorted((hotloupe.folder / ".hotloupe").glob("*.loupe"))
+    rows = hotloupe.json("diff", "--frames", "own", first, second)["functions"]
+    assert (rows[0]["name"], rows[0]["old"], rows[0]["new"], rows[0]["noise"]) == (
+        "edited",
+        7000,
+        2000,
+        False,
+    )
+    closures = {(row["old"], row["new"]) for row in rows if "{closure" in row["name"]}
+    assert closures == {(111, 111), (222, 222), (0, 333)}
+
+
+def test_what_cannot_be_compared_is_refused(hotloupe):
+    assert "no recording" in hotloupe("diff", status=1).stderr
+    hotloupe("cpu", "-o", "a.loupe", "true")
+    hotloupe("heap", "-o", "b.loupe", "true")
+    assert "only one heap recording" in hotloupe("diff", status=1).stderr
+    assert "one kind" in hotloupe("diff", "a.loupe", "b.loupe", status=1).stderr
+    hotloupe("diff", "a.loupe", status=2)
