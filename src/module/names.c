@@ -150,7 +150,9 @@ static const char *skip_cxx_identifier(const char *part, const char *limit)
         const char *parameters = hl_name_find(at, limit, "(");
         return parameters ? parameters : limit;
     }
-    return at + strspn(at, "+-*/%^&|~!=<>,");
+    /* A later < opens the arguments of a template. */
+    at += strspn(at, "<");
+    return at + strspn(at, "+-*/%^&|~!=>,");
 }
 
 /* The instances of a template differ in their parameters' types, but not in their number. */

@@ -16,6 +16,8 @@ static void symbols_give_the_names_that_people_wrote(void **state)
         {"_RNCNvCs1234_4demo4main0B3_", "demo::main::{closure:7}"},
         {"_ZN2ns1fEic", "ns::f", "(int, char)"},
         {"_ZNK1AltERKS_", "A::operator<", "(A const&) const"},
+        {"_ZplI1AIiEES0_IT_ES3_S0_IS3_E", "operator+", "(_, _)"},
+        {"_ZlsIiE1AIT_ES2_i", "operator<<", "(_, _)"},
         {"_ZN1AclEv", "A::operator()", "()"},
         {"_ZN12_GLOBAL__N_14workEv", "work", "()"},
         {"_ZSt3maxIiERKT_S2_S2_", "std::max", "(_, _)"},
