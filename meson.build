@@ -61,6 +61,8 @@ install_symlink('cargo-hotloupe', pointing_to: 'hotloupe', install_dir: get_opti
 custom_target(output: 'cargo-hotloupe', command: ['ln', '-sf', 'hotloupe', '@OUTPUT@'], depends: hotloupe,
   build_by_default: true)
 
+install_headers('include/hotloupe.h')
+
 if get_option('tests')
   subdir('tests')
 endif

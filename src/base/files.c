@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -63,6 +64,18 @@ gboolean hl_write_file(const char *path, const void *data, gsize size, GError **
     gboolean written = fwrite(data, 1, size, stream) == size;
     written &= (is_stdout ? fflush(stream) : fclose(stream)) == 0;
     return written || hl_fail_errno(error, "cannot write %s", is_stdout ? "to standard output" : path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)remove(path);
+    return 0;
+}
+
+void hl_remove_tree(const char *path)
+{
+    enum { OPEN_FOLDERS = 16 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 gint64 hl_append_file_stamp(GString *stamp, const char *path)

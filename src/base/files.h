@@ -10,6 +10,9 @@ GBytes *hl_map_file(const char *path, guint64 limit, gint64 *modified, GError **
 /* Replaces `path` only once all of `data` is on disk. "-" is standard output. */
 gboolean hl_write_file(const char *path, const void *data, gsize size, GError **error);
 
+/* Removes a file, or a folder with all in it, as far as it can. Links are not followed. */
+void hl_remove_tree(const char *path);
+
 /* Appends a line that differs whenever the file has been written or replaced. Gives the time of that in
  * microseconds, or 0 if there is no such file. */
 gint64 hl_append_file_stamp(GString *stamp, const char *path);

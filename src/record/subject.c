@@ -49,6 +49,8 @@ static G_NORETURN void run_child(const HlSubject *subject, char *const *environm
     char go;
     if (read(gate, &go, 1) == 1) {
         sigprocmask(SIG_SETMASK, &subject->old_mask, NULL);
+        for (int fd = 0; program->is_silent && fd <= STDERR_FILENO; fd++)
+            dup2(open("/dev/null", O_RDWR | O_CLOEXEC), fd);
         if (!program->folder || chdir(program->folder) == 0)
             execve(program->path, program->argv,
                    environment            ? environment

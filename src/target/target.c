@@ -102,6 +102,18 @@ HlProgram *hl_program_new(const HlTarget *target, const char *path, char *const 
     return program;
 }
 
+HlProgram *hl_program_with(const HlProgram *program, char *const *words)
+{
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    hl_add_words(argv, program->argv);
+    hl_add_words(argv, words);
+    HlProgram *copy = g_new(HlProgram, 1);
+    *copy =
+        (HlProgram){g_strdup(program->path),   g_strv_builder_end(argv),   g_strdupv(program->environment),
+                    g_strdup(program->folder), g_strdup(program->command), program->is_silent};
+    return copy;
+}
+
 void hl_program_free(HlProgram *program)
 {
     g_free(program->path);

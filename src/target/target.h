@@ -55,9 +55,10 @@ typedef struct {
 typedef struct {
     char *path; /* the file to execute, or to list */
     GStrv argv;
-    GStrv environment; /* NULL for our own */
-    char *folder;      /* to run in; NULL for our own */
-    char *command;     /* how the run is called in a recording */
+    GStrv environment;  /* NULL for our own */
+    char *folder;       /* to run in; NULL for our own */
+    char *command;      /* how the run is called in a recording */
+    gboolean is_silent; /* under a recorder, its standard streams are /dev/null */
 } HlProgram;
 
 /* One thing that a target can build. */
@@ -113,6 +114,9 @@ gboolean hl_target_is_built(const char *name);
 
 /* Whether any option is set that only Cargo has. */
 gboolean hl_build_options_name_cargo(const HlBuildOptions *options);
+
+/* The same program, with `words` after its arguments. */
+HlProgram *hl_program_with(const HlProgram *program, char *const *words);
 
 void hl_program_free(HlProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProgram, hl_program_free)

@@ -1,0 +1,48 @@
+/* A process that is being timed, and Ctrl-C meanwhile. */
+#pragma once
+
+#include "bench/measurement.h"
+#include "target/target.h"
+
+/* From now on SIGINT and SIGTERM do not end us, but make the descriptor readable. */
+int hl_interrupts_open(void);
+gboolean hl_is_interrupted(int interrupts);
+void hl_interrupts_close(int interrupts);
+
+/* All zeros is none. */
+typedef struct {
+    const HlProgram *program;
+    int interrupts;
+    pid_t pid;
+    int pid_fd;
+    int errors; /* a file with its standard error */
+    guint64 started;
+} HlChild;
+
+/* Where the child's output goes, and what it gets as its descriptors 3 and 4. 0 is nothing. */
+typedef struct {
+    int output;
+    int requests;
+    int replies;
+} HlChildFiles;
+
+/* Borrows the program. Its input is /dev/null. */
+gboolean hl_child_start(HlChild *child, const HlProgram *program, HlChildFiles files, int interrupts,
+                        GError **error);
+
+/* Until `fd` can be read. FALSE if the child ends first, or at Ctrl-C. */
+gboolean hl_child_await(const HlChild *child, int fd);
+
+/* Waits for its end. FALSE with no error at Ctrl-C. Unless it `may_fail`, a status other than 0 is an error
+ * that quotes what it said. */
+gboolean hl_child_finish(HlChild *child, gboolean may_fail, HlTiming *timing, GError **error);
+
+/* Ends it now, if there is one. */
+void hl_child_kill(HlChild *child);
+
+/* Starts and finishes. */
+gboolean hl_child_run(const HlProgram *program, int interrupts, gboolean may_fail, HlTiming *timing,
+                      GError **error);
+
+/* The same, but gives its standard output. */
+GBytes *hl_child_capture(const HlProgram *program, int interrupts, gboolean may_fail, GError **error);

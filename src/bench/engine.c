@@ -1,0 +1,163 @@
+/* Every look at the data is another chance of a false alarm. So the risk is shared out beforehand: equally
+ * among the comparisons, and of each share, half to the last look and half to a few early ones. */
+#include "bench/engine.h"
+
+#include "base/units.h"
+
+#define USUAL_TIME (8 * HL_NS_PER_SECOND)
+#define USUAL_TIME_ALONE (2 * HL_NS_PER_SECOND)
+
+/* Each is after twice as many rounds as the one before. */
+#define EARLY_LOOKS 8
+#define FEWEST_ROUNDS 10
+
+typedef struct {
+    HlMeasurement *measurement;
+    const HlPlan *plan;
+    int interrupts;
+    double risk; /* for one comparison */
+    guint race_count;
+} Engine;
+
+static void clear_contender(gpointer data)
+{
+    HlContender *contender = data;
+    hl_program_free(contender->program);
+    g_clear_pointer(&contender->prepare, hl_program_free);
+}
+
+static void clear_race(gpointer data)
+{
+    g_array_unref(((HlRace *)data)->contenders);
+}
+
+GArray *hl_races_new(void)
+{
+    GArray *races = hl_array_new(HlRace);
+    g_array_set_clear_func(races, clear_race);
+    return races;
+}
+
+HlRace *hl_races_add(GArray *races)
+{
+    hl_push(races, HlRace, hl_array_new(HlContender));
+    g_array_set_clear_func(hl_last(races, HlRace)->contenders, clear_contender);
+    return hl_last(races, HlRace);
+}
+
+static guint count_comparisons(const HlRace *race)
+{
+    return race->contenders->len - !race->stored;
+}
+
+/* A round counts only if it is whole. */
+static gboolean run_round(const Engine *engine, const HlRace *race, gboolean counts, GError **error)
+{
+    guint count = race->contenders->len;
+    g_autofree HlTiming *timings = g_new(HlTiming, count);
+    g_autofree guint *order = g_new0(guint, count);
+    for (guint i = 0; i < count; i++) {
+        guint place = (guint)g_random_int_range(0, (gint32)i + 1);
+        order[i] = order[place];
+        order[place] = i;
+    }
+    for (guint i = 0; i < count; i++) {
+        HlContender *contender = hl_at(race->contenders, HlContender, order[i]);
+        HlTiming unused;
+        contender->interrupts = engine->interrupts;
+        if ((contender->prepare &&
+             !hl_child_run(contender->prepare, engine->interrupts, FALSE, &unused, error)) ||
+            !contender->runner->slice(contender, &timings[order[i]], error))
+            return FALSE;
+    }
+    for (guint i = 0; counts && i < count; i++)
+        g_array_append_val(hl_at(race->contenders, HlContender, i)->result->timings, timings[i]);
+    return TRUE;
+}
+
+/* Appends the race's comparisons, and gives whether more rounds would add nothing. */
+static gboolean look(const Engine *engine, const HlRace *race, double risk, GArray *comparisons)
+{
+    const HlMeasurement *measurement = engine->measurement;
+    const HlResult *baseline = race->stored ? race->stored : hl_at(race->contenders, HlContender, 0)->result;
+    gboolean is_clear = TRUE;
+    for (guint i = 0; i < race->contenders->len; i++) {
+        HlResult *result = hl_at(race->contenders, HlContender, i)->result;
+        hl_result_summarise(result, measurement->clock, risk);
+        if (result == baseline)
+            continue;
+        HlComparison comparison = hl_compare(measurement, baseline, result, risk);
+        g_array_append_val(comparisons, comparison);
+        is_clear &= comparison.verdict != HL_UNCLEAR && (comparison.ratio.low > engine->plan->limit ||
+                                                         comparison.ratio.high < engine->plan->limit);
+    }
+    return count_comparisons(race)
+               ? is_clear
+               : baseline->time.high - baseline->time.low <= measurement->margin * baseline->time.value;
+}
+
+static gboolean run_race(const Engine *engine, const HlRace *race, guint number, GError **error)
+{
+    const HlPlan *plan = engine->plan;
+    GArray *comparisons = engine->measurement->comparisons;
+    guint earlier = comparisons->len;
+    gboolean is_fixed = plan->most_runs && plan->least_runs == plan->most_runs;
+    double last_risk = is_fixed ? engine->risk : engine->risk / 2;
+    double early_risk = engine->risk / 2 / EARLY_LOOKS;
+    guint least = plan->least_runs ? plan->least_runs
+                  : plan->time     ? 1
+                                   : MAX(FEWEST_ROUNDS, hl_fewest_values(last_risk));
+    guint64 time = plan->time ? plan->time : count_comparisons(race) ? USUAL_TIME : USUAL_TIME_ALONE;
+    guint next_look = MAX(hl_fewest_values(early_risk), least);
+    guint looks_left = is_fixed ? 0 : EARLY_LOOKS;
+    guint rounds = 0;
+    gboolean is_well = TRUE;
+    for (guint i = 0; is_well && i < plan->warmup; i++)
+        is_well = run_round(engine, race, FALSE, error);
+    for (guint64 began = hl_now(); is_well && (is_well = run_round(engine, race, TRUE, error));) {
+        rounds++;
+        double done = MIN((double)(hl_now() - began) / (double)time, (double)rounds / least);
+        done = MAX(is_fixed ? 0 : done, plan->most_runs ? (double)rounds / plan->most_runs : 0);
+        if (done >= 1)
+            break;
+        if (plan->progress)
+            plan->progress(plan->data, hl_at(race->contenders, HlContender, 0)->result->name, rounds,
+                           (number + done) / engine->race_count);
+        if (rounds != next_look || !looks_left)
+            continue;
+        if (look(engine, race, early_risk, comparisons))
+            return TRUE;
+        g_array_set_size(comparisons, earlier);
+        next_look *= 2;
+        looks_left--;
+    }
+    if (rounds)
+        look(engine, race, last_risk, comparisons);
+    return is_well;
+}
+
+gboolean hl_run_races(HlMeasurement *measurement, GArray *races, const HlPlan *plan, int interrupts,
+                      GError **error)
+{
+    guint comparisons = 0;
+    for (guint i = 0; i < races->len; i++)
+        comparisons += count_comparisons(hl_at(races, HlRace, i));
+    Engine engine = {measurement, plan, interrupts, HL_RISK / MAX(comparisons, 1), races->len};
+    g_autoptr(GError) cause = NULL;
+    gboolean is_well = TRUE;
+    for (guint i = 0; is_well && i < races->len; i++) {
+        const HlRace *race = hl_at(races, HlRace, i);
+        is_well = run_race(&engine, race, i, &cause);
+        for (guint j = 0; j < race->contenders->len; j++) {
+            HlContender *contender = hl_at(race->contenders, HlContender, j);
+            if (contender->runner->rest)
+                contender->runner->rest(contender);
+        }
+    }
+    hl_measurement_set_growth(measurement);
+    /* The terminal's Ctrl-C reaches the program too, which may then seem to have failed. */
+    measurement->is_interrupted = hl_is_interrupted(interrupts);
+    if (cause && !measurement->is_interrupted)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return is_well || measurement->is_interrupted;
+}

@@ -1,0 +1,80 @@
+/* Runs one benchmark of a Google Benchmark program for a moment, and reads its JSON. */
+#include "base/units.h"
+#include "bench/runner.h"
+#include "target/members.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+#define SLICE_TIME (10 * HL_NS_PER_MS)
+
+static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
+{
+    g_auto(GStrv) lines =
+        hl_runner_ask(program, (char *[]){"--benchmark_list_tests=true", NULL}, interrupts, error);
+    GPtrArray *names = lines ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    for (char **line = lines; line && *line; line++)
+        if (**line)
+            g_ptr_array_add(names, g_strdup(*line));
+    return names;
+}
+
+/* With no time to fill, it stops after one iteration. */
+static HlProgram *select_one(const HlContender *contender, guint64 duration, char *more)
+{
+    g_autoptr(GString) filter = g_string_new("--benchmark_filter=^");
+    for (const char *at = contender->benchmark; *at; at++)
+        g_string_append_printf(filter, "%s%c", strchr(".[\\()*+?{|^$", *at) ? "\\" : "", *at);
+    g_string_append_c(filter, '$');
+    g_autofree char *time = g_strdup_printf("--benchmark_min_time=%g", (double)duration / HL_NS_PER_SECOND);
+    return hl_program_with(contender->program,
+                           (char *[]){filter->str, time, "--benchmark_out_format=json", more, NULL});
+}
+
+static HlProgram *alone(const HlContender *contender, guint64 duration, guint iterations)
+{
+    return select_one(contender, duration, NULL);
+}
+
+static double time_of(json_object *run, const char *key)
+{
+    g_autofree char *unit = g_strconcat("1", hl_member_text(run, "time_unit"), NULL);
+    guint64 scale = 0;
+    hl_parse_time(unit, &scale, NULL);
+    return json_object_get_double(json_object_object_get(run, key)) * (double)scale;
+}
+
+static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
+{
+    const char *folder = hl_runner_folder(contender, error);
+    if (!folder)
+        return FALSE;
+    g_autofree char *path = g_build_filename(folder, "slice.json", NULL);
+    g_autofree char *output = g_strconcat("--benchmark_out=", path, NULL);
+    g_autoptr(HlProgram) program = select_one(contender, SLICE_TIME, output);
+    g_unlink(path);
+    if (!hl_child_run(program, contender->interrupts, FALSE, timing, error))
+        return FALSE;
+    g_autoptr(HlDocument) report = json_object_from_file(path);
+    /* Of repetitions this is the first; if only aggregates are reported, their mean. */
+    json_object *run = hl_member_at(report, "benchmarks", 0);
+    const char *problem = *hl_member_text(run, "skip_message") ? hl_member_text(run, "skip_message")
+                                                               : hl_member_text(run, "error_message");
+    if (*problem || !json_object_object_get(run, "real_time"))
+        return hl_fail(error, HL_ERROR_FAILED, "%s gave no time%s%s\nleave it out with --filter",
+                       contender->benchmark, *problem ? ": " : "", problem);
+    *timing = (HlTiming){time_of(run, "real_time"), time_of(run, "cpu_time"), NAN, timing->rss};
+    return TRUE;
+}
+
+const HlRunner hl_google_runner = {
+    .name = "google",
+    .marks = {"benchmark_list_tests", "libbenchmark.so"},
+    .knows_cpu_time = TRUE,
+    .list = list,
+    .slice = slice,
+    .rest = hl_runner_remove_folder,
+    .alone = alone,
+    .focus = "BenchmarkInstance::Run|RunInThread",
+    .function_prefix = "",
+};

@@ -1,0 +1,205 @@
+/* Our side of the protocol that include/hotloupe.h speaks; docs/bench.md describes it.
+ *
+ * Where code and data happen to lie in a process changes its speed for as long as it lives. So a program that
+ * starts quickly is started anew for each slice, which turns that bias into noise that the statistics see. */
+#include "base/units.h"
+#include "bench/runner.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define SLICE_TIME 2e6
+#define QUICK_START (25 * HL_NS_PER_MS)
+#define MOST_GROWTH 10
+#define MOST_ITERATIONS 1e12
+#define LONGEST_LINE 4096
+
+typedef struct {
+    HlProgram *program;
+    HlChild child;
+    int requests[2]; /* we hold both ends, so that writing to a child that has died raises no signal */
+    int replies;
+    GString *unread;
+    double iterations; /* of a slice; 0 until that is known */
+    gboolean starts_quickly;
+} Link;
+
+static void close_pipes(Link *link)
+{
+    close(link->requests[0]);
+    close(link->requests[1]);
+    close(link->replies);
+    link->requests[0] = link->requests[1] = link->replies = -1;
+    g_string_truncate(link->unread, 0);
+}
+
+static Link *new_link(const HlProgram *program)
+{
+    Link *link = g_new(Link, 1);
+    *link = (Link){hl_program_with(program, NULL), .requests = {-1, -1}, -1, g_string_new(NULL)};
+    hl_program_set_variable(link->program, "HOTLOUPE_REQUESTS", "/dev/fd/3");
+    hl_program_set_variable(link->program, "HOTLOUPE_REPLIES", "/dev/fd/4");
+    return link;
+}
+
+static void free_link(Link *link)
+{
+    close_pipes(link);
+    hl_child_kill(&link->child);
+    hl_program_free(link->program);
+    g_string_free(link->unread, TRUE);
+    g_free(link);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, free_link)
+
+static gboolean start(Link *link, int interrupts, GError **error)
+{
+    int replies[2];
+    if (pipe2(link->requests, O_CLOEXEC) != 0 || pipe2(replies, O_CLOEXEC) != 0)
+        return hl_fail_errno(error, "cannot run %s", link->program->path);
+    link->replies = replies[0];
+    gboolean has_started = hl_child_start(
+        &link->child, link->program, (HlChildFiles){0, link->requests[0], replies[1]}, interrupts, error);
+    close(replies[1]);
+    return has_started;
+}
+
+static gboolean stop(Link *link, HlTiming *timing, GError **error)
+{
+    close_pipes(link);
+    return hl_child_finish(&link->child, FALSE, timing, error);
+}
+
+/* The rest of the next line, which must start with `expected` or be "end". */
+static char *hear(Link *link, const char *expected, GError **error)
+{
+    while (!strchr(link->unread->str, '\n') && link->unread->len < LONGEST_LINE) {
+        char block[LONGEST_LINE];
+        gssize size =
+            hl_child_await(&link->child, link->replies) ? read(link->replies, block, sizeof block) : 0;
+        HlTiming timing;
+        if (size <= 0 && stop(link, &timing, error))
+            hl_fail(error, HL_ERROR_FAILED,
+                    "`%s` ended without an answer\nif it holds no benchmarks, time it whole with --runner "
+                    "command",
+                    link->program->command);
+        if (size <= 0)
+            return NULL;
+        g_string_append_len(link->unread, block, size);
+    }
+    gsize length = strcspn(link->unread->str, "\n");
+    g_autofree char *line = g_strchomp(g_strndup(link->unread->str, length));
+    g_string_erase(link->unread, 0, (gssize)MIN(length + 1, link->unread->len));
+    if (g_str_has_prefix(line, expected) || strcmp(line, "end") == 0)
+        return g_strdup(g_str_has_prefix(line, expected) ? line + strlen(expected) : "");
+    hl_fail(error, HL_ERROR_FAILED, "`%s` answered: %s", link->program->command, line);
+    return NULL;
+}
+
+static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
+{
+    g_autoptr(Link) link = new_link(program);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    if (!start(link, interrupts, error))
+        return NULL;
+    dprintf(link->requests[1], "list\n");
+    for (;;) {
+        g_autofree char *name = hear(link, "benchmark ", error);
+        if (!name || !*name)
+            return name ? g_steal_pointer(&names) : NULL;
+        g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+}
+
+static gboolean run(Link *link, const char *benchmark, double iterations, HlTiming *timing, GError **error)
+{
+    dprintf(link->requests[1], "run %.0f %s\n", iterations, benchmark);
+    g_autofree char *answer = hear(link, "took ", error);
+    if (!answer)
+        return FALSE;
+    char *middle;
+    char *end;
+    double wall = g_ascii_strtod(answer, &middle);
+    double cpu = g_ascii_strtod(middle, &end);
+    *timing = (HlTiming){wall / iterations, cpu / iterations, NAN, NAN};
+    return (end != middle && wall >= 0 && cpu >= 0 && isfinite(wall + cpu)) ||
+           hl_fail(error, HL_ERROR_FAILED, "`%s` answered: took %s", link->program->command, answer);
+}
+
+static gboolean calibrate(Link *link, const char *benchmark, GError **error)
+{
+    double iterations = 1;
+    while (link->iterations == 0) {
+        HlTiming first;
+        HlTiming second;
+        if (!run(link, benchmark, iterations, &first, error) ||
+            !run(link, benchmark, iterations, &second, error))
+            return FALSE;
+        double wanted = ceil(MIN(SLICE_TIME / MIN(first.wall, second.wall), MOST_ITERATIONS));
+        link->iterations = wanted <= iterations * MOST_GROWTH ? wanted : 0;
+        iterations *= MOST_GROWTH;
+    }
+    return TRUE;
+}
+
+static gboolean warm(Link *link, const HlContender *contender, GError **error)
+{
+    guint64 began = hl_now();
+    if (!start(link, contender->interrupts, error))
+        return FALSE;
+    dprintf(link->requests[1], "warm %s\n", contender->benchmark);
+    g_autofree char *answer = hear(link, "ready", error);
+    link->starts_quickly |= hl_now() - began < QUICK_START;
+    if (answer && link->iterations == 0)
+        return calibrate(link, contender->benchmark, error);
+    HlTiming unused;
+    return answer && (link->iterations == 1 ||
+                      run(link, contender->benchmark, ceil(link->iterations / 4), &unused, error));
+}
+
+static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
+{
+    Link *link = contender->state ? contender->state : (contender->state = new_link(contender->program));
+    gboolean is_first = link->iterations == 0;
+    guint64 began = hl_now();
+    if ((!link->child.pid && !warm(link, contender, error)) ||
+        !run(link, contender->benchmark, link->iterations, timing, error)) {
+        g_prefix_error(error, "%s: ", contender->benchmark);
+        return FALSE;
+    }
+    /* The first start may have been slow by chance. */
+    if (!link->starts_quickly && !(is_first && hl_now() - began < 10 * QUICK_START))
+        return TRUE;
+    HlTiming whole;
+    if (!stop(link, &whole, error))
+        return FALSE;
+    timing->rss = link->starts_quickly ? whole.rss : NAN;
+    return TRUE;
+}
+
+static void rest(HlContender *contender)
+{
+    if (contender->state)
+        free_link(g_steal_pointer(&contender->state));
+}
+
+static HlProgram *alone(const HlContender *contender, guint64 duration, guint iterations)
+{
+    double count =
+        duration ? ceil(MIN((double)duration / contender->result->wall, MOST_ITERATIONS)) : iterations;
+    g_autofree char *request = g_strdup_printf("run %.0f %s", count, contender->benchmark);
+    return hl_program_with(contender->program, (char *[]){"--request", request, NULL});
+}
+
+const HlRunner hl_harness_runner = {
+    .name = "hotloupe",
+    .marks = {"HOTLOUPE_REQUESTS"},
+    .knows_cpu_time = TRUE,
+    .list = list,
+    .slice = slice,
+    .rest = rest,
+    .alone = alone,
+    .function_prefix = "bench_",
+};

@@ -1,0 +1,104 @@
+/* A Measurement: every round's timing of named benchmarks, and their comparisons.
+ *
+ * Times are nanoseconds for one run or iteration. A figure that is not known is NAN. */
+#pragma once
+
+#include "bench/stats.h"
+#include "profile/diff.h"
+
+/* The chance that any verdict of a Measurement rests on an interval that misses. */
+#define HL_RISK 0.01
+
+/* `faster` and `slower` need the whole interval beyond this. */
+#define HL_LEAST_CHANGE 0.01
+
+typedef enum { HL_CLOCK_WALL, HL_CLOCK_CPU } HlClock;
+
+typedef struct {
+    double wall;
+    double cpu;
+    double system; /* the kernel's part of `cpu` */
+    double rss;    /* the process's peak, in bytes */
+    int status;
+} HlTiming;
+
+/* One benchmark in one build, or one command. */
+typedef struct {
+    char *name;    /* "parse/12", or the command */
+    char *variant; /* tells results of one name apart: "previous", "current", a runtime; or NULL */
+    char *family;  /* the name without its size; NULL if it has none */
+    double size;
+    GPtrArray *parameters; /* of a command: name, value, name, value, ... */
+    GArray *timings;       /* HlTiming. Within a race, the same index is the same round */
+    gboolean is_stored;    /* the timings are from an earlier run */
+
+    /* From hl_result_summarise; of use only if there are timings. */
+    HlEstimate time; /* the median by the Measurement's clock */
+    double wall;
+    double cpu;
+    double rss;
+    double least;
+    guint outliers;
+
+    double growth; /* k, where the time went as size^k from the next smaller size */
+    double allocations;
+    double allocated; /* bytes */
+} HlResult;
+
+typedef enum { HL_UNCLEAR, HL_SAME, HL_FASTER, HL_SLOWER } HlVerdict;
+
+typedef struct {
+    const HlResult *baseline;
+    const HlResult *candidate;
+    HlEstimate ratio; /* candidate / baseline */
+    HlVerdict verdict;
+    guint runs_needed; /* about how many would settle an unclear one */
+} HlComparison;
+
+/* One of the user's functions whose machine code differs between two builds. */
+typedef struct {
+    char *name;
+    char *file; /* may be NULL */
+    guint32 line;
+    guint instructions[HL_SIDES]; /* in its largest copy; 0 in a build that has none */
+} HlCodeChange;
+
+typedef struct {
+    HlClock clock;
+    double margin;       /* of `same`, as a share */
+    GPtrArray *results;  /* HlResult; those of one race stand together, the baseline first */
+    GArray *comparisons; /* HlComparison */
+    GArray *changes;     /* HlCodeChange; NULL if no code was compared */
+    gboolean is_interrupted;
+} HlMeasurement;
+
+HlMeasurement *hl_measurement_new(HlClock clock, double margin);
+void hl_measurement_free(HlMeasurement *measurement);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlMeasurement, hl_measurement_free)
+
+/* The Measurement owns the result. */
+HlResult *hl_measurement_add(HlMeasurement *measurement, const char *name, const char *variant);
+
+/* Takes a last part that is a number, as in "parse/12", for the result's size. */
+void hl_result_read_size(HlResult *result);
+
+static inline double hl_timing_by(const HlTiming *timing, HlClock clock)
+{
+    return clock == HL_CLOCK_CPU ? timing->cpu : timing->wall;
+}
+
+void hl_result_summarise(HlResult *result, HlClock clock, double risk);
+
+/* Of summarised results: round by round, unless the baseline is stored. */
+HlComparison hl_compare(const HlMeasurement *measurement, const HlResult *baseline, const HlResult *candidate,
+                        double risk);
+
+/* Whether they are one benchmark in one build, whatever their sizes. */
+gboolean hl_results_are_kin(const HlResult *a, const HlResult *b);
+
+void hl_measurement_set_growth(HlMeasurement *measurement);
+
+/* NULL if the result is no candidate. */
+const HlComparison *hl_measurement_comparison_of(const HlMeasurement *measurement, const HlResult *candidate);
+
+const char *hl_verdict_name(HlVerdict verdict);

@@ -1,0 +1,58 @@
+/* A runner knows one way of timing what is in a program. A new harness is a new row in runner.c. */
+#pragma once
+
+#include "bench/child.h"
+
+typedef struct HlRunner HlRunner;
+
+/* One side of a race. */
+typedef struct {
+    const HlRunner *runner;
+    HlProgram *program; /* owned, as is `prepare` */
+    HlProgram *prepare; /* to run before each slice; may be NULL */
+    gboolean may_fail;
+    const char *benchmark; /* as the runner listed it; for a command, its name */
+    HlResult *result;
+
+    int interrupts;
+    gpointer state; /* the runner's, from its first slice until `rest` */
+} HlContender;
+
+/* A function that gives FALSE or NULL with no error was interrupted. */
+struct HlRunner {
+    const char *name;
+    const char *marks[3]; /* a program that holds one of these texts has this harness */
+    gboolean knows_cpu_time;
+    /* The names of the program's benchmarks. NULL in the row if the whole program is what is timed. */
+    GPtrArray *(*list)(const HlProgram *program, int interrupts, GError **error);
+    /* Measures for a short while. */
+    gboolean (*slice)(HlContender *contender, HlTiming *timing, GError **error);
+    /* After the last slice; may be NULL. */
+    void (*rest)(HlContender *contender);
+    /* For a recorder: a program that runs only this benchmark, for about `duration`, or with 0 `iterations`
+     * times. */
+    HlProgram *(*alone)(const HlContender *contender, guint64 duration, guint iterations);
+    /* Matches a frame that is on the stack while the benchmark runs, in a harness that can run it only once
+     * or for a time. NULL where any number of iterations can be asked for. */
+    const char *focus;
+    /* For `asm`: the function that holds the timed loop is this prefix and the benchmark's name. With NULL it
+     * is the `focus`. */
+    const char *function_prefix;
+};
+
+extern const HlRunner hl_command_runner;
+extern const HlRunner hl_criterion_runner;
+extern const HlRunner hl_google_runner;
+extern const HlRunner hl_harness_runner; /* for any program that speaks the protocol of docs/bench.md */
+
+/* The runner of that name, or with NULL the one that the program's file shows. */
+const HlRunner *hl_runner_find(const char *name, const HlProgram *program, GError **error);
+
+/* For runners: the lines that the program prints when it is given `words`. */
+GStrv hl_runner_ask(const HlProgram *program, char *const *words, int interrupts, GError **error);
+
+/* For runners whose harness writes files: the contender's own folder, which `rest` removes. */
+const char *hl_runner_folder(HlContender *contender, GError **error);
+void hl_runner_remove_folder(HlContender *contender);
+
+void hl_program_set_variable(HlProgram *program, const char *name, const char *value);
