@@ -31,6 +31,7 @@ libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('inih'),
   dependency('json-c'),
+  dependency('libcurl').partial_dependency(compile_args: true),
   dependency('libdeflate'),
   dependency('libdw'),
   dependency('libelf'),

@@ -75,3 +75,5 @@ extern const HlCommand hl_diff_command;
 extern const HlCommand hl_doctor_command;
 extern const HlCommand hl_heap_command;
 extern const HlCommand hl_report_command;
+extern const HlCommand hl_export_command;
+extern const HlCommand hl_push_command;

@@ -1,5 +1,6 @@
 /* hotloupe cpu: runs a program, and says where its time went. */
-#include "cli/recording.h"
+#include "base/units.h"
+#include "cli/pushing.h"
 #include "record/perf/sampler.h"
 #include "ui/json/report.h"
 #include "ui/text/tables.h"
@@ -11,6 +12,8 @@ static gboolean run(HlCli *cli, GError **error)
     HlRecordingOptions options = {0};
     HlSamplerOptions sampling = {.frequency = HL_DEFAULT_FREQUENCY};
     g_auto(HlProfileView) view = {0};
+    g_auto(HlPushOptions) push = {0};
+    guint64 push_interval = 10 * HL_NS_PER_SECOND;
     const char *event = NULL;
     guint64 stack_size = HL_DEFAULT_STACK_SIZE;
     const HlOption own[] = {
@@ -31,6 +34,13 @@ static gboolean run(HlCli *cli, GError **error)
     hl_cli_add_options(cli, own);
     hl_recording_options_add(&options, cli);
     hl_profile_view_add_options(&view, cli);
+    const HlOption for_pushing[] = {
+        {"push", 0, "URL", "keep no file: send the profile to Pyroscope as it comes", HL_OPTION_TEXT,
+         &push.url},
+        {"every", 0, "SECONDS", "how often to push (10)", HL_OPTION_TIME, &push_interval},
+    };
+    hl_cli_add_options(cli, for_pushing);
+    hl_push_options_add(&push, cli);
     if (!hl_cli_parse(cli, G_MAXUINT, error) || !(sampling.event = hl_event_find(event, error)))
         return FALSE;
     if (stack_size > SIXTY_FOUR_KIB)
@@ -38,6 +48,9 @@ static gboolean run(HlCli *cli, GError **error)
     sampling.stack_size = (guint)MIN(stack_size, HL_LARGEST_STACK_SIZE);
 
     g_autoptr(HlPerfSampler) sampler = hl_perf_sampler_new(&sampling);
+    if (push.url)
+        return hl_cli_record_and_push(cli, &options, &push, push_interval, &hl_perf_collector, sampler,
+                                      error);
     if (!hl_cli_record(cli, &options, &hl_perf_collector, sampler, &view, error))
         return FALSE;
     hl_text_summary(cli->page, view.reading, options.output);

@@ -2,6 +2,7 @@
 #include "cli/profiles.h"
 
 #include "base/units.h"
+#include "formats/formats.h"
 #include "profile/doubts.h"
 #include "store/folder.h"
 #include "store/reader.h"
@@ -56,6 +57,8 @@ static gboolean parse_stretch(const char *text, HlRange *range, GError **error)
 static HlProfile *open_newest(HlCli *cli, GError **error)
 {
     g_autoptr(GPtrArray) recordings = hl_store_recordings();
+    if (recordings->len == 0 && g_file_test("perf.data", G_FILE_TEST_IS_REGULAR))
+        return hl_profile_open("perf.data", &cli->context, error);
     if (recordings->len == 0) {
         hl_fail(error, HL_ERROR_NOT_FOUND,
                 "there is no recording in this folder yet\nmake one with `hotloupe cpu ./program`, or name a "
@@ -71,7 +74,7 @@ static HlProfile *open_files(HlCli *cli, char *const *files, GError **error)
 {
     g_autoptr(HlProfile) merged = NULL;
     for (char *const *file = files; *file; file++) {
-        g_autoptr(HlProfile) profile = hl_recording_read(*file, &cli->context, error);
+        g_autoptr(HlProfile) profile = hl_profile_open(*file, &cli->context, error);
         if (!profile)
             return NULL;
         if (!merged) {

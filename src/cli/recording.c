@@ -47,15 +47,17 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
     if (options->pid && !options->duration)
         hl_say(cli->context.sink, HL_SAY_STATUS, "recording process %u until it ends, or you press Ctrl-C",
                options->pid);
-    HlRecordOptions record = {program, (pid_t)options->pid, options->output, options->duration,
-                              !options->omits_source};
+    HlRecordOptions record = {program,           (pid_t)options->pid,    options->output,
+                              options->duration, !options->omits_source, options->windows};
     HlRecordResult result;
     if ((!program && !options->pid) || !hl_record(collector, state, &record, &cli->context, &result, error))
         return fail_to_start(cli, error);
     g_autofree char *path = result.path;
-    (void)fputc('\n', stderr);
-    tell_ending(cli, &result);
-    if (!hl_profile_view_open(view, cli, (char *[]){path, NULL}, error))
+    if (path) {
+        (void)fputc('\n', stderr);
+        tell_ending(cli, &result);
+    }
+    if (path && !hl_profile_view_open(view, cli, (char *[]){path, NULL}, error))
         return FALSE;
     cli->status = result.exit_code;
     return TRUE;

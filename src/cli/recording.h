@@ -9,10 +9,12 @@ typedef struct {
     guint64 duration;
     gboolean omits_source;
     guint pid; /* for the commands that offer --pid */
+    HlWindows windows;
 } HlRecordingOptions;
 
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli);
 
-/* Records, opens the result in `view`, and sets the exit status to the program's. */
+/* Records, opens the result in `view` unless it goes to windows, and sets the exit status to the program's.
+ */
 gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCollector *collector,
                        gpointer state, HlProfileView *view, GError **error);

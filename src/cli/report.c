@@ -83,6 +83,7 @@ static gboolean run(HlCli *cli, GError **error)
     };
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&view, cli);
+    hl_cli_add_debug_options(cli);
     if (!hl_cli_parse(cli, G_MAXUINT, error))
         return FALSE;
     if (options.tree + options.lines + (options.callers.text != NULL) + (options.by >= 0) > 1)

@@ -22,16 +22,16 @@ static gboolean passes_through_any(const char *path, const char *const *folders)
 
 HlOrigin hl_origin_of_source(const char *path)
 {
-    static const char *const toolchain_roots[] = {"/rustc/", "/rust/deps/", "/usr/src/rustc-",
-                                                  "/usr/include/", NULL};
+    static const char *const toolchain_roots[] = {"/rustc/",       "/rust/deps/",    "/usr/src/rustc-",
+                                                  "/usr/include/", "/usr/local/go/", NULL};
     static const char *const toolchain_folders[] = {"/include/c++/",  "/lib/gcc/", "/lib/clang/",
                                                     "/lib/rustlib/",  "/sysdeps/", "/libgcc/",
                                                     "/libstdc++-v3/", NULL};
     static const char *const library_roots[] = {"/usr/local/include/", "/usr/lib/",   "/usr/share/",
                                                 "/usr/src/debug/",     "/nix/store/", NULL};
     static const char *const library_folders[] = {
-        "/registry/src/", "/git/checkouts/", "/_deps/",  "/vcpkg/",        "/vcpkg_installed/",
-        "/.conan/",       "/.conan2/",       "/.nuget/", "/node_modules/", NULL};
+        "/registry/src/", "/git/checkouts/", "/pkg/mod/", "/_deps/",        "/vcpkg/", "/vcpkg_installed/",
+        "/.conan/",       "/.conan2/",       "/.nuget/",  "/node_modules/", NULL};
     if (starts_with_any(path, toolchain_roots) || passes_through_any(path, toolchain_folders))
         return HL_ORIGIN_TOOLCHAIN;
     if (starts_with_any(path, library_roots) || passes_through_any(path, library_folders))

@@ -63,7 +63,9 @@ static void parse_name(HlPattern *pattern)
     g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
     HlFunction function = {.language =
                                parameters || strstr(text, "operator") ? HL_LANGUAGE_CXX : HL_LANGUAGE_RUST};
-    gboolean has_details = strpbrk(text, "<(") && !strstr(text, "{closure");
+    const char *closure = strstr(text, "{closure:");
+    function.line = closure ? (guint32)g_ascii_strtoull(closure + strlen("{closure:"), NULL, 10) : 0;
+    gboolean has_details = strpbrk(text, "<(") != NULL;
     if (has_details)
         hl_name_from_text(&function, text, strings);
     else

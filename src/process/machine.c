@@ -203,6 +203,14 @@ guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid)
     return thread->id;
 }
 
+void hl_machine_forget_thread_ids(HlMachine *machine)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, machine->threads);
+    for (Thread *thread; g_hash_table_iter_next(&each, NULL, (gpointer *)&thread);)
+        thread->id = HL_NO_ID;
+}
+
 /* HL_NO_ID outside all executable mappings. */
 static guint32 locate(HlMachine *machine, const Process *process, guint64 address)
 {

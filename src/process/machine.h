@@ -38,6 +38,9 @@ void hl_machine_forget(HlMachine *machine, guint32 pid);
 /* The thread's id in the profile. */
 guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid);
 
+/* After the profile's threads were dropped. */
+void hl_machine_forget_thread_ids(HlMachine *machine);
+
 /* The location of an address of the process. For a caller, pass its return address minus one. */
 guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address);
 

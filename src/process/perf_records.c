@@ -68,7 +68,8 @@ gboolean hl_perf_sample_read(const HlPerfLayout *layout, const HlPerfRecord *rec
 {
     guint64 type = layout->sample_type;
     HlCursor body = record->body;
-    *sample = (HlPerfSample){0};
+    *sample = (HlPerfSample){.in_kernel =
+                                 (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL};
     if (type & PERF_SAMPLE_IDENTIFIER)
         sample->id = hl_cursor_u64(&body);
     if (type & PERF_SAMPLE_IP)
@@ -182,6 +183,10 @@ static guint32 extend_by_chain(guint32 stack, const HlPerfSample *sample, HlMach
             hl_push(locations, guint32,
                     in_kernel ? hl_machine_locate_in_kernel(machine, address - is_return)
                               : hl_machine_locate(machine, sample->pid, address - is_return));
+        /* Without the kernel's symbols its frames are all alike, and one will do. */
+        if (in_kernel && locations->len > 1 &&
+            hl_last(locations, guint32)[0] == hl_last(locations, guint32)[-1])
+            g_array_set_size(locations, locations->len - 1);
         is_return = address < (guint64)PERF_CONTEXT_MAX;
     }
     for (guint i = locations->len; i-- > 0;)
@@ -193,9 +198,13 @@ guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sam
                              HlMachine *machine)
 {
     /* A thread that is ending in the kernel has no registers of its program left. */
-    guint32 stack = sample->registers.size || !sample->callchain.size
-                        ? unwind_copy(layout, sample, arch, machine)
-                        : HL_NO_ID;
-    stack = sample->callchain.size ? extend_by_chain(stack, sample, machine) : stack;
-    return stack != HL_NO_ID ? stack : unwind_copy(layout, sample, arch, machine);
+    gboolean has_copy = (layout->sample_type & PERF_SAMPLE_STACK_USER) && arch && arch->registers &&
+                        (sample->registers.size || !sample->in_kernel);
+    guint32 stack = has_copy ? unwind_copy(layout, sample, arch, machine) : HL_NO_ID;
+    guint32 whole = sample->callchain.size ? extend_by_chain(stack, sample, machine) : stack;
+    if (whole != stack || (has_copy && !sample->in_kernel))
+        return whole;
+    return hl_profile_intern_stack(hl_machine_profile(machine), stack,
+                                   sample->in_kernel ? hl_machine_locate_in_kernel(machine, sample->ip)
+                                                     : hl_machine_locate(machine, sample->pid, sample->ip));
 }

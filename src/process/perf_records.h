@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     guint64 id;
     guint64 ip;
+    gboolean in_kernel;
     guint32 pid;
     guint32 tid;
     guint64 time;
@@ -48,6 +49,6 @@ void hl_perf_record_apply(const HlPerfRecord *record, HlMachine *machine);
 /* How many samples a record says were lost; 0 for other records. */
 guint64 hl_perf_record_lost(const HlPerfRecord *record);
 
-/* The sample's stack in the machine's profile. */
+/* The sample's stack in the machine's profile. `arch` may be NULL. */
 guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
                              HlMachine *machine);

@@ -11,4 +11,5 @@ core_sources += files(
   'sites.c',
   'table.c',
   'tree.c',
+  'window.c',
 )

@@ -128,6 +128,10 @@ guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 loca
 void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *values);
 void hl_profile_drop_samples(HlProfile *profile);
 
+/* Moves the samples into a new profile, unresolved and without threads. `profile` keeps only its locations,
+ * so that it does not grow with time. */
+HlProfile *hl_profile_take_window(HlProfile *profile);
+
 /* Adds all of `other`. Metrics are matched by name. */
 gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **error);
 

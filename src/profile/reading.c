@@ -217,9 +217,14 @@ void hl_reading_free(HlReading *reading)
 void hl_reading_calls(const HlReading *reading, guint32 path, GArray *calls)
 {
     g_array_set_size(calls, 0);
+    const HlPathNode *innermost = NULL;
     for (guint32 at = path; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
         const HlPathNode *node = hl_reading_path(reading, at);
-        if (!node->is_closure || hl_reading_path(reading, node->parent)->function != node->function)
-            g_array_append_vals(calls, node, 1);
+        innermost = innermost ? innermost : node;
+        if (!node->is_closure || hl_reading_path(reading, node->parent)->function != node->function) {
+            hl_push(calls, HlPathNode, innermost->file, innermost->line, node->function, node->parent,
+                    node->is_inlined, node->is_closure);
+            innermost = NULL;
+        }
     }
 }

@@ -68,5 +68,5 @@ static inline const HlPathNode *hl_reading_path(const HlReading *reading, guint3
 }
 
 /* Replaces `calls` with the HlPathNode of each call on `path`, innermost first. A closure's frame directly
- * inside its own function's is no call. */
+ * inside its own function's is no call, but gives that one its line. */
 void hl_reading_calls(const HlReading *reading, guint32 path, GArray *calls);

@@ -50,27 +50,56 @@ static void follow(const HlCollector *collector, gpointer state, HlRecording *re
     run->complete = TRUE;
 }
 
+static void follow_in_windows(const HlCollector *collector, gpointer state, HlRecording *recording,
+                              const HlWindows *windows)
+{
+    guint64 start = recording->start;
+    for (gboolean goes_on = TRUE; goes_on;) {
+        goes_on = hl_subject_wait(recording->subject, recording->fds, POLL_INTERVAL_MS);
+        collector->drain(state, recording);
+        guint64 now = hl_now();
+        if (goes_on && now - start < windows->interval)
+            continue;
+        if (recording->profile->samples->len > 0) {
+            HlProfile *window = hl_profile_take_window(recording->profile);
+            hl_machine_forget_thread_ids(recording->machine);
+            window->run.duration = now - start;
+            window->run.started = (guint64)g_get_real_time() * 1000 - window->run.duration;
+            windows->take(window, windows->data);
+        }
+        start = now;
+    }
+}
+
 gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordOptions *options,
                    const HlContext *context, HlRecordResult *result, GError **error)
 {
     g_autoptr(HlSink) held = hl_sink_new_holding(context->sink);
     HlContext inner = {held, context->settings};
+    /* Windows outlive this call, and have no file to keep warnings in. */
+    gboolean has_file = options->windows.interval == 0;
+    const HlContext *used = has_file ? &inner : context;
     g_autoptr(HlProfile) profile = hl_profile_new(collector->kind);
-    g_autoptr(HlMachine) machine = hl_machine_new(profile, hl_live_open_module, &inner);
+    g_autoptr(HlMachine) machine = hl_machine_new(profile, hl_live_open_module, (gpointer)used);
     g_autoptr(GArray) fds = hl_array_new(struct pollfd);
-    HlRecording recording = {&inner, profile, machine, .fds = fds};
+    HlRecording recording = {used, profile, machine, .fds = fds};
 
     g_autoptr(HlSubject) subject = recording.subject =
         make_subject(collector, state, options, &recording, error);
     g_autoptr(HlDestination) destination =
-        subject ? hl_destination_new(options->output, collector->kind, error) : NULL;
+        subject && has_file ? hl_destination_new(options->output, collector->kind, error) : NULL;
     recording.start = hl_now();
-    if (!destination || !collector->attach(state, &recording, error))
+    if (!subject || (has_file && !destination) || !collector->attach(state, &recording, error))
         return FALSE;
     profile->run.started = (guint64)g_get_real_time() * 1000;
     if (!hl_subject_start(subject, options->duration, error))
         return FALSE;
 
+    if (!has_file) {
+        follow_in_windows(collector, state, &recording, &options->windows);
+        *result = (HlRecordResult){NULL, subject->exit_code, subject->signal};
+        return TRUE;
+    }
     HlWriter *writer = hl_destination_claim(destination, &inner, error)
                            ? hl_writer_new(destination->path, profile, options->embeds_source, &inner, error)
                            : NULL;

@@ -32,16 +32,24 @@ typedef struct {
     gboolean (*flush)(gpointer state, HlRecording *recording, gboolean is_last);
 } HlCollector;
 
+/* In place of a file: every `interval` the samples are handed on, as from hl_profile_take_window. */
+typedef struct {
+    guint64 interval; /* 0 for a file */
+    void (*take)(HlProfile *window, gpointer data);
+    gpointer data;
+} HlWindows;
+
 typedef struct {
     const HlProgram *program; /* or NULL, with `pid` */
     pid_t pid;
     const char *output; /* or NULL */
     guint64 duration;   /* or 0 */
     gboolean embeds_source;
+    HlWindows windows;
 } HlRecordOptions;
 
 typedef struct {
-    char *path; /* the caller frees it */
+    char *path; /* the caller frees it; NULL with windows */
     int exit_code;
     int signal;
 } HlRecordResult;

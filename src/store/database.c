@@ -94,11 +94,8 @@ HlDatabase *hl_database_create(const char *path, GError **error)
     return g_steal_pointer(&database);
 }
 
-static gboolean check_header(const char *path, GError **error)
+static gboolean check_header(GBytes *bytes, const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = hl_map_file(path, G_MAXUINT64, NULL, error);
-    if (!bytes)
-        return FALSE;
     HlCursor head = hl_cursor(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     if (!hl_is_recording(head))
         return hl_fail(error, HL_ERROR_FAILED, "%s is %s\n`hotloupe cpu PROGRAM` makes one", path,
@@ -120,22 +117,39 @@ static gboolean has_only_tables(HlDatabase *database, GError **error)
                      hl_database_damaged(database, "it holds more than tables", error));
 }
 
+static gboolean distrust(HlDatabase *database, GError **error)
+{
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    return hl_database_run(database, "PRAGMA cell_size_check = ON", NULL, error) &&
+           has_only_tables(database, error);
+}
+
 HlDatabase *hl_database_open(const char *path, GError **error)
 {
-    if (!check_header(path, error))
+    g_autoptr(GBytes) bytes = hl_map_file(path, G_MAXUINT64, NULL, error);
+    if (!bytes || !check_header(bytes, path, error))
         return NULL;
     /* Only a recorder killed in the middle of a commit leaves a journal, which SQLite must roll back. */
     g_autofree char *journal = g_strconcat(path, "-journal", NULL);
     g_autoptr(HlDatabase) database = open_database(
         path, g_file_test(journal, G_FILE_TEST_EXISTS) ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, error);
-    if (!database)
+    return database && distrust(database, error) ? g_steal_pointer(&database) : NULL;
+}
+
+HlDatabase *hl_database_open_bytes(GBytes *bytes, const char *name, GError **error)
+{
+    if (!check_header(bytes, name, error))
         return NULL;
-    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    if (!hl_database_run(database, "PRAGMA cell_size_check = ON", NULL, error) ||
-        !has_only_tables(database, error))
-        return NULL;
-    return g_steal_pointer(&database);
+    g_autoptr(HlDatabase) database = g_atomic_rc_box_new0(HlDatabase);
+    database->path = g_strdup(name);
+    database->bytes = g_bytes_ref(bytes);
+    gint64 size = (gint64)g_bytes_get_size(bytes);
+    gboolean is_open = sqlite3_open(":memory:", &database->handle) == SQLITE_OK &&
+                       sqlite3_deserialize(database->handle, "main", (guint8 *)g_bytes_get_data(bytes, NULL),
+                                           size, size, SQLITE_DESERIALIZE_READONLY) == SQLITE_OK;
+    return (is_open || fail(database, error)) && distrust(database, error) ? g_steal_pointer(&database)
+                                                                           : NULL;
 }
 
 HlDatabase *hl_database_ref(HlDatabase *database)
@@ -147,6 +161,7 @@ static void clear_database(gpointer data)
 {
     HlDatabase *database = data;
     sqlite3_close_v2(database->handle);
+    g_clear_pointer(&database->bytes, g_bytes_unref);
     g_free(database->path);
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
     sqlite3 *handle;
     char *path;
+    GBytes *bytes; /* of one that is in memory */
 } HlDatabase;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
@@ -30,6 +31,7 @@ gboolean hl_is_recording(HlCursor head);
 /* `path` must be absent or empty. */
 HlDatabase *hl_database_create(const char *path, GError **error);
 HlDatabase *hl_database_open(const char *path, GError **error);
+HlDatabase *hl_database_open_bytes(GBytes *bytes, const char *name, GError **error);
 HlDatabase *hl_database_ref(HlDatabase *database);
 void hl_database_unref(HlDatabase *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDatabase, hl_database_unref)

@@ -148,10 +148,10 @@ static const struct {
     {"warnings", "SELECT kind, text FROM warnings ORDER BY id", read_warning},
 };
 
-/* In one transaction, as the recorder may still be writing. */
-static HlProfile *read_tables(const char *path, guint count, const HlContext *context, GError **error)
+/* In one transaction, as the recorder may still be writing. Takes `opened`, which may be NULL. */
+static HlProfile *read_tables(HlDatabase *opened, guint count, const HlContext *context, GError **error)
 {
-    g_autoptr(HlDatabase) database = hl_database_open(path, error);
+    g_autoptr(HlDatabase) database = opened;
     if (!database || !hl_database_run(database, "BEGIN", NULL, error))
         return NULL;
     g_autoptr(HlProfile) profile = hl_profile_new("cpu");
@@ -176,10 +176,15 @@ static HlProfile *read_tables(const char *path, guint count, const HlContext *co
 
 HlProfile *hl_recording_read(const char *path, const HlContext *context, GError **error)
 {
-    return read_tables(path, G_N_ELEMENTS(tables), context, error);
+    return read_tables(hl_database_open(path, error), G_N_ELEMENTS(tables), context, error);
 }
 
 HlProfile *hl_recording_peek(const char *path, GError **error)
 {
-    return read_tables(path, 1, NULL, error);
+    return read_tables(hl_database_open(path, error), 1, NULL, error);
+}
+
+HlProfile *hl_recording_read_bytes(GBytes *bytes, const char *name, const HlContext *context, GError **error)
+{
+    return read_tables(hl_database_open_bytes(bytes, name, error), G_N_ELEMENTS(tables), context, error);
 }

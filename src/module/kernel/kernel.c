@@ -125,6 +125,14 @@ void hl_kernel_free(HlKernel *kernel)
     g_free(kernel);
 }
 
+gboolean hl_kernel_is_the_one(const HlKernel *kernel, const char *build_id, const char *symbol,
+                              guint64 address)
+{
+    g_autofree char *running = build_id_in("/sys/kernel/notes");
+    return (!build_id || (running && g_str_has_prefix(build_id, running))) && address &&
+           hl_kallsyms_find(kernel->kallsyms, symbol) == address;
+}
+
 HlModule *hl_kernel_locate(HlKernel *kernel, guint64 address, guint64 *inside)
 {
     const HlKernelRegion *region = hl_array_find_range(kernel->regions, address);

@@ -12,6 +12,10 @@ typedef struct HlKernel HlKernel;
 HlKernel *hl_kernel_open(const HlContext *context);
 void hl_kernel_free(HlKernel *kernel);
 
+/* Whether it has that build id, unless that is NULL, and the symbol at that address. */
+gboolean hl_kernel_is_the_one(const HlKernel *kernel, const char *build_id, const char *symbol,
+                              guint64 address);
+
 /* The module that has a kernel address, which the kernel keeps; and the address within it. */
 HlModule *hl_kernel_locate(HlKernel *kernel, guint64 address, guint64 *inside);
 

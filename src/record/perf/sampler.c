@@ -266,6 +266,7 @@ static void take_record(const HlPerfRecord *record, gpointer state)
 static void drain(gpointer state, HlRecording *recording)
 {
     HlPerfSampler *sampler = state;
+    g_array_set_size(sampler->threads, recording->profile->threads->len);
     hl_rings_drain(sampler->rings, &sampler->layout, take_record, sampler);
     /* The event of a thread that has ended reports that for ever. Its ring lives on, and any other event
      * of that CPU can wait on it. */

@@ -1,0 +1,92 @@
+/* hotloupe export: a profile in another tool's format. */
+#include "base/files.h"
+#include "cli/profiles.h"
+#include "formats/formats.h"
+#include "store/folder.h"
+#include "store/writer.h"
+
+#include <unistd.h>
+
+#define OWN_FORMAT "loupe"
+
+/* `*export` stays NULL for our own format. Without --to, the file's name tells. */
+static gboolean choose_format(const char *name, const char *path, const HlExport **export, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const HlExport *const *each = hl_exports; *each; each++) {
+        if (name ? g_ascii_strcasecmp(name, (*each)->name) == 0 : g_str_has_suffix(path, (*each)->suffix))
+            *export = *each;
+        g_string_append_printf(names, "%s, ", (*each)->name);
+    }
+    if (*export ||
+        (name ? g_ascii_strcasecmp(name, OWN_FORMAT) == 0 : g_str_has_suffix(path, "." OWN_FORMAT)))
+        return TRUE;
+    return name ? hl_fail(error, HL_ERROR_USAGE, "there is no format '%s'\nthe formats are: %s" OWN_FORMAT,
+                          name, names->str)
+                : hl_fail(error, HL_ERROR_USAGE, "choose a format with --to\nthe formats are: %s" OWN_FORMAT,
+                          names->str);
+}
+
+static gboolean write_recording(HlCli *cli, const HlReading *reading, const char *path,
+                                gboolean embeds_source, GError **error)
+{
+    HlProfile *profile = reading->profile;
+    const HlQuery *query = &reading->query;
+    if (query->focus || query->hide || query->thread || query->has_time || query->frames != HL_FRAMES_SOURCE)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "a recording keeps all samples and frames: give the filters when you read it");
+    g_autoptr(HlDestination) destination = hl_destination_new(path, profile->run.kind, error);
+    if (!destination)
+        return FALSE;
+    /* The inputs are read until the end, and one of them may be the output. */
+    g_autofree char *draft = g_strdup_printf("%s.%d.part", path, getpid());
+    g_autoptr(HlSink) quiet = hl_sink_new_holding(cli->context.sink);
+    HlContext context = {quiet, cli->context.settings};
+    HlWriter *writer = hl_writer_new(draft, profile, embeds_source, &context, error);
+    gboolean is_written = writer && hl_writer_finish(writer, error) &&
+                          hl_destination_claim(destination, &cli->context, error) &&
+                          (rename(draft, path) == 0 || hl_fail_errno(error, "cannot write %s", path));
+    unlink(draft);
+    return is_written;
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    g_auto(HlProfileView) view = {0};
+    const char *format = NULL;
+    const char *path = "-";
+    gboolean omits_source = FALSE;
+    const HlOption own[] = {
+        {"to", 0, "FORMAT", "folded, pprof, firefox, speedscope, callgrind, csv\nor loupe", HL_OPTION_TEXT,
+         &format},
+        {"output", 'o', "FILE", "write to FILE, not to standard output", HL_OPTION_TEXT, &path},
+        {"no-embed-source", 0, NULL, "keep source text out of a .loupe file", HL_OPTION_FLAG, &omits_source},
+    };
+    hl_cli_add_options(cli, own);
+    hl_profile_view_add_options(&view, cli);
+    hl_cli_add_debug_options(cli);
+    const HlExport *export = NULL;
+    if (!hl_cli_parse(cli, G_MAXUINT, error) || !choose_format(format, path, &export, error))
+        return FALSE;
+    if (strcmp(path, "-") == 0 && (!export || cli->json || (export->is_binary && isatty(STDOUT_FILENO))))
+        return hl_fail(error, HL_ERROR_USAGE, "name the file to write with -o");
+    if (!hl_profile_view_open(&view, cli, cli->operands, error))
+        return FALSE;
+    if (cli->json)
+        hl_json_text(cli->json, "file", path);
+    if (!export)
+        return write_recording(cli, view.reading, path, !omits_source, error);
+    g_autoptr(GString) contents = g_string_new(NULL);
+    return export->write(view.reading, contents, cli->context.sink, error) &&
+           hl_write_file(path, contents->str, contents->len, error);
+}
+
+const HlCommand hl_export_command = {
+    .name = "export",
+    .operands = "[FILE...]",
+    .summary = "write a profile in another tool's format",
+    .examples = "hotloupe export --to pprof -o cpu.pb.gz\n"
+                "hotloupe export --to folded | flamegraph.pl > cpu.svg\n"
+                "hotloupe export perf.data --to loupe -o run.loupe   # make it stand alone",
+    .run = run,
+};

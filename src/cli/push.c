@@ -1,0 +1,151 @@
+/* hotloupe push: sends a profile to Pyroscope; and the same without end, for `cpu --push`. */
+#include "base/units.h"
+#include "cli/pushing.h"
+
+#define DEFAULT_TIMEOUT (10 * HL_NS_PER_SECOND)
+#define DEFAULT_RETRIES 3
+
+/* While the server is away, no more windows than this wait; the oldest are dropped. */
+#define MAX_WAITING_WINDOWS 6
+
+/* Windows go from the recorder's thread to one that resolves and pushes them. */
+typedef struct {
+    HlCli *cli;
+    HlPusher *pusher;
+    GAsyncQueue *windows;
+    GThread *thread;
+    gint is_ending;
+    gint dropped;
+    guint pushed;
+} Feed;
+
+void hl_push_options_add(HlPushOptions *options, HlCli *cli)
+{
+    *options =
+        (HlPushOptions){.labels = g_ptr_array_new(), .timeout = DEFAULT_TIMEOUT, .retries = DEFAULT_RETRIES};
+    const HlOption table[] = {
+        {"service", 0, "NAME", "what the program is called in Pyroscope", HL_OPTION_TEXT, &options->service},
+        {"label", 0, "NAME=VALUE", "a label for the profile; may be repeated", HL_OPTION_LIST,
+         options->labels},
+        {"tenant", 0, "ID", "of a server that has several", HL_OPTION_TEXT, &options->tenant},
+        {"ca-file", 0, "FILE", "trust these certificates, not the system's", HL_OPTION_TEXT,
+         &options->ca_file},
+        {"timeout", 0, "SECONDS", "for each attempt to push (10)", HL_OPTION_TIME, &options->timeout},
+        {"retries", 0, "N", "how often to try again (3)", HL_OPTION_COUNT, &options->retries},
+    };
+    hl_cli_add_options(cli, table);
+}
+
+void hl_push_options_clear(HlPushOptions *options)
+{
+    g_clear_pointer(&options->labels, g_ptr_array_unref);
+}
+
+static gpointer push_windows(gpointer data)
+{
+    Feed *feed = data;
+    HlSink *sink = feed->cli->context.sink;
+    gboolean is_down = FALSE;
+    for (gpointer item; (item = g_async_queue_pop(feed->windows)) != feed;) {
+        g_autoptr(HlProfile) window = item;
+        g_autoptr(GError) error = NULL;
+        if (is_down && g_atomic_int_get(&feed->is_ending)) {
+            g_atomic_int_inc(&feed->dropped);
+            continue;
+        }
+        hl_profile_resolve(window);
+        g_autoptr(HlReading) reading = hl_reading_new(window, &(HlQuery){0}, &error);
+        gboolean is_pushed = reading && hl_push_reading(feed->pusher, reading, &error);
+        if (is_pushed == is_down)
+            hl_say(sink, HL_SAY_STATUS, "%s", is_pushed ? "pushing works again" : error->message);
+        is_down = !is_pushed;
+        feed->pushed += (guint)is_pushed;
+        g_atomic_int_add(&feed->dropped, !is_pushed);
+    }
+    return NULL;
+}
+
+/* The thread starts here, as by now the recorder has set its signals aside. */
+static void take_window(HlProfile *window, gpointer data)
+{
+    Feed *feed = data;
+    if (!feed->thread)
+        feed->thread = g_thread_new("pusher", push_windows, feed);
+    HlProfile *oldest = g_async_queue_length(feed->windows) >= MAX_WAITING_WINDOWS
+                            ? g_async_queue_try_pop(feed->windows)
+                            : NULL;
+    g_atomic_int_add(&feed->dropped, oldest != NULL);
+    g_clear_pointer(&oldest, hl_profile_free);
+    g_async_queue_push(feed->windows, window);
+}
+
+gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording, const HlPushOptions *push,
+                                guint64 interval, const HlCollector *collector, gpointer state,
+                                GError **error)
+{
+    if (!push->service || recording->output || interval < 100 * HL_NS_PER_MS)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       !push->service      ? "--push needs --service NAME"
+                       : recording->output ? "--push keeps no file, so it does not go with -o"
+                                           : "--every must be at least 100ms");
+    g_autoptr(HlPusher) pusher = hl_pusher_new(push, cli->context.sink, error);
+    g_autoptr(GAsyncQueue) windows = g_async_queue_new();
+    Feed feed = {cli, pusher, windows};
+    HlRecordingOptions options = *recording;
+    options.windows = (HlWindows){interval, take_window, &feed};
+    gboolean is_recorded = pusher && hl_cli_record(cli, &options, collector, state, NULL, error);
+    if (feed.thread) {
+        g_atomic_int_set(&feed.is_ending, TRUE);
+        hl_pusher_hurry(pusher);
+        g_async_queue_push(windows, &feed);
+        g_thread_join(feed.thread);
+    }
+    if (!is_recorded)
+        return FALSE;
+    if (cli->json) {
+        hl_json_number(cli->json, "pushed", feed.pushed);
+        hl_json_number(cli->json, "dropped", feed.dropped);
+    }
+    if (feed.dropped && !feed.pushed)
+        return hl_fail(error, HL_ERROR_FAILED, "none of the %d profiles could be pushed", feed.dropped);
+    hl_say(cli->context.sink, HL_SAY_STATUS, "pushed %u profile%s, and lost %d", feed.pushed,
+           hl_plural(feed.pushed), feed.dropped);
+    return TRUE;
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    g_auto(HlPushOptions) options = {0};
+    g_auto(HlProfileView) view = {0};
+    const HlOption own[] = {{"url", 0, "URL", "of the Pyroscope server", HL_OPTION_TEXT, &options.url}};
+    hl_cli_add_options(cli, own);
+    hl_push_options_add(&options, cli);
+    hl_profile_view_add_options(&view, cli);
+    if (!hl_cli_parse(cli, G_MAXUINT, error))
+        return FALSE;
+    if (!options.url || !options.service)
+        return hl_fail(error, HL_ERROR_USAGE, "both --url and --service are needed");
+    g_autoptr(HlPusher) pusher = hl_pusher_new(&options, cli->context.sink, error);
+    if (!pusher || !hl_profile_view_open(&view, cli, cli->operands, error))
+        return FALSE;
+    /* The server files a profile under its time. */
+    HlRun *recorded = &view.profile->run;
+    recorded->started = recorded->started ? recorded->started : (guint64)g_get_real_time() * 1000;
+    if (!hl_push_reading(pusher, view.reading, error))
+        return FALSE;
+    if (cli->json)
+        hl_json_number(cli->json, "pushed", 1);
+    hl_say(cli->context.sink, HL_SAY_STATUS, "pushed %s as the service %s",
+           hl_format_value(view.reading->total, view.reading->metric->unit).text, options.service);
+    return TRUE;
+}
+
+const HlCommand hl_push_command = {
+    .name = "push",
+    .operands = "[FILE...]",
+    .summary = "send a profile to a Pyroscope server",
+    .examples = "hotloupe push --url http://localhost:4040 --service shop\n"
+                "hotloupe push run.loupe --url https://profiles.example --service shop --label region=eu\n"
+                "hotloupe cpu --pid 1234 --push http://localhost:4040 --service shop   # without end",
+    .run = run,
+};

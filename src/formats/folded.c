@@ -1,0 +1,162 @@
+/* Folded stacks: a line for each stack, "outer;inner weight". */
+#include "formats/calls.h"
+#include "formats/formats.h"
+#include "formats/import.h"
+#include "module/kernel/kernel.h"
+
+#include <math.h>
+
+#define LINES_EXAMINED 50
+
+static gboolean is_comment(const char *line)
+{
+    return !*line || line[0] == '#' || g_str_has_prefix(line, "//");
+}
+
+/* Cuts the weight off the line. */
+static gboolean split_weight(char *line, double *weight)
+{
+    char *space = line + strlen(line);
+    while (space > line && !g_ascii_isspace(space[-1]))
+        space--;
+    char *end;
+    *weight = g_ascii_strtod(space, &end);
+    if (space == line || *end || !(g_ascii_isdigit(*space) || *space == '.') || !isfinite(*weight))
+        return FALSE;
+    *space = '\0';
+    return *g_strchomp(line) != '\0';
+}
+
+/* Prose may end a line with a number too, but not most of its lines. */
+static gboolean recognises(HlCursor bytes)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    int votes = 0;
+    guint seen = 0;
+    double weight;
+    while (seen < LINES_EXAMINED && hl_take_line(&bytes, line)) {
+        if (strlen(line->str) < line->len)
+            return FALSE;
+        if (is_comment(g_strchug(line->str)))
+            continue;
+        seen++;
+        votes += !split_weight(line->str, &weight) ? -1 : strchr(line->str, ';') ? 3 : 1;
+    }
+    return votes > 0;
+}
+
+/* A semicolon inside brackets that close, as in Rust's `[u8; 32]`, is part of the name. */
+static char *end_of_frame(char *frame)
+{
+    char *end = strchrnul(frame, ';');
+    while (*end && end[1] == ' ') {
+        int depth = 0;
+        for (const char *at = frame; at < end; at++)
+            depth += (*at == '[') - (*at == ']');
+        if (depth <= 0 || end[1 + strcspn(end + 1, "];")] != ']')
+            break;
+        end = strchrnul(end + 1, ';');
+    }
+    return end;
+}
+
+/* flamegraph.pl's suffixes: _[k] kernel, _[i] inlined, _[j] JIT, _[w] waker, and so on. */
+static guint32 locate(HlImport *import, char *name, gsize length)
+{
+    HlNamedFrame frame = {name};
+    if (length > 4 && name[length - 1] == ']' && name[length - 3] == '[' && name[length - 4] == '_' &&
+        g_ascii_isalnum(name[length - 2])) {
+        frame.module = name[length - 2] == 'k' ? HL_KERNEL_PATH : NULL;
+        name[length - 4] = '\0';
+    }
+    return hl_import_location(import, &frame, 1);
+}
+
+/* Lines are usually sorted, so the frames that one shares with the line before are not looked up again. */
+typedef struct {
+    GString *text;
+    GArray *ends;   /* gsize: where each of its frames ends */
+    GArray *stacks; /* guint32: the stack up to each */
+} Previous;
+
+static guint32 read_stack(HlImport *import, char *line, Previous *previous)
+{
+    gsize same = 0;
+    while (line[same] && line[same] == previous->text->str[same])
+        same++;
+    guint kept = previous->ends->len;
+    while (kept > 0 && *hl_at(previous->ends, gsize, kept - 1) + 1 >= same)
+        kept--;
+    g_string_append(g_string_truncate(previous->text, same), line + same);
+    g_array_set_size(previous->ends, kept);
+    g_array_set_size(previous->stacks, kept);
+    guint32 stack = kept ? *hl_last(previous->stacks, guint32) : HL_NO_ID;
+    for (char *frame = kept ? line + *hl_last(previous->ends, gsize) + 1 : line; frame;) {
+        char *end = end_of_frame(frame);
+        char *next = *end ? end + 1 : NULL;
+        *end = '\0';
+        if (*frame) {
+            stack =
+                hl_profile_intern_stack(import->profile, stack, locate(import, frame, (gsize)(end - frame)));
+            hl_push(previous->ends, gsize, (gsize)(end - line));
+            g_array_append_val(previous->stacks, stack);
+        }
+        frame = next;
+    }
+    return stack;
+}
+
+static gboolean read_folded(HlImport *import, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GArray) ends = hl_array_new(gsize);
+    g_autoptr(GArray) stacks = hl_array_new(guint32);
+    Previous previous = {text, ends, stacks};
+    hl_profile_add_metric(import->profile, "samples", "count");
+    for (char *line; (line = hl_import_line(import));) {
+        double weight = 0;
+        line += strspn(line, " \t");
+        if (is_comment(line))
+            continue;
+        guint32 stack = split_weight(line, &weight) ? read_stack(import, line, &previous) : HL_NO_ID;
+        if (stack == HL_NO_ID)
+            hl_import_reject_line(import);
+        else
+            hl_import_sample(import, (HlSample){0, stack, HL_NO_ID}, 0, weight);
+    }
+    return TRUE;
+}
+
+/* The format has no escapes, so what would split a frame or a line, or start a comment, is replaced. */
+static void append_name(GString *out, const char *name, gboolean is_first)
+{
+    if (is_first && is_comment(name + strspn(name, " \t")))
+        g_string_append_c(out, '_');
+    for (const char *at = name; *at; at++)
+        g_string_append_c(out, *at == ';' ? ':' : g_ascii_iscntrl(*at) ? ' ' : *at);
+}
+
+static gboolean write_folded(const HlReading *reading, GString *out, HlSink *sink, GError **error)
+{
+    g_auto(HlCalls) calls = hl_calls_new(FALSE);
+    g_autoptr(GArray) values = hl_calls_sum(&calls, reading);
+    g_autoptr(GArray) frames = hl_array_new(guint32);
+    for (guint32 node = 0; node < values->len; node++) {
+        if (*hl_at(values, double, node) == 0)
+            continue;
+        hl_calls_frames(&calls, node, frames);
+        for (guint i = frames->len; i-- > 0;) {
+            append_name(out,
+                        hl_reading_name(
+                            reading, hl_at(calls.frames, HlPathNode, *hl_at(frames, guint32, i))->function),
+                        i + 1 == frames->len);
+            g_string_append_c(out, i ? ';' : ' ');
+        }
+        double value = *hl_at(values, double, node);
+        g_string_append_printf(out, value == floor(value) ? "%.0f\n" : "%.15g\n", value);
+    }
+    return TRUE;
+}
+
+const HlImporter hl_folded_importer = {"folded stacks", recognises, read_folded};
+const HlExport hl_folded_export = {"folded", ".folded", FALSE, write_folded};

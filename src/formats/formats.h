@@ -1,0 +1,29 @@
+/* Other tools' profile formats, in and out. */
+#pragma once
+
+#include "profile/reading.h"
+
+/* No file is read whose contents, once inflated, are larger. */
+#define HL_MAX_INPUT_SIZE ((guint64)64 << 30)
+#define HL_MAX_INFLATED_INPUT_SIZE ((guint64)4 << 30)
+
+/* A recording or any format that we import, told by its contents; "-" is standard input. It is resolved. */
+HlProfile *hl_profile_open(const char *path, const HlContext *context, GError **error);
+
+typedef struct {
+    const char *name;
+    const char *suffix; /* of its usual file name */
+    gboolean is_binary;
+    /* Appends the file's contents. */
+    gboolean (*write)(const HlReading *reading, GString *out, HlSink *sink, GError **error);
+} HlExport;
+
+/* Ends with NULL. */
+extern const HlExport *const hl_exports[];
+
+extern const HlExport hl_callgrind_export;
+extern const HlExport hl_csv_export;
+extern const HlExport hl_firefox_export;
+extern const HlExport hl_folded_export;
+extern const HlExport hl_pprof_export;
+extern const HlExport hl_speedscope_export;

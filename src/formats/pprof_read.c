@@ -1,0 +1,192 @@
+/* Reads pprof. Its parts name one another by id and come in any order, so they are indexed first. */
+#include "base/files.h"
+#include "formats/import.h"
+#include "formats/pprof.h"
+#include "formats/protobuf.h"
+
+#define FIELDS_EXAMINED 20
+
+typedef struct {
+    HlImport *import;
+    GPtrArray *strings;
+    GArray *messages;             /* HlCursor */
+    HlIdMap ids[HL_PPROF_STRING]; /* into `messages`, for mappings, locations and functions */
+    HlIdMap locations;            /* ours, by pprof's id */
+    double scales[HL_MAX_METRICS];
+} Pprof;
+
+static gboolean is_message(HlCursor bytes)
+{
+    for (HlField field; hl_field_read(&bytes, &field);)
+        continue;
+    return !bytes.failed;
+}
+
+/* There is no magic number: its first fields must be of the right kinds, and one must be unlike text. */
+static gboolean recognises(HlCursor bytes)
+{
+    HlField field;
+    guint messages = 0;
+    for (guint i = 0; i < FIELDS_EXAMINED && hl_field_read(&bytes, &field); i++) {
+        gboolean should_be_message = field.number < HL_PPROF_STRING;
+        if (field.number > HL_PPROF_HIGHEST_FIELD || (field.number <= HL_PPROF_STRING && !field.is_bytes) ||
+            (should_be_message && !is_message(field.bytes)))
+            return FALSE;
+        HlCursor inside = field.bytes;
+        messages += (should_be_message && hl_cursor_u8(&inside) == 8) ||
+                    (field.number == HL_PPROF_STRING && inside.size == 0);
+    }
+    return messages > 0;
+}
+
+/* NULL for an empty one. */
+static const char *string_of(const Pprof *pprof, HlCursor message, guint number)
+{
+    guint64 index = hl_message_number(message, number);
+    const char *text = index < pprof->strings->len ? pprof->strings->pdata[index] : "";
+    return *text ? text : NULL;
+}
+
+/* Empty if there is none. */
+static HlCursor message_of(const Pprof *pprof, guint kind, guint64 id)
+{
+    guint32 index = hl_id_map_get(&pprof->ids[kind], id);
+    return index == HL_NO_ID ? (HlCursor){0} : *hl_at(pprof->messages, HlCursor, index);
+}
+
+static guint32 read_location(Pprof *pprof, HlCursor location)
+{
+    HlCursor mapping =
+        message_of(pprof, HL_PPROF_MAPPING, hl_message_number(location, HL_PPROF_LOCATION_MAPPING));
+    const char *module = string_of(pprof, mapping, HL_PPROF_MAPPING_FILE);
+    guint64 offset = hl_message_number(location, HL_PPROF_LOCATION_ADDRESS) -
+                     hl_message_number(mapping, HL_PPROF_MAPPING_START) +
+                     hl_message_number(mapping, HL_PPROF_MAPPING_OFFSET);
+    g_autofree char *place = g_strdup_printf("%s%s0x%" G_GINT64_MODIFIER "x",
+                                             module ? hl_path_base(module) : "", module ? "+" : "", offset);
+    g_autoptr(GArray) frames = hl_array_new(HlNamedFrame);
+    for (HlField field; hl_field_read(&location, &field);) {
+        if (field.number != HL_PPROF_LOCATION_LINE)
+            continue;
+        HlCursor function =
+            message_of(pprof, HL_PPROF_FUNCTION, hl_message_number(field.bytes, HL_PPROF_LINE_FUNCTION));
+        const char *name = string_of(pprof, function, HL_PPROF_FUNCTION_NAME);
+        name = name ? name : string_of(pprof, function, HL_PPROF_FUNCTION_SYMBOL);
+        hl_push(frames, HlNamedFrame, name ? name : place, module,
+                string_of(pprof, function, HL_PPROF_FUNCTION_FILE),
+                (guint32)hl_message_number(field.bytes, HL_PPROF_LINE_NUMBER),
+                (guint32)hl_message_number(function, HL_PPROF_FUNCTION_LINE));
+    }
+    if (frames->len == 0)
+        hl_push(frames, HlNamedFrame, place, module);
+    return hl_import_location(pprof->import, hl_at(frames, HlNamedFrame, 0), frames->len);
+}
+
+static void read_type(Pprof *pprof, HlCursor type)
+{
+    static const struct {
+        const char *theirs;
+        const char *ours;
+        double scale;
+    } units[] = {{"nanoseconds", "ns", 1}, {"microseconds", "ns", 1e3}, {"milliseconds", "ns", 1e6},
+                 {"seconds", "ns", 1e9},   {"bytes", "bytes", 1},       {"kilobytes", "bytes", 1024},
+                 {NULL, "count", 1}};
+    const char *name = string_of(pprof, type, HL_PPROF_TYPE_NAME);
+    const char *unit = string_of(pprof, type, HL_PPROF_TYPE_UNIT);
+    guint i = 0;
+    while (units[i].theirs && g_strcmp0(units[i].theirs, unit) != 0)
+        i++;
+    pprof->scales[hl_profile_add_metric(pprof->import->profile, name ? name : "value", units[i].ours)] =
+        units[i].scale;
+}
+
+static gboolean read_sample(Pprof *pprof, HlCursor sample, GArray *numbers, GArray *locations)
+{
+    HlProfile *profile = pprof->import->profile;
+    hl_message_numbers(sample, HL_PPROF_SAMPLE_LOCATIONS, g_array_set_size(numbers, 0));
+    g_array_set_size(locations, 0);
+    for (guint i = 0; i < numbers->len; i++) {
+        guint64 id = *hl_at(numbers, guint64, i);
+        guint32 location = hl_id_map_get(&pprof->locations, id);
+        if (location == HL_NO_ID)
+            location = hl_id_map_intern(&pprof->locations, id,
+                                        read_location(pprof, message_of(pprof, HL_PPROF_LOCATION, id)));
+        g_array_append_val(locations, location);
+    }
+    hl_message_numbers(sample, HL_PPROF_SAMPLE_VALUES, g_array_set_size(numbers, 0));
+    if (numbers->len != profile->metrics->len)
+        return FALSE;
+    double values[HL_MAX_METRICS];
+    for (guint i = 0; i < numbers->len; i++)
+        values[i] = (double)*hl_at(numbers, gint64, i) * pprof->scales[i];
+    guint32 counter = hl_profile_find_metric(profile, "samples");
+    profile->run.samples += counter != HL_NO_ID ? *hl_at(numbers, guint64, counter) : 1;
+    hl_profile_add_sample(profile, (HlSample){0, hl_import_stack(pprof->import, locations), HL_NO_ID},
+                          values);
+    return TRUE;
+}
+
+/* FALSE if the file is cut off or damaged. */
+static gboolean index_parts(Pprof *pprof)
+{
+    HlCursor file = pprof->import->bytes;
+    for (HlField field; hl_field_read(&file, &field);) {
+        if (field.number == HL_PPROF_STRING) {
+            g_ptr_array_add(pprof->strings, g_strndup(field.bytes.size ? (const char *)field.bytes.bytes : "",
+                                                      field.bytes.size));
+        } else if (field.number >= HL_PPROF_MAPPING && field.number < HL_PPROF_STRING) {
+            hl_id_map_intern(&pprof->ids[field.number], hl_message_number(field.bytes, HL_PPROF_ID),
+                             pprof->messages->len);
+            g_array_append_val(pprof->messages, field.bytes);
+        }
+    }
+    return !file.failed && pprof->strings->len > 0 && pprof->import->profile->run.complete;
+}
+
+static gboolean read_parts(Pprof *pprof, GError **error)
+{
+    HlProfile *profile = pprof->import->profile;
+    HlCursor whole = pprof->import->bytes;
+    /* Names usually come last, so the start of a file alone would be samples of nothing. */
+    if (!index_parts(pprof))
+        return hl_fail(error, HL_ERROR_FAILED, "it is cut off or damaged\ncopy it again");
+    HlField field;
+    for (HlCursor file = whole; hl_field_read(&file, &field);) {
+        if (field.number == HL_PPROF_SAMPLE_TYPE && profile->metrics->len == HL_MAX_METRICS)
+            return hl_fail(error, HL_ERROR_FAILED, "it has more than the limit of %d sample types",
+                           HL_MAX_METRICS);
+        if (field.number == HL_PPROF_SAMPLE_TYPE)
+            read_type(pprof, field.bytes);
+    }
+    if (profile->metrics->len == 0)
+        return hl_fail(error, HL_ERROR_FAILED, "it has no sample type, so it is cut off or damaged");
+    g_autoptr(GArray) numbers = hl_array_new(guint64);
+    g_autoptr(GArray) locations = hl_array_new(guint32);
+    for (HlCursor file = whole; hl_field_read(&file, &field);)
+        if (field.number == HL_PPROF_SAMPLE && !read_sample(pprof, field.bytes, numbers, locations))
+            return hl_fail(error, HL_ERROR_FAILED, "it is damaged: a sample has %u values, not %u",
+                           numbers->len, profile->metrics->len);
+
+    const char *preferred = string_of(pprof, whole, HL_PPROF_DEFAULT_TYPE);
+    guint32 metric = preferred ? hl_profile_find_metric(profile, preferred) : HL_NO_ID;
+    hl_import_prefer(pprof->import, metric != HL_NO_ID ? metric : profile->metrics->len - 1);
+    profile->run.started = hl_message_number(whole, HL_PPROF_TIME);
+    profile->run.duration = hl_message_number(whole, HL_PPROF_DURATION);
+    if (strcmp(hl_at(profile->metrics, HlMetric, 0)->unit, "bytes") == 0)
+        profile->run.kind = "heap";
+    return TRUE;
+}
+
+static gboolean read_pprof(HlImport *import, GError **error)
+{
+    g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) messages = hl_array_new(HlCursor);
+    Pprof pprof = {import, strings, messages};
+    gboolean is_read = read_parts(&pprof, error);
+    for (guint i = 0; i < G_N_ELEMENTS(pprof.ids); i++)
+        hl_id_map_clear(&pprof.ids[i]);
+    hl_id_map_clear(&pprof.locations);
+    return is_read;
+}
+
+const HlImporter hl_pprof_importer = {"pprof", recognises, read_pprof};

@@ -1,0 +1,187 @@
+/* Writes pprof, with every metric as a sample type. A location is a physical call with what is inlined in it.
+ */
+#include "base/units.h"
+#include "formats/calls.h"
+#include "formats/formats.h"
+#include "formats/pprof.h"
+#include "formats/protobuf.h"
+
+#include <libdeflate.h>
+#include <math.h>
+
+#define COMPRESSION_LEVEL 6
+
+typedef struct {
+    const HlReading *reading;
+    const HlCalls *calls;
+    GString *out;
+    GHashTable *strings; /* their numbers */
+    GString *string_table;
+    HlIdMap mappings;
+    HlIdMap functions;
+    HlIdMap chains; /* by (the chain so far, a frame) */
+    HlIdMap locations;
+} Writer;
+
+static guint string_id(Writer *writer, const char *text)
+{
+    text = text ? text : "";
+    gpointer id;
+    if (!g_hash_table_lookup_extended(writer->strings, text, NULL, &id)) {
+        g_autofree char *valid = g_utf8_make_valid(text, -1);
+        id = GUINT_TO_POINTER(g_hash_table_size(writer->strings));
+        g_hash_table_insert(writer->strings, (gpointer)text, id);
+        hl_put_bytes(writer->string_table, HL_PPROF_STRING, valid, strlen(valid));
+    }
+    return GPOINTER_TO_UINT(id);
+}
+
+/* Ids count from 1. TRUE if the key is new; `message` then has its id. */
+static gboolean take_id(HlIdMap *ids, guint64 key, guint32 *id, GString *message)
+{
+    guint32 fresh = (guint32)ids->count + 1;
+    *id = hl_id_map_intern(ids, key, fresh);
+    if (*id == fresh)
+        hl_put_number(message, HL_PPROF_ID, fresh);
+    return *id == fresh;
+}
+
+static guint32 mapping_id(Writer *writer, const HlModule *module)
+{
+    g_autoptr(GString) message = g_string_new(NULL);
+    guint32 id = 0;
+    if (module && take_id(&writer->mappings, GPOINTER_TO_SIZE(module), &id, message)) {
+        hl_put_number(message, HL_PPROF_MAPPING_FILE, string_id(writer, module->path));
+        hl_put_number(message, HL_PPROF_MAPPING_BUILD_ID, string_id(writer, module->build_id));
+        hl_put_number(message, HL_PPROF_MAPPING_HAS_FUNCTIONS, 1);
+        hl_put_message(writer->out, HL_PPROF_MAPPING, message);
+    }
+    return id;
+}
+
+static guint32 function_id(Writer *writer, guint32 function)
+{
+    const HlFunction *source = hl_profile_function(writer->reading->profile, function);
+    g_autoptr(GString) message = g_string_new(NULL);
+    guint32 id;
+    if (take_id(&writer->functions, function, &id, message)) {
+        hl_put_number(message, HL_PPROF_FUNCTION_NAME,
+                      string_id(writer, hl_reading_name(writer->reading, function)));
+        hl_put_number(message, HL_PPROF_FUNCTION_FILE, string_id(writer, source->file));
+        hl_put_number(message, HL_PPROF_FUNCTION_LINE, source->line);
+        hl_put_message(writer->out, HL_PPROF_FUNCTION, message);
+    }
+    return id;
+}
+
+static guint32 location_id(Writer *writer, const guint32 *frames, guint count)
+{
+    guint32 chain = HL_NO_ID;
+    for (guint i = 0; i < count; i++)
+        chain =
+            hl_id_map_intern(&writer->chains, hl_id_pair(chain, frames[i]), (guint32)writer->chains.count);
+    guint32 id = hl_id_map_get(&writer->locations, chain);
+    if (id != HL_NO_ID)
+        return id;
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(NULL);
+    take_id(&writer->locations, chain, &id, message);
+    for (guint i = 0; i < count; i++) {
+        const HlPathNode *frame = hl_at(writer->calls->frames, HlPathNode, frames[i]);
+        const char *file = hl_profile_function(writer->reading->profile, frame->function)->file;
+        hl_put_number(line, HL_PPROF_LINE_FUNCTION, function_id(writer, frame->function));
+        hl_put_number(line, HL_PPROF_LINE_NUMBER, g_strcmp0(file, frame->file) == 0 ? frame->line : 0);
+        hl_put_message(message, HL_PPROF_LOCATION_LINE, line);
+        if (i + 1 == count)
+            hl_put_number(
+                message, HL_PPROF_LOCATION_MAPPING,
+                mapping_id(writer, hl_profile_function_module(writer->reading->profile, frame->function)));
+    }
+    hl_put_message(writer->out, HL_PPROF_LOCATION, message);
+    return id;
+}
+
+static void put_type(Writer *writer, guint field, const HlMetric *metric)
+{
+    g_autoptr(GString) message = g_string_new(NULL);
+    hl_put_number(message, HL_PPROF_TYPE_NAME, string_id(writer, metric->name));
+    hl_put_number(message, HL_PPROF_TYPE_UNIT,
+                  string_id(writer, strcmp(metric->unit, "ns") == 0 ? "nanoseconds" : metric->unit));
+    hl_put_message(writer->out, field, message);
+}
+
+static void put_samples(Writer *writer, GPtrArray *columns, HlSink *sink)
+{
+    g_autoptr(GArray) frames = hl_array_new(guint32);
+    g_autoptr(GString) sample = g_string_new(NULL);
+    g_autoptr(GString) packed = g_string_new(NULL);
+    for (guint32 node = 0; node < writer->calls->nodes->len; node++) {
+        gboolean has_value = FALSE;
+        g_string_truncate(packed, 0);
+        for (guint i = 0; i < columns->len; i++) {
+            double value =
+                *hl_at(g_array_set_size(columns->pdata[i], writer->calls->nodes->len), double, node);
+            if (value != round(value))
+                hl_warn(sink, "rounded", "pprof has only whole numbers, so each stack's value is rounded");
+            has_value |= value != 0;
+            hl_put_varint(packed, (guint64)llround(CLAMP(value, -9e18, 9e18)));
+        }
+        if (!has_value)
+            continue;
+        hl_put_message(sample, HL_PPROF_SAMPLE_VALUES, packed);
+        hl_calls_frames(writer->calls, node, frames);
+        for (guint first = 0, last = 0; last < frames->len; last++) {
+            if (last + 1 < frames->len &&
+                hl_at(writer->calls->frames, HlPathNode, *hl_at(frames, guint32, last))->is_inlined)
+                continue;
+            hl_put_varint(packed, location_id(writer, hl_at(frames, guint32, first), last + 1 - first));
+            first = last + 1;
+        }
+        hl_put_message(sample, HL_PPROF_SAMPLE_LOCATIONS, packed);
+        hl_put_message(writer->out, HL_PPROF_SAMPLE, sample);
+    }
+}
+
+static void append_compressed(GString *out, const GString *contents)
+{
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
+    gsize start = out->len;
+    g_string_set_size(out, start + libdeflate_gzip_compress_bound(compressor, contents->len));
+    g_string_truncate(out, start + libdeflate_gzip_compress(compressor, contents->str, contents->len,
+                                                            out->str + start, out->len - start));
+    libdeflate_free_compressor(compressor);
+}
+
+static gboolean write_pprof(const HlReading *reading, GString *out, HlSink *sink, GError **error)
+{
+    HlProfile *profile = reading->profile;
+    g_auto(HlCalls) calls = hl_calls_new(TRUE);
+    g_autoptr(GString) contents = g_string_new(NULL);
+    g_autoptr(GString) string_table = g_string_new(NULL);
+    g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    Writer writer = {reading, &calls, contents, strings, string_table};
+    string_id(&writer, "");
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const HlMetric *metric = hl_at(profile->metrics, HlMetric, i);
+        HlQuery query = reading->query;
+        query.metric = metric->name;
+        g_autoptr(HlReading) other = metric == reading->metric ? NULL : hl_reading_new(profile, &query, NULL);
+        g_ptr_array_add(columns, hl_calls_sum(&calls, other ? other : reading));
+        put_type(&writer, HL_PPROF_SAMPLE_TYPE, metric);
+    }
+    put_samples(&writer, columns, sink);
+    put_type(&writer, HL_PPROF_PERIOD_TYPE, reading->metric);
+    gboolean is_timed = profile->run.frequency && strcmp(reading->metric->unit, "ns") == 0;
+    hl_put_number(contents, HL_PPROF_PERIOD, is_timed ? HL_NS_PER_SECOND / profile->run.frequency : 1);
+    hl_put_number(contents, HL_PPROF_DEFAULT_TYPE, string_id(&writer, reading->metric->name));
+    hl_put_number(contents, HL_PPROF_TIME, profile->run.started);
+    hl_put_number(contents, HL_PPROF_DURATION, profile->run.duration);
+    append_compressed(out, g_string_append_len(contents, string_table->str, (gssize)string_table->len));
+    HlIdMap *const maps[] = {&writer.mappings, &writer.functions, &writer.chains, &writer.locations};
+    for (guint i = 0; i < G_N_ELEMENTS(maps); i++)
+        hl_id_map_clear(maps[i]);
+    return TRUE;
+}
+
+const HlExport hl_pprof_export = {"pprof", ".pb.gz", TRUE, write_pprof};
