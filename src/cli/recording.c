@@ -26,6 +26,17 @@ static gboolean fail_to_start(HlCli *cli, GError **error)
     return FALSE;
 }
 
+/* The commonest slip: our options after the program are the program's. */
+static void hint_at_late_options(HlCli *cli)
+{
+    for (guint i = 2; i < cli->operand_count; i++)
+        if (strcmp(cli->operands[i - 1], "-o") == 0 && g_str_has_suffix(cli->operands[i], ".loupe") &&
+            !g_str_has_suffix(cli->operands[0], "hotloupe"))
+            hl_warn(cli->context.sink, "late-option",
+                    "-o %s went to the program\nput hotloupe's options before the program's name",
+                    cli->operands[i]);
+}
+
 static void tell_ending(HlCli *cli, const HlRecordResult *result)
 {
     if (result->signal && result->signal != SIGINT)
@@ -44,7 +55,7 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
         return hl_fail(error, HL_ERROR_USAGE, "name either a program to run or a --pid, not both");
     HlTargetRequest request = hl_request_to_run(cli, HL_PURPOSE_RUN);
     g_autoptr(HlProgram) program = options->pid ? NULL : hl_target_resolve(&request, &cli->context, error);
-    if (options->pid && !options->duration)
+    if (options->pid && !options->duration && kill((pid_t)options->pid, 0) == 0)
         hl_say(cli->context.sink, HL_SAY_STATUS, "recording process %u until it ends, or you press Ctrl-C",
                options->pid);
     HlRecordOptions record = {program,           (pid_t)options->pid,    options->output,
@@ -56,6 +67,7 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
     if (path) {
         (void)fputc('\n', stderr);
         tell_ending(cli, &result);
+        hint_at_late_options(cli);
     }
     if (path && !hl_profile_view_open(view, cli, (char *[]){path, NULL}, error))
         return FALSE;

@@ -122,7 +122,7 @@ static void receive(gpointer data, guint size, const char *text)
         return;
     HlCursor rest = receiver->bytes;
     HlDecoded *decoded = add_item(receiver, size, text ? receiver->text->str : NULL);
-    if (text)
+    if (text && *text)
         arch->explain(&(HlRawInstruction){decoded->text, decoded->address, hl_cursor_slice(&rest, size),
                                           &receiver->partial},
                       &decoded->meaning);

@@ -4,7 +4,11 @@
 #include "arch/arch.h"
 #include "base/context.h"
 
-typedef enum { HL_SYNTAX_INTEL, HL_SYNTAX_ATT } HlSyntax;
+typedef enum {
+    HL_SYNTAX_INTEL,
+    HL_SYNTAX_ATT,
+    HL_SYNTAX_ADDRESSES, /* for speed: an instruction that names no address may be left without text */
+} HlSyntax;
 
 /* Bytes to decode; they need not be in any file. */
 typedef struct {

@@ -32,7 +32,7 @@ static gpointer open_zydis(const HlContext *context, const HlArch *arch, HlSynta
         ZydisDecoderInit(&zydis->decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
     ZydisFormatterInit(&zydis->formatter,
                        syntax == HL_SYNTAX_ATT ? ZYDIS_FORMATTER_STYLE_ATT : ZYDIS_FORMATTER_STYLE_INTEL);
-    ZydisFormatterSetProperty(&zydis->formatter, ZYDIS_FORMATTER_PROP_FORCE_SIZE, syntax == HL_SYNTAX_INTEL);
+    ZydisFormatterSetProperty(&zydis->formatter, ZYDIS_FORMATTER_PROP_FORCE_SIZE, syntax != HL_SYNTAX_ATT);
     for (guint i = 0; i < G_N_ELEMENTS(properties); i++)
         ZydisFormatterSetProperty(&zydis->formatter, properties[i].property, properties[i].value);
     return zydis;
@@ -74,6 +74,14 @@ static void mark_indirect(GString *text, const ZydisDecodedInstruction *instruct
         g_string_insert_c(text, space + 1 - text->str, '*');
 }
 
+/* A number below 64 KiB is no address. */
+static gboolean may_name_address(const ZydisDecodedInstruction *instruction)
+{
+    gboolean is_relative = (instruction->attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0;
+    return is_relative || (guint64)instruction->raw.disp.value + G_MAXUINT16 > 2 * G_MAXUINT16 ||
+           instruction->raw.imm[0].value.u > G_MAXUINT16;
+}
+
 static gboolean decode(gpointer state, const HlCode *code, HlEmitFunc emit, gpointer receiver, GError **error)
 {
     const Zydis *zydis = state;
@@ -84,15 +92,19 @@ static gboolean decode(gpointer state, const HlCode *code, HlEmitFunc emit, gpoi
         char buffer[256];
         HlCursor rest = bytes;
         size_t left = hl_cursor_left(&rest);
-        gboolean decoded = ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis->decoder, hl_cursor_take(&rest, left),
-                                                               left, &instruction, operands)) &&
-                           ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-                               &zydis->formatter, &instruction, operands, instruction.operand_count_visible,
-                               buffer, sizeof buffer, code->address + bytes.at, NULL));
-        if (decoded) {
-            g_string_assign(text, buffer);
+        ZydisDecoderContext context;
+        gboolean decoded = ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+            &zydis->decoder, &context, hl_cursor_take(&rest, left), left, &instruction));
+        g_string_truncate(text, 0);
+        if (decoded && (zydis->syntax != HL_SYNTAX_ADDRESSES || may_name_address(&instruction))) {
+            decoded = ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&zydis->decoder, &context, &instruction,
+                                                              operands, instruction.operand_count)) &&
+                      ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+                          &zydis->formatter, &instruction, operands, instruction.operand_count_visible,
+                          buffer, sizeof buffer, code->address + bytes.at, NULL));
+            g_string_assign(text, decoded ? buffer : "");
             respell_condition(text, &instruction);
-            if (zydis->syntax == HL_SYNTAX_ATT)
+            if (decoded && zydis->syntax == HL_SYNTAX_ATT)
                 mark_indirect(text, &instruction, &operands[0]);
         }
         guint size = decoded ? instruction.length : 1;

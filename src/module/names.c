@@ -250,6 +250,8 @@ void hl_name_from_symbol(HlFunction *function, const char *symbol, GStringChunk 
 
 char *hl_symbol_name(const char *symbol)
 {
+    if (!strpbrk(symbol, ".@") && !g_str_has_prefix(symbol, "_Z") && !g_str_has_prefix(symbol, "_R"))
+        return g_strdup(symbol);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
     HlFunction function = {0};
     hl_name_from_symbol(&function, symbol, strings);

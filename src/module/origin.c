@@ -22,8 +22,8 @@ static gboolean passes_through_any(const char *path, const char *const *folders)
 
 HlOrigin hl_origin_of_source(const char *path)
 {
-    static const char *const toolchain_roots[] = {"/rustc/",       "/rust/deps/",    "/usr/src/rustc-",
-                                                  "/usr/include/", "/usr/local/go/", NULL};
+    static const char *const toolchain_roots[] = {"/rustc/", "/rust/deps/", "/usr/src/rustc-",
+                                                  "/usr/include/", NULL};
     static const char *const toolchain_folders[] = {"/include/c++/",  "/lib/gcc/", "/lib/clang/",
                                                     "/lib/rustlib/",  "/sysdeps/", "/libgcc/",
                                                     "/libstdc++-v3/", NULL};

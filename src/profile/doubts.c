@@ -17,9 +17,11 @@ static void warn_of_few_samples(const HlReading *reading, HlSink *sink)
         return;
     double busy = (double)run->samples / (double)run->frequency * 1e9 + (double)run->kernel_time;
     const char *cure =
-        run->duration > 200 * HL_NS_PER_MS && busy < 0.25 * (double)run->duration
+        run->duration > 200 * HL_NS_PER_MS && busy < 0.1 * (double)run->duration
             ? "it spent its time waiting, not computing; only time on a CPU is sampled"
-            : "give it more work, so that it computes for a second or more, or sample faster with -F 10000";
+        : run->frequency < 10000
+            ? "give it more work, so that it computes for a second or more, or sample faster with -F 10000"
+            : "give it more work, so that it computes for a second or more";
     if (run->samples == 0)
         hl_warn(sink, "no-samples", "no samples: the run of %s was too short to sample\n%s",
                 hl_format_time((double)run->duration).text, cure);
@@ -46,7 +48,9 @@ static void warn_of_modules(const HlReading *reading, HlSink *sink)
         gboolean is_only_program = is_program;
         for (guint j = 0; j < profile->modules->len && is_only_program; j++)
             is_only_program = j == i || !((HlModule *)profile->modules->pdata[j])->is_executable;
+        /* Allocations are charged to the user's lines, whatever library makes them. */
         gboolean is_notable =
+            (is_program || !profile->heap) &&
             values[i] > reading->total * (is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE);
         const char *advice = is_notable || is_only_program ? hl_module_debug_advice(module) : NULL;
         if (advice)

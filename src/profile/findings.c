@@ -70,6 +70,9 @@ static char *look_for_leak(const HlSites *sites, const HlSite *site, double *wei
     double leaked = site->figures[HL_HEAP_LEAKED];
     double part = MIN(1, share(sites, leaked, HL_HEAP_PEAK));
     *weight = LEAST_WEIGHT_OF_LEAK + (1 - LEAST_WEIGHT_OF_LEAK) * part;
+    /* A trifle in code without lines is nothing that the user could act on. */
+    if (!site->place.line && part < NOTABLE_SHARE)
+        return NULL;
     if (leaked > 0 && !(sites->heap->flags & HL_HEAP_WAS_STOPPED))
         return g_strdup_printf("%s from this line was never freed", BYTES(leaked));
     if (leaked > 0 && site->kept_growing)

@@ -40,11 +40,14 @@ void hl_site_ids_clear(HlSiteIds *ids)
 /* Gives each stack's site plus one, or 0. A site that makes several calls is shown with its most frequent. */
 static guint32 *place_stacks(HlSites *sites)
 {
-    static const HlHeapMetric events[] = {HL_HEAP_ALLOCATIONS, HL_HEAP_MAPPED};
+    static const HlHeapMetric events[] = {HL_HEAP_ALLOCATIONS, HL_HEAP_MAPPED, HL_HEAP_PEAK};
     guint32 *site_of_stack = g_new0(guint32, sites->reading->profile->stacks->len);
     g_auto(HlSiteIds) ids = {0};
     g_autoptr(GArray) most = hl_array_new(double);
     for (guint i = 0; i < G_N_ELEMENTS(events); i++) {
+        /* Massif's files have only the peak. */
+        if (events[i] == HL_HEAP_PEAK && hl_sites_know(sites, HL_HEAP_ALLOCATIONS))
+            continue;
         g_autoptr(HlReading) reading = hl_reading_in_full(sites->reading, hl_heap_metrics[events[i]].name);
         for (guint j = 0; reading && j < reading->leaves->len; j++) {
             const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, j);
@@ -186,4 +189,11 @@ GPtrArray *hl_sites_on_timeline(const HlSites *sites, guint limit)
     g_ptr_array_sort_with_data(top, compare_most_live, GUINT_TO_POINTER(sites->heap->timeline->len));
     g_ptr_array_set_size(top, (gint)MIN(limit, top->len));
     return top;
+}
+
+gboolean hl_sites_know(const HlSites *sites, HlHeapMetric metric)
+{
+    return metric == HL_HEAP_UNUSED
+               ? sites->knows_unused
+               : hl_profile_find_metric(sites->reading->profile, hl_heap_metrics[metric].name) != HL_NO_ID;
 }

@@ -32,6 +32,9 @@ HlSites *hl_sites_new(const HlReading *reading);
 void hl_sites_free(HlSites *sites);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSites, hl_sites_free)
 
+/* An imported profile has only some of the metrics; the figures of the others are 0, and mean nothing. */
+gboolean hl_sites_know(const HlSites *sites, HlHeapMetric metric);
+
 /* The sites (const HlSite *) that hold the most at some time, largest first. */
 GPtrArray *hl_sites_on_timeline(const HlSites *sites, guint limit);
 

@@ -32,7 +32,12 @@ static void pack_places(HlPacker *packer, HlBody *body, HlDisassembler *disassem
         const HlMeaning *meaning = &hl_at(disassembly->instructions, HlDecoded, i)->meaning;
         HlPlace place;
         guint32 fresh = (guint32)seen.count;
-        if (!hl_names_address(module, meaning) || hl_id_map_intern(&seen, meaning->target, fresh) != fresh ||
+        /* A jump to an instruction of the body gets a label; one to its host's part gets a name in a copy. */
+        gboolean stays_inside = body->scopes->len == 1 && meaning->ref == HL_REF_CODE &&
+                                meaning->flow != HL_FLOW_CALL &&
+                                hl_array_find_range(body->spans, meaning->target);
+        if (stays_inside || !hl_names_address(module, meaning) ||
+            hl_id_map_intern(&seen, meaning->target, fresh) != fresh ||
             !module->ops->describe(module, meaning->target, &place))
             continue;
         hl_pack_number(packer, meaning->target);

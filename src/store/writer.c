@@ -335,7 +335,7 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
 {
     /* Only to find what operands name: so the quickest that reads this machine, whatever the settings say. */
     g_autoptr(HlDisassembler) disassembler = hl_disassembler_new_of(
-        context, hl_arch_is_x86(hl_arch_host()) ? "zydis" : "capstone,llvm", HL_SYNTAX_INTEL, error);
+        context, hl_arch_is_x86(hl_arch_host()) ? "zydis" : "capstone,llvm", HL_SYNTAX_ADDRESSES, error);
     HlDatabase *database = disassembler ? hl_database_create(path, error) : NULL;
     if (!database)
         return NULL;

@@ -77,6 +77,9 @@ HlProgram *hl_target_resolve(const HlTargetRequest *request, const HlContext *co
     g_autoptr(HlTarget) target = hl_target_open(request, context, error);
     if (!target)
         return NULL;
+    if (target->units->len == 1 && hl_at(target->units, HlUnit, 0)->label &&
+        g_str_has_prefix(hl_at(target->units, HlUnit, 0)->label, "--"))
+        hl_say(context->sink, HL_SAY_STATUS, "building %s", hl_at(target->units, HlUnit, 0)->label);
     if (target->units->len == 1)
         return hl_target_build(target, hl_at(target->units, HlUnit, 0), (HlRecipe){0}, error);
     g_autoptr(GString) list = g_string_new(NULL);

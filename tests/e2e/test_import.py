@@ -182,6 +182,7 @@ def test_massif_and_dhat_are_heap_profiles(hotloupe, valgrind_files):
         1_001_000,
         1000,
     )
+    assert massif["heap"]["allocations"] is None
     assert max(point[1] for point in massif["heap"]["timeline"]) == 1_000_000
 
 

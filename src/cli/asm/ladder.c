@@ -222,9 +222,9 @@ static void explain_absence(const Climb *climb, GError **error)
     else if (hl_at(climb->target->units, HlUnit, 0)->source)
         hl_add_cure(error, HL_ERROR_NOT_FOUND, "leave out the name to list the functions that have code");
     else
-        hl_add_cure(
-            error, HL_ERROR_NOT_FOUND,
-            "the compiler may have removed it; leave out the name to list the functions that have code");
+        hl_add_cure(error, HL_ERROR_NOT_FOUND,
+                    "the compiler may have removed it, or the file may be stripped; leave out the name to "
+                    "list the functions that have code");
 }
 
 static HlMention mention_in(const HlUnit *unit, const HlPattern *pattern)

@@ -93,7 +93,7 @@ static void parse_heading(const char *line, Heading *heading)
         next + 1 == list->len || (next + 1 < list->len && g_str_has_suffix(words[next + 1], ":"));
     if (has_time && ends_or_has_event && consists_of(words[next], G_CSET_DIGITS))
         heading->period = g_ascii_strtod(words[next++], NULL);
-    else if (!has_time && anchor >= 3 && is_id(words[anchor - 1]) &&
+    else if (!has_time && anchor >= 3 && anchor < list->len && is_id(words[anchor - 1]) &&
              (is_id(words[anchor - 2]) || words[anchor - 2][0] == '['))
         heading->period = g_ascii_strtod(words[--anchor], NULL);
     if (next < list->len && g_str_has_suffix(words[next], ":")) {

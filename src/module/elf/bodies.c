@@ -17,6 +17,11 @@ static HlFunction *function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, 
         g_autofree char *name = g_strconcat(function->name, "@plt", NULL);
         function->name = function->instance = hl_intern(elf->base.strings, name);
     }
+    if (symbol->is_resolver) {
+        g_autofree char *instance =
+            g_strconcat(function->name, " (this only picks one of its variants for the processor)", NULL);
+        function->instance = hl_intern(elf->base.strings, instance);
+    }
     function->origin = (guint8)hl_origin_of(function, &elf->facts);
     return function;
 }

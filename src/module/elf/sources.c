@@ -83,9 +83,8 @@ HlSource *hl_elf_read_source(HlModule *module, const char *path)
                 path, module->name);
     else if (hl_origin_of_source(path) == HL_ORIGIN_OWN && !hl_is_system_module(module->path))
         hl_warn(sink, "no-source",
-                "the source of %s is not where it was built\nsay where it is with --source-map OLD=NEW; -v "
-                "shows the paths",
-                module->name);
+                "some source files are not where they were built\nsay where they are with --source-map "
+                "OLD=NEW; -v shows their paths");
     if (!source)
         hl_say(sink, HL_SAY_DETAIL, "no source at %s%s", path,
                g_str_has_prefix(path, RUST_PREFIX) ? "; `rustup component add rust-src` brings it" : "");

@@ -65,6 +65,7 @@ static void add_symbol(HlSymbols *symbols, const HlElfFile *file, const GElf_Sym
     entry.range.end = symbol->st_size || !entry.is_code ? entry.range.start + symbol->st_size
                                                         : header->sh_addr + header->sh_size;
     entry.rank = rank_of(entry.name, symbol);
+    entry.is_resolver = GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
     entry.local_entry =
         file->header.e_machine == EM_PPC64 ? (guint8)PPC64_LOCAL_ENTRY_OFFSET(symbol->st_other) : 0;
     const char *stub = strstr(entry.name, ".plt_");

@@ -10,7 +10,8 @@ typedef struct {
     guint rank;       /* of the names of one address, people know the lowest best */
     gboolean is_code;
     gboolean is_plt;
-    guint8 local_entry; /* on PowerPC, callers in the same module enter this far in */
+    gboolean is_resolver; /* of an indirect function */
+    guint8 local_entry;   /* on PowerPC, callers in the same module enter this far in */
 } HlSymbol;
 
 /* A word that the dynamic linker fills in: with the address of `name`, or else with `target`. */

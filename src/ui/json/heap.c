@@ -26,7 +26,7 @@ static void add_figures(json_object *object, const HlSites *sites, const HlSite 
 {
     for (guint i = 0; i < HL_HEAP_METRICS; i++)
         hl_json_set(object, i == HL_HEAP_SHORT_LIVED ? "short_lived" : hl_heap_metrics[i].name,
-                    i != HL_HEAP_UNUSED || sites->knows_unused ? hl_json_new_number(site->figures[i]) : NULL);
+                    hl_sites_know(sites, i) ? hl_json_new_number(site->figures[i]) : NULL);
     hl_json_number(object, "largest", (double)site->shape.largest);
     hl_json_number(object, "growths", (double)site->shape.growths);
     add_classes(object, "sizes", site->shape.sizes, hl_heap_size_limits);

@@ -36,6 +36,10 @@ static void put_totals(HlPage *page, const HlSites *sites)
     hl_put(page, HL_PLAIN, " at the peak");
     if (sites->knows_unused)
         hl_putf(page, HL_PLAIN, " (%s never written)", figure_of(total, HL_HEAP_UNUSED).text);
+    if (!hl_sites_know(sites, HL_HEAP_ALLOCATIONS)) {
+        hl_end_line(page);
+        return;
+    }
     hl_putf(page, HL_BOLD, ", %s", figure_of(total, HL_HEAP_ALLOCATIONS).text);
     hl_putf(page, HL_PLAIN, " allocation%s of %s in all, ",
             hl_plural(total->figures[HL_HEAP_ALLOCATIONS] == 1), figure_of(total, HL_HEAP_BYTES).text);
@@ -55,7 +59,8 @@ static void put_sites(HlPage *page, const HlSites *sites, guint limit)
     guint widths[HL_HEAP_METRICS] = {0};
     hl_end_line(page);
     for (guint i = 0; i < HL_HEAP_METRICS; i++) {
-        gboolean is_main = i <= HL_HEAP_LEAKED || i == HL_HEAP_REALLOCS || i == HL_HEAP_UNUSED;
+        gboolean is_main =
+            (i <= HL_HEAP_LEAKED || i == HL_HEAP_REALLOCS || i == HL_HEAP_UNUSED) && hl_sites_know(sites, i);
         if (strcmp(sites->reading->metric->name, hl_heap_metrics[i].name) == 0 ||
             (is_main && sites->total.figures[i] != 0)) {
             widths[i] = 2 + MAX(MAX(hl_text_width(title_of(sites, i)),
