@@ -42,6 +42,9 @@ static HlFunction name_function(HlImport *import, const HlNamedFrame *frame)
     function.origin =
         (guint8)hl_origin_of(&function, &(HlOriginFacts){frame->module ? frame->module : "",
                                                          .include = include, .exclude = exclude});
+    /* Go inlines little, and its users expect to see every function of its runtime. */
+    if (frame->file && g_str_has_suffix(frame->file, ".go"))
+        function.origin = HL_ORIGIN_OWN;
     return function;
 }
 
