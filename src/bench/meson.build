@@ -1,10 +1,15 @@
 core_sources += files(
+  'baselines.c',
+  'changes.c',
   'child.c',
+  'commit.c',
   'criterion.c',
+  'doubts.c',
   'engine.c',
   'google.c',
   'harness.c',
   'measurement.c',
+  'recorded.c',
   'runner.c',
   'stats.c',
 )

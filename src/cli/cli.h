@@ -69,6 +69,7 @@ extern const HlCommand *const hl_commands[];
 
 extern const HlCommand hl_annotate_command;
 extern const HlCommand hl_asm_command;
+extern const HlCommand hl_bench_command;
 extern const HlCommand hl_config_command;
 extern const HlCommand hl_cpu_command;
 extern const HlCommand hl_diff_command;

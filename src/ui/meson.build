@@ -1,10 +1,13 @@
 core_sources += files(
+  'exports/timings.c',
+  'json/bench.c',
   'json/compare.c',
   'json/diff.c',
   'json/heap.c',
   'json/json.c',
   'json/listing.c',
   'json/report.c',
+  'text/bench.c',
   'text/compare.c',
   'text/diff.c',
   'text/findings.c',

@@ -33,7 +33,7 @@ def brackets(module_hotloupe):
         module_hotloupe.folder / "brackets",
         ignore=shutil.ignore_patterns("target"),
     )
-    output("cargo", "build", "--release", "--offline", "--config", "profile.release.debug=true", cwd=folder)
+    output("cargo", "build", "--release", "--config", "profile.release.debug=true", cwd=folder)
     return folder / "target/release/brackets"
 
 

@@ -1,0 +1,109 @@
+/* Wrong answers, and benchmarks that measure nothing. */
+#include "bench/doubts.h"
+
+#include "base/files.h"
+#include "base/units.h"
+
+#include <math.h>
+
+#define EMPTY_TURNS 100000
+#define EMPTY_TRIES 200
+#define EMPTY_SLACK 1.25
+
+/* Sizes that span this factor should change the time by at least that one. */
+#define LEAST_SPAN 4
+#define LEAST_GROWTH 1.2
+
+static GBytes *output_of(const HlContender *contender, int interrupts, GError **error)
+{
+    HlTiming unused;
+    if (contender->prepare && !hl_child_run(contender->prepare, interrupts, FALSE, &unused, error))
+        return NULL;
+    return hl_child_capture(contender->program, interrupts, contender->may_fail, error);
+}
+
+gboolean hl_doubt_output(const HlContender *old, const HlContender *new, int interrupts, HlSink *sink,
+                         GError **error)
+{
+    g_autoptr(GBytes) after = output_of(new, interrupts, error);
+    g_autoptr(GBytes) before = after ? output_of(old, interrupts, error) : NULL;
+    if (after && !before)
+        g_prefix_error(error, "the old build: ");
+    if (!before || g_bytes_equal(before, after))
+        return before != NULL;
+    g_autoptr(GBytes) again = output_of(old, interrupts, error);
+    if (again && g_bytes_equal(before, again))
+        hl_warn(
+            sink, "output-differs",
+            "the two builds of `%s` print different output\ncheck that the new one is right: a faster wrong "
+            "answer is no gain",
+            new->program->command);
+    else if (again)
+        hl_say(sink, HL_SAY_STATUS,
+               "`%s` prints something else each time, so the builds' output is not compared",
+               new->program->command);
+    return again != NULL;
+}
+
+double hl_empty_loop_time(void)
+{
+    guint64 best = G_MAXUINT64;
+    for (guint i = 0; i < EMPTY_TRIES; i++) {
+        guint64 began = hl_now();
+        for (guint left = EMPTY_TURNS; left > 0; left--)
+            __asm__ volatile("");
+        guint64 took = hl_now() - began;
+        best = MIN(best, took);
+    }
+    return (double)best / EMPTY_TURNS;
+}
+
+/* The smallest of its family, if this is the largest and yet takes no longer. */
+static const HlResult *flat_from(const HlMeasurement *measurement, const HlResult *result)
+{
+    const HlResult *smallest = result;
+    for (guint i = 0; i < measurement->results->len; i++) {
+        const HlResult *other = measurement->results->pdata[i];
+        if (!hl_results_are_kin(result, other))
+            continue;
+        if (other->size > result->size)
+            return NULL;
+        smallest = other->size < smallest->size ? other : smallest;
+    }
+    return smallest != result && result->size >= LEAST_SPAN * smallest->size &&
+                   result->least < LEAST_GROWTH * smallest->least
+               ? smallest
+               : NULL;
+}
+
+static char *asm_command(const HlContender *contender, const char *target)
+{
+    const HlRunner *runner = contender->runner;
+    if (!runner->function_prefix)
+        return g_strdup_printf("hotloupe asm %s %s --all-copies", target, runner->focus);
+    g_autofree char *function = g_strdup_printf(
+        "%s%.*s", runner->function_prefix, (int)strcspn(contender->benchmark, "/"), contender->benchmark);
+    g_autofree char *word = hl_shell_word(function);
+    return g_strdup_printf("hotloupe asm %s %s", target, word);
+}
+
+void hl_doubt_work(const HlMeasurement *measurement, const HlContender *contender, double empty_loop,
+                   const char *target, HlSink *sink)
+{
+    const HlResult *result = contender->result;
+    if (!contender->runner->list || result->timings->len == 0)
+        return;
+    g_autofree char *command = asm_command(contender, target);
+    const HlResult *smallest = flat_from(measurement, result);
+    if (result->least <= EMPTY_SLACK * empty_loop)
+        hl_warn(
+            sink, "optimised-away",
+            "%s takes no longer than an empty loop (%s), so its work was probably optimised away\npass its "
+            "input and its result through a black_box; to see what is left: %s",
+            result->name, hl_format_time(empty_loop).text, command);
+    else if (smallest)
+        hl_warn(sink, "no-growth",
+                "%s takes no longer than %s, so its work may have been optimised away\nunless that is as it "
+                "should be, see what is left: %s",
+                result->name, smallest->name, command);
+}

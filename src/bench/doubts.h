@@ -1,0 +1,16 @@
+/* Warnings that a timing may not mean what it seems to. */
+#pragma once
+
+#include "bench/runner.h"
+
+/* Runs two builds of a command, and warns if they print different things. FALSE as for a runner. */
+gboolean hl_doubt_output(const HlContender *old, const HlContender *new, int interrupts, HlSink *sink,
+                         GError **error);
+
+/* Nanoseconds for one turn of a loop that does nothing, at best. */
+double hl_empty_loop_time(void);
+
+/* Warns if a function was perhaps optimised away. `target` holds the words by which `asm` finds its program.
+ */
+void hl_doubt_work(const HlMeasurement *measurement, const HlContender *contender, double empty_loop,
+                   const char *target, HlSink *sink);

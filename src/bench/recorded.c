@@ -1,0 +1,133 @@
+/* A harness allocates and computes too. That is left out by the runner's focus, or where iterations can be
+ * asked for, by taking one iteration from two. */
+#include "bench/recorded.h"
+
+#include "base/files.h"
+#include "base/units.h"
+#include "profile/heap.h"
+#include "record/heap/collector.h"
+#include "record/perf/sampler.h"
+#include "store/reader.h"
+
+#include <math.h>
+
+/* Higher than for `cpu`, as commands that are benchmarked are short. */
+#define FREQUENCY 4999
+#define PROFILE_TIME HL_NS_PER_SECOND
+#define MOST_RUNS 10
+
+void hl_contender_profile_clear(HlContenderProfile *profile)
+{
+    g_clear_pointer(&profile->reading, hl_reading_free);
+    g_clear_pointer(&profile->profile, hl_profile_free);
+    g_clear_pointer(&profile->focus, g_regex_unref);
+    g_clear_pointer(&profile->sink, hl_sink_free);
+    if (profile->folder)
+        hl_remove_tree(profile->folder);
+    g_clear_pointer(&profile->folder, g_free);
+}
+
+typedef struct {
+    const HlContender *contender;
+    int interrupts;
+    HlContenderProfile *into;
+} Job;
+
+static gboolean begin(const Job *job, const HlContext *context, GError **error)
+{
+    HlContenderProfile *into = job->into;
+    const char *focus = job->contender->runner->focus;
+    into->sink = hl_sink_new_holding(context->sink);
+    into->context = (HlContext){into->sink, context->settings};
+    into->focus = focus ? g_regex_new(focus, 0, 0, NULL) : NULL;
+    return (into->folder = g_dir_make_tmp("hotloupe-XXXXXX", error)) != NULL;
+}
+
+/* Adds one run to the profile. */
+static gboolean record(const Job *job, HlProgram *program, const HlCollector *collector, gpointer state,
+                       GError **error)
+{
+    const HlContender *contender = job->contender;
+    HlContenderProfile *into = job->into;
+    g_autofree char *output = g_strdup_printf("%s/%" G_GUINT64_FORMAT ".loupe", into->folder, hl_now());
+    HlTiming unused;
+    HlRecordResult result;
+    program->is_silent = TRUE;
+    if (hl_is_interrupted(job->interrupts) ||
+        (contender->prepare && !hl_child_run(contender->prepare, job->interrupts, FALSE, &unused, error)) ||
+        !hl_record(collector, state, &(HlRecordOptions){program, .output = output}, &into->context, &result,
+                   error))
+        return FALSE;
+    g_free(result.path);
+    /* The recorder has taken the signal, and passed it on. */
+    if (result.signal == SIGINT || result.signal == SIGTERM) {
+        (void)raise(result.signal);
+        return FALSE;
+    }
+    if (result.exit_code && !contender->may_fail)
+        return hl_fail(error, HL_ERROR_FAILED, "`%s` failed with status %d while it was recorded",
+                       program->command, result.exit_code);
+    g_autoptr(HlProfile) profile = hl_recording_read(output, &into->context, error);
+    if (!profile || into->profile)
+        return profile && hl_profile_merge(into->profile, profile, error);
+    into->profile = g_steal_pointer(&profile);
+    return TRUE;
+}
+
+/* Allocations and their bytes; NAN if they cannot be seen. */
+static gboolean count(const HlContender *contender, guint iterations, int interrupts,
+                      const HlContext *context, double *figures, GError **error)
+{
+    g_auto(HlContenderProfile) heap = {0};
+    Job job = {contender, interrupts, &heap};
+    g_autoptr(HlProgram) program = contender->runner->alone(contender, 0, iterations);
+    g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(FALSE);
+    if (!begin(&job, context, error) || !record(&job, program, &hl_heap_collector, collector, error))
+        return FALSE;
+    const HlHeapMetric metrics[] = {HL_HEAP_ALLOCATIONS, HL_HEAP_BYTES};
+    for (guint i = 0; i < G_N_ELEMENTS(metrics); i++) {
+        HlQuery query = {HL_FRAMES_ALL, hl_heap_metrics[metrics[i]].name, heap.focus};
+        g_autoptr(HlReading) reading = hl_reading_new(heap.profile, &query, error);
+        if (!reading)
+            return FALSE;
+        figures[i] = heap.profile->heap->flags & HL_HEAP_IS_BLIND ? NAN : reading->total;
+    }
+    if (isnan(figures[0]))
+        hl_warn(context->sink, "heap-not-seen",
+                "the allocations of `%s` cannot be counted\n`hotloupe heap` on it says why",
+                program->command);
+    return TRUE;
+}
+
+gboolean hl_contender_count_allocations(const HlContender *contender, int interrupts,
+                                        const HlContext *context, GError **error)
+{
+    double more[2];
+    double fewer[2] = {0};
+    gboolean subtracts = contender->runner->list && !contender->runner->focus;
+    if (!count(contender, 2, interrupts, context, more, error) ||
+        (subtracts && !count(contender, 1, interrupts, context, fewer, error)))
+        return FALSE;
+    contender->result->allocations = more[0] - fewer[0];
+    contender->result->allocated = more[1] - fewer[1];
+    return TRUE;
+}
+
+gboolean hl_contender_profile(const HlContender *contender, int interrupts, const HlContext *context,
+                              HlContenderProfile *profile, GError **error)
+{
+    Job job = {contender, interrupts, profile};
+    HlSamplerOptions sampling = {hl_event_find(NULL, error), FREQUENCY, HL_DEFAULT_STACK_SIZE};
+    g_autoptr(HlProgram) program = contender->runner->alone(contender, PROFILE_TIME, 0);
+    guint runs =
+        contender->runner->list ? 1 : (guint)CLAMP(PROFILE_TIME / contender->result->wall, 1, MOST_RUNS);
+    if (!sampling.event || !begin(&job, context, error))
+        return FALSE;
+    for (guint i = 0; i < runs; i++) {
+        g_autoptr(HlPerfSampler) sampler = hl_perf_sampler_new(&sampling);
+        if (!record(&job, program, &hl_perf_collector, sampler, error))
+            return FALSE;
+    }
+    profile->reading = hl_reading_new(profile->profile, &(HlQuery){.focus = profile->focus}, error);
+    return profile->reading != NULL;
+}

@@ -1,0 +1,210 @@
+/* Builds TARGET, and finds what each of its programs is to race: a kept build, or that of another commit. */
+#include "base/files.h"
+#include "base/spawn.h"
+#include "bench/commit.h"
+#include "cli/bench/private.h"
+#include "module/origin.h"
+
+#define CURRENT "current"
+#define PREVIOUS "previous"
+
+void hl_bench_build_clear(gpointer data)
+{
+    HlBenchBuild *build = data;
+    g_clear_pointer(&build->shelf, hl_shelf_free);
+    hl_program_free(build->program);
+    g_free(build->old_path);
+    g_free(build->words);
+}
+
+static gboolean run_build_command(const HlBench *bench, const char *folder, GError **error)
+{
+    HlSpawn spawn = {(const char *const[]){"sh", "-c", bench->build, NULL}, .folder = folder,
+                     .out = HL_STREAM_SHOW, .err = HL_STREAM_SHOW};
+    g_autoptr(HlSpawned) built = hl_spawn(&spawn, bench->cli->context.sink, error);
+    return built &&
+           (built->status == 0 || hl_fail(error, HL_ERROR_FAILED, "--build failed with status %d in %s",
+                                          built->status, folder ? folder : "this folder"));
+}
+
+/* The same target in another commit. */
+typedef struct {
+    char *name;
+    char *manifest;
+    char *target_dir;
+    HlTarget *target;
+} Aside;
+
+static void clear_aside(Aside *aside)
+{
+    g_clear_pointer(&aside->target, hl_target_free);
+    g_free(aside->name);
+    g_free(aside->manifest);
+    g_free(aside->target_dir);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Aside, clear_aside)
+
+static gboolean open_aside(const HlBench *bench, const HlTarget *target, Aside *aside, GError **error)
+{
+    const HlContext *context = &bench->cli->context;
+    HlTargetRequest request = target->request;
+    gboolean is_project = g_file_test(request.name, G_FILE_TEST_IS_DIR);
+    g_autofree char *folder = is_project ? g_strdup(request.name) : g_path_get_dirname(request.name);
+    g_autoptr(HlCommit) commit = hl_commit_open(bench->against, bench->build ? "." : folder, context, error);
+    if (!commit)
+        return FALSE;
+    if (!(aside->name = hl_commit_path(commit, request.name)))
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "%s is not in %s\nname a program, script or project of the repository", request.name,
+                       commit->top);
+    g_autofree char *here = hl_commit_path(commit, ".");
+    if (bench->build && !run_build_command(bench, here, error))
+        return FALSE;
+    if (!g_file_test(aside->name, G_FILE_TEST_EXISTS))
+        return hl_fail(error, HL_ERROR_FAILED, "that commit has no %s%s", request.name,
+                       bench->build ? ", even after --build" : "\nsay how it is made, as in --build make");
+    request.name = aside->name;
+    if (request.build.manifest_path)
+        request.build.manifest_path = aside->manifest = hl_commit_path(commit, request.build.manifest_path);
+    /* In a folder that both share, one build would replace the other. */
+    if (is_project || request.build.target_dir)
+        request.build.target_dir = aside->target_dir = g_build_filename(commit->aside, "target", NULL);
+    return (aside->target = hl_target_open(&request, context, error)) != NULL;
+}
+
+/* NULL with no error if that commit lacks the unit. */
+static HlProgram *build_aside(const Aside *aside, const HlUnit *unit, const HlProgram *new, GError **error)
+{
+    GArray *units = aside->target->units;
+    for (guint i = 0; i < units->len; i++) {
+        const HlUnit *other = hl_at(units, HlUnit, i);
+        if (strcmp(other->label, unit->label) != 0 && strcmp(other->label, aside->name) != 0)
+            continue;
+        HlProgram *old = hl_target_build(aside->target, other, (HlRecipe){0}, error);
+        if (old) {
+            g_free(old->command);
+            old->command = g_strdup(new->command);
+        }
+        return old;
+    }
+    return NULL;
+}
+
+/* An unwritable folder is no reason not to measure. */
+static gboolean open_shelf(const HlBench *bench, const HlTarget *target, const HlUnit *unit,
+                           HlBenchBuild *build, GError **error)
+{
+    const HlProgram *program = build->program;
+    gboolean is_tool = !unit->source && (!g_file_test(target->request.name, G_FILE_TEST_EXISTS) ||
+                                         hl_is_system_module(program->path));
+    g_autofree char *place = g_canonicalize_filename(unit->source ? unit->source : program->path, NULL);
+    g_autofree char *here = g_get_current_dir();
+    char *key[] = {hl_path_is_under(place, here) ? place + strlen(here) : place,
+                   is_tool ? program->command : NULL, NULL};
+    g_autoptr(GError) cause = NULL;
+    build->shelf = hl_shelf_open(key, program, is_tool, bench->save || bench->baseline ? error : &cause);
+    if (cause)
+        hl_warn(bench->cli->context.sink, "not-kept", "this build is not kept for the next run: %s",
+                cause->message);
+    return build->shelf || cause;
+}
+
+static char *words_for_asm(const HlTarget *target, const HlUnit *unit)
+{
+    g_autofree char *name = hl_shell_word(target->request.name);
+    return *unit->label == '-' ? g_strdup_printf("%s %s", name, unit->label) : g_steal_pointer(&name);
+}
+
+static gboolean enter_unit(HlBench *bench, HlTarget *target, const HlUnit *unit, const Aside *aside,
+                           const HlProgram *prepare, GError **error)
+{
+    HlSink *sink = bench->cli->context.sink;
+    HlProgram *program = hl_target_build(target, unit, (HlRecipe){0}, error);
+    if (!program)
+        return FALSE;
+    hl_push(bench->builds, HlBenchBuild, program, .words = words_for_asm(target, unit),
+            .first_race = bench->races->len);
+    HlBenchBuild *build = hl_last(bench->builds, HlBenchBuild);
+    if (!bench->only_lists && !bench->is_dry && !open_shelf(bench, target, unit, build, error))
+        return FALSE;
+    g_autoptr(HlProgram) committed = aside->target ? build_aside(aside, unit, program, error) : NULL;
+    g_autoptr(HlBaseline) baseline =
+        build->shelf && !aside->target ? hl_shelf_find(build->shelf, bench->baseline, error) : NULL;
+    if (*error)
+        return FALSE;
+    const HlProgram *old = baseline ? baseline->program : committed;
+    const char *old_name = bench->against ? bench->against : bench->baseline ? bench->baseline : PREVIOUS;
+    build->old_path = old ? g_strdup(old->path) : NULL;
+    if (baseline && !old)
+        hl_warn(
+            sink, "not-raced",
+            "`%s` is compared with stored numbers, not raced: %s\nso the machine's own drift may pass for a "
+            "change; --against GITREF races two commits",
+            program->command, baseline->obstacle);
+    if (aside->target && !old)
+        hl_warn(sink, "no-baseline", "%s has no %s, so that is compared with nothing", old_name, unit->label);
+    if (unit->is_benchmark && !bench->runner && !hl_runner_find(NULL, program, NULL)->list)
+        hl_warn(
+            sink, "unknown-harness",
+            "%s does not use criterion, so it is timed as a whole program\nits harness may need `-- --bench`",
+            unit->label);
+    HlEntrant entrants[] = {{old, old_name, prepare}, {program, old || baseline ? CURRENT : NULL, prepare}};
+    gboolean is_entered =
+        hl_bench_enter(bench, entrants + !old, old ? 2 : 1, old ? NULL : baseline, old_name, error);
+    build->end_race = bench->races->len;
+    return is_entered;
+}
+
+/* A word that names no file is a whole command. */
+static GStrv target_words(const HlBench *bench, guint count, GError **error)
+{
+    char *const *operands = bench->cli->operands;
+    const char *name = count ? operands[0] : ".";
+    gboolean is_file = g_file_test(name, G_FILE_TEST_EXISTS);
+    g_auto(GStrv) command = is_file ? NULL : hl_bench_split(bench, name, error);
+    if (!is_file && !command)
+        return NULL;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    hl_add_words(words, is_file ? (char *[]){(char *)name, NULL} : command);
+    hl_add_words(words, operands + count);
+    return g_strv_builder_end(words);
+}
+
+gboolean hl_bench_enter_target(HlBench *bench, guint count, GError **error)
+{
+    if (bench->build && !run_build_command(bench, NULL, error))
+        return FALSE;
+    g_auto(GStrv) words = target_words(bench, count, error);
+    if (!words)
+        return FALSE;
+    HlTargetRequest request = {words[0], words + 1, HL_PURPOSE_BENCH, bench->cli->build};
+    g_autoptr(HlTarget) target = hl_target_open(&request, &bench->cli->context, error);
+    g_auto(Aside) aside = {0};
+    if (!target)
+        return FALSE;
+    if (bench->against && !open_aside(bench, target, &aside, error)) {
+        g_prefix_error(error, "--against %s: ", bench->against);
+        return FALSE;
+    }
+    g_autoptr(HlProgram) prepare =
+        hl_bench_resolve(bench, bench->prepares->len ? bench->prepares->pdata[0] : NULL, error);
+    for (guint i = 0; i < target->units->len && !*error; i++)
+        if (!enter_unit(bench, target, hl_at(target->units, HlUnit, i), &aside, prepare, error))
+            return FALSE;
+    return !*error;
+}
+
+gboolean hl_bench_keep_builds(HlBench *bench, GError **error)
+{
+    for (guint i = 0; i < bench->builds->len; i++) {
+        const HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
+        g_autoptr(GPtrArray) results = g_ptr_array_new();
+        for (guint race = build->first_race; race < build->end_race; race++)
+            g_ptr_array_add(results,
+                            hl_last(hl_at(bench->races, HlRace, race)->contenders, HlContender)->result);
+        if (build->shelf && (results->len || bench->save) &&
+            !hl_shelf_keep(build->shelf, results, bench->save, error))
+            return FALSE;
+    }
+    return TRUE;
+}

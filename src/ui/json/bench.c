@@ -1,0 +1,85 @@
+/* The keys of `bench --json`. */
+#include "ui/json/bench.h"
+
+static void set_interval(json_object *object, HlEstimate estimate)
+{
+    json_object *ends = hl_json_list(object, "ci");
+    json_object_array_add(ends, hl_json_new_number(estimate.low));
+    json_object_array_add(ends, hl_json_new_number(estimate.high));
+}
+
+void hl_json_parameters(json_object *object, const HlResult *result)
+{
+    if (result->parameters->len == 0)
+        return;
+    json_object *parameters = json_object_new_object();
+    hl_json_set(object, "parameters", parameters);
+    for (guint i = 0; i < result->parameters->len; i += 2) {
+        g_autofree char *name = g_utf8_make_valid(result->parameters->pdata[i], -1);
+        g_autofree char *value = g_utf8_make_valid(result->parameters->pdata[i + 1], -1);
+        json_object_object_add(parameters, name, json_object_new_string(value));
+    }
+}
+
+static void add_result(json_object *item, const HlResult *result, HlClock clock)
+{
+    hl_json_text(item, "name", result->name);
+    hl_json_text(item, "variant", result->variant);
+    hl_json_number(item, "median", result->time.value);
+    set_interval(item, result->time);
+    hl_json_number(item, "runs", result->timings->len);
+    hl_json_number(item, "outliers", result->outliers);
+    hl_json_number(item, "wall", result->wall);
+    hl_json_number(item, "cpu", result->cpu);
+    hl_json_number(item, "rss", result->rss);
+    hl_json_number(item, "allocations", result->allocations);
+    hl_json_number(item, "bytes", result->allocated);
+    hl_json_number(item, "size", result->size);
+    hl_json_number(item, "growth", result->growth);
+    hl_json_flag(item, "stored", result->is_stored);
+    hl_json_parameters(item, result);
+    json_object *times = hl_json_list(item, "times");
+    for (guint i = 0; i < result->timings->len; i++)
+        json_object_array_add(times,
+                              hl_json_new_number(hl_timing_by(hl_at(result->timings, HlTiming, i), clock)));
+}
+
+static void add_comparison(json_object *item, const HlComparison *comparison)
+{
+    hl_json_text(item, "baseline", comparison->baseline->name);
+    hl_json_text(item, "candidate", comparison->candidate->name);
+    hl_json_text(item, "baseline_variant", comparison->baseline->variant);
+    hl_json_text(item, "candidate_variant", comparison->candidate->variant);
+    hl_json_number(item, "ratio", comparison->ratio.value);
+    set_interval(item, comparison->ratio);
+    hl_json_text(item, "verdict", hl_verdict_name(comparison->verdict));
+    hl_json_flag(item, "raced", !comparison->baseline->is_stored);
+    hl_json_set(item, "runs_needed",
+                comparison->runs_needed ? hl_json_new_number(comparison->runs_needed) : NULL);
+}
+
+void hl_json_bench(json_object *object, const HlMeasurement *measurement)
+{
+    hl_json_text(object, "clock", measurement->clock == HL_CLOCK_CPU ? "cpu" : "wall");
+    hl_json_number(object, "margin", measurement->margin);
+    hl_json_flag(object, "complete", !measurement->is_interrupted);
+    json_object *results = hl_json_list(object, "results");
+    for (guint i = 0; i < measurement->results->len; i++) {
+        const HlResult *result = measurement->results->pdata[i];
+        if (result->timings->len)
+            add_result(hl_json_item(results), result, measurement->clock);
+    }
+    json_object *comparisons = hl_json_list(object, "comparisons");
+    for (guint i = 0; i < measurement->comparisons->len; i++)
+        add_comparison(hl_json_item(comparisons), hl_at(measurement->comparisons, HlComparison, i));
+    json_object *changes = measurement->changes ? json_object_new_array() : NULL;
+    hl_json_set(object, "changed_functions", changes);
+    for (guint i = 0; changes && i < measurement->changes->len; i++) {
+        const HlCodeChange *change = hl_at(measurement->changes, HlCodeChange, i);
+        json_object *item = hl_json_item(changes);
+        hl_json_text(item, "name", change->name);
+        hl_json_place(item, change->file, change->line);
+        hl_json_number(item, "old_instructions", change->instructions[HL_OLD]);
+        hl_json_number(item, "new_instructions", change->instructions[HL_NEW]);
+    }
+}

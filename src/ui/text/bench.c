@@ -1,0 +1,211 @@
+/* A table of results with only the columns that have something to say, and a line for each verdict. */
+#include "ui/text/bench.h"
+
+#include "base/units.h"
+#include "module/names.h"
+#include "ui/text/parts.h"
+
+#include <math.h>
+
+#define GAP 2
+#define NARROWEST_NAME 16
+#define MOST_CHANGES 10
+
+enum { MEDIAN, INTERVAL, GROWTH, WALL, CPU, RSS, ALLOCATIONS, BYTES, RUNS, OUTLIERS, COLUMNS };
+
+static HlFigure format_interval(double share)
+{
+    HlFigure figure;
+    g_snprintf(figure.text, sizeof figure.text, "±%.1f%%", 100 * share);
+    return figure;
+}
+
+static HlFigure format_growth(double power)
+{
+    HlFigure figure;
+    g_snprintf(figure.text, sizeof figure.text, "n^%.1f", round(10 * power) / 10 + 0.0);
+    return figure;
+}
+
+static const struct {
+    const char *title;
+    HlStyle style;
+    HlFigure (*format)(double value);
+} columns[COLUMNS] = {
+    {"median", HL_BOLD, hl_format_time},   {"", HL_DIM, format_interval},
+    {"growth", HL_PLAIN, format_growth},   {"wall", HL_PLAIN, hl_format_time},
+    {"CPU", HL_PLAIN, hl_format_time},     {"RSS", HL_PLAIN, hl_format_bytes},
+    {"allocs", HL_PLAIN, hl_format_count}, {"bytes", HL_PLAIN, hl_format_bytes},
+    {"runs", HL_DIM, hl_format_count},     {"outliers", HL_DIM, hl_format_count},
+};
+
+static HlFigure cell_of(const HlResult *result, HlClock clock, guint column)
+{
+    HlEstimate time = result->time;
+    const double values[COLUMNS] = {
+        [MEDIAN] = time.value,
+        [INTERVAL] = MAX(time.high - time.value, time.value - time.low) / time.value,
+        [GROWTH] = result->growth,
+        [WALL] = clock == HL_CLOCK_WALL ? NAN : result->wall,
+        [CPU] = clock == HL_CLOCK_CPU ? NAN : result->cpu,
+        [RSS] = result->rss,
+        [ALLOCATIONS] = result->allocations,
+        [BYTES] = result->allocated,
+        [RUNS] = result->timings->len,
+        [OUTLIERS] = result->outliers ? (double)result->outliers : NAN,
+    };
+    return isfinite(values[column]) ? columns[column].format(values[column]) : (HlFigure){""};
+}
+
+typedef struct {
+    guint name;
+    guint variant;
+    guint cells[COLUMNS]; /* with the gap before; 0 for one that is left out */
+} Widths;
+
+static Widths measure(const HlPage *page, const HlMeasurement *measurement)
+{
+    Widths widths = {0};
+    for (guint i = 0; i < measurement->results->len; i++) {
+        const HlResult *result = measurement->results->pdata[i];
+        widths.name = MAX(widths.name, hl_text_width(result->name));
+        widths.variant = MAX(widths.variant, result->variant ? hl_text_width(result->variant) + GAP : 0);
+        for (guint j = 0; result->timings->len && j < COLUMNS; j++) {
+            guint width = hl_text_width(cell_of(result, measurement->clock, j).text);
+            if (width)
+                widths.cells[j] = MAX(widths.cells[j], GAP + MAX(width, hl_text_width(columns[j].title)));
+        }
+    }
+    guint rest = widths.variant;
+    for (guint j = 0; j < COLUMNS; j++)
+        rest += widths.cells[j];
+    for (guint j = OUTLIERS; j >= RUNS && rest + MIN(widths.name, NARROWEST_NAME) > page->width; j--) {
+        rest -= widths.cells[j];
+        widths.cells[j] = 0;
+    }
+    widths.name = MIN(widths.name, MAX(page->width, rest + NARROWEST_NAME) - rest);
+    return widths;
+}
+
+/* A name that is too long gets a line to itself: commands often differ only in the part that would be cut. */
+static void put_name(HlPage *page, const Widths *widths, const char *name, const char *variant)
+{
+    hl_put(page, HL_NAME, name);
+    if (page->column > widths->name)
+        hl_end_line(page);
+    hl_pad_to(page, widths->name + (variant ? GAP : 0));
+    hl_put(page, HL_PLAIN, variant ? variant : "");
+}
+
+static void put_results(HlPage *page, const HlMeasurement *measurement, const Widths *widths)
+{
+    hl_pad_to(page, widths->name + widths->variant);
+    for (guint j = 0; j < COLUMNS; j++)
+        if (widths->cells[j])
+            hl_put_right(page, HL_DIM, columns[j].title, widths->cells[j]);
+    hl_end_line(page);
+    const char *last = "";
+    for (guint i = 0; i < measurement->results->len; i++) {
+        const HlResult *result = measurement->results->pdata[i];
+        if (result->timings->len == 0)
+            continue;
+        put_name(page, widths, result->variant && strcmp(last, result->name) == 0 ? "" : result->name,
+                 result->variant);
+        hl_pad_to(page, widths->name + widths->variant);
+        last = result->name;
+        for (guint j = 0; j < COLUMNS; j++)
+            if (widths->cells[j])
+                hl_put_right(page, columns[j].style, cell_of(result, measurement->clock, j).text,
+                             widths->cells[j]);
+        hl_end_line(page);
+    }
+}
+
+static void put_verdict(HlPage *page, const HlComparison *comparison, double margin)
+{
+    static const HlStyle styles[] = {
+        [HL_UNCLEAR] = HL_WARM, [HL_SAME] = HL_PLAIN, [HL_FASTER] = HL_GOOD, [HL_SLOWER] = HL_HOT};
+    HlEstimate ratio = comparison->ratio;
+    double saved = comparison->baseline->allocations - comparison->candidate->allocations;
+    guint indent = page->column + GAP;
+    hl_putf(page, styles[comparison->verdict], "  %-7s", hl_verdict_name(comparison->verdict));
+    hl_putf(page, HL_BOLD, " %+6.1f%%", 100 * (ratio.value - 1));
+    if (isfinite(ratio.high))
+        hl_putf(page, HL_DIM, " (%+.1f%% to %+.1f%%)", 100 * (ratio.low - 1), 100 * (ratio.high - 1));
+    if (comparison->verdict == HL_SAME)
+        hl_putf(page, HL_PLAIN, ", within ±%g%%", 100 * margin);
+    if (fabs(saved) > 0)
+        hl_putf(page, HL_PLAIN, ", %s %s allocation%s", hl_format_count(fabs(saved)).text,
+                saved > 0 ? "fewer" : "more", hl_plural((guint64)fabs(saved)));
+    if (comparison->baseline->is_stored)
+        hl_put(page, HL_WARM, ", not raced");
+    hl_end_line(page);
+    if (comparison->verdict == HL_UNCLEAR && !comparison->baseline->is_stored) {
+        hl_pad_to(page, indent);
+        hl_putf(page, HL_DIM, "to settle it: --runs %u%s", comparison->runs_needed,
+                isfinite(ratio.high) ? ", or a quieter machine" : " or more");
+        hl_end_line(page);
+    }
+}
+
+static void put_comparisons(HlPage *page, const HlMeasurement *measurement, const Widths *widths)
+{
+    const char *last = NULL;
+    gboolean has_several = FALSE;
+    GArray *comparisons = measurement->comparisons;
+    for (guint i = 1; i < comparisons->len; i++)
+        has_several |= g_strcmp0(hl_at(comparisons, HlComparison, i)->candidate->variant,
+                                 hl_at(comparisons, HlComparison, 0)->candidate->variant) != 0;
+    for (guint i = 0; i < comparisons->len; i++) {
+        const HlComparison *comparison = hl_at(comparisons, HlComparison, i);
+        const HlResult *baseline = comparison->baseline;
+        const char *against = baseline->variant ? baseline->variant : baseline->name;
+        if (g_strcmp0(last, against) != 0) {
+            hl_end_line(page);
+            hl_putf(page, HL_BOLD, "%s against %s", measurement->clock == HL_CLOCK_CPU ? "CPU time" : "Time",
+                    against);
+            hl_end_line(page);
+        }
+        last = against;
+        put_name(page, widths, comparison->candidate->name,
+                 has_several ? comparison->candidate->variant : NULL);
+        hl_pad_to(page, widths->name + (has_several ? widths->variant : 0));
+        put_verdict(page, comparison, measurement->margin);
+    }
+}
+
+static void put_changes(HlPage *page, GArray *changes)
+{
+    hl_end_line(page);
+    hl_put_lines(page, changes->len ? HL_BOLD : HL_PLAIN,
+                 changes->len ? "Functions whose machine code changed"
+                              : "None of your functions has different machine code in the two builds.",
+                 0);
+    for (guint i = 0; i < MIN(changes->len, MOST_CHANGES); i++) {
+        const HlCodeChange *change = hl_at(changes, HlCodeChange, i);
+        const guint *counts = change->instructions;
+        g_autofree char *name = hl_name_shorten(change->name);
+        g_autofree char *place = hl_place_text(change->file, change->line);
+        hl_putf(page, HL_NAME, "  %s", name);
+        hl_putf(page, HL_DIM, "  %s", counts[HL_NEW] ? place : "");
+        if (counts[HL_OLD] && counts[HL_NEW])
+            hl_putf(page, HL_PLAIN, "  %u instruction%s, was %u", counts[HL_NEW], hl_plural(counts[HL_NEW]),
+                    counts[HL_OLD]);
+        else
+            hl_put(page, HL_PLAIN, counts[HL_NEW] ? "  new" : "gone");
+        hl_end_line(page);
+    }
+    if (changes->len > MOST_CHANGES) {
+        hl_putf(page, HL_DIM, "  and %u more; --json has all", changes->len - MOST_CHANGES);
+        hl_end_line(page);
+    }
+}
+
+void hl_text_bench(HlPage *page, const HlMeasurement *measurement)
+{
+    Widths widths = measure(page, measurement);
+    put_results(page, measurement, &widths);
+    put_comparisons(page, measurement, &widths);
+    if (measurement->changes)
+        put_changes(page, measurement->changes);
+}
