@@ -9,4 +9,5 @@ foreach name : [
 endforeach
 
 executable('frames', 'tools/frames.c', dependencies: core)
+executable('engine', 'tools/engine.c', dependencies: core)
 executable('decode', 'tools/decode.c', dependencies: core)

@@ -226,7 +226,7 @@ HlResult *hl_baseline_add_result(const HlBaseline *baseline, HlMeasurement *meas
     for (json_object *round; (round = hl_member_at(baseline->numbers, name, result->timings->len));)
         hl_push(result->timings, HlTiming, figure_at(round, 0), figure_at(round, 1), NAN,
                 figure_at(round, 2));
-    hl_result_summarise(result, measurement->clock, HL_RISK / 2);
+    hl_result_summarise(result, measurement->clock);
     return result;
 }
 

@@ -4,10 +4,8 @@
 #include "base/files.h"
 #include "base/units.h"
 
-#include <math.h>
-
-#define EMPTY_TURNS 100000
-#define EMPTY_TRIES 200
+#define EMPTY_TURNS 20000
+#define EMPTY_TRIES 3
 #define EMPTY_SLACK 1.25
 
 /* Sizes that span this factor should change the time by at least that one. */
@@ -58,6 +56,17 @@ double hl_empty_loop_time(void)
     return (double)best / EMPTY_TURNS;
 }
 
+/* A core's speed changes from moment to moment, so each round is held against its own empty loop. */
+static gboolean is_empty(const HlResult *result)
+{
+    guint empty_rounds = 0;
+    for (guint i = 0; i < result->timings->len; i++) {
+        const HlTiming *timing = hl_at(result->timings, HlTiming, i);
+        empty_rounds += timing->wall <= EMPTY_SLACK * timing->empty_loop;
+    }
+    return 2 * empty_rounds >= result->timings->len;
+}
+
 /* The smallest of its family, if this is the largest and yet takes no longer. */
 static const HlResult *flat_from(const HlMeasurement *measurement, const HlResult *result)
 {
@@ -87,20 +96,19 @@ static char *asm_command(const HlContender *contender, const char *target)
     return g_strdup_printf("hotloupe asm %s %s", target, word);
 }
 
-void hl_doubt_work(const HlMeasurement *measurement, const HlContender *contender, double empty_loop,
-                   const char *target, HlSink *sink)
+void hl_doubt_work(const HlMeasurement *measurement, const HlContender *contender, const char *target,
+                   HlSink *sink)
 {
     const HlResult *result = contender->result;
     if (!contender->runner->list || result->timings->len == 0)
         return;
     g_autofree char *command = asm_command(contender, target);
     const HlResult *smallest = flat_from(measurement, result);
-    if (result->least <= EMPTY_SLACK * empty_loop)
-        hl_warn(
-            sink, "optimised-away",
-            "%s takes no longer than an empty loop (%s), so its work was probably optimised away\npass its "
-            "input and its result through a black_box; to see what is left: %s",
-            result->name, hl_format_time(empty_loop).text, command);
+    if (is_empty(result))
+        hl_warn(sink, "optimised-away",
+                "%s takes no longer than an empty loop, so its work was probably optimised away\npass its "
+                "input and its result through a black_box; to see what is left: %s",
+                result->name, command);
     else if (smallest)
         hl_warn(sink, "no-growth",
                 "%s takes no longer than %s, so its work may have been optimised away\nunless that is as it "

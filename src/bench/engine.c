@@ -3,6 +3,7 @@
 #include "bench/engine.h"
 
 #include "base/units.h"
+#include "bench/doubts.h"
 
 #define USUAL_TIME (8 * HL_NS_PER_SECOND)
 #define USUAL_TIME_ALONE (2 * HL_NS_PER_SECOND)
@@ -69,6 +70,7 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
              !hl_child_run(contender->prepare, engine->interrupts, FALSE, &unused, error)) ||
             !contender->runner->slice(contender, &timings[order[i]], error))
             return FALSE;
+        timings[order[i]].empty_loop = contender->runner->list ? hl_empty_loop_time() : 0;
     }
     for (guint i = 0; counts && i < count; i++)
         g_array_append_val(hl_at(race->contenders, HlContender, i)->result->timings, timings[i]);
@@ -83,7 +85,7 @@ static gboolean look(const Engine *engine, const HlRace *race, double risk, GArr
     gboolean is_clear = TRUE;
     for (guint i = 0; i < race->contenders->len; i++) {
         HlResult *result = hl_at(race->contenders, HlContender, i)->result;
-        hl_result_summarise(result, measurement->clock, risk);
+        hl_result_summarise(result, measurement->clock);
         if (result == baseline)
             continue;
         HlComparison comparison = hl_compare(measurement, baseline, result, risk);

@@ -75,6 +75,7 @@ const HlRunner hl_google_runner = {
     .slice = slice,
     .rest = hl_runner_remove_folder,
     .alone = alone,
-    .focus = "BenchmarkInstance::Run|RunInThread",
+    .focus = "RunSpecifiedBenchmarks",
+    .harness_prefix = "benchmark::",
     .function_prefix = "",
 };

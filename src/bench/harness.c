@@ -10,8 +10,15 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define SLICE_TIME 2e6
+/* Short, so that most runs escape the scheduler. A slice is the median of a few. */
+#define RUN_TIME 4e5
+#define RUNS_PER_SLICE 3
+
+/* A process that is kept has a runtime, whose collections should fall into every slice. */
+#define KEPT_SLICE_TIME 1e7
+
 #define QUICK_START (25 * HL_NS_PER_MS)
+#define STARTS_TRIED 4
 #define MOST_GROWTH 10
 #define MOST_ITERATIONS 1e12
 #define LONGEST_LINE 4096
@@ -22,8 +29,9 @@ typedef struct {
     int requests[2]; /* we hold both ends, so that writing to a child that has died raises no signal */
     int replies;
     GString *unread;
-    double iterations; /* of a slice; 0 until that is known */
-    gboolean starts_quickly;
+    double pace; /* about what an iteration takes; 0 until that is known */
+    guint starts;
+    guint64 quickest_start;
 } Link;
 
 static void close_pipes(Link *link)
@@ -128,18 +136,21 @@ static gboolean run(Link *link, const char *benchmark, double iterations, HlTimi
            hl_fail(error, HL_ERROR_FAILED, "`%s` answered: took %s", link->program->command, answer);
 }
 
+static double iterations_in(double time, double pace)
+{
+    return ceil(MIN(time / pace, MOST_ITERATIONS));
+}
+
 static gboolean calibrate(Link *link, const char *benchmark, GError **error)
 {
-    double iterations = 1;
-    while (link->iterations == 0) {
+    for (guint64 iterations = 1; link->pace == 0; iterations *= MOST_GROWTH) {
         HlTiming first;
         HlTiming second;
-        if (!run(link, benchmark, iterations, &first, error) ||
-            !run(link, benchmark, iterations, &second, error))
+        if (!run(link, benchmark, (double)iterations, &first, error) ||
+            !run(link, benchmark, (double)iterations, &second, error))
             return FALSE;
-        double wanted = ceil(MIN(SLICE_TIME / MIN(first.wall, second.wall), MOST_ITERATIONS));
-        link->iterations = wanted <= iterations * MOST_GROWTH ? wanted : 0;
-        iterations *= MOST_GROWTH;
+        double pace = MAX(MIN(first.wall, second.wall), RUN_TIME / MOST_ITERATIONS);
+        link->pace = iterations_in(RUN_TIME, pace) <= (double)iterations * MOST_GROWTH ? pace : 0;
     }
     return TRUE;
 }
@@ -151,32 +162,45 @@ static gboolean warm(Link *link, const HlContender *contender, GError **error)
         return FALSE;
     dprintf(link->requests[1], "warm %s\n", contender->benchmark);
     g_autofree char *answer = hear(link, "ready", error);
-    link->starts_quickly |= hl_now() - began < QUICK_START;
-    if (answer && link->iterations == 0)
-        return calibrate(link, contender->benchmark, error);
-    HlTiming unused;
-    return answer && (link->iterations == 1 ||
-                      run(link, contender->benchmark, ceil(link->iterations / 4), &unused, error));
+    guint64 took = hl_now() - began;
+    link->quickest_start = link->starts++ ? MIN(link->quickest_start, took) : took;
+    return answer && calibrate(link, contender->benchmark, error);
+}
+
+static int by_wall(const void *a, const void *b)
+{
+    return HL_COMPARE(((const HlTiming *)a)->wall, ((const HlTiming *)b)->wall);
+}
+
+static gboolean time_slice(Link *link, const HlContender *contender, HlTiming *timing, GError **error)
+{
+    if (!link->child.pid && !warm(link, contender, error))
+        return FALSE;
+    /* A start that is a little slow may be so by chance. */
+    if (link->quickest_start > QUICK_START * (link->starts < STARTS_TRIED ? STARTS_TRIED : 1))
+        return run(link, contender->benchmark, iterations_in(KEPT_SLICE_TIME, link->pace), timing, error);
+    HlTiming runs[RUNS_PER_SLICE];
+    guint count = link->pace > KEPT_SLICE_TIME ? 1 : RUNS_PER_SLICE;
+    for (guint i = 0; i < count; i++)
+        if (!run(link, contender->benchmark, iterations_in(RUN_TIME, link->pace), &runs[i], error))
+            return FALSE;
+    HlTiming whole;
+    if (!stop(link, &whole, error))
+        return FALSE;
+    qsort(runs, count, sizeof *runs, by_wall);
+    *timing = runs[count / 2];
+    timing->rss = whole.rss;
+    return TRUE;
 }
 
 static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
 {
-    Link *link = contender->state ? contender->state : (contender->state = new_link(contender->program));
-    gboolean is_first = link->iterations == 0;
-    guint64 began = hl_now();
-    if ((!link->child.pid && !warm(link, contender, error)) ||
-        !run(link, contender->benchmark, link->iterations, timing, error)) {
+    if (!contender->state)
+        contender->state = new_link(contender->program);
+    gboolean is_timed = time_slice(contender->state, contender, timing, error);
+    if (!is_timed)
         g_prefix_error(error, "%s: ", contender->benchmark);
-        return FALSE;
-    }
-    /* The first start may have been slow by chance. */
-    if (!link->starts_quickly && !(is_first && hl_now() - began < 10 * QUICK_START))
-        return TRUE;
-    HlTiming whole;
-    if (!stop(link, &whole, error))
-        return FALSE;
-    timing->rss = link->starts_quickly ? whole.rss : NAN;
-    return TRUE;
+    return is_timed;
 }
 
 static void rest(HlContender *contender)
@@ -187,8 +211,7 @@ static void rest(HlContender *contender)
 
 static HlProgram *alone(const HlContender *contender, guint64 duration, guint iterations)
 {
-    double count =
-        duration ? ceil(MIN((double)duration / contender->result->wall, MOST_ITERATIONS)) : iterations;
+    double count = duration ? iterations_in((double)duration, contender->result->wall) : iterations;
     g_autofree char *request = g_strdup_printf("run %.0f %s", count, contender->benchmark);
     return hl_program_with(contender->program, (char *[]){"--request", request, NULL});
 }

@@ -5,7 +5,7 @@
 
 /* The clocks count in steps, so a very short run can show as none. */
 #define SHORTEST_TIME 1e-6
-#define MOST_RUNS_ADVISED 1e6
+#define MOST_RUNS_ADVISED 5000
 
 static void free_result(gpointer data)
 {
@@ -68,14 +68,14 @@ static double *sorted_field(const HlResult *result, glong offset)
     return values;
 }
 
-void hl_result_summarise(HlResult *result, HlClock clock, double risk)
+void hl_result_summarise(HlResult *result, HlClock clock)
 {
     guint count = result->timings->len;
     g_autofree double *walls = sorted_field(result, G_STRUCT_OFFSET(HlTiming, wall));
     g_autofree double *cpus = sorted_field(result, G_STRUCT_OFFSET(HlTiming, cpu));
     g_autofree double *sizes = sorted_field(result, G_STRUCT_OFFSET(HlTiming, rss));
     const double *times = clock == HL_CLOCK_CPU ? cpus : walls;
-    result->time = hl_estimate_median(times, count, risk);
+    result->time = hl_estimate_median(times, count, HL_RISK);
     result->time.low = MAX(result->time.low, 0);
     result->wall = hl_quantile(walls, count, 0.5);
     result->cpu = hl_quantile(cpus, count, 0.5);
@@ -93,7 +93,7 @@ static HlEstimate paired_ratio(const HlResult *baseline, const HlResult *candida
         logs[i] = log(MAX(hl_timing_by(hl_at(candidate->timings, HlTiming, i), clock), SHORTEST_TIME) /
                       MAX(hl_timing_by(hl_at(baseline->timings, HlTiming, i), clock), SHORTEST_TIME));
     hl_sort_doubles(logs, count);
-    HlEstimate shift = hl_estimate_shift(logs, count, risk);
+    HlEstimate shift = hl_estimate_median(logs, count, risk);
     return (HlEstimate){exp(shift.value), exp(shift.low), exp(shift.high)};
 }
 
@@ -104,7 +104,7 @@ static guint runs_to_settle(HlEstimate ratio, double margin, guint runs, double 
         return MAX(hl_fewest_values(risk), runs + 1);
     double change = fabs(ratio.value - 1);
     double room = MAX(change - HL_LEAST_CHANGE, margin - change);
-    double shrinking = (ratio.high - ratio.low) / 2 / room;
+    double shrinking = log(ratio.high / ratio.low) / 2 / room;
     return (guint)MIN(ceil(runs * MAX(shrinking * shrinking, 2)), MOST_RUNS_ADVISED);
 }
 

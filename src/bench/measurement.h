@@ -20,6 +20,7 @@ typedef struct {
     double system; /* the kernel's part of `cpu` */
     double rss;    /* the process's peak, in bytes */
     int status;
+    double empty_loop; /* what a turn of an empty loop took just after; only of a function */
 } HlTiming;
 
 /* One benchmark in one build, or one command. */
@@ -87,7 +88,7 @@ static inline double hl_timing_by(const HlTiming *timing, HlClock clock)
     return clock == HL_CLOCK_CPU ? timing->cpu : timing->wall;
 }
 
-void hl_result_summarise(HlResult *result, HlClock clock, double risk);
+void hl_result_summarise(HlResult *result, HlClock clock);
 
 /* Of summarised results: round by round, unless the baseline is stored. */
 HlComparison hl_compare(const HlMeasurement *measurement, const HlResult *baseline, const HlResult *candidate,

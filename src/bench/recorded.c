@@ -74,6 +74,26 @@ static gboolean record(const Job *job, HlProgram *program, const HlCollector *co
     return TRUE;
 }
 
+/* The total of the stacks that reach the user's own code inside the harness. */
+static double total_in_benchmark(const HlReading *reading, const char *harness_prefix)
+{
+    double total = 0;
+    for (guint i = 0; i < reading->leaves->len; i++) {
+        const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, i);
+        for (guint32 at = leaf->path; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
+            guint32 function = hl_reading_path(reading, at)->function;
+            const char *name = hl_reading_name(reading, function);
+            if (g_regex_match(reading->query.focus, name, 0, NULL))
+                break;
+            if (hl_profile_is_own(reading->profile, function) && !g_str_has_prefix(name, harness_prefix)) {
+                total += leaf->value;
+                break;
+            }
+        }
+    }
+    return total;
+}
+
 /* Allocations and their bytes; NAN if they cannot be seen. */
 static gboolean count(const HlContender *contender, guint iterations, int interrupts,
                       const HlContext *context, double *figures, GError **error)
@@ -84,13 +104,16 @@ static gboolean count(const HlContender *contender, guint iterations, int interr
     g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(FALSE);
     if (!begin(&job, context, error) || !record(&job, program, &hl_heap_collector, collector, error))
         return FALSE;
+    const char *prefix = contender->runner->harness_prefix;
     const HlHeapMetric metrics[] = {HL_HEAP_ALLOCATIONS, HL_HEAP_BYTES};
     for (guint i = 0; i < G_N_ELEMENTS(metrics); i++) {
         HlQuery query = {HL_FRAMES_ALL, hl_heap_metrics[metrics[i]].name, heap.focus};
         g_autoptr(HlReading) reading = hl_reading_new(heap.profile, &query, error);
         if (!reading)
             return FALSE;
-        figures[i] = heap.profile->heap->flags & HL_HEAP_IS_BLIND ? NAN : reading->total;
+        figures[i] = heap.profile->heap->flags & HL_HEAP_IS_BLIND ? NAN
+                     : prefix                                     ? total_in_benchmark(reading, prefix)
+                                                                  : reading->total;
     }
     if (isnan(figures[0]))
         hl_warn(context->sink, "heap-not-seen",

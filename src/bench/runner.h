@@ -35,6 +35,8 @@ struct HlRunner {
     /* Matches a frame that is on the stack while the benchmark runs, in a harness that can run it only once
      * or for a time. NULL where any number of iterations can be asked for. */
     const char *focus;
+    /* If the focus takes in some of the harness too: how the names of its functions start. */
+    const char *harness_prefix;
     /* For `asm`: the function that holds the timed loop is this prefix and the benchmark's name. With NULL it
      * is the `focus`. */
     const char *function_prefix;

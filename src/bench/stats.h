@@ -1,4 +1,5 @@
-/* Estimates that assume no distribution: timings are skewed, and have outliers. */
+/* Estimates that assume no distribution: timings have a tight core and long tails. On such data the sign test
+ * gives narrower intervals than the signed-rank test or Student's. */
 #pragma once
 
 #include <glib.h>
@@ -16,10 +17,6 @@ double hl_quantile(const double *sorted, guint count, double share);
 
 /* The median, between the order statistics that the sign test gives. */
 HlEstimate hl_estimate_median(const double *sorted, guint count, double risk);
-
-/* The centre of paired differences by Hodges and Lehmann, with the interval of Wilcoxon's signed-rank test.
- */
-HlEstimate hl_estimate_shift(const double *sorted, guint count, double risk);
 
 /* Those beyond Tukey's fences. */
 guint hl_count_outliers(const double *sorted, guint count);

@@ -29,9 +29,10 @@ HlOrigin hl_origin_of_source(const char *path)
                                                     "/libstdc++-v3/", NULL};
     static const char *const library_roots[] = {"/usr/local/include/", "/usr/lib/",   "/usr/share/",
                                                 "/usr/src/debug/",     "/nix/store/", NULL};
-    static const char *const library_folders[] = {
-        "/registry/src/", "/git/checkouts/", "/pkg/mod/", "/_deps/",        "/vcpkg/", "/vcpkg_installed/",
-        "/.conan/",       "/.conan2/",       "/.nuget/",  "/node_modules/", NULL};
+    static const char *const library_folders[] = {"/registry/src/", "/git/checkouts/", "/pkg/mod/",
+                                                  "/_deps/",        "/vcpkg/",         "/vcpkg_installed/",
+                                                  "/.conan/",       "/.conan2/",       "/.nuget/",
+                                                  "/hotloupe.h",    "/node_modules/",  NULL};
     if (starts_with_any(path, toolchain_roots) || passes_through_any(path, toolchain_folders))
         return HL_ORIGIN_TOOLCHAIN;
     if (starts_with_any(path, library_roots) || passes_through_any(path, library_folders))

@@ -28,13 +28,12 @@ static gboolean count_allocations(HlBench *bench, GError **error)
 static void examine_builds(HlBench *bench)
 {
     const HlContext *context = &bench->cli->context;
-    double empty_loop = hl_empty_loop_time();
     for (guint i = 0; i < bench->builds->len; i++) {
         const HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
         for (guint race = build->first_race; race < build->end_race; race++)
             hl_doubt_work(bench->measurement,
-                          hl_last(hl_at(bench->races, HlRace, race)->contenders, HlContender), empty_loop,
-                          build->words, context->sink);
+                          hl_last(hl_at(bench->races, HlRace, race)->contenders, HlContender), build->words,
+                          context->sink);
         if (build->old_path && build->end_race > build->first_race)
             hl_measurement_compare_code(bench->measurement, build->old_path, build->program->path, context);
     }

@@ -1,0 +1,48 @@
+"""What the jobs about `hotloupe bench` share: their programs, and counting verdicts."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.measure import HOTLOUPE, PROGRAMS, ROOT, Command
+
+TRIALS = int(os.environ.get("HOTLOUPE_TRIALS", "100"))
+
+
+def printed(command: Command, folder: Path) -> str:
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def verdict(folder: Path, *words: str) -> str:
+    [comparison] = json.loads(printed([HOTLOUPE, "bench", "--json", *words], folder))["comparisons"]
+    return str(comparison["verdict"])
+
+
+def steps_in_20_ms(folder: Path) -> int:
+    """Builds ./spin, and gives the argument with which it takes that long."""
+    steps = 20_000_000
+    printed(["cc", "-O2", PROGRAMS / "spin.c", "-o", "spin"], folder)
+    result = printed([HOTLOUPE, "bench", "--json", "--clock=cpu", "-r", "9", f"./spin {steps}"], folder)
+    return int(steps * 20e6 / json.loads(result)["results"][0]["median"])
+
+
+def function_with(percent: int, folder: Path) -> str:
+    """A program whose benchmark churn/100 does that share of the usual work."""
+    name = f"./churn-{percent}"
+    printed(
+        ["cc", "-O2", f"-I{ROOT / 'include'}", f"-DSTEPS={percent}", PROGRAMS / "benches.c", "-o", name],
+        folder,
+    )
+    return name
+
+
+def count(what: str, trial: Callable[[], bool]) -> None:
+    hits, longest = 0, 0.0
+    for _ in range(TRIALS):
+        start = time.perf_counter()
+        hits += trial()
+        longest = max(longest, time.perf_counter() - start)
+    print(f"  {what:44}{hits:4} of {TRIALS}, the longest in {longest:.1f} s", flush=True)

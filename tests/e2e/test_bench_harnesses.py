@@ -1,0 +1,119 @@
+"""`bench` on functions: in include/hotloupe.h, Google Benchmark and criterion."""
+
+import shlex
+import shutil
+
+import pytest
+
+from support import ROOT, compile_program, need, output
+
+INCLUDE = f"-I{ROOT / 'include'}"
+STRICT = ["-Wall", "-Wextra", "-Werror"]
+
+
+def by_name(result):
+    return {row["name"]: row for row in result["results"] if row["variant"] in (None, "current")}
+
+
+def flagged(result):
+    return {warning["text"].split()[0]: warning["kind"] for warning in result["warnings"]}
+
+
+@pytest.mark.parametrize("compiler", [["gcc", "-std=c11"], ["clang++", "-Wno-deprecated"]])
+def test_the_header_times_only_the_loop_and_empty_benchmarks_are_flagged(hotloupe, compiler):
+    compile_program(hotloupe.folder, "benches.c", *compiler, INCLUDE, *STRICT, "-D_DEFAULT_SOURCE")
+    names = ["churn/10", "churn/100", "blocks", "careless", "careful", "flat/10", "flat/1000"]
+    assert hotloupe("bench", "--list", "./benches").stdout.split() == names
+    result = hotloupe.json("bench", "-r", 21, "./benches")
+    rows = by_name(result)
+    assert rows["blocks"]["median"] < 1e4 and 0.6 < rows["churn/100"]["growth"] < 1.4
+    assert flagged(result) == {"careless": "optimised-away", "flat/1000": "no-growth"}
+    command = shlex.split(result["warnings"][0]["text"].split("hotloupe ")[-1])
+    assert hotloupe.json(*command)["listings"][0]["function"] == "bench_careless"
+    assert [
+        row["runs"] for row in hotloupe.json("bench", "--dry", "--filter", "^care", "./benches")["results"]
+    ] == [1, 1]
+
+
+def test_two_builds_of_the_header_are_raced_by_size_with_exact_allocations(hotloupe):
+    for flags in (["-DSTEPS=400"], ["-DBLOCKS=1"]):
+        compile_program(hotloupe.folder, "benches.c", "gcc", INCLUDE, *flags)
+        result = hotloupe.json("bench", "-r", 16, "--heap", "--filter", "churn|blocks", "./benches")
+    assert [c["verdict"] for c in result["comparisons"][:2]] == ["faster", "faster"]
+    assert [(r["allocations"], r["bytes"]) for r in result["results"]] == [(0, 0)] * 4 + [(3, 300), (1, 100)]
+    assert {function["name"] for function in result["changed_functions"]} == {"churn", "bench_blocks"}
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("HOTLOUPE_LOOP { break; }", "must not leave it early"),
+        ("abort();", "Aborted"),
+        ("exit(0);", "without an answer"),
+    ],
+)
+def test_a_broken_benchmark_is_named(hotloupe, body, message):
+    (hotloupe.folder / "b.c").write_text(
+        f'#include "hotloupe.h"\nHOTLOUPE_BENCH(bad) {{ {body} }}\nHOTLOUPE_MAIN\n'
+    )
+    output("gcc", INCLUDE, "b.c", "-o", "b", cwd=hotloupe.folder)
+    said = hotloupe("bench", "./b", status=1).stderr
+    assert "bad: " in said and message in said
+
+
+def test_a_harness_that_starts_slowly_is_kept_and_its_figures_are_taken(hotloupe):
+    (hotloupe.folder / "harness").write_text(
+        """#!/bin/sh
+        echo >>starts
+        while read -r verb count _; do case $verb in
+            list) printf 'benchmark a b/8\\r\\nend\\r\\n' ;;
+            warm) sleep 0.2; echo ready ;;
+            run) echo took $((count * 700)) $((count * 300)) ;;
+        esac; done <"$HOTLOUPE_REQUESTS" >"$HOTLOUPE_REPLIES"
+        """
+    )
+    (hotloupe.folder / "harness").chmod(0o755)
+    [row] = hotloupe.json("bench", "./harness")["results"]
+    assert (row["name"], row["size"], row["wall"], row["cpu"]) == ("a b/8", 8, 700, 300)
+    assert (hotloupe.folder / "starts").read_text() == "\n\n"
+
+
+@pytest.mark.slow
+def test_google_benchmark_runs_unchanged(hotloupe):
+    need("/usr/include/benchmark/benchmark.h")
+    compile_program(hotloupe.folder, "google_benches.cpp", "g++", "-lbenchmark", name="sums")
+    small, large = hotloupe.json("bench", "-r", 5, "--heap", "--filter", "sum", "./sums")["results"]
+    assert (small["name"], small["allocations"], large["bytes"]) == ("sum (a+b)/1000", 1, 800000)
+    assert 1e2 < small["cpu"] < 1e5 and 0.7 < large["growth"] < 1.5
+    assert "no input file" in hotloupe("bench", "--filter", "broken", "./sums", status=1).stderr
+
+
+@pytest.mark.slow
+def test_criterion_shows_the_gain_of_the_tutorial_and_a_missing_black_box(hotloupe):
+    hotloupe.as_self = True
+    folder = hotloupe.folder
+    shutil.copytree(
+        ROOT / "examples/brackets", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target")
+    )
+    # One project, so that criterion is built once.
+    mix = (ROOT / "examples/black-box/benches/mix.rs").read_text()
+    (folder / "benches/mix.rs").write_text(
+        mix.replace("use black_box::mix;", (ROOT / "examples/black-box/src/lib.rs").read_text())
+    )
+    with open(folder / "Cargo.toml", "a") as manifest:
+        manifest.write(
+            '[[bench]]\nname = "mix"\nharness = false\n[profile.bench.package."*"]\nopt-level = 0\n'
+        )
+    result = hotloupe.json("bench", "-r", 9)
+    assert len(result["results"]) == 5 and flagged(result) == {"careless": "optimised-away"}
+
+    bench = folder / "benches/generate.rs"
+    bench.write_text(bench.read_text().replace("naive", "reserved"))
+    result = hotloupe.json("bench", "--bench", "generate", "--heap", "--time", 30, "--profile-diff")
+    assert [c["verdict"] for c in result["comparisons"][1:]] == ["faster", "faster"]
+    # A block for each string and one for the list; naively, a second for each, and the list's doublings.
+    assert [row["allocations"] for row in result["results"]] == [14 + 3, 15, 264 + 7, 133, 2860 + 10, 1431]
+    assert {"brackets::naive", "brackets::reserved"} <= {f["name"] for f in result["changed_functions"]}
+    assert any(
+        "realloc" in f["name"] and f["new"] < f["old"] for f in result["profile_diff"]["functions"][:6]
+    )
