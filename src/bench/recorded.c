@@ -55,8 +55,8 @@ static gboolean record(const Job *job, HlProgram *program, const HlCollector *co
     program->is_silent = TRUE;
     if (hl_is_interrupted(job->interrupts) ||
         (contender->prepare && !hl_child_run(contender->prepare, job->interrupts, FALSE, &unused, error)) ||
-        !hl_record(collector, state, &(HlRecordOptions){program, .output = output}, &into->context, &result,
-                   error))
+        !hl_record(collector, state, &(HlRecordOptions){program, .output = output, .is_unlisted = TRUE},
+                   &into->context, &result, error))
         return FALSE;
     g_free(result.path);
     /* The recorder has taken the signal, and passed it on. */

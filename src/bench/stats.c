@@ -47,8 +47,10 @@ HlEstimate hl_estimate_median(const double *sorted, guint count, double risk)
 {
     guint rank = 0;
     double log_chance = -(double)count * G_LN2;
-    for (double tail = exp(log_chance); tail <= risk / 2; tail += exp(log_chance)) {
+    double tail = exp(log_chance);
+    while (tail <= risk / 2) {
         log_chance += log((double)(count - rank) / (rank + 1));
+        tail += exp(log_chance);
         rank++;
     }
     return (HlEstimate){hl_quantile(sorted, count, 0.5), rank ? sorted[rank - 1] : -INFINITY,

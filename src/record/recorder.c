@@ -100,7 +100,7 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
         *result = (HlRecordResult){NULL, subject->exit_code, subject->signal};
         return TRUE;
     }
-    HlWriter *writer = hl_destination_claim(destination, &inner, error)
+    HlWriter *writer = options->is_unlisted || hl_destination_claim(destination, &inner, error)
                            ? hl_writer_new(destination->path, profile, options->embeds_source, &inner, error)
                            : NULL;
     follow(collector, state, &recording, writer);

@@ -46,6 +46,7 @@ typedef struct {
     guint64 duration;   /* or 0 */
     gboolean embeds_source;
     HlWindows windows;
+    gboolean is_unlisted; /* `output` is a fresh scratch file, of which ./.hotloupe takes no note */
 } HlRecordOptions;
 
 typedef struct {

@@ -111,6 +111,7 @@ def test_a_build_races_the_previous_one_and_says_what_changed(hotloupe):
         result = bench_spin(hotloupe)
         assert (verdicts(result), changed(result), warning_kinds(result)) == (["slower"], {"spin"}, set())
     moved = bench_spin(hotloupe, "--profile-diff")["profile_diff"]["functions"][0]
+    assert not list(hotloupe.folder.glob(".hotloupe/*.loupe"))
     assert moved["name"] == "spin" and moved["new"] > 3 * moved["old"]
 
     build(hotloupe, "-DFACTOR=8", "-Wl,-Ttext-segment=0x10000", "-falign-functions=256")

@@ -170,9 +170,8 @@ static const char *nth_value(GPtrArray *values, guint index)
 static void describe_parameters(const HlBench *bench, HlResult *result, const char *command, guint number)
 {
     g_ptr_array_extend_and_steal(result->parameters, combination(bench, number));
-    char *end = NULL;
-    double size = bench->parameters->len == 1 ? g_ascii_strtod(result->parameters->pdata[1], &end) : 0;
-    if (size > 0 && !*end) {
+    double size;
+    if (bench->parameters->len == 1 && read_number(result->parameters->pdata[1], &size, NULL) && size > 0) {
         result->family = g_strdup(command);
         result->size = size;
     }
