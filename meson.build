@@ -37,6 +37,7 @@ libraries = [
   dependency('libelf'),
   dependency('liblzma'),
   dependency('libzstd'),
+  dependency('ncursesw', include_type: 'system'),
   dependency('sqlite3'),
   dependency('threads'),
   dependency('zlib'),
@@ -47,6 +48,7 @@ libraries = [
 
 subdir('src')
 subdir('agents')
+subdir('web')
 
 core = declare_dependency(
   link_with: static_library('core', core_sources + freestanding_sources,

@@ -4,12 +4,14 @@
 #include "base/error.h"
 #include "base/units.h"
 
+#include <libdeflate.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #define CHUNK ((gsize)1 << 20)
 #define XZ_MEMORY_LIMIT ((guint64)1 << 30)
+#define GZIP_LEVEL 6
 #define GZIP_WINDOW (16 + MAX_WBITS)
 
 typedef enum { DONE, ENDS_EARLY, DAMAGED } Outcome;
@@ -112,4 +114,14 @@ GBytes *hl_decompress(GBytes *bytes, guint64 limit, HlWholeness *wholeness, GErr
         return NULL;
     }
     return g_bytes_ref(bytes);
+}
+
+void hl_append_gzip(GString *out, const void *bytes, gsize size)
+{
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+    gsize start = out->len;
+    g_string_set_size(out, start + libdeflate_gzip_compress_bound(compressor, size));
+    g_string_truncate(
+        out, start + libdeflate_gzip_compress(compressor, bytes, size, out->str + start, out->len - start));
+    libdeflate_free_compressor(compressor);
 }

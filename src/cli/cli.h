@@ -46,6 +46,7 @@ struct HlCli {
     gboolean is_verbose;
     gboolean wants_json;
     const char *json_file; /* for a command that runs a program */
+    const char *html_file; /* the result goes there as a page, in place of the text */
     int colour;
     gboolean shuns_pager;
     HlBuildOptions build;
@@ -78,3 +79,6 @@ extern const HlCommand hl_heap_command;
 extern const HlCommand hl_report_command;
 extern const HlCommand hl_export_command;
 extern const HlCommand hl_push_command;
+extern const HlCommand hl_flame_command;
+extern const HlCommand hl_html_command;
+extern const HlCommand hl_view_command;

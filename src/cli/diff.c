@@ -3,6 +3,7 @@
 #include "cli/profiles.h"
 #include "store/folder.h"
 #include "store/reader.h"
+#include "ui/html/page.h"
 #include "ui/text/diff.h"
 #include "ui/text/parts.h"
 
@@ -41,6 +42,7 @@ static gboolean run(HlCli *cli, GError **error)
     const HlOption own[] = {{"top", 'n', "N", "show N rows (20); 0 for all", HL_OPTION_COUNT, &top}};
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&old, cli);
+    hl_cli_add_html_option(cli);
     if (!hl_cli_parse(cli, HL_SIDES, error))
         return FALSE;
     if (cli->operand_count == 1)
@@ -57,6 +59,13 @@ static gboolean run(HlCli *cli, GError **error)
         return FALSE;
     if (cli->json)
         hl_json_diff(cli->json, diff);
+    if (cli->html_file) {
+        g_autoptr(HlDisassembler) disassembler =
+            hl_disassembler_new(&cli->context, hl_usual_syntax(&cli->context), error);
+        if (!disassembler)
+            return FALSE;
+        hl_html_add_diff(cli->json, diff, disassembler);
+    }
     for (HlSide side = 0; side < HL_SIDES; side++) {
         hl_put(cli->page, HL_DIM, side == HL_OLD ? "old  " : "new  ");
         hl_put_heading(cli->page, diff->readings[side]);

@@ -42,9 +42,7 @@ void hl_listing_options_add(HlListingOptions *options, HlCli *cli)
     hl_cli_add_options(cli, table);
     hl_cli_add_debug_options(cli);
     const HlSettings *settings = cli->context.settings;
-    options->syntax = strcmp(hl_settings_get(settings, "annotate.disassembler_style"), "att") == 0
-                          ? HL_SYNTAX_ATT
-                          : HL_SYNTAX_INTEL;
+    options->syntax = hl_usual_syntax(&cli->context);
     options->style.show =
         hl_settings_get_flag(settings, "annotate.hide_src_code") ? HL_SHOW_ASM : HL_SHOW_MIXED;
 }

@@ -27,6 +27,7 @@ cli_sources += files(
   'main.c',
   'options.c',
   'output.c',
+  'pictures.c',
   'profiles.c',
   'push.c',
   'recording.c',

@@ -170,6 +170,12 @@ void hl_cli_add_debug_options(HlCli *cli)
     hl_cli_add_options(cli, table);
 }
 
+void hl_cli_add_html_option(HlCli *cli)
+{
+    hl_push(cli->options, HlOption, "html", 0, "FILE", "write the result as a page that works offline",
+            HL_OPTION_TEXT, &cli->html_file);
+}
+
 gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)
 {
     gboolean wants_help = FALSE;
@@ -199,7 +205,7 @@ gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)
     if (cli->operand_count > most_operands)
         return hl_fail(error, HL_ERROR_USAGE, "'%s' is one word too many", cli->operands[most_operands]);
     cli->page = hl_cli_new_page(cli, cli->command->runs_program ? stderr : stdout);
-    cli->json = cli->wants_json || cli->json_file ? hl_json_new_result() : NULL;
+    cli->json = cli->wants_json || cli->json_file || cli->html_file ? hl_json_new_result() : NULL;
     return TRUE;
 }
 

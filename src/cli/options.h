@@ -36,6 +36,9 @@ enum { HL_COLOUR_AUTO, HL_COLOUR_ALWAYS, HL_COLOUR_NEVER };
 /* --debug-dir and --source-map, for the commands that open programs. */
 void hl_cli_add_debug_options(HlCli *cli);
 
+/* --html. The command then fills `json`, and adds what the page needs if `html_file` is set. */
+void hl_cli_add_html_option(HlCli *cli);
+
 /* Also gives FALSE, with no error, when it has shown the help. */
 gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error);
 

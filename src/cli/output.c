@@ -1,6 +1,7 @@
 /* Gets results and messages onto the screen, through a pager where they are long. */
 #include "base/files.h"
 #include "cli/options.h"
+#include "ui/html/page.h"
 
 #include <glib-unix.h>
 #include <sys/ioctl.h>
@@ -71,7 +72,12 @@ gboolean hl_cli_show(HlCli *cli, GError **error)
     if (cli->json) {
         g_autofree char *text = hl_json_finish(cli->json, cli->context.sink);
         g_clear_pointer(&cli->json, json_object_put);
-        is_shown = hl_write_file(cli->json_file ? cli->json_file : "-", text, strlen(text), error);
+        g_autoptr(GString) page = cli->html_file ? hl_html_page(cli->command->name, text) : NULL;
+        is_shown = !page || hl_write_file(cli->html_file, page->str, page->len, error);
+        if (page && is_shown)
+            hl_say(cli->context.sink, HL_SAY_STATUS, "wrote %s", cli->html_file);
+        if (is_shown && (cli->wants_json || cli->json_file))
+            is_shown = hl_write_file(cli->json_file ? cli->json_file : "-", text, strlen(text), error);
     }
     GString *text = cli->page->text;
     if (cli->command && cli->command->runs_program)

@@ -73,6 +73,13 @@ HlDisassembler *hl_disassembler_new(const HlContext *context, HlSyntax syntax, G
                                   syntax, error);
 }
 
+HlSyntax hl_usual_syntax(const HlContext *context)
+{
+    return strcmp(hl_settings_get(context->settings, "annotate.disassembler_style"), "att") == 0
+               ? HL_SYNTAX_ATT
+               : HL_SYNTAX_INTEL;
+}
+
 void hl_disassembler_free(HlDisassembler *disassembler)
 {
     g_array_unref(disassembler->chain);

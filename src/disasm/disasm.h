@@ -38,6 +38,9 @@ typedef struct {
 /* The chain of back ends. For one thread. */
 typedef struct HlDisassembler HlDisassembler;
 
+/* The syntax that the settings name. */
+HlSyntax hl_usual_syntax(const HlContext *context);
+
 /* With the back ends that the settings name, or with `names`, separated by commas. */
 HlDisassembler *hl_disassembler_new(const HlContext *context, HlSyntax syntax, GError **error);
 HlDisassembler *hl_disassembler_new_of(const HlContext *context, const char *names, HlSyntax syntax,

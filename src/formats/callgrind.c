@@ -81,7 +81,7 @@ static GArray *sum_costs(HlCalls *calls, const HlReading *reading, HlSink *sink)
 
 static gboolean write_callgrind(const HlReading *reading, GString *out, HlSink *sink, GError **error)
 {
-    g_auto(HlCalls) calls = hl_calls_new(TRUE);
+    g_auto(HlCalls) calls = hl_calls_new(HL_CALLS_BY_LINE);
     g_autoptr(GArray) costs = sum_costs(&calls, reading, sink);
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree char *event =

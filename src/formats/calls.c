@@ -1,10 +1,10 @@
 /* Interns the calls of each stack. */
 #include "formats/calls.h"
 
-HlCalls hl_calls_new(gboolean with_lines)
+HlCalls hl_calls_new(HlCallDetail detail)
 {
     return (HlCalls){hl_array_new(HlPathNode), hl_array_new(HlCallNode), .scratch = hl_array_new(HlPathNode),
-                     .with_lines = with_lines};
+                     .detail = detail};
 }
 
 void hl_calls_clear(HlCalls *calls)
@@ -21,7 +21,11 @@ void hl_calls_clear(HlCalls *calls)
 
 static guint32 intern_frame(HlCalls *calls, const HlPathNode *call)
 {
-    HlPathNode frame = calls->with_lines ? *call : (HlPathNode){.function = call->function};
+    HlPathNode frame =
+        calls->detail == HL_CALLS_BY_LINE
+            ? *call
+            : (HlPathNode){.function = call->function,
+                           .is_inlined = calls->detail == HL_CALLS_BY_INLINING && call->is_inlined};
     guint32 file = hl_id_map_intern(&calls->files, GPOINTER_TO_SIZE(frame.file), (guint32)calls->files.count);
     guint32 home = hl_id_map_intern(&calls->homes, hl_id_pair(frame.function, 2 * file + frame.is_inlined),
                                     (guint32)calls->homes.count);
@@ -31,18 +35,23 @@ static guint32 intern_frame(HlCalls *calls, const HlPathNode *call)
     return id;
 }
 
+guint32 hl_calls_child(HlCalls *calls, guint32 parent, const HlPathNode *call)
+{
+    HlCallNode child = {parent, intern_frame(calls, call)};
+    guint32 node = hl_id_map_intern(&calls->node_ids, hl_id_pair(parent, child.frame), calls->nodes->len);
+    if (node == calls->nodes->len)
+        g_array_append_val(calls->nodes, child);
+    return node;
+}
+
 guint32 hl_calls_node(HlCalls *calls, const HlReading *reading, guint32 stack)
 {
     guint32 node = hl_id_map_get(&calls->node_of_stack, stack);
     if (node != HL_NO_ID)
         return node;
     hl_reading_calls(reading, reading->path_of_stack[stack], calls->scratch);
-    for (guint i = calls->scratch->len; i-- > 0;) {
-        HlCallNode child = {node, intern_frame(calls, hl_at(calls->scratch, HlPathNode, i))};
-        node = hl_id_map_intern(&calls->node_ids, hl_id_pair(child.parent, child.frame), calls->nodes->len);
-        if (node == calls->nodes->len)
-            g_array_append_val(calls->nodes, child);
-    }
+    for (guint i = calls->scratch->len; i-- > 0;)
+        node = hl_calls_child(calls, node, hl_at(calls->scratch, HlPathNode, i));
     return hl_id_map_intern(&calls->node_of_stack, stack, node);
 }
 

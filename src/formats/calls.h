@@ -3,6 +3,9 @@
 
 #include "profile/reading.h"
 
+/* What tells two frames of one function apart. */
+typedef enum { HL_CALLS_BY_FUNCTION, HL_CALLS_BY_INLINING, HL_CALLS_BY_LINE } HlCallDetail;
+
 typedef struct {
     guint32 parent; /* or HL_NO_ID; always lower */
     guint32 frame;
@@ -17,13 +20,14 @@ typedef struct {
     HlIdMap node_ids;
     HlIdMap node_of_stack;
     GArray *scratch;
-    gboolean with_lines;
+    HlCallDetail detail;
 } HlCalls;
 
-/* Without lines, frames differ by function alone. */
-HlCalls hl_calls_new(gboolean with_lines);
+HlCalls hl_calls_new(HlCallDetail detail);
 void hl_calls_clear(HlCalls *calls);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlCalls, hl_calls_clear)
+
+guint32 hl_calls_child(HlCalls *calls, guint32 parent, const HlPathNode *call);
 
 /* The innermost node of a stack that the reading has. Readings of one profile and one --frames may be mixed.
  */

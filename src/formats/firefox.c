@@ -119,7 +119,7 @@ static void put_thread(GString *out, const HlReading *reading, const HlTrack *tr
     const HlProfile *profile = reading->profile;
     const HlThread *thread = track->thread;
     gboolean is_time = strcmp(reading->metric->unit, "ns") == 0;
-    g_auto(HlCalls) calls = hl_calls_new(TRUE);
+    g_auto(HlCalls) calls = hl_calls_new(HL_CALLS_BY_LINE);
     Table samples = {"samples", (const char *[]){"stack", "time", "weight", NULL}};
     for (guint i = 0; i < track->samples->len; i++) {
         guint index = *hl_at(track->samples, guint, i);

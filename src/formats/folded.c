@@ -138,7 +138,7 @@ static void append_name(GString *out, const char *name, gboolean is_first)
 
 static gboolean write_folded(const HlReading *reading, GString *out, HlSink *sink, GError **error)
 {
-    g_auto(HlCalls) calls = hl_calls_new(FALSE);
+    g_auto(HlCalls) calls = hl_calls_new(HL_CALLS_BY_FUNCTION);
     g_autoptr(GArray) values = hl_calls_sum(&calls, reading);
     g_autoptr(GArray) frames = hl_array_new(guint32);
     for (guint32 node = 0; node < values->len; node++) {

@@ -1,15 +1,13 @@
 /* Writes pprof, with every metric as a sample type. A location is a physical call with what is inlined in it.
  */
+#include "base/compressed.h"
 #include "base/units.h"
 #include "formats/calls.h"
 #include "formats/formats.h"
 #include "formats/pprof.h"
 #include "formats/protobuf.h"
 
-#include <libdeflate.h>
 #include <math.h>
-
-#define COMPRESSION_LEVEL 6
 
 typedef struct {
     const HlReading *reading;
@@ -142,20 +140,10 @@ static void put_samples(Writer *writer, GPtrArray *columns, HlSink *sink)
     }
 }
 
-static void append_compressed(GString *out, const GString *contents)
-{
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
-    gsize start = out->len;
-    g_string_set_size(out, start + libdeflate_gzip_compress_bound(compressor, contents->len));
-    g_string_truncate(out, start + libdeflate_gzip_compress(compressor, contents->str, contents->len,
-                                                            out->str + start, out->len - start));
-    libdeflate_free_compressor(compressor);
-}
-
 static gboolean write_pprof(const HlReading *reading, GString *out, HlSink *sink, GError **error)
 {
     HlProfile *profile = reading->profile;
-    g_auto(HlCalls) calls = hl_calls_new(TRUE);
+    g_auto(HlCalls) calls = hl_calls_new(HL_CALLS_BY_LINE);
     g_autoptr(GString) contents = g_string_new(NULL);
     g_autoptr(GString) string_table = g_string_new(NULL);
     g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
@@ -177,7 +165,8 @@ static gboolean write_pprof(const HlReading *reading, GString *out, HlSink *sink
     hl_put_number(contents, HL_PPROF_DEFAULT_TYPE, string_id(&writer, reading->metric->name));
     hl_put_number(contents, HL_PPROF_TIME, profile->run.started);
     hl_put_number(contents, HL_PPROF_DURATION, profile->run.duration);
-    append_compressed(out, g_string_append_len(contents, string_table->str, (gssize)string_table->len));
+    g_string_append_len(contents, string_table->str, (gssize)string_table->len);
+    hl_append_gzip(out, contents->str, contents->len);
     HlIdMap *const maps[] = {&writer.mappings, &writer.functions, &writer.chains, &writer.locations};
     for (guint i = 0; i < G_N_ELEMENTS(maps); i++)
         hl_id_map_clear(maps[i]);

@@ -36,7 +36,7 @@ static void put_track(GString *out, HlCalls *calls, const HlReading *reading, co
 /* A frame there is a function: with a line each, one function would fall apart into many. */
 static gboolean write_speedscope(const HlReading *reading, GString *out, HlSink *sink, GError **error)
 {
-    g_auto(HlCalls) calls = hl_calls_new(FALSE);
+    g_auto(HlCalls) calls = hl_calls_new(HL_CALLS_BY_FUNCTION);
     g_autoptr(GArray) tracks = hl_tracks(reading);
     const char *command = reading->profile->run.command;
     g_string_append(out, "{\"$schema\":\"https://www.speedscope.app/"

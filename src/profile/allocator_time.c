@@ -13,7 +13,7 @@ typedef struct {
     double value;
 } Caller;
 
-static gboolean is_allocator(const HlProfile *profile, guint32 function)
+gboolean hl_is_allocator(const HlProfile *profile, guint32 function)
 {
     static const char *const names[] = {"malloc",   "calloc",         "realloc",       "free",    "cfree",
                                         "memalign", "posix_memalign", "aligned_alloc", "mallocx", "rallocx",
@@ -70,7 +70,7 @@ void hl_find_allocator_time(const HlReading *reading, GArray *findings)
     g_autofree guint8 *marks = g_new0(guint8, profile->functions->len);
     gboolean has_any = FALSE;
     for (guint32 i = 0; i < profile->functions->len; i++)
-        has_any |= marks[i] = (guint8)is_allocator(profile, i);
+        has_any |= marks[i] = (guint8)hl_is_allocator(profile, i);
     if (!has_any || (profile->run.frequency && profile->run.samples < LEAST_SAMPLES))
         return;
     g_autoptr(HlReading) full = hl_reading_in_full(reading, reading->metric->name);

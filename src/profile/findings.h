@@ -15,3 +15,5 @@ GArray *hl_findings(const HlReading *reading, const HlSites *sites);
 
 /* The part of hl_findings that is for CPU profiles. */
 void hl_find_allocator_time(const HlReading *reading, GArray *findings);
+
+gboolean hl_is_allocator(const HlProfile *profile, guint32 function);

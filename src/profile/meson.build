@@ -8,6 +8,7 @@ core_sources += files(
   'merge.c',
   'profile.c',
   'reading.c',
+  'role.c',
   'sites.c',
   'table.c',
   'tree.c',

@@ -1,5 +1,8 @@
 core_sources += files(
   'exports/timings.c',
+  'html/listings.c',
+  'html/page.c',
+  'html/profile.c',
   'json/bench.c',
   'json/compare.c',
   'json/diff.c',
@@ -7,6 +10,7 @@ core_sources += files(
   'json/json.c',
   'json/listing.c',
   'json/report.c',
+  'svg/flame.c',
   'text/bench.c',
   'text/compare.c',
   'text/diff.c',
@@ -19,4 +23,8 @@ core_sources += files(
   'text/tables.c',
   'text/timeline.c',
   'text/tree.c',
+  'tui/browser.c',
+  'tui/flame.c',
+  'tui/screen.c',
+  'tui/terminal.c',
 )

@@ -26,6 +26,10 @@ static gboolean check_options(const HlAsm *job, GError **error)
     } views[] = {{"--diff", job->wants_diff},           {"--callers", job->wants_callers},
                  {"--cross-check", job->cross_checks},  {"--callees", job->callee_depth > 0},
                  {"--emit", job->emit != HL_EMIT_CODE}, {"a second --with", job->with->len > 1}};
+    gboolean is_no_listing = job->wants_callers || job->cross_checks || job->wants_diff || job->watches ||
+                             job->emit != HL_EMIT_CODE;
+    if (job->cli->html_file && is_no_listing)
+        return hl_fail(error, HL_ERROR_USAGE, "--html is for listings, alone or side by side");
     const char *given = NULL;
     for (guint i = 0; i < G_N_ELEMENTS(views); i++) {
         if (views[i].is_given && given)
@@ -63,6 +67,7 @@ static gboolean parse(HlAsm *job, GError **error)
     hl_listing_options_add(listing, cli);
     hl_cli_add_options(cli, own);
     hl_build_options_add(cli);
+    hl_cli_add_html_option(cli);
     if (!hl_cli_parse(cli, 2, error))
         return FALSE;
     job->request = (HlTargetRequest){".", NULL, HL_PURPOSE_LIST, cli->build};

@@ -4,6 +4,7 @@
 #include "bench/doubts.h"
 #include "bench/recorded.h"
 #include "cli/bench/private.h"
+#include "ui/html/page.h"
 #include "ui/json/bench.h"
 #include "ui/json/diff.h"
 #include "ui/text/bench.h"
@@ -120,6 +121,8 @@ void hl_bench_explain(HlBench *bench)
     measurement->is_interrupted = hl_is_interrupted(bench->interrupts);
     if (cli->json)
         hl_json_bench(cli->json, measurement);
+    if (cli->html_file)
+        hl_html_add_measurement(cli->json, measurement);
     for (HlTimingsFormat format = 0; format < HL_TIMINGS_FORMATS; format++) {
         g_autofree char *text = bench->exports[format] ? hl_export_timings(measurement, format) : NULL;
         if (text)

@@ -211,6 +211,7 @@ static void put_row(const Drawing *drawing, const HlRow *row)
         put_source(drawing, row);
         break;
     case HL_ROW_INSTRUCTION:
+        hl_page_mark(page, (HlMark){0, row->instruction, row->cost.self + row->cost.callees});
         put_instruction(drawing, row);
         break;
     case HL_ROW_LABEL:

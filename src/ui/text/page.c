@@ -5,10 +5,22 @@
 #define REPLACEMENT 0xfffd
 #define CONTROL_PICTURES 0x2400
 
-static const char *const codes[] = {
-    [HL_BOLD] = "1",    [HL_DIM] = "2",    [HL_HOT] = "1;31",    [HL_WARM] = "33",
-    [HL_GOOD] = "32",   [HL_NAME] = "36",  [HL_LABEL] = "35",    [HL_MNEMONIC] = "34",
-    [HL_NUMBER] = "32", [HL_SOURCE] = "1", [HL_COMMAND] = "1;36"};
+static const char *const codes[] = {[HL_BOLD] = "1",
+                                    [HL_DIM] = "2",
+                                    [HL_HOT] = "1;31",
+                                    [HL_WARM] = "33",
+                                    [HL_GOOD] = "32",
+                                    [HL_NAME] = "36",
+                                    [HL_LABEL] = "35",
+                                    [HL_MNEMONIC] = "34",
+                                    [HL_NUMBER] = "32",
+                                    [HL_SOURCE] = "1",
+                                    [HL_COMMAND] = "1;36",
+                                    [HL_BOX_OWN] = "30;43",
+                                    [HL_BOX_LIBRARY] = "30;46",
+                                    [HL_BOX_ALLOCATOR] = "30;45",
+                                    [HL_BOX_KERNEL] = "30;42",
+                                    [HL_BOX_CHOSEN] = "1;7"};
 
 HlPage *hl_page_new(gboolean has_colour, guint width)
 {
@@ -20,6 +32,7 @@ HlPage *hl_page_new(gboolean has_colour, guint width)
 void hl_page_free(HlPage *page)
 {
     g_string_free(page->text, TRUE);
+    g_clear_pointer(&page->marks, g_array_unref);
     g_free(page);
 }
 
@@ -124,6 +137,12 @@ void hl_put_lines(HlPage *page, HlStyle style, const char *text, guint indent)
     }
 }
 
+void hl_page_mark(HlPage *page, HlMark mark)
+{
+    if (page->marks)
+        g_array_index(g_array_set_size(page->marks, page->line + 1), HlMark, page->line) = mark;
+}
+
 void hl_pad_to(HlPage *page, guint column)
 {
     for (; page->column < column; page->column++)
@@ -137,4 +156,5 @@ void hl_end_line(HlPage *page)
         g_string_truncate(text, text->len - 1);
     g_string_append_c(text, '\n');
     page->column = 0;
+    page->line++;
 }

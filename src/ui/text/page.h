@@ -17,13 +17,27 @@ typedef enum {
     HL_NUMBER,
     HL_SOURCE,
     HL_COMMAND,
+    HL_BOX_OWN,
+    HL_BOX_LIBRARY,
+    HL_BOX_ALLOCATOR,
+    HL_BOX_KERNEL,
+    HL_BOX_CHOSEN,
 } HlStyle;
+
+/* What a line shows, for a browser. */
+typedef struct {
+    guint32 function;          /* its id in the profile plus one, or 0 */
+    gconstpointer instruction; /* an HlInstruction, or NULL */
+    double heat;
+} HlMark;
 
 typedef struct {
     GString *text;
     gboolean has_colour;
     guint width;  /* to aim for */
     guint column; /* where the next text goes */
+    guint line;
+    GArray *marks; /* HlMark, by line; NULL unless they are wanted. The page owns it */
 } HlPage;
 
 HlPage *hl_page_new(gboolean has_colour, guint width);
@@ -44,6 +58,7 @@ void hl_put_tail(HlPage *page, HlStyle style, const char *text, guint width);
 /* Lines of a message, those after the first indented to `indent`. Ends the line. */
 void hl_put_lines(HlPage *page, HlStyle style, const char *text, guint indent);
 
+void hl_page_mark(HlPage *page, HlMark mark);
 void hl_pad_to(HlPage *page, guint column);
 void hl_end_line(HlPage *page);
 

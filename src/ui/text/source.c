@@ -21,6 +21,7 @@ static gboolean is_near_cost(GArray *lines, guint index)
 static void put_line(HlPage *page, const HlListedLine *line, gboolean names_file, double total)
 {
     if (total > 0) {
+        hl_page_mark(page, (HlMark){.heat = line->cost.self + line->cost.callees});
         hl_put_share(page, line->cost.self, total);
         hl_put(page, HL_PLAIN, " ");
         hl_put_share(page, line->cost.self + line->cost.callees, total);

@@ -69,6 +69,7 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
         g_autofree char *label = hl_function_label(reading, row->function);
         g_autofree char *where = where_text(reading, row);
+        hl_page_mark(page, (HlMark){row->function + 1});
         hl_put_share(page, row->self, reading->total);
         hl_put(page, HL_PLAIN, " ");
         hl_put_bar(page, hl_profile_is_own(reading->profile, row->function) ? HL_WARM : HL_DIM, row->self,

@@ -43,6 +43,7 @@ static void put_node(const Drawing *drawing, const HlTreeNode *node, const char 
     HlPage *page = drawing->page;
     const HlReading *reading = drawing->reading;
     gboolean is_own = hl_profile_is_own(reading->profile, node->function);
+    hl_page_mark(page, (HlMark){node->function + 1});
     hl_put_share(page, node->total, reading->total);
     if (!drawing->is_of_callers) {
         hl_put(page, HL_PLAIN, " ");

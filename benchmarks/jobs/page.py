@@ -1,0 +1,40 @@
+"""The size of the page for a profile of 100,000 distinct stacks, and its time to the first flame graph."""
+
+import random
+import statistics
+import subprocess
+from pathlib import Path
+
+from benchmarks.browser import chromium
+from benchmarks.measure import HOTLOUPE
+
+
+def distinct_stacks(count: int) -> list[str]:
+    """Each new stack branches off an earlier one, as in a real program; they are 25 frames deep on average."""
+    generator = random.Random(1)
+    stacks = [["main"]]
+    for _ in range(count):
+        stem = generator.choice(stacks)[:36]
+        names = (generator.randrange(5000) for _ in range(generator.randint(1, 4)))
+        stacks.append(stem + [f"crate{name % 40}::module{name % 300}::function_{name}" for name in names])
+    return [";".join(stack) for stack in stacks[1:]]
+
+
+def run(folder: Path) -> None:
+    stacks = set(distinct_stacks(100_100))
+    (folder / "big.folded").write_text("".join(f"{stack} {1 + len(stack) % 9}\n" for stack in stacks))
+    subprocess.run(
+        [HOTLOUPE, "html", "big.folded", "-o", "big.html"], cwd=folder, check=True, capture_output=True
+    )
+    times = []
+    with chromium() as browser:
+        for _ in range(5):
+            page = browser.new_page()
+            page.goto((folder / "big.html").as_uri())
+            page.wait_for_selector("#flame[data-boxes]")
+            times.append(page.evaluate("performance.now()") / 1000)
+            page.close()
+    size = (folder / "big.html").stat().st_size / 1e6
+    print(
+        f"\nThe page of {len(stacks):,} distinct stacks: {size:.2f} MB, drawn in {statistics.median(times):.2f} s (median of 5)"
+    )

@@ -1,0 +1,22 @@
+/* One HTML file that needs nothing else: the script and style of web/, and a result as its data. */
+#pragma once
+
+#include "bench/measurement.h"
+#include "listing/listing.h"
+#include "profile/diff.h"
+#include "ui/json/json.h"
+
+/* `view` is "html", "diff", "asm" or "bench"; `json` is the text of a result with that view's keys. */
+GString *hl_html_page(const char *view, const char *json);
+
+/* These add what a page needs beyond `--json`. Without a disassembler it gets no code. */
+void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisassembler *disassembler);
+void hl_html_add_diff(json_object *result, const HlDiff *diff, HlDisassembler *disassembler);
+void hl_html_add_measurement(json_object *result, const HlMeasurement *measurement);
+
+/* "listings": for each of `functions` (guint32) that fits in the page, its hottest copies, by its id. */
+void hl_html_add_listings(json_object *object, const HlReading *reading, GArray *functions,
+                          HlDisassembler *disassembler);
+
+/* Says on the page what was left out. */
+void hl_html_note(json_object *result, const char *format, ...) G_GNUC_PRINTF(2, 3);

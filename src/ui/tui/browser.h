@@ -1,0 +1,8 @@
+/* The terminal browser. */
+#pragma once
+
+#include "listing/listing.h"
+
+/* Takes the terminal over until the user quits, and gives it back as it was. */
+gboolean hl_browse(const HlReading *reading, HlDisassembler *disassembler, gboolean has_colour,
+                   GError **error);

@@ -1,0 +1,23 @@
+/* The terminal under ncurses: it shows the lines of a coloured page. */
+#pragma once
+
+#include "base/error.h"
+
+#define NCURSES_NOMACROS
+#include <ncurses.h>
+
+typedef struct {
+    SCREEN *screen;
+    FILE *device;
+    gboolean has_colour;
+} HlTerminal;
+
+/* Through /dev/tty, as standard input may have brought the profile. */
+gboolean hl_terminal_open(HlTerminal *terminal, gboolean has_colour, GError **error);
+void hl_terminal_close(HlTerminal *terminal);
+
+/* Cut to the terminal's width. */
+void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, gboolean is_highlighted);
+
+/* `line` without its styles. */
+char *hl_plain_text(const char *line);

@@ -1,0 +1,205 @@
+"""The flame graph and the pages, driven in Chromium and checked against `report --json`."""
+
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import chromium
+
+from support import ROOT, SAMPLES, need, shares
+
+slow = pytest.mark.slow
+NASTY = b'main;</script><img src=x onerror=alert(1)>;a&b "q" ]]>;\x1b[31m\xff\xef\xbf\xbe;\xe6\xbc\xa2\xe5\xad\x97 3\nmain;malloc;fault_[k] 1\n'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need("chromium")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser, folder):
+    """Opens a file. The test fails on any console error, and on any request but for that file."""
+    page = browser.new_page(viewport={"width": 1200, "height": 800})
+    faults = []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(folder.as_uri()) or faults.append(request.url))
+
+    def go(name):
+        page.goto(folder.as_uri() + "/" + name)
+        return page
+
+    yield go
+    page.close()
+    assert not faults
+
+
+def total_of(page):
+    return float(page.locator("#total").get_attribute("data-value"))
+
+
+def table_of(page):
+    """(self, total) as the page writes them, by function."""
+    rows = page.locator("tbody tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.querySelector('a')?.title ?? cell.textContent))"
+    )
+    return {
+        name: tuple(float(text.strip("<%") or 0) for text in (own, total)) for own, _, total, name, _ in rows
+    }
+
+
+def test_the_svg_is_text_only_and_adds_up(hotloupe, folder):
+    hotloupe("flame", "-", "-o", "f.svg", input=NASTY, text=False)
+    frames = {group[0].text: group for group in ElementTree.parse(folder / "f.svg").iterfind("{*}g")}
+    assert float(frames["</script><img src=x onerror=alert(1)>: 3, 75.0%"][1].get("width")) == pytest.approx(
+        0.75 * 1180, abs=1.5
+    )
+    assert [
+        frames[name][1].get("class") for name in ("main: 4, 100.0%", "malloc: 1, 25.0%", "fault: 1, 25.0%")
+    ] == ["own", "allocator", "kernel"]
+    inverted = ElementTree.fromstring(
+        hotloupe("flame", "-", "--inverted", "-o", "-", input=NASTY, text=False).stdout
+    )
+    assert [group.get("data-name") for group in inverted.iterfind("{*}g[@data-depth='1']")] == [
+        "漢字",
+        "fault",
+    ]
+
+
+@slow
+def test_the_svg_zooms_and_searches(hotloupe, folder, visit):
+    (folder / "sample").write_bytes((SAMPLES / "format-1-cpu.loupe").read_bytes())
+    hotloupe("flame", "sample")
+    page = visit("flame.svg")
+    page.on("dialog", lambda dialog: dialog.accept("CHECK"))
+    page.click("#search")
+    expect(page.locator("#status")).to_have_text(
+        f"Matched: {shares(hotloupe.json('report', 'sample'))['checksum']:.1f}%"
+    )
+    page.click("g[data-name=checksum] rect.inlined")
+    assert float(page.locator("g[data-name=checksum] rect").get_attribute("width")) == pytest.approx(
+        1179, abs=1
+    )
+    expect(page.locator("g[data-name=scramble]")).to_be_hidden()
+
+
+@slow
+def test_the_page_agrees_with_report_under_every_filter(hotloupe, program, visit):
+    hotloupe("cpu", program("workers.rs", "rustc"))
+    hotloupe("html")
+    for mode in ("source", "own", "all", "physical"):
+        page = visit(f"hotloupe.html#view=functions&frames={mode}")
+        expect(page.locator("#frames")).to_have_value(mode)
+        report, shown = hotloupe.json("report", "--frames", mode), table_of(page)
+        assert total_of(page) == report["total"]
+        for row in report["functions"][:3]:
+            assert shown[row["name"]] == pytest.approx(
+                [100 * row[key] / report["total"] for key in ("self", "total")], abs=0.101
+            )
+    small = next(
+        group for group in hotloupe.json("report", "--by", "thread")["groups"] if group["name"] == "small"
+    )
+    page.select_option("#thread", label=f"small ({small['id']})")
+    expect(page.locator("#total")).to_have_attribute("data-value", str(small["total"]))
+    page.go_back()
+    expect(page.locator("#total")).to_have_attribute("data-value", str(report["total"]))
+    strip = page.locator("#strip").bounding_box()
+    page.mouse.move(strip["x"] + 0.5, strip["y"] + 10)
+    page.mouse.down()
+    page.mouse.move(strip["x"] + 0.495 * strip["width"], strip["y"] + 10)
+    page.mouse.up()
+    expect(page.locator("#to")).to_have_value("50")
+    assert total_of(page) == pytest.approx(
+        hotloupe.json("report", f"--time=-{report['duration'] // 2}ns")["total"], abs=1.1e6
+    )
+
+
+@slow
+def test_click_zoom_search_keyboard_and_back(hotloupe, folder, visit):
+    (folder / "sample").write_bytes((SAMPLES / "format-1-cpu.loupe").read_bytes())
+    hotloupe("html", "sample")
+    page = visit("hotloupe.html#view=flame&inverted=1")
+    page.fill("#search", "checks")
+    expect(page.locator("#matched")).to_have_text(
+        f"matched: {shares(hotloupe.json('report', 'sample'))['checksum']:.1f}%"
+    )
+    page.click("#flame[data-boxes]", position={"x": 1150, "y": 10})
+    expect(page.get_by_role("link", name="Zoom out")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("link", name="Zoom out")).to_have_count(0)
+    expect(page.locator("#search")).to_have_value("checks")
+    page.press("#flame[data-boxes]", "ArrowDown")
+    page.press("#flame", "Enter")
+    expect(page.locator("h2.name")).to_have_text("scramble")
+    page.locator(".assembly .row", has_text="imul").hover()
+    expect(page.locator(".source .lit")).to_contain_text("x *= 0xbf58476d1ce4e5b9;")
+    expect(page.locator("section", has_text="Called from")).to_contain_text("main")
+
+
+@slow
+def test_names_stay_text_and_an_empty_profile_says_so(hotloupe, visit):
+    hotloupe("html", "-", input=NASTY, text=False)
+    page = visit("hotloupe.html#view=functions")
+    expect(page.locator("tbody")).to_contain_text("</script><img src=x onerror=alert(1)>")
+    assert page.locator("img").count() == 0 and table_of(page)["漢字"] == (75, 75)
+    hotloupe("html", "-", "--focus", "nothing", "-o", "empty.html", input=NASTY, text=False)
+    expect(visit("empty.html").locator("main")).to_contain_text("No samples here.")
+
+
+@slow
+def test_a_huge_profile_says_what_was_left_out(hotloupe, folder, visit):
+    hotloupe("html", "-", input="".join(f"main;a{i % 400};b{i // 400} {1 + i % 7}\n" for i in range(130_000)))
+    page = visit("hotloupe.html")
+    expect(page.locator(".remarks")).to_contain_text("10,000 of the lightest stacks")
+    assert (
+        total_of(page) == sum(1 + i % 7 for i in range(130_000))
+        and (folder / "hotloupe.html").stat().st_size < 5e6
+    )
+
+
+@slow
+def test_heap_findings_lead_to_their_line_and_diff_shows_what_disappeared(hotloupe, visit):
+    hotloupe.as_self = True
+    for version in ("naive", "reserved"):
+        hotloupe(
+            "heap",
+            "-o",
+            version,
+            ROOT / "examples/brackets",
+            version,
+            11,
+            env={"CARGO_TARGET_DIR": str(hotloupe.folder / "target")},
+        )
+    report = hotloupe.json("report", "naive")
+    hotloupe("html", "naive")
+    page = visit("hotloupe.html")
+    expect(page.locator("svg")).to_contain_text("peak:")
+    page.select_option("#metric", "allocations")
+    expect(page.locator("#total")).to_have_attribute("data-value", str(report["heap"]["allocations"]))
+    page.locator(".finding a").first.click()
+    expect(page.locator(".source .lit .number").first).to_have_text(str(report["findings"][0]["line"]))
+    hotloupe("diff", "naive", "reserved", "--html", "diff.html")
+    page = visit("diff.html")
+    expect(page.locator("polyline")).to_have_count(2)
+    page.fill("#search", report["findings"][0]["function"])
+    expect(page.locator("#matched")).not_to_have_text("matched: 0%")
+    page.locator("tbody a", has_text="brackets::").first.click()
+    expect(page.locator("section h2")).to_have_text(["Old", "New"])
+    expect(page.locator(".assembly").first).to_contain_text("call")
+
+
+@slow
+def test_asm_and_bench_pages(hotloupe, folder, visit):
+    (folder / "f.c").write_text("int triple(int x) { return 3 * x; } /* </script> */\n")
+    hotloupe("asm", "f.c", "triple", "--with", "gcc -O2", "--with", "clang -O1", "--html", "asm.html")
+    page = visit("asm.html")
+    expect(page.locator(".columns .listing")).to_contain_text(["gcc -O2", "clang -O1"])
+    expect(page.locator(".source").first).to_contain_text("/* </script> */")
+    result = hotloupe.json("bench", "--runs", 12, "true", "sleep 0.03", "--html", "bench.html")
+    page = visit("bench.html")
+    expect(page.locator("section").first).to_contain_text(f"{result['comparisons'][0]['ratio']:.3f}")
+    expect(page.locator("section").nth(1).locator("circle")).to_have_count(24)

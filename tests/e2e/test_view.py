@@ -1,0 +1,85 @@
+"""The terminal browser, driven in tmux."""
+
+import shlex
+import subprocess
+import time
+
+import pytest
+
+from support import SAMPLES, need, shares
+
+
+class Terminal:
+    def __init__(self, hotloupe):
+        self.hotloupe = hotloupe
+
+    def tmux(self, *words):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", self.hotloupe.folder / "tmux", *map(str, words)]
+        return subprocess.run(
+            command, capture_output=True, text=True, **self.hotloupe.options(env={"SHELL": "/bin/sh"})
+        ).stdout
+
+    def press(self, *keys, sees, misses="\0"):
+        for key in keys:
+            self.tmux("send-keys", key)
+            # Or Escape and the next key would be read as one.
+            time.sleep(0.15 if key == "Escape" else 0)
+        for _ in range(200):
+            screen = self.tmux("capture-pane", "-p")
+            if sees in screen and misses not in screen:
+                return screen
+            time.sleep(0.05)
+        pytest.fail(f"no {sees!r} on the screen:\n{screen}")
+
+    def cursor_line(self):
+        return next(
+            (line for line in self.tmux("capture-pane", "-p", "-e").splitlines() if "\x1b[7m" in line), ""
+        )
+
+    def cursor_reaches(self, text):
+        for _ in range(200):
+            if text in self.cursor_line():
+                return
+            time.sleep(0.05)
+        pytest.fail(f"the cursor is on {self.cursor_line()!r}")
+
+
+@pytest.fixture
+def terminal(hotloupe):
+    need("tmux")
+    hotloupe.as_self = True
+    (hotloupe.folder / "sample").write_bytes((SAMPLES / "format-1-cpu.loupe").read_bytes())
+    terminal = Terminal(hotloupe)
+    script = f'before=$(stty -g); {shlex.quote(str(hotloupe.program))} view - <sample; echo "status $?"; [ "$(stty -g)" = "$before" ] && echo restored; exec sleep 60'
+    terminal.tmux("new-session", "-d", "-x", 100, "-y", 30, script)
+    yield terminal
+    terminal.tmux("kill-server")
+
+
+def test_browsing(hotloupe, terminal):
+    report = hotloupe.json("report", "sample")
+    assert f"{shares(report)['checksum']:.1f}%" in terminal.press(sees="checksum")
+    terminal.press("Enter", sees="inlined into main")
+    instructions = hotloupe.json("annotate", "sample")["listings"][0]["instructions"]
+    hottest = sorted(instructions, key=lambda one: -one["value"])
+    terminal.cursor_reaches(hottest[0]["text"].split(" ", 1)[1])
+    terminal.press("h", sees="imul")
+    terminal.cursor_reaches(hottest[1]["text"].split(" ", 1)[1])
+    terminal.press("/", "jne", "Enter", "Enter", sees="jne")
+    terminal.cursor_reaches(next(one["text"] for one in instructions if "label" in one).split(" ", 1)[1])
+    terminal.press("s", sees="imul", misses="x ^= x")
+    terminal.press("s", sees="x ^= x", misses="imul")
+    terminal.press("?", sees="the next hot spot")
+    terminal.press("Escape", "Escape", sees="checksum")
+    terminal.press("j", "c", sees="then its callers")
+    terminal.press("2", sees="├ scramble (inlined)")
+    terminal.press("3", "/", "checksum", "Enter", sees=f"{shares(report)['checksum']:.1f}%  checksum")
+    terminal.press("z", sees="▏checksum", misses="scramble")
+    for width, height in ((20, 3), (1, 1), (70, 12)):
+        terminal.tmux("resize-window", "-x", width, "-y", height)
+    terminal.press("Enter", sees="x ^= x >> 31")
+    assert "status 0" in terminal.press("q", sees="restored")
+
+
+def test_without_a_terminal_it_says_so(hotloupe):
+    assert "needs a terminal" in hotloupe("view", "-", input="a;b 1\n", status=1).stderr

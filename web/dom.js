@@ -1,0 +1,90 @@
+// Making elements and figures. Text only ever becomes text nodes.
+
+/** @typedef {Node | string | null | undefined | false} Child */
+
+/**
+ * @param {string} tag "div.name", or "svg:rect" for a shape
+ * @param {Record<string, any>} [properties] attributes; a function is a listener
+ * @param {...(Child | Child[])} children
+ * @returns {HTMLElement}
+ */
+export function make(tag, properties = {}, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const made = name.startsWith("svg:") ? document.createElementNS("http://www.w3.org/2000/svg", name.slice(4)) : document.createElement(name);
+  if (classes.length) made.classList.add(...classes);
+  for (const [key, value] of Object.entries(properties)) {
+    if (typeof value === "function") made.addEventListener(key, value);
+    else if (value !== undefined && value !== false) made.setAttribute(key, value);
+  }
+  for (const child of children.flat()) if (child) made.append(child);
+  return /** @type {HTMLElement} */ (made);
+}
+
+/** @param {number} value @param {string} unit */
+export function figure(value, unit) {
+  const names = unit === "ns" ? ["ns", "µs", "ms", "s"] : unit === "bytes" ? ["B", "kB", "MB", "GB", "TB"] : null;
+  if (!names) return value.toLocaleString("en", { maximumFractionDigits: 3 });
+  let step = 0;
+  for (; step + 1 < names.length && Math.abs(value) >= 999.5; step++) value /= 1000;
+  return `${Math.abs(value) >= 1000 ? Math.round(value) : Number.isInteger(value) ? value : value.toPrecision(3)} ${names[step]}`;
+}
+
+/** @param {number} part @param {number} whole */
+export function percent(part, whole) {
+  const share = (100 * part) / whole;
+  return !share ? "" : share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
+}
+
+/** @param {{file?: string | null, line?: number | null, module?: string | null}} place */
+export function where({ file, line, module }) {
+  return file ? file.split("/").slice(-2).join("/") + (line ? `:${line}` : "") : (module ?? "");
+}
+
+/** A share with a bar behind it. @param {number} part @param {number} whole */
+export function shareBar(part, whole) {
+  return make("span.bar", { style: `--share:${Math.min(100, (100 * part) / whole || 0)}%` }, percent(part, whole));
+}
+
+/** @param {string} title @param {...(Child | Child[])} children */
+export function section(title, ...children) {
+  return make("section", {}, make("h2", {}, title), ...children);
+}
+
+/** @param {string} text */
+export function hint(text) {
+  return make("p.hint", {}, text);
+}
+
+/**
+ * A table that sorts by any column that has a key, and grows on request.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {{title: string, cell: (row: Row) => Child, key?: (row: Row) => number | string, kind?: string}[]} columns
+ * @param {number} shown
+ */
+export function table(rows, columns, shown = 100) {
+  if (!rows.length) return hint("Nothing here.");
+  const body = make("tbody");
+  const more = make("button", { click: () => fill((shown *= 5)) });
+  /** @param {number} count */
+  function fill(count) {
+    body.replaceChildren(...rows.slice(0, count).map((row) => make("tr", {}, columns.map((column) => make("td", { class: column.kind }, column.cell(row))))));
+    more.textContent = `Show more of all ${figure(rows.length, "count")}`;
+    more.hidden = count >= rows.length;
+  }
+  const heads = columns.map(({ title, key, kind }) => {
+    const head = make("th", { class: kind, scope: "col" });
+    const sort = () => {
+      const sorted = head.getAttribute("aria-sort");
+      const ascends = sorted ? sorted === "descending" : typeof key?.(rows[0]) === "string";
+      for (const other of head.parentElement?.children ?? []) other.removeAttribute("aria-sort");
+      head.setAttribute("aria-sort", ascends ? "ascending" : "descending");
+      if (key) rows.sort((a, b) => (ascends ? 1 : -1) * (Number(key(a) > key(b)) - Number(key(a) < key(b))));
+      fill(shown);
+    };
+    head.append(key ? make("button", { click: sort }, title) : title);
+    return head;
+  });
+  fill(shown);
+  return make("div.scrolls", {}, make("table", {}, make("thead", {}, make("tr", {}, heads)), body), more);
+}
