@@ -26,9 +26,10 @@ gboolean hl_is_allocator(const HlProfile *profile, guint32 function)
             name += strlen(prefixes[i]);
         name += strspn(name, "_");
     }
-    return !hl_profile_is_own(profile, function) &&
-           (g_strv_contains(names, name) || g_str_has_prefix(name, "operator new") ||
-            g_str_has_prefix(name, "operator delete"));
+    /* Folded stacks do not say whose a function is, so there the name alone decides. */
+    gboolean is_users = hl_profile_function_module(profile, function) && hl_profile_is_own(profile, function);
+    return !is_users && (g_strv_contains(names, name) || g_str_has_prefix(name, "operator new") ||
+                         g_str_has_prefix(name, "operator delete"));
 }
 
 static gboolean is_in_allocator(const HlReading *reading, guint32 path, const guint8 *is_allocator_function)

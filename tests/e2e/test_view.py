@@ -1,5 +1,6 @@
 """The terminal browser, driven in tmux."""
 
+import re
 import shlex
 import subprocess
 import time
@@ -32,9 +33,8 @@ class Terminal:
         pytest.fail(f"no {sees!r} on the screen:\n{screen}")
 
     def cursor_line(self):
-        return next(
-            (line for line in self.tmux("capture-pane", "-p", "-e").splitlines() if "\x1b[7m" in line), ""
-        )
+        lines = self.tmux("capture-pane", "-p", "-e").splitlines()
+        return next((line for line in lines if re.search(r"\x1b\[([0-9]+;)*7m", line)), "")
 
     def cursor_reaches(self, text):
         for _ in range(200):

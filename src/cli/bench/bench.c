@@ -76,6 +76,7 @@ static gboolean parse(HlBench *bench, GError **error)
         {"export-markdown", 0, "FILE", NULL, HL_OPTION_TEXT, &bench->exports[HL_TIMINGS_MARKDOWN]},
     };
     hl_cli_add_options(bench->cli, options);
+    hl_cli_add_html_option(bench->cli);
     hl_build_options_add(bench->cli);
     if (!hl_bench_take_parameters(bench, error) || !hl_cli_parse(bench->cli, G_MAXUINT, error))
         return FALSE;
