@@ -244,7 +244,7 @@ static gboolean run(HlCli *cli, GError **error)
         return is_done;
     g_clear_error(error);
     hl_warn(cli->context.sink, "interrupted",
-            "interrupted: this is what was measured so far, and no baseline has changed");
+            "interrupted\nthis is what was measured so far; no baseline has changed");
     cli->status = 128 + SIGINT;
     cli->shuns_pager = TRUE;
     return TRUE;

@@ -121,19 +121,20 @@ static void put_results(HlPage *page, const HlMeasurement *measurement, const Wi
     }
 }
 
-static void put_verdict(HlPage *page, const HlComparison *comparison, double margin)
+static void put_verdict(HlPage *page, const HlComparison *comparison, const HlMeasurement *measurement)
 {
     static const HlStyle styles[] = {
         [HL_UNCLEAR] = HL_WARM, [HL_SAME] = HL_PLAIN, [HL_FASTER] = HL_GOOD, [HL_SLOWER] = HL_HOT};
     HlEstimate ratio = comparison->ratio;
     double saved = comparison->baseline->allocations - comparison->candidate->allocations;
+    gboolean has_steadier_clock = measurement->clock == HL_CLOCK_WALL && comparison->candidate->cpu > 0;
     guint indent = page->column + GAP;
     hl_putf(page, styles[comparison->verdict], "  %-7s", hl_verdict_name(comparison->verdict));
     hl_putf(page, HL_BOLD, " %+6.1f%%", 100 * (ratio.value - 1));
     if (isfinite(ratio.high))
         hl_putf(page, HL_DIM, " (%+.1f%% to %+.1f%%)", 100 * (ratio.low - 1), 100 * (ratio.high - 1));
     if (comparison->verdict == HL_SAME)
-        hl_putf(page, HL_PLAIN, ", within ±%g%%", 100 * margin);
+        hl_putf(page, HL_PLAIN, ", within ±%g%%", 100 * measurement->margin);
     if (fabs(saved) > 0)
         hl_putf(page, HL_PLAIN, ", %s %s allocation%s", hl_format_count(fabs(saved)).text,
                 saved > 0 ? "fewer" : "more", hl_plural((guint64)fabs(saved)));
@@ -143,7 +144,9 @@ static void put_verdict(HlPage *page, const HlComparison *comparison, double mar
     if (comparison->verdict == HL_UNCLEAR && !comparison->baseline->is_stored) {
         hl_pad_to(page, indent);
         hl_putf(page, HL_DIM, "to settle it: --runs %u%s", comparison->runs_needed,
-                isfinite(ratio.high) ? ", or a quieter machine" : " or more");
+                !isfinite(ratio.high) ? " or more"
+                : has_steadier_clock  ? ", --clock cpu, or a quieter machine"
+                                      : ", or a quieter machine");
         hl_end_line(page);
     }
 }
@@ -170,7 +173,7 @@ static void put_comparisons(HlPage *page, const HlMeasurement *measurement, cons
         put_name(page, widths, comparison->candidate->name,
                  has_several ? comparison->candidate->variant : NULL);
         hl_pad_to(page, widths->name + (has_several ? widths->variant : 0));
-        put_verdict(page, comparison, measurement->margin);
+        put_verdict(page, comparison, measurement);
     }
 }
 
