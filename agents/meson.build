@@ -9,3 +9,12 @@ shared_module('hotloupe-heap',
   install: true,
   install_dir: agent_folder,
 )
+
+shared_module('hotloupe-jit', files('jit.c'),
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: agent_folder,
+)
+
+subdir('dotnet')

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -126,4 +127,37 @@ char *hl_shell_command(char *const *argv)
         g_string_append_printf(command, "%s%s", word == argv ? "" : " ", quoted);
     }
     return g_string_free(command, FALSE);
+}
+
+char *hl_find_agent(const char *name, GError **error)
+{
+    static const char *const folders[] = {"agents", HL_AGENTS_FROM_BIN};
+    g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+    if (!program)
+        return NULL;
+    g_autofree char *home = g_path_get_dirname(program);
+    g_autofree char *path = NULL;
+    for (guint i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *relative = g_build_filename(folders[i], name, NULL);
+        g_free(path);
+        path = g_canonicalize_filename(relative, home);
+        if (access(path, R_OK) == 0)
+            return g_steal_pointer(&path);
+    }
+    hl_fail(
+        error, HL_ERROR_FAILED,
+        "cannot read %s, which is part of hotloupe\ninstall with `meson install`: a copy of the executable "
+        "alone is not enough",
+        path);
+    return NULL;
+}
+
+void hl_remove_flat_folder(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        (void)remove(path);
+    }
+    rmdir(folder);
 }

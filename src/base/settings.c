@@ -10,6 +10,8 @@ const HlSetting hl_known_settings[] = {
     {"annotate.hide_src_code", "false", HL_SETTING_FLAG, "list assembly without its source"},
     {"annotate.objdump", "", HL_SETTING_TEXT, "the objdump to use"},
     {"debug.dirs", "", HL_SETTING_LIST, "more folders with debug files"},
+    {"dotnet.monos", "", HL_SETTING_LIST, "more Mono programs"},
+    {"dotnet.roots", "", HL_SETTING_LIST, "more folders in which .NET is installed"},
     {"kernel.kcore", "", HL_SETTING_TEXT, "the kernel's memory, in place of /proc/kcore"},
     {"kernel.vmlinux", "", HL_SETTING_TEXT, "the running kernel's ELF file"},
     {"own.exclude", "", HL_SETTING_LIST, "source that is not your own"},

@@ -67,6 +67,7 @@ const HlCommand hl_cpu_command = {
                 "hotloupe cpu . input.txt                 # build this Cargo project, and run it\n"
                 "hotloupe cpu --bench parse               # one of its benchmarks\n"
                 "hotloupe cpu sieve.c                     # one source file\n"
+                "hotloupe cpu dotnet app.dll              # likewise mono and node\n"
                 "hotloupe cpu -o before.loupe ./program\n"
                 "hotloupe cpu --pid 1234 --duration 10    # one that is already running",
     .runs_program = TRUE,

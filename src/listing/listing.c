@@ -4,6 +4,7 @@
 #include "listing/flow.h"
 #include "listing/lines.h"
 #include "listing/operands.h"
+#include "module/jit/jit.h"
 
 struct HlLister {
     HlDisassembler *disassembler;
@@ -152,6 +153,17 @@ static void drop_trailing_padding(GArray *instructions)
     }
 }
 
+static void note_jit(HlListing *listing)
+{
+    g_autofree char *runtime = hl_jit_runtime_of(listing->module);
+    if (!runtime)
+        return;
+    g_autofree char *tier = hl_jit_tier_of(listing->function);
+    listing->origin = "jit";
+    listing->runtime = hl_intern(listing->strings, runtime);
+    listing->tier = hl_intern(listing->strings, tier);
+}
+
 HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *function, GError **error)
 {
     if (lister->body != copy.body) {
@@ -180,6 +192,7 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
                            .lines = hl_array_new(HlListedLine),
                            .has_costs = lister->costs != NULL,
                            .strings = g_string_chunk_new(4096)};
+    note_jit(listing);
     g_autofree guint32 *listed = select_instructions(lister, listing);
     g_autofree guint32 *target_labels =
         hl_listing_trace_flow(listing, lister->disassembly->instructions, listed);

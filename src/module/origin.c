@@ -45,7 +45,7 @@ gboolean hl_is_system_module(const char *path)
     static const char *const roots[] = {"/usr/lib",    "/usr/bin/", "/usr/sbin/", "/usr/share/", "/lib/",
                                         "/lib32/",     "/lib64/",   "/bin/",      "/sbin/",      "/snap/",
                                         "/nix/store/", "/boot/",    "[",          NULL};
-    static const char *const folders[] = {"/.rustup/", "/site-packages/", "/node_modules/", NULL};
+    static const char *const folders[] = {"/.rustup/", "/site-packages/", "/shared/Microsoft.", "/host/fxr/", "/node_modules/", NULL};
     return starts_with_any(path, roots) || passes_through_any(path, folders);
 }
 

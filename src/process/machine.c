@@ -1,6 +1,8 @@
 /* Address spaces over fork and exec, and the walk through them with rows cached by location. */
 #include "process/machine.h"
 
+#include "process/jits.h"
+
 #define MAX_FRAMES 16384
 #define MAX_UNDECLARED_PUSHES 7
 
@@ -20,6 +22,7 @@ typedef struct {
     GArray *regions; /* Region, by address */
     const char *name;
     guint threads;
+    HlProcessJit generated;
 } Process;
 
 typedef struct {
@@ -44,7 +47,8 @@ struct HlMachine {
     GHashTable *file_ids;  /* by path and identity; plus one */
     GArray *files;
     HlKernel *kernel;
-    HlIdMap kernel_module_ids; /* by the module's address */
+    const HlJitSearch *jit_search;
+    HlIdMap module_ids; /* of those that are no files, by the module's address */
     GArray *rows;              /* CachedRow by location */
     GArray *locations;         /* of the stack being walked */
 };
@@ -52,6 +56,7 @@ struct HlMachine {
 static void free_process(gpointer data)
 {
     g_array_unref(((Process *)data)->regions);
+    g_clear_pointer(&((Process *)data)->generated.jit, hl_jit_free);
     g_free(data);
 }
 
@@ -78,7 +83,7 @@ HlMachine *hl_machine_new(HlProfile *profile, HlOpenModuleFunc open_module, gpoi
 
 void hl_machine_free(HlMachine *machine)
 {
-    hl_id_map_clear(&machine->kernel_module_ids);
+    hl_id_map_clear(&machine->module_ids);
     g_clear_pointer(&machine->kernel, hl_kernel_free);
     g_array_unref(machine->locations);
     g_array_unref(machine->rows);
@@ -132,8 +137,11 @@ void hl_machine_map(HlMachine *machine, guint32 pid, const HlMapping *mapping)
     HlRange range = mapping->range;
     if (range.start >= range.end)
         return;
+    Process *process = process_of(machine, pid);
+    if (machine->jit_search)
+        hl_process_jit_note(&process->generated, machine->jit_search, pid, process->name, mapping);
     /* A new mapping replaces whatever it overlaps. */
-    GArray *regions = process_of(machine, pid)->regions;
+    GArray *regions = process->regions;
     guint at = hl_array_rank(regions, range.end - 1);
     for (; at > 0 && hl_at(regions, Region, at - 1)->range.end > range.start; at--) {
         Region *old = hl_at(regions, Region, at - 1);
@@ -211,9 +219,34 @@ void hl_machine_forget_thread_ids(HlMachine *machine)
         thread->id = HL_NO_ID;
 }
 
+void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search)
+{
+    machine->jit_search = search;
+}
+
+void hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time)
+{
+    Process *process = machine->jit_search ? process_of(machine, pid) : NULL;
+    if (process)
+        hl_process_jit_advance(&process->generated, machine->jit_search, pid, process->name, time);
+}
+
+static guint32 locate_in(HlMachine *machine, HlModule *module, guint64 address)
+{
+    HlProfile *profile = machine->profile;
+    guint32 id = hl_id_map_intern(&machine->module_ids, GPOINTER_TO_SIZE(module), profile->modules->len);
+    if (id == profile->modules->len)
+        hl_profile_add_module(profile, module);
+    return hl_profile_intern_location(profile, id, address);
+}
+
 /* HL_NO_ID outside all executable mappings. */
 static guint32 locate(HlMachine *machine, const Process *process, guint64 address)
 {
+    /* A JIT's log comes first: it also names code in files, such as .NET's precompiled libraries. */
+    HlModule *generated = process->generated.jit ? hl_jit_locate(process->generated.jit, address) : NULL;
+    if (generated)
+        return locate_in(machine, generated, address);
     const Region *region = hl_array_find_range(process->regions, address);
     if (!region)
         return HL_NO_ID;
@@ -243,11 +276,7 @@ guint32 hl_machine_locate_in_kernel(HlMachine *machine, guint64 address)
     if (!machine->kernel)
         return hl_profile_intern_name(profile, HL_KERNEL_PATH);
     HlModule *module = hl_kernel_locate(machine->kernel, address, &address);
-    guint32 id =
-        hl_id_map_intern(&machine->kernel_module_ids, GPOINTER_TO_SIZE(module), profile->modules->len);
-    if (id == profile->modules->len)
-        hl_profile_add_module(profile, module);
-    return hl_profile_intern_location(profile, id, address);
+    return locate_in(machine, module, address);
 }
 
 HlProfile *hl_machine_profile(const HlMachine *machine)

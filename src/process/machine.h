@@ -19,6 +19,12 @@ typedef struct {
 /* Gives a new reference, never NULL: hl_module_new_opaque where there is no better. */
 typedef HlModule *(*HlOpenModuleFunc)(guint32 pid, const HlMapping *mapping, gpointer data);
 
+typedef struct {
+    const HlContext *context;
+    gint64 since;           /* seconds of the calendar; older logs are not of these processes */
+    gboolean removes_dumps; /* they are written only because we asked */
+} HlJitSearch;
+
 typedef struct HlMachine HlMachine;
 
 /* Borrows `profile`. `open_module` is called once for each file, when it is first mapped. */
@@ -40,6 +46,12 @@ guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid);
 
 /* After the profile's threads were dropped. */
 void hl_machine_forget_thread_ids(HlMachine *machine);
+
+/* For processes that are running: reads the logs of their JITs. Borrows `search`. */
+void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search);
+
+/* Says when the stack that is located next was taken, by hl_now(): JITs reuse addresses. */
+void hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time);
 
 /* The location of an address of the process. For a caller, pass its return address minus one. */
 guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address);

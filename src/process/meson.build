@@ -1,4 +1,5 @@
 core_sources += files(
+  'jits.c',
   'live.c',
   'machine.c',
   'perf_records.c',

@@ -197,6 +197,7 @@ static guint32 extend_by_chain(guint32 stack, const HlPerfSample *sample, HlMach
 guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
                              HlMachine *machine)
 {
+    hl_machine_set_time(machine, sample->pid, sample->time);
     /* A thread that is ending in the kernel has no registers of its program left. */
     gboolean has_copy = (layout->sample_type & PERF_SAMPLE_STACK_USER) && arch && arch->registers &&
                         (sample->registers.size || !sample->in_kernel);

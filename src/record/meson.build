@@ -6,6 +6,7 @@ core_sources += files(
   'heap/collector.c',
   'heap/ledger.c',
   'heap/timeline.c',
+  'jits.c',
   'perf/events.c',
   'perf/ring.c',
   'perf/sampler.c',

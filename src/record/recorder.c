@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "process/live.h"
+#include "record/jits.h"
 #include "store/folder.h"
 
 #define POLL_INTERVAL_MS 50
@@ -71,7 +72,7 @@ static void follow_in_windows(const HlCollector *collector, gpointer state, HlRe
     }
 }
 
-gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordOptions *options,
+gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordOptions *asked,
                    const HlContext *context, HlRecordResult *result, GError **error)
 {
     g_autoptr(HlSink) held = hl_sink_new_holding(context->sink);
@@ -83,6 +84,9 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     g_autoptr(HlMachine) machine = hl_machine_new(profile, hl_live_open_module, (gpointer)used);
     g_autoptr(GArray) fds = hl_array_new(struct pollfd);
     HlRecording recording = {used, profile, machine, .fds = fds};
+    HlRecordOptions adjusted = *asked;
+    const HlRecordOptions *options = &adjusted;
+    g_autoptr(HlJitLaunch) jits = strcmp(collector->kind, "cpu") == 0 ? hl_jit_launch_new(&adjusted.program, machine, &inner) : NULL;
 
     g_autoptr(HlSubject) subject = recording.subject =
         make_subject(collector, state, options, &recording, error);

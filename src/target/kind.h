@@ -16,6 +16,7 @@ struct HlTargetKind {
 
 extern const HlTargetKind hl_cargo_target;
 extern const HlTargetKind hl_source_target;
+extern const HlTargetKind hl_dotnet_target;
 extern const HlTargetKind hl_file_target;
 
 /* A program at `path`, with the request's arguments. `words` is how the user would name it, and `first`

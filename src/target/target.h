@@ -39,6 +39,7 @@ typedef struct {
     gboolean offline;
     gboolean frozen;
 
+    const char *runtime; /* for C#: names, separated by commas */
     const char *cpu;
     const char *flags; /* more for the compiler, quoted as for a shell */
     const char *with;  /* the same, but it may start with another compiler */

@@ -1,6 +1,7 @@
 /* hotloupe asm: a function's machine code. */
 #include "cli/asm/private.h"
 #include "cli/building.h"
+#include "target/dotnet/dotnet.h"
 
 static gboolean show(const HlAsm *job, GError **error)
 {
@@ -11,7 +12,9 @@ static gboolean show(const HlAsm *job, GError **error)
     g_autoptr(HlTarget) target = hl_target_open(&job->request, &job->cli->context, error);
     if (!target)
         return FALSE;
-    gboolean is_shown = job->cross_checks       ? hl_asm_cross_check(job, target, error)
+    if (job->tier && !hl_target_is_dotnet(target))
+        return hl_fail(error, HL_ERROR_USAGE, "--tier is for C#, and %s is not", job->request.name);
+    gboolean is_shown = hl_target_is_dotnet(target) ? hl_asm_show_managed(job, target, error) : job->cross_checks       ? hl_asm_cross_check(job, target, error)
                         : job->request.function ? hl_asm_show_function(job, target, error)
                                                 : hl_asm_show_all(job, target, error);
     hl_asm_note_inputs(job, target);
@@ -59,6 +62,7 @@ static gboolean parse(HlAsm *job, GError **error)
         {"emit", 0, "asm|llvm-ir|mir", "the function in the compiler's own output", HL_OPTION_CHOICE,
          &job->emit},
         {"cross-check", 0, NULL, "say where the disassemblers disagree", HL_OPTION_FLAG, &job->cross_checks},
+        {"tier", 0, HL_TIER_NAMES, "C#: which of the JIT's compilations", HL_OPTION_CHOICE, &job->tier},
         {"rust", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->style.show, HL_SHOW_MIXED},
         {"asm-style", 0, "intel|att", NULL, HL_OPTION_CHOICE, &listing->syntax},
         {"intel", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->syntax, HL_SYNTAX_INTEL},
@@ -110,6 +114,7 @@ const HlCommand hl_asm_command = {
                 "hotloupe asm ./program parse --show asm --syntax att\n"
                 "hotloupe asm parse                      # in this Cargo project\n"
                 "hotloupe asm parse --diff --watch       # what each edit does to it\n"
+                "hotloupe asm Sum.cs Sum --runtime all   # runs it, on each .NET and Mono\n"
                 "hotloupe asm sum.c sum --with 'gcc -O2' --with 'clang -O3'",
     .run = run,
 };

@@ -4,6 +4,10 @@
 #include "cli/functions.h"
 #include "target/target.h"
 
+/* The values of --tier. */
+#define HL_TIER_NAMES "final|all|full-opts|tier0|osr|tier1"
+enum { HL_TIER_FINAL, HL_TIER_ALL, HL_TIER_FULL_OPTS };
+
 typedef struct {
     HlCli *cli;
     HlTargetRequest request;
@@ -16,6 +20,7 @@ typedef struct {
     gboolean watches;
     guint callee_depth;
     HlEmit emit;
+    int tier;
     HlDisassembler *disassembler;
     HlLister *lister;
     GPtrArray *inputs; /* the paths on which the result depends, for --watch; else NULL */
@@ -56,6 +61,7 @@ HlListing *hl_asm_listing(const HlAsm *job, const HlFinding *finding, const HlMa
 gboolean hl_asm_show_match(const HlAsm *job, const HlFinding *finding, const HlMatch *match, GError **error);
 gboolean hl_asm_show_function(const HlAsm *job, HlTarget *target, GError **error);
 gboolean hl_asm_show_all(const HlAsm *job, HlTarget *target, GError **error);
+gboolean hl_asm_show_managed(const HlAsm *job, HlTarget *target, GError **error);
 gboolean hl_asm_cross_check(const HlAsm *job, HlTarget *target, GError **error);
 gboolean hl_asm_show_columns(const HlAsm *job, GError **error);
 

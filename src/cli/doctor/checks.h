@@ -23,3 +23,5 @@ extern const HlCheck hl_folder_check;
 extern const HlCheck hl_cargo_check;
 extern const HlCheck hl_cc_check;
 extern const HlCheck hl_cxx_check;
+extern const HlCheck hl_runtimes_check;
+extern const HlCheck hl_csharp_check;

@@ -1,35 +1,14 @@
 /* The agent's path, the program's environment, and the socket. */
 #include "record/agent/preload.h"
 
+#include "base/files.h"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
-
-static char *find_library(const char *name, GError **error)
-{
-    static const char *const folders[] = {"agents", HL_AGENTS_FROM_BIN};
-    g_autofree char *program = g_file_read_link("/proc/self/exe", error);
-    if (!program)
-        return NULL;
-    g_autofree char *home = g_path_get_dirname(program);
-    g_autofree char *path = NULL;
-    for (guint i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *relative = g_build_filename(folders[i], name, NULL);
-        g_free(path);
-        path = g_canonicalize_filename(relative, home);
-        if (access(path, R_OK) == 0)
-            return g_steal_pointer(&path);
-    }
-    hl_fail(
-        error, HL_ERROR_FAILED,
-        "cannot read %s, which is part of hotloupe\ninstall with `meson install`: a copy of the executable "
-        "alone is not enough",
-        path);
-    return NULL;
-}
 
 gboolean hl_preload_open(HlPreload *preload, const char *name, GStrv *environment, GError **error)
 {
@@ -44,7 +23,7 @@ gboolean hl_preload_open(HlPreload *preload, const char *name, GStrv *environmen
              offsetof(struct sockaddr_un, sun_path) + 1 + length) != 0)
         return hl_fail_errno(error, "cannot make a socket for the program to report to");
 
-    g_autofree char *path = find_library(name, error);
+    g_autofree char *path = hl_find_agent(name, error);
     if (!path)
         return FALSE;
     /* LD_PRELOAD has no quoting. */

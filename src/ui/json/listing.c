@@ -78,8 +78,8 @@ json_object *hl_json_listing(json_object *list, const HlListing *listing)
     hl_json_text(item, "module", listing->module->name);
     hl_json_text(item, "arch", listing->arch->name);
     hl_json_text(item, "disassembler", listing->disassembler);
-    hl_json_text(item, "runtime", NULL);
-    hl_json_text(item, "tier", NULL);
+    hl_json_text(item, "runtime", listing->runtime);
+    hl_json_text(item, "tier", listing->tier);
     hl_json_number(item, "size", (double)listing->size);
     hl_json_text(item, "remark", listing->remark);
     hl_json_set(item, "notes", new_notes(hl_listing_notes(listing)));

@@ -1,0 +1,87 @@
+// An assembly's methods, and what their attributes ask for.
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Reflection;
+using System.Text.RegularExpressions;
+
+namespace Hotloupe
+{
+    static class Catalog
+    {
+        public const BindingFlags Any = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Static | BindingFlags.Instance;
+
+        public static IEnumerable<Type> Types(Assembly assembly)
+        {
+            try
+            {
+                return assembly.GetTypes();
+            }
+            catch (ReflectionTypeLoadException failure) when (failure.Types.Any(each => each != null))
+            {
+                return failure.Types.Where(each => each != null);
+            }
+        }
+
+        public static IEnumerable<MethodBase> Methods(Assembly assembly) =>
+            Types(assembly)
+                .Where(type => type.Namespace != "Microsoft.CodeAnalysis" && type.Namespace != "System.Runtime.CompilerServices")
+                .SelectMany(type => type.GetMethods(Any | BindingFlags.DeclaredOnly).Concat<MethodBase>(type.GetConstructors(Any)))
+                .Where(method => method.GetMethodBody() != null);
+
+        public static IEnumerable<CustomAttributeData> Attributes(MemberInfo member, string name) =>
+            member.CustomAttributes.Where(each => each.AttributeType.Name == name + "Attribute");
+
+        public static bool IsBenchmark(MethodBase method) => Attributes(method, "Benchmark").Any();
+
+        // An attribute's argument, with the elements of an array as object[].
+        public static object Value(CustomAttributeTypedArgument argument)
+        {
+            var items = argument.Value as IEnumerable<CustomAttributeTypedArgument>;
+            if (items != null)
+                return items.Select(Value).ToArray();
+            return argument.ArgumentType.IsEnum ? Enum.ToObject(argument.ArgumentType, argument.Value) : argument.Value;
+        }
+
+        public static object Named(CustomAttributeData attribute, string name) =>
+            attribute.NamedArguments.Where(each => each.MemberName == name).Select(each => Value(each.TypedValue)).FirstOrDefault();
+
+        // The runtimes that job attributes ask for, by the names that --runtime takes.
+        public static IEnumerable<string> Jobs(Assembly assembly) =>
+            Types(assembly).SelectMany(type => type.CustomAttributes).Concat(assembly.CustomAttributes)
+                .Where(each => each.AttributeType.Name.EndsWith("JobAttribute", StringComparison.Ordinal))
+                .Select(Job).Where(each => each != null).Distinct();
+
+        static string Job(CustomAttributeData attribute)
+        {
+            var choices = attribute.ConstructorArguments.Where(each => each.ArgumentType.IsEnum).Select(Value);
+            string words = attribute.AttributeType.Name + " " + string.Join(" ", choices);
+            string bitness = words.Contains("X86") ? "-x86" : "";
+            Match core = Regex.Match(words, @"Net(?:CoreApp)?(1\d(?=_)|[235-9])");
+            if (core.Success)
+                return "net" + core.Groups[1].Value + bitness;
+            if (Regex.IsMatch(words, "Clr|Net4|LegacyJit"))
+                return "framework" + bitness;
+            return words.Contains("Mono") ? "mono" + bitness : Regex.IsMatch(words, "Core|RyuJit") ? "net" + bitness : null;
+        }
+
+        // The method that `instance` names, with `types` for its class's type parameters and then its own.
+        public static MethodBase Find(Assembly assembly, string instance, string types)
+        {
+            MethodBase method = Methods(assembly).FirstOrDefault(each => Names.Instance(each) == instance);
+            if (method == null)
+                throw new Refusal("the build for this runtime has no " + instance);
+            Type[] given = Names.Parse(types, assembly);
+            int outer = method.DeclaringType.GetGenericArguments().Length;
+            int count = outer + Names.TypeArguments(method).Length;
+            if (given.Length != count)
+                throw new Refusal(count == 0 ? instance + " is not generic" :
+                    instance + " has code only for given types\nname them, as in '" + method.Name + "<" +
+                    string.Join(", ", Enumerable.Repeat("int", count)) + ">'");
+            if (outer > 0)
+                method = MethodBase.GetMethodFromHandle(
+                    method.MethodHandle, method.DeclaringType.MakeGenericType(given.Take(outer).ToArray()).TypeHandle);
+            return count > outer ? ((MethodInfo)method).MakeGenericMethod(given.Skip(outer).ToArray()) : method;
+        }
+    }
+}

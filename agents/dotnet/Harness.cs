@@ -1,0 +1,139 @@
+// Runs inside a .NET or Mono runtime, beside the user's assembly. src/target/dotnet/ starts it:
+//
+//   ASSEMBLY list REPORT                         its methods and jobs
+//   ASSEMBLY run|compile REPORT METHOD TYPES     has the JIT compile a method, and says where the code is
+//
+// It writes JSON to REPORT, and then waits to be killed, so that its memory can be read.
+// The language is C# 7.0, which Mono's compiler knows too.
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using System.Threading;
+
+namespace Hotloupe
+{
+    // What the user must be told; not a fault of the harness.
+    class Refusal : Exception
+    {
+        public Refusal(string message) : base(message) { }
+    }
+
+    // From `offset` on, in IL or in machine code.
+    class Line
+    {
+        public int offset { get; set; }
+        public string file { get; set; }
+        public int line { get; set; }
+    }
+
+    // One compilation of a method.
+    class Code
+    {
+        public long start { get; set; }
+        public int size { get; set; }
+        public List<Line> lines { get; set; } = new List<Line>();
+    }
+
+    static class Harness
+    {
+        const int SecondsToSetUp = 30;
+        const int SecondsForCall = 5;
+        const int SecondsToOptimise = 15;
+
+        static void Main(string[] words)
+        {
+            string report;
+            try
+            {
+                Assembly assembly = Assembly.LoadFrom(words[0]);
+                report = Json.Of(words[1] == "list" ? List(assembly) : Compile(Catalog.Find(assembly, words[3], words[4]), words[1] == "run"));
+            }
+            catch (Exception failure)
+            {
+                report = Json.Of(new { error = Describe(failure) });
+            }
+            File.WriteAllText(words[2] + ".new", report);
+            File.Move(words[2] + ".new", words[2]);
+            Thread.Sleep(Timeout.Infinite);
+        }
+
+        public static string Describe(Exception failure)
+        {
+            while ((failure is TargetInvocationException || failure is TypeInitializationException) && failure.InnerException != null)
+                failure = failure.InnerException;
+            return failure is Refusal ? failure.Message : "it threw " + failure.GetType().Name + ": " + failure.Message;
+        }
+
+        static object List(Assembly assembly) => new
+        {
+            jobs = Catalog.Jobs(assembly),
+            methods = Catalog.Methods(assembly).Select(method =>
+            {
+                List<Line> lines = Runtime.SourceLines(method).Where(each => each.line > 0).OrderBy(each => each.line).ToList();
+                return new
+                {
+                    name = Names.Of(method),
+                    signature = Names.Signature(method),
+                    instance = Names.Instance(method),
+                    benchmark = Catalog.IsBenchmark(method),
+                    first = lines.FirstOrDefault(),
+                    last = lines.LastOrDefault(),
+                };
+            }),
+        };
+
+        static object Compile(MethodBase method, bool runs)
+        {
+            Case call = null;
+            object target = null;
+            if (runs)
+            {
+                string obstacle = Within(SecondsToSetUp, "its setup", () => target = (call = Case.Of(method).First()).SetUp()) ??
+                    Within(SecondsForCall, "it", () => method.Invoke(target, call.Arguments)) ?? Heat(call, target);
+                if (obstacle != null)
+                    return new { obstacle };
+            }
+            return new
+            {
+                instance = Names.Instance(method),
+                made_up = runs && call.IsMadeUp,
+                code = Runtime.Compile(method),
+                entries = Runtime.Entries(method).Select(each => new { start = each.Key, name = Names.Of(each.Value) }),
+            };
+        }
+
+        // Gives why the action did not end well, or null.
+        static string Within(int seconds, string subject, Action action)
+        {
+            string obstacle = null;
+            var thread = new Thread(() =>
+            {
+                try
+                {
+                    action();
+                }
+                catch (Exception failure)
+                {
+                    obstacle = Describe(failure);
+                }
+            }, 16 << 20);
+            thread.Start();
+            return thread.Join(seconds * 1000) ? obstacle : subject + " did not return within " + seconds + " s";
+        }
+
+        // Calls the method until the runtime has compiled it for the last time.
+        static string Heat(Case call, object target) => Within(SecondsToOptimise + SecondsForCall, "it", () =>
+        {
+            for (var clock = Stopwatch.StartNew(); !Runtime.IsFinal(call.Method);)
+            {
+                if (clock.Elapsed.TotalSeconds > SecondsToOptimise)
+                    throw new Refusal("after " + SecondsToOptimise + " s of calls the runtime had not yet optimised it");
+                for (long end = clock.ElapsedMilliseconds + 30; clock.ElapsedMilliseconds < end;)
+                    call.Method.Invoke(target, call.Arguments);
+            }
+        });
+    }
+}

@@ -1,0 +1,120 @@
+/* The table of runtimes, and what switches on the log of each. */
+#include "record/jits.h"
+
+#include "base/files.h"
+#include "base/spawn.h"
+#include "target/dotnet/runtimes.h"
+
+#include <unistd.h>
+
+struct HlJitLaunch {
+    HlProgram program; /* owns its argv and environment */
+    char *folder;
+    HlJitSearch search;
+};
+
+typedef struct {
+    const char *names[3];
+    const char *own_choice; /* the option by which a user asks for a jitdump, which then stays */
+    gboolean (*prepare)(HlJitLaunch *launch, GStrvBuilder *options, GError **error);
+} Runtime;
+
+static void prepend(HlProgram *program, const char *variable, const char *separator, const char *value)
+{
+    const char *old = g_environ_getenv(program->environment, variable);
+    g_autofree char *list = g_strjoin(separator, value, old && *old ? old : NULL, NULL);
+    program->environment = g_environ_setenv(program->environment, variable, list, TRUE);
+}
+
+/* Through a link, as LD_PRELOAD has no quoting for the folder in which we are installed. */
+static gboolean preload_agent(HlJitLaunch *launch, GError **error)
+{
+    g_autofree char *agent = hl_find_agent("libhotloupe-jit.so", error);
+    if (!agent)
+        return FALSE;
+    g_autofree char *link = g_build_filename(launch->folder, hl_path_base(agent), NULL);
+    if (symlink(agent, link) != 0)
+        return hl_fail_errno(error, "cannot make %s", link);
+    prepend(&launch->program, "LD_PRELOAD", ":", strpbrk(agent, " :$") ? link : agent);
+    return TRUE;
+}
+
+static gboolean prepare_dotnet(HlJitLaunch *launch, GStrvBuilder *options, GError **error)
+{
+    launch->program.environment = hl_dotnet_log_code(launch->program.environment, launch->folder);
+    return TRUE;
+}
+
+static gboolean prepare_mono(HlJitLaunch *launch, GStrvBuilder *options, GError **error)
+{
+    if (!preload_agent(launch, error))
+        return FALSE;
+    prepend(&launch->program, "MONO_DEBUG", ",", "disable_omit_fp");
+    hl_add_words(options, (char *[]){"--debug", "-O=-aot", NULL});
+    hl_add_word(options, "--profile=hotloupe:%s", launch->folder);
+    return TRUE;
+}
+
+static gboolean prepare_node(HlJitLaunch *launch, GStrvBuilder *options, GError **error)
+{
+    hl_add_words(options, (char *[]){"--perf-prof", "--interpreted-frames-native-stack", "--no-logfile-per-isolate",
+                                     "--logfile=/dev/null", NULL});
+    return preload_agent(launch, error);
+}
+
+static const Runtime runtimes[] = {
+    {{"dotnet"}, NULL, prepare_dotnet},
+    {{"mono", "mono-sgen"}, NULL, prepare_mono},
+    {{"node", "nodejs"}, "--perf-prof", prepare_node},
+};
+
+static const Runtime *runtime_of(const HlProgram *program)
+{
+    /* A published .NET program has a launcher of its own. */
+    g_autofree char *configuration = g_strconcat(program->path, ".runtimeconfig.json", NULL);
+    const char *name = g_file_test(configuration, G_FILE_TEST_EXISTS) ? "dotnet" : hl_path_base(program->path);
+    for (guint i = 0; i < G_N_ELEMENTS(runtimes); i++)
+        if (g_strv_contains(runtimes[i].names, name))
+            return &runtimes[i];
+    return NULL;
+}
+
+static void prepare(HlJitLaunch *launch, const Runtime *runtime, const HlProgram *program)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    g_strv_builder_add(argv, program->argv[0]);
+    launch->program = *program;
+    launch->program.environment = program->environment ? g_strdupv(program->environment) : g_get_environ();
+    launch->search.removes_dumps = !runtime->own_choice || !g_strv_contains((const char *const *)program->argv, runtime->own_choice);
+    launch->folder = g_dir_make_tmp("hotloupe-XXXXXX", &cause);
+    if (!launch->folder || !runtime->prepare(launch, argv, &cause))
+        hl_warn(launch->search.context->sink, "jit-log", "the code that %s generates will have no names: %s",
+                runtime->names[0], cause ? cause->message : "");
+    hl_add_words(argv, program->argv + 1);
+    launch->program.argv = g_strv_builder_end(argv);
+}
+
+HlJitLaunch *hl_jit_launch_new(const HlProgram **program, HlMachine *machine, const HlContext *context)
+{
+    HlJitLaunch *launch = g_new0(HlJitLaunch, 1);
+    /* Files are stamped by a coarser clock, which may still show the second before. */
+    launch->search = (HlJitSearch){context, *program ? g_get_real_time() / G_USEC_PER_SEC - 1 : 0};
+    const Runtime *runtime = *program ? runtime_of(*program) : NULL;
+    if (runtime) {
+        prepare(launch, runtime, *program);
+        *program = &launch->program;
+    }
+    hl_machine_follow_jits(machine, &launch->search);
+    return launch;
+}
+
+void hl_jit_launch_free(HlJitLaunch *launch)
+{
+    if (launch->folder)
+        hl_remove_flat_folder(launch->folder);
+    g_free(launch->folder);
+    g_strfreev(launch->program.argv);
+    g_strfreev(launch->program.environment);
+    g_free(launch);
+}

@@ -1,0 +1,229 @@
+/* The kind of target, its runtimes, and its methods. */
+#include "base/files.h"
+#include "target/dotnet/private.h"
+
+/* The project in a folder; NULL unless there is exactly one. */
+static char *project_in(const char *folder, guint *count)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autofree char *project = NULL;
+    *count = 0;
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (g_str_has_suffix(name, ".csproj") && ++*count == 1)
+            project = g_build_filename(folder, name, NULL);
+    return *count == 1 ? g_steal_pointer(&project) : NULL;
+}
+
+static gboolean is_assembly(const char *name)
+{
+    g_autoptr(GBytes) bytes = g_str_has_suffix(name, ".dll") || g_str_has_suffix(name, ".exe")
+                                  ? hl_map_file(name, G_MAXUINT32, NULL, NULL)
+                                  : NULL;
+    return bytes && g_bytes_get_size(bytes) > 2 && memcmp(g_bytes_get_data(bytes, NULL), "MZ", 2) == 0;
+}
+
+static gboolean claims(const HlTargetRequest *request)
+{
+    guint projects;
+    g_free(project_in(request->name, &projects));
+    return projects > 0 || is_assembly(request->name) ||
+           (!g_file_test(request->name, G_FILE_TEST_IS_DIR) &&
+            (g_str_has_suffix(request->name, ".cs") || g_str_has_suffix(request->name, ".csproj")));
+}
+
+static gboolean open_dotnet(HlTarget *target, GError **error)
+{
+    const char *name = target->request.name;
+    const HlBuildOptions *build = &target->request.build;
+    guint projects;
+    g_autofree char *project = project_in(name, &projects);
+    if (projects > 1)
+        return hl_fail(error, HL_ERROR_FAILED, "%s has %u projects\nname one .csproj file", name, projects);
+    if (!project && !g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        return hl_fail(error, HL_ERROR_NOT_FOUND, "there is no file %s\ncheck the path", name);
+    if (hl_build_options_name_cargo(build) || build->triple || build->cpu || build->with)
+        return hl_fail(error, HL_ERROR_USAGE, "%s is for .NET, where of the options for a build only --runtime and --cflags apply", name);
+    HlDotnet *dotnet = target->state = g_new0(HlDotnet, 1);
+    dotnet->path = g_canonicalize_filename(project ? project : name, NULL);
+    dotnet->form = g_str_has_suffix(dotnet->path, ".cs")       ? HL_DOTNET_SOURCE
+                   : g_str_has_suffix(dotnet->path, ".csproj") ? HL_DOTNET_PROJECT
+                                                               : HL_DOTNET_ASSEMBLY;
+    dotnet->runtimes = hl_runtimes_find(target->context);
+    target->file = dotnet->form == HL_DOTNET_SOURCE ? g_strdup(dotnet->path) : NULL;
+    hl_push(target->units, HlUnit, g_strdup(name));
+    if (dotnet->runtimes->all->len == 0)
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "%s needs .NET or Mono, and neither is installed\ninstall the .NET SDK and set DOTNET_ROOT, or "
+                       "on Debian and Ubuntu: sudo apt install mono-runtime mono-mcs", name);
+    if (dotnet->form != HL_DOTNET_SOURCE)
+        dotnet->assembly = dotnet->form == HL_DOTNET_PROJECT ? hl_dotnet_build_project(target, error) : g_strdup(dotnet->path);
+    return dotnet->form == HL_DOTNET_SOURCE || dotnet->assembly;
+}
+
+gboolean hl_target_is_dotnet(const HlTarget *target)
+{
+    return target->kind == &hl_dotnet_target;
+}
+
+const HlRuntimes *hl_dotnet_runtimes(const HlTarget *target)
+{
+    return ((const HlDotnet *)target->state)->runtimes;
+}
+
+/* What a built assembly was made for, else the newest for which there is a compiler. */
+static const HlRuntime *likeliest_runtime(const HlDotnet *dotnet)
+{
+    const HlRuntime *runtime = NULL;
+    if (dotnet->assembly) {
+        g_autofree char *path = g_strdup_printf("%.*s.runtimeconfig.json", (int)strlen(dotnet->assembly) - 4, dotnet->assembly);
+        g_autoptr(HlDocument) configuration = json_object_from_file(path);
+        const char *moniker = hl_member_text(json_object_object_get(configuration, "runtimeOptions"), "tfm");
+        runtime = hl_runtime_named(dotnet->runtimes, !configuration && g_str_has_suffix(dotnet->assembly, ".exe") ? "mono" : moniker, NULL);
+    }
+    if (!runtime && !dotnet->runtimes->sdk)
+        runtime = hl_runtime_named(dotnet->runtimes, "mono", NULL);
+    return runtime ? runtime : dotnet->runtimes->all->pdata[0];
+}
+
+static void add_once(GPtrArray *names, const char *name)
+{
+    if (*name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, g_strdup(name));
+}
+
+static GStrv finish_names(GPtrArray *names)
+{
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_free(names, FALSE);
+}
+
+GStrv hl_dotnet_named_runtimes(const HlTarget *target)
+{
+    const HlDotnet *dotnet = target->state;
+    g_autofree char *list = g_ascii_strdown(target->request.build.runtime ? target->request.build.runtime : "", -1);
+    g_auto(GStrv) words = g_strsplit_set(list, ", ", -1);
+    GPtrArray *names = g_ptr_array_new();
+    for (char **word = words; *word; word++) {
+        if (strcmp(*word, "all") != 0)
+            add_once(names, *word);
+        for (guint i = 0; strcmp(*word, "all") == 0 && i < dotnet->runtimes->all->len; i++)
+            add_once(names, ((const HlRuntime *)dotnet->runtimes->all->pdata[i])->name);
+    }
+    if (names->len == 0)
+        add_once(names, likeliest_runtime(dotnet)->name);
+    return finish_names(names);
+}
+
+GStrv hl_dotnet_chosen_runtimes(const HlTarget *target)
+{
+    const HlDotnet *dotnet = target->state;
+    if (target->request.build.runtime || !hl_member_at(dotnet->catalog, "jobs", 0))
+        return hl_dotnet_named_runtimes(target);
+    GPtrArray *names = g_ptr_array_new();
+    json_object *job;
+    for (gsize i = 0; (job = hl_member_at(dotnet->catalog, "jobs", i)); i++) {
+        g_autoptr(GError) absence = NULL;
+        const HlRuntime *runtime = hl_runtime_named(dotnet->runtimes, hl_text_of(job), &absence);
+        if (runtime)
+            add_once(names, g_str_has_prefix(hl_text_of(job), "framework") ? hl_text_of(job) : runtime->name);
+        else
+            hl_warn(target->context->sink, "runtime-missing", "a job is unavailable: %s", absence->message);
+    }
+    if (names->len == 0)
+        add_once(names, likeliest_runtime(dotnet)->name);
+    return finish_names(names);
+}
+
+static char *assembly_for(const HlTarget *target, const HlRuntime *runtime, GError **error)
+{
+    const HlDotnet *dotnet = target->state;
+    return dotnet->assembly ? g_strdup(dotnet->assembly) : hl_dotnet_build_source(target, runtime, error);
+}
+
+HlProgram *hl_dotnet_harness(HlTarget *target, const HlRuntime *runtime, GError **error)
+{
+    if (!runtime->is_mono && runtime->major < HL_OLDEST_DOTNET) {
+        hl_fail(error, HL_ERROR_FAILED, "%s is too old: hotloupe needs .NET %d or later", runtime->title, HL_OLDEST_DOTNET);
+        return NULL;
+    }
+    g_autofree char *assembly = assembly_for(target, runtime, error);
+    g_autofree char *harness = assembly ? hl_dotnet_build_harness(target, runtime, error) : NULL;
+    HlProgram *program = harness ? hl_program_new(target, runtime->program, NULL, (char *[]){harness, assembly, NULL}) : NULL;
+    if (program)
+        program->environment = hl_dotnet_environment();
+    return program;
+}
+
+static void add_method(GArray *methods, json_object *item)
+{
+    json_object *first = json_object_object_get(item, "first");
+    HlFunction function = {.name = hl_member_text(item, "name"),
+                           .instance = hl_member_text(item, "instance"),
+                           .signature = hl_member_text(item, "signature"),
+                           .file = first ? hl_member_text(first, "file") : NULL,
+                           .line = (guint32)hl_member_number(first, "line"),
+                           .language = HL_LANGUAGE_CSHARP,
+                           .origin = HL_ORIGIN_OWN};
+    hl_push(methods, HlMethod, function, (guint32)hl_member_number(json_object_object_get(item, "last"), "line"),
+            json_object_get_boolean(json_object_object_get(item, "benchmark")));
+}
+
+/* Any runtime can tell. The error is that of the first. */
+GArray *hl_dotnet_methods(HlTarget *target, GError **error)
+{
+    HlDotnet *dotnet = target->state;
+    g_auto(GStrv) names = hl_dotnet_named_runtimes(target);
+    g_autoptr(GError) first_error = NULL;
+    for (char **name = names; *name && !dotnet->methods; name++) {
+        GError **cause = first_error ? NULL : &first_error;
+        const HlRuntime *runtime = hl_runtime_named(dotnet->runtimes, *name, cause);
+        g_autoptr(HlHarnessRun) run = runtime ? hl_harness_run(target, runtime, "list", NULL, cause) : NULL;
+        if (!run)
+            continue;
+        dotnet->catalog = g_steal_pointer(&run->report);
+        dotnet->methods = hl_array_new(HlMethod);
+        json_object *item;
+        for (gsize i = 0; (item = hl_member_at(dotnet->catalog, "methods", i)); i++)
+            add_method(dotnet->methods, item);
+    }
+    if (!dotnet->methods)
+        hl_fail(error, HL_ERROR_FAILED, "%s", first_error ? first_error->message : "no runtime is named");
+    return dotnet->methods;
+}
+
+static HlProgram *build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)
+{
+    g_auto(GStrv) names = hl_dotnet_named_runtimes(target);
+    if (names[1]) {
+        hl_fail(error, HL_ERROR_USAGE, "--runtime: a program runs on one runtime at a time");
+        return NULL;
+    }
+    const HlRuntime *runtime = hl_runtime_named(hl_dotnet_runtimes(target), names[0], error);
+    g_autofree char *assembly = runtime ? assembly_for(target, runtime, error) : NULL;
+    if (!assembly)
+        return NULL;
+    char *on_dotnet[] = {"exec", "--fx-version", runtime->version, assembly, NULL};
+    return hl_program_new(target, runtime->program, NULL, runtime->is_mono ? (char *[]){assembly, NULL} : on_dotnet);
+}
+
+static void inputs(const HlTarget *target, GPtrArray *paths)
+{
+    const HlDotnet *dotnet = target->state;
+    add_once(paths, dotnet->path);
+    for (guint i = 0; dotnet->methods && i < dotnet->methods->len; i++)
+        if (hl_at(dotnet->methods, HlMethod, i)->function.file)
+            add_once(paths, hl_at(dotnet->methods, HlMethod, i)->function.file);
+}
+
+static void free_dotnet(gpointer state)
+{
+    HlDotnet *dotnet = state;
+    g_clear_pointer(&dotnet->methods, g_array_unref);
+    json_object_put(dotnet->catalog);
+    hl_runtimes_free(dotnet->runtimes);
+    g_free(dotnet->assembly);
+    g_free(dotnet->path);
+    g_free(dotnet);
+}
+
+const HlTargetKind hl_dotnet_target = {claims, open_dotnet, build, inputs, free_dotnet};

@@ -1,0 +1,144 @@
+/* Starts the harness, waits for its report, and keeps it alive for its memory. */
+#include "base/files.h"
+#include "base/units.h"
+#include "target/dotnet/private.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* The harness has shorter limits of its own for the user's code. */
+#define PATIENCE (90 * HL_NS_PER_SECOND)
+#define POLL_MICROSECONDS 5000
+#define LINES_QUOTED 6
+
+static void die_with_parent(gpointer unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+static void set(HlProgram *program, const char *variable, const char *value)
+{
+    program->environment = g_environ_setenv(program->environment, variable, value, TRUE);
+}
+
+static void ask_for_code(HlProgram *program, const char *folder, gboolean is_tiered)
+{
+    g_autofree char *trace = g_build_filename(folder, "events.nettrace", NULL);
+    program->environment = hl_dotnet_log_code(program->environment, folder);
+    set(program, "DOTNET_EnableEventPipe", "1");
+    set(program, "DOTNET_EventPipeOutputStreaming", "1");
+    set(program, "DOTNET_EventPipeOutputPath", trace);
+    /* Loads of methods, and their maps from machine code to IL. */
+    set(program, "DOTNET_EventPipeConfig", "Microsoft-Windows-DotNETRuntime:0x20010:5");
+    set(program, is_tiered ? "DOTNET_TC_CallCountingDelayMs" : "DOTNET_TieredCompilation", "0");
+}
+
+static gboolean start(HlHarnessRun *run, HlProgram *program, const HlRuntime *runtime, char *const *words,
+                      HlSink *sink, GError **error)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_add(all, program->path);
+    if (runtime->is_mono)
+        hl_add_words(all, (char *[]){"--debug", "--jitmap", NULL});
+    hl_add_words(all, program->argv + 1);
+    hl_add_words(all, words);
+    g_auto(GStrv) argv = g_strv_builder_end(all);
+    g_autofree char *command = hl_shell_command(argv);
+    hl_say(sink, HL_SAY_DETAIL, "running %s", command);
+    /* A runtime that is killed or crashes leaves its sockets and reports behind. */
+    set(program, "TMPDIR", run->folder);
+    set(program, "MONO_CRASH_NOFILE", "1");
+    set(program, "MONO_DEBUG", "no-gdb-backtrace");
+    g_autofree char *path = g_build_filename(run->folder, "messages", NULL);
+    int messages = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    (void)signal(SIGCHLD, SIG_DFL);
+    gboolean has_started =
+        g_spawn_async_with_fds(NULL, argv, program->environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+                               die_with_parent, NULL, &run->pid, -1, -1, messages, error);
+    if (messages >= 0)
+        close(messages);
+    return has_started;
+}
+
+static gboolean fail_with_ending(const HlHarnessRun *run, const HlRuntime *runtime, int status, GError **error)
+{
+    g_autofree char *path = g_build_filename(run->folder, "messages", NULL);
+    g_autofree char *said = NULL;
+    g_auto(GStrv) lines = g_strsplit(g_file_get_contents(path, &said, NULL, NULL) ? g_strstrip(said) : "", "\n", LINES_QUOTED + 1);
+    g_autoptr(GString) text = g_string_new(runtime->title);
+    if (WIFSIGNALED(status))
+        g_string_append_printf(text, " crashed with signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+    else
+        g_string_append_printf(text, " exited with status %d", WEXITSTATUS(status));
+    for (guint i = 0; i < LINES_QUOTED && lines[i]; i++)
+        g_string_append_printf(text, "\n%.200s", lines[i]);
+    return hl_fail(error, HL_ERROR_CANNOT_RUN, "%s", text->str);
+}
+
+static gboolean await(HlHarnessRun *run, const HlRuntime *runtime, const char *report, GError **error)
+{
+    int status = 0;
+    for (guint64 deadline = hl_now() + PATIENCE; !g_file_test(report, G_FILE_TEST_EXISTS); g_usleep(POLL_MICROSECONDS)) {
+        if (waitpid(run->pid, &status, WNOHANG) == run->pid) {
+            run->has_ended = TRUE;
+            return fail_with_ending(run, runtime, status, error);
+        }
+        if (hl_now() > deadline)
+            return hl_fail(error, HL_ERROR_CANNOT_RUN, "%s did not answer in %s", runtime->title,
+                           hl_format_time(PATIENCE).text);
+    }
+    run->report = json_object_from_file(report);
+    const char *failure = run->report ? hl_member_text(run->report, "error") : "the harness's report is damaged";
+    return !*failure || hl_fail(error, HL_ERROR_FAILED, "%s", failure);
+}
+
+/* Mono knows no other place. */
+static char *mono_map(GPid pid)
+{
+    return g_strdup_printf("/tmp/perf-%d.map", pid);
+}
+
+HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const char *command, char *const *words,
+                             GError **error)
+{
+    g_autoptr(HlProgram) program = hl_dotnet_harness(target, runtime, error);
+    g_autoptr(HlHarnessRun) run = g_new0(HlHarnessRun, 1);
+    if (!program || !(run->folder = g_dir_make_tmp("hotloupe-XXXXXX", error)))
+        return NULL;
+    g_autofree char *report = g_build_filename(run->folder, "report.json", NULL);
+    g_autoptr(GStrvBuilder) more = g_strv_builder_new();
+    hl_add_words(more, (char *[]){(char *)command, report, NULL});
+    hl_add_words(more, words);
+    g_auto(GStrv) arguments = g_strv_builder_end(more);
+    if (words)
+        ask_for_code(program, run->folder, strcmp(command, "run") == 0);
+    run->is_mono = runtime->is_mono;
+    if (!start(run, program, runtime, arguments, target->context->sink, error) || !await(run, runtime, report, error))
+        return NULL;
+    /* Threads of the user's must not change what is being read. */
+    kill(run->pid, SIGSTOP);
+    g_autofree char *log = runtime->is_mono ? mono_map(run->pid) : g_strdup_printf("%s/jit-%d.dump", run->folder, run->pid);
+    run->jit = hl_jit_new((guint32)run->pid, runtime->name, runtime->arch, target->context);
+    hl_jit_follow(run->jit, log, runtime->is_mono ? HL_JIT_PERF_MAP : HL_JIT_DUMP, 0);
+    hl_jit_advance(run->jit, G_MAXUINT64);
+    return g_steal_pointer(&run);
+}
+
+void hl_harness_run_free(HlHarnessRun *run)
+{
+    if (run->pid && !run->has_ended) {
+        kill(run->pid, SIGKILL);
+        waitpid(run->pid, NULL, 0);
+    }
+    g_autofree char *map = mono_map(run->pid);
+    if (run->pid && run->is_mono)
+        g_unlink(map);
+    if (run->folder)
+        hl_remove_flat_folder(run->folder);
+    g_clear_pointer(&run->jit, hl_jit_free);
+    json_object_put(run->report);
+    g_free(run->folder);
+    g_free(run);
+}

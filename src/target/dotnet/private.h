@@ -1,0 +1,51 @@
+/* What the parts of the C# target share. */
+#pragma once
+
+#include "target/dotnet/dotnet.h"
+#include "target/kind.h"
+#include "target/members.h"
+
+/* Earlier ones lack the events from which the harness learns of code. */
+#define HL_OLDEST_DOTNET 6
+
+typedef enum { HL_DOTNET_SOURCE, HL_DOTNET_PROJECT, HL_DOTNET_ASSEMBLY } HlDotnetForm;
+
+/* An HlTarget's state. */
+typedef struct {
+    HlDotnetForm form;
+    char *path;
+    char *assembly; /* of a project, once it is built */
+    HlRuntimes *runtimes;
+    HlDocument *catalog; /* the harness's list, which holds the strings of `methods` */
+    GArray *methods;
+} HlDotnet;
+
+/* These give the path of an assembly, from the cache if it is there. */
+char *hl_dotnet_build_harness(const HlTarget *target, const HlRuntime *runtime, GError **error);
+char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, GError **error);
+char *hl_dotnet_build_project(const HlTarget *target, GError **error);
+
+/* The names that --runtime gives; without it, the likeliest runtime's. */
+GStrv hl_dotnet_named_runtimes(const HlTarget *target);
+
+/* A harness that has reported, and waits. */
+typedef struct {
+    GPid pid;
+    gboolean has_ended;
+    gboolean is_mono;
+    char *folder;
+    HlJit *jit;
+    HlDocument *report;
+} HlHarnessRun;
+
+/* `words` go after the report's path. An error in the report is given as one; a crash has the code
+ * HL_ERROR_CANNOT_RUN. */
+HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const char *command, char *const *words,
+                             GError **error);
+void hl_harness_run_free(HlHarnessRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlHarnessRun, hl_harness_run_free)
+
+static inline gint64 hl_member_number(json_object *object, const char *key)
+{
+    return json_object_get_int64(json_object_object_get(object, key));
+}
