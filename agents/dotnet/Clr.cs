@@ -48,6 +48,10 @@ namespace Hotloupe
                 .ToList();
         }
 
+        public static long CompiledMethods() => System.Runtime.JitInfo.GetCompiledMethodCount();
+
+        public static long AllocatedBytes() => GC.GetTotalAllocatedBytes(true);
+
         public static bool IsFinal(MethodBase method) => Loads(method).Any(each => FinalTiers.Contains(each.Tier) && each.Code.lines != null);
 
         public static IEnumerable<Code> Compile(MethodBase method)

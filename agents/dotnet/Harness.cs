@@ -1,9 +1,10 @@
 // Runs inside a .NET or Mono runtime, beside the user's assembly. src/target/dotnet/ starts it:
 //
+//   ASSEMBLY                                     serves `hotloupe bench`
 //   ASSEMBLY list REPORT                         its methods and jobs
 //   ASSEMBLY run|compile REPORT METHOD TYPES     has the JIT compile a method, and says where the code is
 //
-// It writes JSON to REPORT, and then waits to be killed, so that its memory can be read.
+// Given a REPORT, it writes JSON there and then waits to be killed, so that its memory can be read.
 // The language is C# 7.0, which Mono's compiler knows too.
 using System;
 using System.Collections.Generic;
@@ -45,6 +46,8 @@ namespace Hotloupe
 
         static void Main(string[] words)
         {
+            if (words.Length == 1)
+                Bench.Serve(Assembly.LoadFrom(words[0]), Environment.GetEnvironmentVariable("HOTLOUPE_REQUESTS"), Environment.GetEnvironmentVariable("HOTLOUPE_REPLIES"));
             string report;
             try
             {
@@ -106,7 +109,7 @@ namespace Hotloupe
         }
 
         // Gives why the action did not end well, or null.
-        static string Within(int seconds, string subject, Action action)
+        public static string Within(int seconds, string subject, Action action)
         {
             string obstacle = null;
             var thread = new Thread(() =>

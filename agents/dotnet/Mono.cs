@@ -25,6 +25,9 @@ namespace Hotloupe
 
         // Mono compiles a method once.
         public static bool IsFinal(MethodBase method) => true;
+        public static long CompiledMethods() => 0;
+
+        public static long AllocatedBytes() => GC.GetAllocatedBytesForCurrentThread();
 
         public static Dictionary<long, MethodBase> Entries(MethodBase method) => new Dictionary<long, MethodBase>();
 

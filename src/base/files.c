@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -150,14 +149,4 @@ char *hl_find_agent(const char *name, GError **error)
         "alone is not enough",
         path);
     return NULL;
-}
-
-void hl_remove_flat_folder(const char *folder)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        (void)remove(path);
-    }
-    rmdir(folder);
 }

@@ -20,9 +20,6 @@ gint64 hl_append_file_stamp(GString *stamp, const char *path);
 /* The path of one of the files that hotloupe brings to run inside other programs. */
 char *hl_find_agent(const char *name, GError **error);
 
-/* Removes a folder of ours with the files in it. */
-void hl_remove_flat_folder(const char *folder);
-
 /* Whether `path` is `folder` or lies under it, going by their text. */
 gboolean hl_path_is_under(const char *path, const char *folder);
 

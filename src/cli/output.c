@@ -23,8 +23,10 @@ HlPage *hl_cli_new_page(const HlCli *cli, FILE *stream)
     gboolean suits =
         isatty(fileno(stream)) && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     guint width = size_of(stream).ws_col;
-    return hl_page_new(cli->colour == HL_COLOUR_AUTO ? suits : cli->colour == HL_COLOUR_ALWAYS,
+    HlPage *page = hl_page_new(cli->colour == HL_COLOUR_AUTO ? suits : cli->colour == HL_COLOUR_ALWAYS,
                        width ? MAX(width, NARROWEST) : WIDTH_OF_FILES);
+    page->is_endless = width == 0;
+    return page;
 }
 
 void hl_cli_complain(const HlCli *cli, const char *label, HlStyle style, const char *text)

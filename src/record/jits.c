@@ -57,8 +57,8 @@ static gboolean prepare_mono(HlJitLaunch *launch, GStrvBuilder *options, GError 
 
 static gboolean prepare_node(HlJitLaunch *launch, GStrvBuilder *options, GError **error)
 {
-    hl_add_words(options, (char *[]){"--perf-prof", "--interpreted-frames-native-stack", "--no-logfile-per-isolate",
-                                     "--logfile=/dev/null", NULL});
+    hl_add_words(options, (char *[]){"--perf-prof", "--interpreted-frames-native-stack", "--no-logfile-per-isolate", NULL});
+    hl_add_word(options, "--logfile=%s/v8.log", launch->folder);
     return preload_agent(launch, error);
 }
 
@@ -112,7 +112,7 @@ HlJitLaunch *hl_jit_launch_new(const HlProgram **program, HlMachine *machine, co
 void hl_jit_launch_free(HlJitLaunch *launch)
 {
     if (launch->folder)
-        hl_remove_flat_folder(launch->folder);
+        hl_remove_tree(launch->folder);
     g_free(launch->folder);
     g_strfreev(launch->program.argv);
     g_strfreev(launch->program.environment);

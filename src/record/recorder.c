@@ -78,7 +78,7 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     g_autoptr(HlSink) held = hl_sink_new_holding(context->sink);
     HlContext inner = {held, context->settings};
     /* Windows outlive this call, and have no file to keep warnings in. */
-    gboolean has_file = options->windows.interval == 0;
+    gboolean has_file = asked->windows.interval == 0;
     const HlContext *used = has_file ? &inner : context;
     g_autoptr(HlProfile) profile = hl_profile_new(collector->kind);
     g_autoptr(HlMachine) machine = hl_machine_new(profile, hl_live_open_module, (gpointer)used);
@@ -86,7 +86,7 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     HlRecording recording = {used, profile, machine, .fds = fds};
     HlRecordOptions adjusted = *asked;
     const HlRecordOptions *options = &adjusted;
-    g_autoptr(HlJitLaunch) jits = strcmp(collector->kind, "cpu") == 0 ? hl_jit_launch_new(&adjusted.program, machine, &inner) : NULL;
+    g_autoptr(HlJitLaunch) jits = strcmp(collector->kind, "cpu") == 0 ? hl_jit_launch_new(&adjusted.program, machine, used) : NULL;
 
     g_autoptr(HlSubject) subject = recording.subject =
         make_subject(collector, state, options, &recording, error);

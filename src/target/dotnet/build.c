@@ -147,7 +147,7 @@ static char *compile(const Job *job, gboolean is_program, GError **error)
     }
     gboolean is_built = furnish(job, draft, error) && run_compiler(job, draft, is_program, error);
     if (!is_built || g_rename(draft, folder) != 0)
-        hl_remove_flat_folder(draft);
+        hl_remove_tree(draft);
     return is_built ? g_steal_pointer(&assembly) : NULL;
 }
 
@@ -161,7 +161,7 @@ char *hl_dotnet_build_harness(const HlTarget *target, const HlRuntime *runtime, 
     return compile(&(Job){target, runtime, HARNESS, sources}, TRUE, error);
 }
 
-char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, GError **error)
+char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, gboolean is_program, GError **error)
 {
     g_auto(GStrv) flags = hl_split_flags("--cflags", target->request.build.flags, error);
     g_autofree char *harness = flags ? hl_dotnet_build_harness(target, runtime, error) : NULL;
@@ -175,7 +175,7 @@ char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, G
     /* A System.cs or netstandard.cs must not take the place of that library. */
     g_autofree char *own_name = g_strconcat(name, ".app", NULL);
     return compile(&(Job){target, runtime, own_name, sources, harness, flags},
-                   target->request.purpose == HL_PURPOSE_RUN, error);
+                   is_program, error);
 }
 
 char *hl_dotnet_build_project(const HlTarget *target, GError **error)

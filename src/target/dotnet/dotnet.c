@@ -134,10 +134,10 @@ GStrv hl_dotnet_chosen_runtimes(const HlTarget *target)
     return finish_names(names);
 }
 
-static char *assembly_for(const HlTarget *target, const HlRuntime *runtime, GError **error)
+static char *assembly_for(const HlTarget *target, const HlRuntime *runtime, gboolean is_program, GError **error)
 {
     const HlDotnet *dotnet = target->state;
-    return dotnet->assembly ? g_strdup(dotnet->assembly) : hl_dotnet_build_source(target, runtime, error);
+    return dotnet->assembly ? g_strdup(dotnet->assembly) : hl_dotnet_build_source(target, runtime, is_program, error);
 }
 
 HlProgram *hl_dotnet_harness(HlTarget *target, const HlRuntime *runtime, GError **error)
@@ -146,11 +146,12 @@ HlProgram *hl_dotnet_harness(HlTarget *target, const HlRuntime *runtime, GError 
         hl_fail(error, HL_ERROR_FAILED, "%s is too old: hotloupe needs .NET %d or later", runtime->title, HL_OLDEST_DOTNET);
         return NULL;
     }
-    g_autofree char *assembly = assembly_for(target, runtime, error);
+    g_autofree char *assembly = assembly_for(target, runtime, FALSE, error);
     g_autofree char *harness = assembly ? hl_dotnet_build_harness(target, runtime, error) : NULL;
     HlProgram *program = harness ? hl_program_new(target, runtime->program, NULL, (char *[]){harness, assembly, NULL}) : NULL;
+    /* Methods then move up a tier as soon as they have been called often enough. */
     if (program)
-        program->environment = hl_dotnet_environment();
+        program->environment = g_environ_setenv(hl_dotnet_environment(), "DOTNET_TC_CallCountingDelayMs", "0", TRUE);
     return program;
 }
 
@@ -191,6 +192,15 @@ GArray *hl_dotnet_methods(HlTarget *target, GError **error)
     return dotnet->methods;
 }
 
+HlProgram *hl_dotnet_program(HlTarget *target, const HlRuntime *runtime, GError **error)
+{
+    g_autofree char *assembly = assembly_for(target, runtime, TRUE, error);
+    if (!assembly)
+        return NULL;
+    char *on_dotnet[] = {"exec", "--fx-version", runtime->version, assembly, NULL};
+    return hl_program_new(target, runtime->program, NULL, runtime->is_mono ? (char *[]){assembly, NULL} : on_dotnet);
+}
+
 static HlProgram *build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)
 {
     g_auto(GStrv) names = hl_dotnet_named_runtimes(target);
@@ -199,11 +209,7 @@ static HlProgram *build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, G
         return NULL;
     }
     const HlRuntime *runtime = hl_runtime_named(hl_dotnet_runtimes(target), names[0], error);
-    g_autofree char *assembly = runtime ? assembly_for(target, runtime, error) : NULL;
-    if (!assembly)
-        return NULL;
-    char *on_dotnet[] = {"exec", "--fx-version", runtime->version, assembly, NULL};
-    return hl_program_new(target, runtime->program, NULL, runtime->is_mono ? (char *[]){assembly, NULL} : on_dotnet);
+    return runtime ? hl_dotnet_program(target, runtime, error) : NULL;
 }
 
 static void inputs(const HlTarget *target, GPtrArray *paths)

@@ -22,7 +22,8 @@ GArray *hl_dotnet_methods(HlTarget *target, GError **error);
  * They need not be installed. After hl_dotnet_methods. */
 GStrv hl_dotnet_chosen_runtimes(const HlTarget *target);
 
-/* Builds the target for the runtime. Gives the harness with the assembly as its first argument. */
+/* These build the target for the runtime: to run by itself, or under the harness, as `bench` needs it. */
+HlProgram *hl_dotnet_program(HlTarget *target, const HlRuntime *runtime, GError **error);
 HlProgram *hl_dotnet_harness(HlTarget *target, const HlRuntime *runtime, GError **error);
 
 /* A method's code, in a runtime that lives as long as this does. */

@@ -32,7 +32,8 @@ static void ask_for_code(HlProgram *program, const char *folder, gboolean is_tie
     set(program, "DOTNET_EventPipeOutputPath", trace);
     /* Loads of methods, and their maps from machine code to IL. */
     set(program, "DOTNET_EventPipeConfig", "Microsoft-Windows-DotNETRuntime:0x20010:5");
-    set(program, is_tiered ? "DOTNET_TC_CallCountingDelayMs" : "DOTNET_TieredCompilation", "0");
+    if (!is_tiered)
+        set(program, "DOTNET_TieredCompilation", "0");
 }
 
 static gboolean start(HlHarnessRun *run, HlProgram *program, const HlRuntime *runtime, char *const *words,
@@ -136,7 +137,7 @@ void hl_harness_run_free(HlHarnessRun *run)
     if (run->pid && run->is_mono)
         g_unlink(map);
     if (run->folder)
-        hl_remove_flat_folder(run->folder);
+        hl_remove_tree(run->folder);
     g_clear_pointer(&run->jit, hl_jit_free);
     json_object_put(run->report);
     g_free(run->folder);

@@ -22,7 +22,7 @@ typedef struct {
 
 /* These give the path of an assembly, from the cache if it is there. */
 char *hl_dotnet_build_harness(const HlTarget *target, const HlRuntime *runtime, GError **error);
-char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, GError **error);
+char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, gboolean is_program, GError **error);
 char *hl_dotnet_build_project(const HlTarget *target, GError **error);
 
 /* The names that --runtime gives; without it, the likeliest runtime's. */

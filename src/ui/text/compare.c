@@ -6,7 +6,7 @@
 #include "ui/text/parts.h"
 
 #define CONTEXT_ROWS 3
-#define NARROWEST_COLUMN 36
+#define NARROWEST_COLUMN 48
 #define DIVIDER " │ "
 
 /* A column is a listing as it is drawn alone, without colour so that it can be cut. */
@@ -22,28 +22,45 @@ static GStrv draw_column(const HlListing *listing, const char *title, const HlLi
     return g_strsplit(g_strchomp(page->text->str), "\n", -1);
 }
 
+static guint widest_line(char *const *lines)
+{
+    guint width = 0;
+    for (; *lines; lines++)
+        width = MAX(width, hl_text_width(*lines));
+    return width;
+}
+
+/* Columns that do not fit the terminal go below the others, so that few operands are cut. */
 void hl_text_columns(HlPage *page, GPtrArray *listings, GPtrArray *titles, const HlListingStyle *style)
 {
-    guint step = MAX(NARROWEST_COLUMN, (page->width + hl_text_width(DIVIDER)) / listings->len);
-    guint width = step - hl_text_width(DIVIDER);
-    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    g_autofree guint *heights = g_new0(guint, listings->len);
-    guint height = 0;
-    for (guint i = 0; i < listings->len; i++) {
-        g_ptr_array_add(columns, draw_column(listings->pdata[i], titles->pdata[i], style, width));
-        heights[i] = g_strv_length(columns->pdata[i]);
-        height = MAX(height, heights[i]);
-    }
-    for (guint row = 0; row < height; row++) {
-        for (guint i = 0; i < listings->len; i++) {
-            if (i > 0) {
-                hl_pad_to(page, i * step - hl_text_width(DIVIDER));
-                hl_put(page, HL_DIM, DIVIDER);
-            }
-            if (row < heights[i])
-                hl_put_head(page, row ? HL_PLAIN : HL_COMMAND, ((GStrv)columns->pdata[i])[row], width);
+    guint divider = hl_text_width(DIVIDER);
+    guint across = page->is_endless ? listings->len : MAX(2, (page->width + divider) / NARROWEST_COLUMN);
+    guint width = page->is_endless ? page->width : (page->width + divider) / MIN(across, listings->len) - divider;
+    for (guint first = 0; first < listings->len; first += across) {
+        guint count = MIN(across, listings->len - first);
+        g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+        g_autofree guint *heights = g_new0(guint, count);
+        g_autofree guint *widths = g_new0(guint, count);
+        guint height = 0;
+        for (guint i = 0; i < count; i++) {
+            g_ptr_array_add(columns, draw_column(listings->pdata[first + i], titles->pdata[first + i], style, width));
+            heights[i] = g_strv_length(columns->pdata[i]);
+            widths[i] = MIN(width, widest_line(columns->pdata[i]));
+            height = MAX(height, heights[i]);
         }
-        hl_end_line(page);
+        if (first > 0)
+            hl_end_line(page);
+        for (guint row = 0; row < height; row++) {
+            for (guint i = 0, left = 0; i < count; left += widths[i++] + divider) {
+                if (i > 0) {
+                    hl_pad_to(page, left - divider);
+                    hl_put(page, HL_DIM, DIVIDER);
+                }
+                if (row < heights[i])
+                    hl_put_head(page, row ? HL_PLAIN : HL_COMMAND, ((GStrv)columns->pdata[i])[row], widths[i]);
+            }
+            hl_end_line(page);
+        }
     }
 }
 

@@ -1,0 +1,174 @@
+"""C# on .NET and Mono: listings, profiles and benchmarks."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import DEV_CACHE, PROGRAMS, line_of, need, shares, warning_kinds
+
+pytestmark = pytest.mark.slow
+ROOTS = [DEV_CACHE / name / "lib/dotnet" for name in ("dotnet-sdk", "dotnet-older")]
+MONO_X86 = DEV_CACHE / "bin/mono-x86"
+
+
+@pytest.fixture(scope="module")
+def cs(module_hotloupe):
+    """One folder and one cache, so that the harness is compiled once for each runtime."""
+    need(shutil.which("dotnet") or ROOTS[0], ROOTS[1], "mono", MONO_X86)
+    hotloupe = module_hotloupe
+    hotloupe.as_self = True
+    hotloupe.configure(f"[dotnet]\nroots = {ROOTS[0]}, {ROOTS[1]}\nmonos = {MONO_X86}\n")
+    (hotloupe.folder / "tmp").mkdir()
+    hotloupe.environment["TMPDIR"] = str(hotloupe.folder / "tmp")
+    for source in PROGRAMS.glob("*.cs"):
+        shutil.copy(source, hotloupe.folder)
+    yield hotloupe
+    assert not list((hotloupe.folder / "tmp").glob("hotloupe-*"))
+
+
+def listings(cs, *words, **options):
+    return cs.json("asm", *words, **options)["listings"]
+
+
+def texts(listing):
+    return "\n".join(each["text"] for each in listing["instructions"])
+
+
+def test_one_loop_on_every_runtime(cs):
+    found = {each["runtime"]: each for each in listings(cs, "Sum.cs", "Sum", "--runtime", "all")}
+    assert {"net8", "mono", "mono-x86"} < set(found)
+    for runtime, listing in found.items():
+        assert (listing["function"], listing["origin"]) == ("Sums.Sum", "jit")
+        assert listing["tier"] == ("jit" if runtime.startswith("mono") else "tier1")
+        assert listing["arch"] == ("i386" if runtime == "mono-x86" else "x86_64")
+        adding = [each for each in listing["instructions"] if re.match("v?addsd|fadd", each["text"])]
+        assert adding and {each["line"] for each in adding} == {line_of("Sum.cs", "total +=")}
+        assert any("total +=" in each["text"] for each in listing["lines"])
+        assert "(bad)" not in texts(listing)
+    assert "fild" in texts(found["mono-x86"])
+    listed = cs("doctor", status=None).stdout
+    assert all(runtime in listed for runtime in found)
+
+
+@pytest.mark.parametrize("runtime", ["net", "net8"])
+def test_bytes_equal_the_jits_own_listing(cs, runtime):
+    own = cs.folder / f"{runtime}.txt"
+    env = {"DOTNET_JitDisasm": "Sums:Sum", "DOTNET_JitStdOutFile": str(own), "DOTNET_JitDisasmWithCodeBytes": "1"}
+    (listing,) = listings(cs, "Sum.cs", "Sum", "--runtime", runtime, env=env)
+    rows = re.findall(r"^ {7}([0-9A-F]+) +(\w+)", own.read_text().split("(Tier1)")[1], re.MULTILINE)
+    ours = [each for each in listing["instructions"] if not each.get("padding")]
+    rows = [row for row in rows if row[1] not in ("align", "int3")]
+    assert len(rows) == len(ours) > 10
+    for (code, mnemonic), instruction in zip(rows, ours, strict=True):
+        # The JIT prints a call before its distance is filled in.
+        length = len(code) - 8 * (mnemonic == "call")
+        assert instruction["bytes"][:length] == code[:length].lower()
+        assert len(instruction["bytes"]) == len(code)
+
+
+def test_job_attributes_choose_the_columns(cs):
+    lines = cs("asm", "Sum.cs").stdout.splitlines()
+    assert re.fullmatch(r"net\d+ tier1: .* │ mono: .* │ mono-x86: .*32-bit", lines[0])
+    assert "in place of .NET Framework" in lines[2]
+    assert all(line[lines[0].index("│")] == "│" and "…" not in line for line in lines)
+
+
+def test_a_file_as_it_is_saved(cs):
+    usings = "using System.Linq;\nusing BenchmarkDotNet.Attributes;\nusing BenchmarkDotNet.Environments;\n"
+    text = "\ufeff" + (usings + (PROGRAMS / "Sum.cs").read_text()).replace("\n", "\r\n")
+    (cs.folder / "sómé, sums.cs").write_bytes(text.encode())
+    (listing,) = listings(cs, "sómé, sums.cs", "--runtime", " NET8.0,", env={"LC_ALL": "C"})
+    assert "            total += values[i];" in [each["text"] for each in listing["lines"]]
+
+
+def test_tiers(cs):
+    found = listings(cs, "Methods.cs", "Shift", "--tier", "all")
+    assert (found[0]["tier"], found[-1]["tier"]) == ("tier0", "tier1")
+    assert all("Methods.Helper" in texts(each) for each in found)
+    assert "never had osr" in cs("asm", "Methods.cs", "Shift", "--tier", "osr", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "instance", "shows"),
+    [
+        ("Add(double, double)", "Methods.Add(double, double)", "addsd"),
+        ("Larger<long>", "Methods.Larger<long>(long, long)", "cmp"),
+        ("Box<float>.Swap", "Box<float>.Swap(float)", "movss"),
+        (f"Methods.cs:{line_of('Methods.cs', 'int Shift')}", "Methods.Shift(int)", "Methods.Helper"),
+    ],
+)
+def test_any_method(cs, name, instance, shows):
+    found = listings(cs, "Methods.cs", name, "--runtime", "net,mono")
+    assert len(found) == 2
+    for listing in found:
+        assert listing["instance"].startswith(instance + " [") and shows in texts(listing)
+        assert ("2.5" in [each.get("constant") for each in listing["instructions"]]) == (shows == "addsd")
+
+
+def test_naming_mistakes(cs):
+    assert "matches 2 functions" in cs("asm", "Methods.cs", "Add", status=1).stderr
+    assert "Methods.Shift" in cs("asm", "Methods.cs", "Shfit", status=1).stderr
+    assert "Larger<int>" in cs("asm", "Methods.cs", "Larger", status=1).stderr
+    assert "Box.Swap" in [each["name"] for each in cs.json("asm", "Methods.cs")["functions"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "says"),
+    [("Throws", "not today"), ("Spins", "did not return"), ("Exits", "status 7"), ("Length", "string")],
+)
+def test_a_method_that_cannot_be_run_is_compiled(cs, name, says):
+    result = cs.json("asm", "Methods.cs", name)
+    assert says in result["warnings"][0]["text"]
+    assert result["listings"][0]["tier"] == "full-opts"
+
+
+def test_other_columns_outlive_a_bad_runtime(cs):
+    broken = cs.folder / "broken-mono"
+    broken.write_text('#!/bin/sh\n[ "$1" = --version ] && exec mono "$1"\nkill -SEGV $$\n')
+    broken.chmod(0o755)
+    (cs.folder / "other/hotloupe").mkdir(parents=True)
+    settings = f"[dotnet]\nroots = {ROOTS[0]}, {ROOTS[1]}\nmonos = {broken}\n"
+    (cs.folder / "other/hotloupe/config").write_text(settings)
+    env = {"XDG_CONFIG_HOME": str(cs.folder / "other")}
+    result = cs.json("asm", "Sum.cs", "Sum", "--runtime", "mono,net99,net8", env=env, status=1)
+    assert [each["runtime"] for each in result["listings"]] == ["net8"]
+    said = [each["text"] for each in result["warnings"]]
+    assert "crashed with signal 11" in said[0] and "net99 is not installed" in said[1]
+
+
+def test_compile_errors(cs):
+    (cs.folder / "Half.cs").write_text("class A { static int F() => System.Half.MaxValue.GetHashCode(); }")
+    result = cs.json("asm", "Half.cs", "F", "--runtime", "mono,net8", status=1)
+    assert [each["runtime"] for each in result["listings"]] == ["net8"]
+    assert re.search(r"Half.cs\(1,\d+\): error CS0234", result["warnings"][0]["text"])
+
+
+def test_a_project_and_its_assembly(cs):
+    project = cs.folder / "project"
+    project.mkdir()
+    shutil.copy(PROGRAMS / "Split.cs", project)
+    (project / "nuget.config").write_text("<configuration><packageSources><clear/></packageSources></configuration>")
+    (project / "App.csproj").write_text(
+        '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType>'
+        "<TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework></PropertyGroup></Project>"
+    )
+    (listing,) = listings(cs, "project", "Light", "--tier", "full-opts")
+    assert "imul" in texts(listing) and Path(listing["file"]) == project / "Split.cs"
+    assert sorted(os.listdir(project)) == ["App.csproj", "Split.cs", "nuget.config"]
+    assembly = next((cs.folder / "cache").rglob("bin/**/App.dll"))
+    assert texts(listings(cs, assembly, "Light", "--tier", "full-opts")[0]) == texts(listing)
+
+
+@pytest.mark.parametrize("runtime", ["net", "net8", "mono"])
+def test_a_known_split(cs, runtime):
+    report = cs.record("--runtime", runtime, "Split.cs")
+    own, total = shares(report), shares(report, "total")
+    heavy, light = own["Demo.Split.Heavy"], own["Demo.Split.Light"]
+    assert abs(100 * heavy / (heavy + light) - 75) < 5 and heavy + light > 85
+    assert report["truncated"] < 0.02 * report["samples"] and "jit-log" not in warning_kinds(report)
+    assert total["__libc_start_call_main"] > total["Demo.Split.Main"] > heavy + light - 1
+    listing = cs.json("annotate", "Heavy")["listings"][0]
+    assert listing["origin"] == "jit" and "0x2545f491" in texts(listing)
+    assert listing["tier"] in (["jit"] if runtime == "mono" else ["tier1", "osr"])
