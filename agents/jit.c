@@ -128,7 +128,8 @@ void mono_profiler_init_hotloupe(const char *description)
         return;
     put(dump, (uint32_t[10]){0x4a695444, 1, 40, 0, 0, (uint32_t)getpid()}, 40);
     /* A recorder learns of a jitdump when it is mapped as code. */
-    if (fflush(dump) != 0 || mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED) {
+    if (fflush(dump) != 0 ||
+        mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED) {
         (void)fclose(dump);
         return;
     }

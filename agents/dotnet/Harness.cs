@@ -12,6 +12,7 @@ using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Runtime.InteropServices;
 using System.Threading;
 
 namespace Hotloupe
@@ -44,6 +45,8 @@ namespace Hotloupe
         const int SecondsForCall = 5;
         const int SecondsToOptimise = 15;
 
+        [DllImport("libc")] static extern int fflush(IntPtr stream);
+
         static void Main(string[] words)
         {
             if (words.Length == 1)
@@ -58,6 +61,7 @@ namespace Hotloupe
             {
                 report = Json.Of(new { error = Describe(failure) });
             }
+            fflush(IntPtr.Zero); // the runtime's own logs
             File.WriteAllText(words[2] + ".new", report);
             File.Move(words[2] + ".new", words[2]);
             Thread.Sleep(Timeout.Infinite);

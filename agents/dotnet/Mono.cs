@@ -21,7 +21,6 @@ namespace Hotloupe
         [DllImport(Self)] static extern IntPtr mono_debug_method_lookup_location(IntPtr debugInfo, int ilOffset);
         [DllImport(Self)] static extern IntPtr mono_debug_lookup_source_location(IntPtr method, int offset, IntPtr domain);
         [DllImport(Self)] static extern void mono_debug_free_source_location(IntPtr location);
-        [DllImport("libc")] static extern int fflush(IntPtr stream);
 
         // Mono compiles a method once.
         public static bool IsFinal(MethodBase method) => true;
@@ -46,7 +45,6 @@ namespace Hotloupe
                 throw new Refusal("Mono reaches its code through a trampoline, as for a generic that reference types share\ngive it value types");
             var code = new Code { start = (long)Unsigned(mono_jit_info_get_code_start(info)), size = mono_jit_info_get_code_size(info) };
             code.lines = Gather(code.size, offset => mono_debug_lookup_source_location(mono_jit_info_get_method(info), offset, domain));
-            fflush(IntPtr.Zero); // the map of --jitmap
             return new[] { code };
         }
 

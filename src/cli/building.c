@@ -39,7 +39,8 @@ void hl_build_options_add(HlCli *cli)
         {"target", 0, "TRIPLE", "build for this platform", HL_OPTION_TEXT, &build->triple},
         {"target-cpu", 0, "CPU", "build for this processor: native, x86-64-v3, ...", HL_OPTION_TEXT,
          &build->cpu},
-        {"runtime", 0, "LIST", "C#: all, or names that doctor lists: net10,mono", HL_OPTION_TEXT, &build->runtime},
+        {"runtime", 0, "LIST", "C#: all, or names that doctor lists: net10,mono", HL_OPTION_TEXT,
+         &build->runtime},
         {"cflags", 0, "FLAGS", "more flags for the compiler, rustc too", HL_OPTION_TEXT, &build->flags},
     };
     hl_cli_add_options(cli, table);

@@ -24,7 +24,7 @@ HlPage *hl_cli_new_page(const HlCli *cli, FILE *stream)
         isatty(fileno(stream)) && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     guint width = size_of(stream).ws_col;
     HlPage *page = hl_page_new(cli->colour == HL_COLOUR_AUTO ? suits : cli->colour == HL_COLOUR_ALWAYS,
-                       width ? MAX(width, NARROWEST) : WIDTH_OF_FILES);
+                               width ? MAX(width, NARROWEST) : WIDTH_OF_FILES);
     page->is_endless = width == 0;
     return page;
 }

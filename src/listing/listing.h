@@ -50,7 +50,7 @@ typedef struct {
     const char *remark;     /* what a reader must know of that origin, or NULL */
     const HlFunction *host; /* the physical function of an inlined copy, else NULL */
     const HlScope *scope;   /* has the call site of an inlined copy */
-    const char *runtime; /* these two are NULL but for a JIT's code */
+    const char *runtime;    /* these two are NULL but for a JIT's code */
     const char *tier;
     const char *disassembler;
     const HlArch *arch;

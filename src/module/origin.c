@@ -45,9 +45,11 @@ gboolean hl_is_system_module(const char *path)
     static const char *const roots[] = {"/usr/lib",    "/usr/bin/", "/usr/sbin/", "/usr/share/", "/lib/",
                                         "/lib32/",     "/lib64/",   "/bin/",      "/sbin/",      "/snap/",
                                         "/nix/store/", "/boot/",    "[",          NULL};
-    static const char *const folders[] = {"/.rustup/", "/site-packages/", "/shared/Microsoft.", "/host/fxr/", "/node_modules/", NULL};
+    static const char *const folders[] = {"/.rustup/",  "/site-packages/", "/shared/Microsoft.",
+                                          "/host/fxr/", "/node_modules/",  NULL};
     static const char *const runtimes[] = {"dotnet", "mono-sgen", "node", NULL};
-    return starts_with_any(path, roots) || passes_through_any(path, folders) || g_strv_contains(runtimes, hl_path_base(path));
+    return starts_with_any(path, roots) || passes_through_any(path, folders) ||
+           g_strv_contains(runtimes, hl_path_base(path));
 }
 
 static gboolean is_in_crate(const char *name, const char *crate)

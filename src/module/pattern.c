@@ -206,7 +206,8 @@ static guint edit_distance(const char *a, const char *b)
 static const char *last_part(const char *name)
 {
     const char *separator = g_strrstr(name, "::");
-    return separator ? separator + 2 : name;
+    const char *dot = strrchr(name, '.');
+    return separator ? separator + 2 : dot ? dot + 1 : name;
 }
 
 static int compare_suggestions(gconstpointer a, gconstpointer b)

@@ -16,7 +16,8 @@ static gboolean follow(HlProcessJit *state, const HlJitSearch *search, guint32 p
     g_autofree char *runtime = g_strdelimit(g_strdup(name ? name : "code"), "/]", '_');
     g_autofree char *in_root = g_strdup_printf("/proc/%u/root%s", pid, path);
     g_autoptr(HlJit) jit = hl_jit_new(pid, runtime, hl_arch_host(), search->context);
-    if (!hl_jit_follow(jit, in_root, format, search->since) && !hl_jit_follow(jit, path, format, search->since))
+    if (!hl_jit_follow(jit, in_root, format, search->since) &&
+        !hl_jit_follow(jit, path, format, search->since))
         return FALSE;
     hl_say(search->context->sink, HL_SAY_DETAIL, "reading the code of process %u from %s", pid, path);
     g_clear_pointer(&state->jit, hl_jit_free);
@@ -28,8 +29,8 @@ void hl_process_jit_note(HlProcessJit *state, const HlJitSearch *search, guint32
                          const HlMapping *mapping)
 {
     const char *path = mapping->path;
-    state->has_anonymous_code |= !*path || g_str_has_prefix(path, "//anon") || g_str_has_prefix(path, "/memfd:") ||
-                                 g_str_has_prefix(path, "[anon");
+    state->has_anonymous_code |= !*path || g_str_has_prefix(path, "//anon") ||
+                                 g_str_has_prefix(path, "/memfd:") || g_str_has_prefix(path, "[anon");
     if (g_pattern_match_simple("jit-*.dump", hl_path_base(path)) &&
         follow(state, search, pid, name, path, HL_JIT_DUMP) && search->removes_dumps)
         unlink(path);
@@ -41,7 +42,8 @@ static gboolean is_owned_alike(const char *path, guint32 pid)
     g_autofree char *process = g_strdup_printf("/proc/%u", pid);
     struct stat file;
     struct stat owner;
-    return lstat(path, &file) == 0 && (file.st_uid == geteuid() || (stat(process, &owner) == 0 && file.st_uid == owner.st_uid));
+    return lstat(path, &file) == 0 &&
+           (file.st_uid == geteuid() || (stat(process, &owner) == 0 && file.st_uid == owner.st_uid));
 }
 
 void hl_process_jit_advance(HlProcessJit *state, const HlJitSearch *search, guint32 pid, const char *name,

@@ -26,7 +26,8 @@ HlModule *hl_live_open_module(guint32 pid, const HlMapping *mapping, gpointer co
         HlModule *vdso = mapping->range.start > G_MAXUINT32 ? hl_elf_module_open_vdso(context, NULL) : NULL;
         return vdso ? vdso : hl_module_new_opaque(mapping->path, NULL, context);
     }
-    if (mapping->path[0] != '/' || g_str_has_prefix(mapping->path, "//anon") || g_str_has_prefix(mapping->path, "/memfd:doublemapper"))
+    if (mapping->path[0] != '/' || g_str_has_prefix(mapping->path, "//anon") ||
+        g_str_has_prefix(mapping->path, "/memfd:doublemapper"))
         return hl_module_new_opaque(mapping->path[0] == '[' ? mapping->path : "[generated code]", NULL,
                                     context);
 

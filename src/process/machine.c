@@ -49,8 +49,8 @@ struct HlMachine {
     HlKernel *kernel;
     const HlJitSearch *jit_search;
     HlIdMap module_ids; /* of those that are no files, by the module's address */
-    GArray *rows;              /* CachedRow by location */
-    GArray *locations;         /* of the stack being walked */
+    GArray *rows;       /* CachedRow by location */
+    GArray *locations;  /* of the stack being walked */
 };
 
 static void free_process(gpointer data)

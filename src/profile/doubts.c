@@ -2,6 +2,7 @@
 #include "profile/doubts.h"
 
 #include "base/units.h"
+#include "module/jit/jit.h"
 #include "profile/heap.h"
 
 /* Below this many samples a share is uncertain by more than ten points. */
@@ -31,6 +32,13 @@ static void warn_of_few_samples(const HlReading *reading, HlSink *sink)
                 hl_format_count((double)run->samples).text, hl_plural(run->samples), cure);
 }
 
+/* Under a JIT, the executable is only the runtime. */
+static gboolean holds_program(const HlModule *module)
+{
+    g_autofree char *runtime = hl_jit_runtime_of(module);
+    return module->is_executable || runtime;
+}
+
 static void warn_of_modules(const HlReading *reading, HlSink *sink)
 {
     const HlProfile *profile = reading->profile;
@@ -47,7 +55,7 @@ static void warn_of_modules(const HlReading *reading, HlSink *sink)
         gboolean is_program = module->is_executable;
         gboolean is_only_program = is_program;
         for (guint j = 0; j < profile->modules->len && is_only_program; j++)
-            is_only_program = j == i || !((HlModule *)profile->modules->pdata[j])->is_executable;
+            is_only_program = j == i || !holds_program(profile->modules->pdata[j]);
         /* Allocations are charged to the user's lines, whatever library makes them. */
         gboolean is_notable =
             (is_program || !profile->heap) &&

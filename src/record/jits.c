@@ -57,7 +57,8 @@ static gboolean prepare_mono(HlJitLaunch *launch, GStrvBuilder *options, GError 
 
 static gboolean prepare_node(HlJitLaunch *launch, GStrvBuilder *options, GError **error)
 {
-    hl_add_words(options, (char *[]){"--perf-prof", "--interpreted-frames-native-stack", "--no-logfile-per-isolate", NULL});
+    hl_add_words(options, (char *[]){"--perf-prof", "--interpreted-frames-native-stack",
+                                     "--no-logfile-per-isolate", NULL});
     hl_add_word(options, "--logfile=%s/v8.log", launch->folder);
     return preload_agent(launch, error);
 }
@@ -72,7 +73,8 @@ static const Runtime *runtime_of(const HlProgram *program)
 {
     /* A published .NET program has a launcher of its own. */
     g_autofree char *configuration = g_strconcat(program->path, ".runtimeconfig.json", NULL);
-    const char *name = g_file_test(configuration, G_FILE_TEST_EXISTS) ? "dotnet" : hl_path_base(program->path);
+    const char *name =
+        g_file_test(configuration, G_FILE_TEST_EXISTS) ? "dotnet" : hl_path_base(program->path);
     for (guint i = 0; i < G_N_ELEMENTS(runtimes); i++)
         if (g_strv_contains(runtimes[i].names, name))
             return &runtimes[i];
@@ -86,7 +88,8 @@ static void prepare(HlJitLaunch *launch, const Runtime *runtime, const HlProgram
     g_strv_builder_add(argv, program->argv[0]);
     launch->program = *program;
     launch->program.environment = program->environment ? g_strdupv(program->environment) : g_get_environ();
-    launch->search.removes_dumps = !runtime->own_choice || !g_strv_contains((const char *const *)program->argv, runtime->own_choice);
+    launch->search.removes_dumps =
+        !runtime->own_choice || !g_strv_contains((const char *const *)program->argv, runtime->own_choice);
     launch->folder = g_dir_make_tmp("hotloupe-XXXXXX", &cause);
     if (!launch->folder || !runtime->prepare(launch, argv, &cause))
         hl_warn(launch->search.context->sink, "jit-log", "the code that %s generates will have no names: %s",

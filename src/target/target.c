@@ -6,7 +6,8 @@
 #define DIGEST_LENGTH 16
 
 /* The last one takes whatever is left. */
-static const HlTargetKind *const kinds[] = {&hl_dotnet_target, &hl_cargo_target, &hl_source_target, &hl_file_target};
+static const HlTargetKind *const kinds[] = {&hl_dotnet_target, &hl_cargo_target, &hl_source_target,
+                                            &hl_file_target};
 
 static void clear_unit(gpointer data)
 {
@@ -41,7 +42,8 @@ HlTarget *hl_target_open(const HlTargetRequest *request, const HlContext *contex
         if (!kinds[i]->claims(request))
             continue;
         if (request->build.runtime && kinds[i] != &hl_dotnet_target) {
-            hl_fail(&cause, HL_ERROR_USAGE, "--runtime is for a .cs file, a .csproj or an assembly, which %s is not", request->name);
+            hl_fail(&cause, HL_ERROR_USAGE,
+                    "--runtime is for a .cs file, a .csproj or an assembly, which %s is not", request->name);
             break;
         }
         g_autoptr(HlTarget) target = g_new(HlTarget, 1);

@@ -7,6 +7,7 @@ import pytest
 from support import PROGRAMS, line_of, need, shares, warning_kinds
 
 
+@pytest.mark.slow
 def test_node(hotloupe):
     need("node")
     hotloupe.as_self = True

@@ -1,5 +1,5 @@
-/* A JIT of two functions, which take 75% and 25% of its time. It logs them as its first argument says; a second
- * one is the seed for damaging the log. */
+/* A JIT of two functions, which take 75% and 25% of its time. It logs them as its first argument says; a
+ * second one is the seed for damaging the log. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 /* push rbp; mov rbp, rsp; mov eax, MARK; again: dec rdi; jne again; pop rbp; ret */
-static unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0xb8, 0, 0, 0, 0, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3};
+static unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0xb8, 0,    0,    0,
+                               0,    0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3};
 
 static uint64_t now(clockid_t clock)
 {
@@ -21,7 +22,8 @@ static uint64_t now(clockid_t clock)
 static void dump(FILE *log, const char *name, const void *place, unsigned *seed)
 {
     uint64_t size = 56 + 16 + sizeof code;
-    uint64_t record[11] = {size << 32, now(CLOCK_MONOTONIC), 0, (uintptr_t)place, (uintptr_t)place, sizeof code};
+    uint64_t record[11] = {size << 32,       now(CLOCK_MONOTONIC), 0,
+                           (uintptr_t)place, (uintptr_t)place,     sizeof code};
     size_t length = strlen(name) + 1;
     memcpy(record + 7, name, length);
     memcpy((char *)(record + 7) + length, code, sizeof code);
@@ -39,7 +41,8 @@ int main(int count, char **words)
     char path[64];
     (void)snprintf(path, sizeof path, is_dump ? "jit-%d.dump" : "/tmp/perf-%d.map", getpid());
     FILE *log = fopen(path, "w+");
-    unsigned char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    unsigned char *page =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!log || page == MAP_FAILED)
         abort();
     if (is_dump) {
@@ -54,9 +57,11 @@ int main(int count, char **words)
         if (is_dump)
             dump(log, name, place, &seed);
         else
-            (void)fprintf(log, is_untidy ? "\xef\xbb\xbf%#lX\t%zX  %s \r\n\r\n# a note\n" : "%lx %zx %s\n", (uintptr_t)place, sizeof code, name);
+            (void)fprintf(log, is_untidy ? "\xef\xbb\xbf%#lX\t%zX  %s \r\n\r\n# a note\n" : "%lx %zx %s\n",
+                          (uintptr_t)place, sizeof code, name);
         (void)fflush(log);
-        for (uint64_t end = now(CLOCK_THREAD_CPUTIME_ID) + (i ? 1 : 3) * quarter; now(CLOCK_THREAD_CPUTIME_ID) < end;)
+        for (uint64_t end = now(CLOCK_THREAD_CPUTIME_ID) + (i ? 1 : 3) * quarter;
+             now(CLOCK_THREAD_CPUTIME_ID) < end;)
             ((void (*)(long))place)(1000000);
     }
     printf("%d\n", getpid());

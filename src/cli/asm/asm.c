@@ -14,9 +14,10 @@ static gboolean show(const HlAsm *job, GError **error)
         return FALSE;
     if (job->tier && !hl_target_is_dotnet(target))
         return hl_fail(error, HL_ERROR_USAGE, "--tier is for C#, and %s is not", job->request.name);
-    gboolean is_shown = hl_target_is_dotnet(target) ? hl_asm_show_managed(job, target, error) : job->cross_checks       ? hl_asm_cross_check(job, target, error)
-                        : job->request.function ? hl_asm_show_function(job, target, error)
-                                                : hl_asm_show_all(job, target, error);
+    gboolean is_shown = hl_target_is_dotnet(target) ? hl_asm_show_managed(job, target, error)
+                        : job->cross_checks         ? hl_asm_cross_check(job, target, error)
+                        : job->request.function     ? hl_asm_show_function(job, target, error)
+                                                    : hl_asm_show_all(job, target, error);
     hl_asm_note_inputs(job, target);
     return is_shown;
 }

@@ -42,7 +42,9 @@ static guint score_of(const HlPattern *pattern, const HlMethod *method)
         return strcmp(pattern->text, function->name) == 0 ? G_MAXUINT : hl_pattern_score(pattern, function);
     /* Its first line with code may be two below its name. */
     gboolean spans_line = hl_pattern_has_file(pattern, function->file) && pattern->line <= method->last_line;
-    return !spans_line ? 0 : function->line <= pattern->line ? function->line + 1 : function->line <= pattern->line + 2;
+    return !spans_line                       ? 0
+           : function->line <= pattern->line ? function->line + 1
+                                             : function->line <= pattern->line + 2;
 }
 
 /* HlMethod, each of which starts with its HlFunction. */
@@ -128,8 +130,9 @@ static gboolean add_runtime(Columns *columns, const HlMethod *method, const char
             return FALSE;
         listing->remark = jitted->remark;
         g_ptr_array_add(columns->listings, listing);
-        g_ptr_array_add(columns->titles, g_strdup_printf("%s%s%s: %s", runtime->name, runtime->is_mono || !tier ? "" : " ",
-                                                         runtime->is_mono || !tier ? "" : tier, runtime->title));
+        g_ptr_array_add(columns->titles,
+                        g_strdup_printf("%s%s%s: %s", runtime->name, runtime->is_mono || !tier ? "" : " ",
+                                        runtime->is_mono || !tier ? "" : tier, runtime->title));
         if (g_str_has_prefix(name, "framework"))
             listing->remark = jitted->remark ? "in place of .NET Framework\ncompiled without running it"
                                              : "in place of .NET Framework";
@@ -158,7 +161,8 @@ static void draw(const Columns *columns)
 }
 
 /* A runtime that fails costs only its own column. */
-static void show_method(const HlAsm *job, HlTarget *target, const HlMethod *method, const char *types, GStrv runtimes)
+static void show_method(const HlAsm *job, HlTarget *target, const HlMethod *method, const char *types,
+                        GStrv runtimes)
 {
     g_autoptr(GPtrArray) jitted = g_ptr_array_new_with_free_func((GDestroyNotify)hl_jitted_free);
     g_autoptr(GPtrArray) listings = g_ptr_array_new_with_free_func((GDestroyNotify)hl_listing_free);
@@ -178,10 +182,13 @@ static void show_method(const HlAsm *job, HlTarget *target, const HlMethod *meth
 gboolean hl_asm_show_managed(const HlAsm *job, HlTarget *target, GError **error)
 {
     if (job->wants_diff || job->wants_callers || job->cross_checks || job->callee_depth || job->emit)
-        return hl_fail(error, HL_ERROR_USAGE, "--diff, --callers, --callees, --emit and --cross-check are not for .NET code");
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--diff, --callers, --callees, --emit and --cross-check are not for .NET code");
     GArray *methods = hl_dotnet_methods(target, error);
     g_autoptr(GString) types = g_string_new(NULL);
-    g_autoptr(GPtrArray) chosen = !methods ? NULL : job->request.function ? choose_methods(job, methods, types, error) : g_ptr_array_new();
+    g_autoptr(GPtrArray) chosen = !methods                ? NULL
+                                  : job->request.function ? choose_methods(job, methods, types, error)
+                                                          : g_ptr_array_new();
     if (!chosen)
         return FALSE;
     for (guint i = 0; !job->request.function && i < methods->len; i++)

@@ -9,11 +9,13 @@ static char *check_runtimes(const HlContext *context, GError **error)
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < runtimes->all->len; i++) {
         const HlRuntime *runtime = runtimes->all->pdata[i];
-        g_string_append_printf(list, "%s%-9s %s, at %s", i ? "\n" : "", runtime->name, runtime->title, runtime->program);
+        g_string_append_printf(list, "%s%-9s %s, at %s", i ? "\n" : "", runtime->name, runtime->title,
+                               runtime->program);
     }
     if (list->len == 0)
         hl_fail(error, HL_ERROR_FAILED,
-                "neither is installed; only C# needs one\nset DOTNET_ROOT, or on Debian and Ubuntu: sudo apt install mono-runtime");
+                "neither is installed; only C# needs one\nset DOTNET_ROOT, or on Debian and Ubuntu: sudo apt "
+                "install mono-runtime");
     return list->len ? g_strdup(list->str) : NULL;
 }
 

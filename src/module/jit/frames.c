@@ -1,5 +1,6 @@
 /* Call-frame rows for x86-64 JIT code, read off its prologue or epilogue. JITs log no unwind tables, and
- * their frame pointer is wrong at a method's edges, in .NET's small methods, and after on-stack replacement. */
+ * their frame pointer is wrong at a method's edges, in .NET's small methods, and after on-stack replacement.
+ */
 #include "module/jit/private.h"
 
 #define WORD 8
@@ -47,7 +48,9 @@ static gboolean read_replacement(HlCursor code, HlUnwindRow *row)
 {
     for (; hl_cursor_left(&code) > 0; hl_cursor_skip(&code, 1)) {
         HlCursor at = code;
-        gint64 depth = take(&at, "\x48\x83\xc4") ? hl_cursor_int(&at, 1) : take(&at, "\x48\x81\xc4") ? hl_cursor_int(&at, 4) : 0;
+        gint64 depth = take(&at, "\x48\x83\xc4")   ? hl_cursor_int(&at, 1)
+                       : take(&at, "\x48\x81\xc4") ? hl_cursor_int(&at, 4)
+                                                   : 0;
         int last = -1;
         for (int popped; depth > 0 && (popped = take_stack_move(&at, POP)) >= 0; depth += WORD)
             last = popped;

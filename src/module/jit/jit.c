@@ -99,7 +99,8 @@ static void add(HlJitCode *code, HlJitLoad *load)
 {
     g_mutex_lock(&code->lock);
     const HlJitLoad *moved =
-        load->moved_from ? hl_jit_tree_find(code->current, (HlRange){load->moved_from, load->moved_from + 1}) : NULL;
+        load->moved_from ? hl_jit_tree_find(code->current, (HlRange){load->moved_from, load->moved_from + 1})
+                         : NULL;
     load->name = moved ? moved->name : load->name;
     for (HlJitLoad *old; (old = hl_jit_tree_find(code->current, load->range));) {
         load->replaces |= strcmp(old->name, load->name) != 0 || old->replaces;
@@ -148,7 +149,8 @@ HlModule *hl_jit_locate(HlJit *jit, guint64 address)
     fetch_code(jit->code, load);
     for (guint i = 0; !load->module; i++) {
         if (i == jit->modules->len)
-            g_ptr_array_add(jit->modules, hl_jit_module_new(jit->code, jit->runtime, jit->arch, jit->context));
+            g_ptr_array_add(jit->modules,
+                            hl_jit_module_new(jit->code, jit->runtime, jit->arch, jit->context));
         if (hl_jit_module_add(jit->modules->pdata[i], load))
             load->module = jit->modules->pdata[i];
     }

@@ -1,4 +1,5 @@
 /* Reads jitdump files and perf maps, as perf's documentation describes them. */
+#include "base/units.h"
 #include "module/jit/private.h"
 
 #include <unistd.h>
@@ -6,6 +7,7 @@
 #define MAGIC 0x4a695444
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
+#define LINE_HEADER_SIZE 16
 #define FLAG_PROCESSOR_CLOCK 1
 #define LONGEST_RECORD (2 * HL_JIT_MAX_CODE)
 
@@ -32,36 +34,45 @@ static HlJitLoad *add_load(HlJitLog *log, guint64 start, guint64 size, guint64 t
     return load;
 }
 
-/* V8 writes some tables that make no sense; no lines are better than those. */
-static gboolean fit_lines(GArray *lines, const HlJitLoad *load)
+/* In place of a script's path, V8 writes as many bytes of other memory, some of them NUL. They are the same
+ * bytes for the same script, so a table of equal entries of the right size is of the function's own. */
+static gboolean is_all_of_script(HlCursor entries, guint64 count, gsize length)
 {
-    guint64 bias = hl_jit_dialect(load->name) == HL_JIT_V8 ? V8_LINE_BIAS : 0;
-    for (guint i = 0; i < lines->len; i++) {
-        HlJitLine *line = hl_at(lines, HlJitLine, i);
-        line->address -= bias;
-        if (line->address < load->range.start || line->address > load->range.end)
+    HlCursor first = hl_cursor_at(entries, entries.at + LINE_HEADER_SIZE);
+    const guint8 *expected = hl_cursor_take(&first, length);
+    for (; expected && count > 0 && !entries.failed; count--) {
+        hl_cursor_skip(&entries, LINE_HEADER_SIZE);
+        const guint8 *path = hl_cursor_take(&entries, length);
+        if (!path || memcmp(path, expected, length) != 0 || hl_cursor_u8(&entries) != 0)
             return FALSE;
     }
-    g_array_sort(lines, hl_compare_keys);
-    return TRUE;
+    return expected && !entries.failed && hl_cursor_left(&entries) < sizeof(guint64);
 }
 
-static void read_lines(HlJitLog *log, HlCursor record)
+/* NULL for a table that does not fit the load: no lines are better than wrong ones. */
+static GArray *read_lines(HlJitLog *log, GBytes *table, const HlJitLoad *load)
 {
+    HlCursor record = hl_cursor_at(hl_cursor(g_bytes_get_data(table, NULL), g_bytes_get_size(table)), 8);
+    guint64 count = hl_cursor_u64(&record);
+    gboolean is_v8 = hl_jit_dialect(load->name) == HL_JIT_V8;
+    g_autofree char *script = is_v8 ? hl_jit_script(load->name) : NULL;
+    gboolean has_one_script = script && is_all_of_script(record, count, strlen(script));
     g_autoptr(GArray) lines = hl_array_new(HlJitLine);
-    HlJitLine line = {0};
-    hl_cursor_u64(&record);
-    for (guint64 count = hl_cursor_u64(&record); count > 0 && !record.failed; count--) {
-        line.address = hl_cursor_u64(&record);
+    for (HlJitLine line = {0}; count > 0; count--) {
+        line.address = hl_cursor_u64(&record) - (is_v8 ? V8_LINE_BIAS : 0);
         line.line = hl_cursor_u32(&record);
-        hl_cursor_u32(&record);
-        const char *file = hl_cursor_string(&record);
-        if (strcmp(file, "\xff") != 0)
-            line.file = hl_intern(log->strings, file + (g_str_has_prefix(file, "file://") ? strlen("file://") : 0));
+        hl_cursor_skip(&record, 4 + (has_one_script ? strlen(script) + 1 : 0));
+        const char *file = has_one_script ? script : hl_cursor_string(&record);
+        g_autofree char *path = g_filename_from_uri(file, NULL, NULL);
+        gboolean repeats = strcmp(file, "\xff") == 0;
+        if (record.failed || line.address < load->range.start || line.address > load->range.end ||
+            !(repeats || g_utf8_validate(file, -1, NULL)) || (is_v8 && !strpbrk(file, "/:")))
+            return NULL;
+        line.file = repeats ? line.file : hl_intern(log->strings, path ? path : file);
         g_array_append_val(lines, line);
     }
-    g_clear_pointer(&log->lines, g_array_unref);
-    log->lines = record.failed ? NULL : g_steal_pointer(&lines);
+    g_array_sort(lines, hl_compare_keys);
+    return g_steal_pointer(&lines);
 }
 
 static void read_load(HlJitLog *log, HlCursor record, guint64 time, gboolean is_move)
@@ -72,14 +83,14 @@ static void read_load(HlJitLog *log, HlCursor record, guint64 time, gboolean is_
     guint64 size = hl_cursor_u64(&record);
     hl_cursor_u64(&record);
     const char *name = is_move ? "[moved code]" : hl_cursor_string(&record);
-    g_autoptr(GArray) lines = g_steal_pointer(&log->lines);
+    g_autoptr(GBytes) lines = g_steal_pointer(&log->lines);
     HlJitLoad *load = record.failed ? NULL : add_load(log, start, size, time, name);
     if (!load)
         return;
     const guint8 *code = is_move ? NULL : hl_cursor_take(&record, size);
     load->moved_from = moved_from;
     load->code = code ? g_bytes_new(code, size) : NULL;
-    load->lines = lines && fit_lines(lines, load) ? g_steal_pointer(&lines) : NULL;
+    load->lines = lines ? read_lines(log, lines, load) : NULL;
 }
 
 /* These take one item off `rest`, or give FALSE if it is not whole yet. */
@@ -105,10 +116,13 @@ static gboolean take_record(HlJitLog *log, HlCursor *rest)
     HlCursor record = hl_cursor_slice(rest, size - RECORD_HEADER_SIZE);
     if (log->is_damaged || rest->failed)
         return FALSE;
-    if (kind == RECORD_LINES)
-        read_lines(log, record);
-    else if (kind == RECORD_LOAD || kind == RECORD_MOVE)
-        read_load(log, record, log->has_times ? time : 0, kind == RECORD_MOVE);
+    if (kind == RECORD_LINES) {
+        g_clear_pointer(&log->lines, g_bytes_unref);
+        log->lines = g_bytes_new(record.bytes, record.size);
+    } else if (kind == RECORD_LOAD || kind == RECORD_MOVE) {
+        /* A time that has not come yet is of another clock, and would hold up all later code. */
+        read_load(log, record, log->has_times && time <= hl_now() ? time : 0, kind == RECORD_MOVE);
+    }
     return TRUE;
 }
 
@@ -124,7 +138,8 @@ static gboolean take_line(HlJitLog *log, HlCursor *rest)
     g_autofree char *line = g_strndup(first, (gsize)(end - first));
     char *after_start;
     char *name;
-    guint64 start = g_ascii_strtoull(line + (g_str_has_prefix(line, "\xef\xbb\xbf") ? 3 : 0), &after_start, 16);
+    guint64 start =
+        g_ascii_strtoull(line + (g_str_has_prefix(line, "\xef\xbb\xbf") ? 3 : 0), &after_start, 16);
     guint64 size = g_ascii_strtoull(after_start, &name, 16);
     if (g_ascii_isspace(*after_start) && g_ascii_isspace(*name) && *g_strstrip(name))
         add_load(log, start, size, 0, name);
@@ -152,7 +167,7 @@ void hl_jit_log_clear(HlJitLog *log)
         return;
     close(log->fd);
     g_byte_array_unref(log->unread);
-    g_clear_pointer(&log->lines, g_array_unref);
+    g_clear_pointer(&log->lines, g_bytes_unref);
     g_queue_clear_full(&log->loads, (GDestroyNotify)hl_jit_load_free);
     *log = (HlJitLog){0};
 }

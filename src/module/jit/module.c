@@ -154,7 +154,8 @@ static void clear(HlModule *module)
     hl_jit_code_unref(jitted->code);
 }
 
-HlModule *hl_jit_module_new(HlJitCode *code, const char *runtime, const HlArch *arch, const HlContext *context)
+HlModule *hl_jit_module_new(HlJitCode *code, const char *runtime, const HlArch *arch,
+                            const HlContext *context)
 {
     static const HlModuleOps ops = {.body_at = body_at,
                                     .bodies = list_bodies,

@@ -10,22 +10,26 @@ typedef struct {
     const char *ours;
 } Spelling;
 
-static const Spelling clr_tiers[] = {
-    {"[QuickJitted]", "tier0"},      {"[InstrumentedTier]", "tier0-instrumented"},
-    {"[OptimizedTier1OSR]", "osr"},  {"[InstrumentedTierOptimized]", "tier1-instrumented"},
-    {"[OptimizedTier1]", "tier1"},   {"[Optimized]", "full-opts"},
-    {"[MinOptJitted]", "min-opts"},  {"[PreJIT]", "precompiled"},
-    {NULL}};
+static const Spelling clr_tiers[] = {{"[QuickJitted]", "tier0"},
+                                     {"[InstrumentedTier]", "tier0-instrumented"},
+                                     {"[OptimizedTier1OSR]", "osr"},
+                                     {"[InstrumentedTierOptimized]", "tier1-instrumented"},
+                                     {"[OptimizedTier1]", "tier1"},
+                                     {"[Optimized]", "full-opts"},
+                                     {"[MinOptJitted]", "min-opts"},
+                                     {"[PreJIT]", "precompiled"},
+                                     {NULL}};
 
 static const Spelling v8_tiers[] = {
     {"~", "interpreted"}, {"^", "baseline"}, {"+", "maglev"}, {"*", "turbofan"}, {NULL}};
 
-static const Spelling types[] = {
-    {"int8", "sbyte"},    {"uint8", "byte"},     {"int16", "short"},  {"uint16", "ushort"},
-    {"int32", "int"},     {"uint32", "uint"},    {"int64", "long"},   {"uint64", "ulong"},
-    {"float32", "float"}, {"float64", "double"}, {"single", "float"}, {NULL}};
+static const Spelling types[] = {{"int8", "sbyte"},     {"uint8", "byte"},   {"int16", "short"},
+                                 {"uint16", "ushort"},  {"int32", "int"},    {"uint32", "uint"},
+                                 {"int64", "long"},     {"uint64", "ulong"}, {"float32", "float"},
+                                 {"float64", "double"}, {"single", "float"}, {NULL}};
 
-static const char *const v8_kinds[] = {"JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:", NULL};
+static const char *const v8_kinds[] = {
+    "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:", NULL};
 
 static const char *after_v8_kind(const char *name)
 {
@@ -83,7 +87,8 @@ static void append_parameters(GString *out, const char *at, const char *end)
         else if (*at == '[' && g_ascii_isalpha(at[1]))
             at += strcspn(at, "]");
         else if (*at != ' ' && at < end)
-            g_string_append(g_string_append_c(out, *at), *at == ',' && at[1] != ']' && at[1] != ',' ? " " : "");
+            g_string_append(g_string_append_c(out, *at),
+                            *at == ',' && at[1] != ']' && at[1] != ',' ? " " : "");
         at++;
     }
 }
@@ -91,12 +96,13 @@ static void append_parameters(GString *out, const char *at, const char *end)
 static gboolean is_framework(const char *name)
 {
     return g_str_has_prefix(name, "System.") || g_str_has_prefix(name, "Microsoft.") ||
-           g_str_has_prefix(name, "Mono.") || g_str_has_prefix(name, "Interop") || strstr(name, "(wrapper ") ||
-           g_str_has_prefix(name, "dynamicClass") || g_str_has_prefix(name, "string.") ||
-           g_str_has_prefix(name, "object.");
+           g_str_has_prefix(name, "Mono.") || g_str_has_prefix(name, "Interop") ||
+           strstr(name, "(wrapper ") || g_str_has_prefix(name, "dynamicClass") ||
+           g_str_has_prefix(name, "string.") || g_str_has_prefix(name, "object.");
 }
 
-static const char *name_managed(HlFunction *function, const char *text, gboolean is_clr, GStringChunk *strings)
+static const char *name_managed(HlFunction *function, const char *text, gboolean is_clr,
+                                GStringChunk *strings)
 {
     const char *colon = strchr(text, ':');
     const char *open = strchr(colon, '(');
@@ -110,9 +116,10 @@ static const char *name_managed(HlFunction *function, const char *text, gboolean
     function->signature = hl_intern(strings, signature->str);
     function->instance = hl_intern(strings, g_string_append(name, signature->str)->str);
     function->language = HL_LANGUAGE_CSHARP;
-    function->origin = is_framework(function->name) || strstr(text, "] System.") || strstr(text, "[System.Private.CoreLib] ")
-                           ? HL_ORIGIN_TOOLCHAIN
-                           : HL_ORIGIN_OWN;
+    function->origin =
+        is_framework(function->name) || strstr(text, "] System.") || strstr(text, "[System.Private.CoreLib] ")
+            ? HL_ORIGIN_TOOLCHAIN
+            : HL_ORIGIN_OWN;
     for (const Spelling *tier = clr_tiers; is_clr && tier->theirs; tier++)
         if (g_str_has_suffix(text, tier->theirs))
             return tier->ours;
@@ -129,27 +136,40 @@ static guint32 cut_number(char *text)
     return (guint32)number;
 }
 
+/* Cuts " SCRIPT:LINE:COLUMN" off the end, and gives SCRIPT or NULL. Both parts may hold spaces. */
+static const char *cut_script(char *name, guint32 *line)
+{
+    char *space = strstr(name, " /");
+    space = space ? space : strrchr(name, ' ');
+    if (!space)
+        return NULL;
+    *space = '\0';
+    guint32 column = cut_number(space + 1);
+    *line = cut_number(space + 1);
+    *line = *line ? *line : column;
+    return space[1] ? space + 1 : NULL;
+}
+
+char *hl_jit_script(const char *name)
+{
+    g_autofree char *copy = g_strdup(name);
+    guint32 line;
+    return g_strdup(cut_script(copy, &line));
+}
+
 static const char *name_script(HlFunction *function, const char *text, GStringChunk *strings)
 {
     const Spelling *tier = v8_tiers;
     while (tier->theirs && *text != *tier->theirs)
         tier++;
     g_autofree char *name = g_strdup(text + (tier->theirs != NULL) + (tier->theirs && text[1] == '\''));
-    char *space = strstr(name, " /");
-    space = space ? space : strstr(name, " file://");
-    space = space ? space : strrchr(name, ' ');
-    if (space) {
-        *space = '\0';
-        char *file = space + 1;
-        guint32 column = cut_number(file);
-        guint32 line = cut_number(file);
-        g_autofree char *path = g_filename_from_uri(file, NULL, NULL);
-        function->line = line ? line : column;
-        function->file = *file ? hl_intern(strings, path ? path : file) : NULL;
-    }
+    const char *script = cut_script(name, &function->line);
+    g_autofree char *path = script ? g_filename_from_uri(script, NULL, NULL) : NULL;
+    function->file = hl_intern(strings, path ? path : script);
     g_autofree char *anonymous = g_strdup_printf("{anonymous:%u}", function->line);
     function->name = function->instance = hl_intern(strings, *name ? name : anonymous);
-    function->origin = !function->file || g_str_has_prefix(function->file, "node:") ? HL_ORIGIN_TOOLCHAIN : HL_ORIGIN_OWN;
+    function->origin =
+        !function->file || g_str_has_prefix(function->file, "node:") ? HL_ORIGIN_TOOLCHAIN : HL_ORIGIN_OWN;
     return tier->ours;
 }
 

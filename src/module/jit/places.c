@@ -38,7 +38,8 @@ static guint64 follow_stub(const HlJitCode *code, const HlArch *arch, guint64 ad
         return 0;
     if (bytes[0] == 0xff && bytes[1] == 0x25)
         return read_pointer(code, arch, address + JUMP_SIZE + (guint64)hl_cursor_int(&operand, 4));
-    gboolean jumps_through_rax = bytes[0] == 0x48 && bytes[1] == 0xb8 && bytes[10] == 0xff && bytes[11] == 0xe0;
+    gboolean jumps_through_rax =
+        bytes[0] == 0x48 && bytes[1] == 0xb8 && bytes[10] == 0xff && bytes[11] == 0xe0;
     return jumps_through_rax ? hl_cursor_u64(&operand) : 0;
 }
 
@@ -71,7 +72,8 @@ static const char *name_of_callee(HlJitCode *code, HlModule *module, guint64 add
             return entry;
         const HlJitLoad *load = load_in(code, (HlRange){address, address + 1});
         /* The caller may be older than the code that is there now. */
-        if (load && !load->replaces && load->range.start == address && !g_str_has_prefix(load->name, "stub ")) {
+        if (load && !load->replaces && load->range.start == address &&
+            !g_str_has_prefix(load->name, "stub ")) {
             HlFunction function = {0};
             hl_jit_name(&function, &(HlJitLoad){.name = load->name}, module->strings);
             return function.name;
@@ -87,7 +89,8 @@ static const char *name_of_callee(HlJitCode *code, HlModule *module, guint64 add
 static gboolean lies_beside_method(HlJitCode *code, guint64 address)
 {
     const HlJitLoad *near = load_in(code, (HlRange){address - CONSTANTS_REACH, address + CONSTANTS_REACH});
-    return near && hl_jit_dialect(near->name) == HL_JIT_CLR && !load_in(code, (HlRange){address, address + 1});
+    return near && hl_jit_dialect(near->name) == HL_JIT_CLR &&
+           !load_in(code, (HlRange){address, address + 1});
 }
 
 gboolean hl_jit_describe(HlJitCode *code, HlModule *module, guint64 address, HlPlace *place)
@@ -99,7 +102,8 @@ gboolean hl_jit_describe(HlJitCode *code, HlModule *module, guint64 address, HlP
     char bytes[HL_PLACE_BYTES];
     if (name || !lies_beside_method(code, address) || !hl_jit_read_memory(code, address, bytes, sizeof bytes))
         return name != NULL;
-    *place = (HlPlace){HL_PLACE_CONSTANT, .bytes = hl_cursor(g_string_chunk_insert_len(module->strings, bytes, sizeof bytes),
-                                                             sizeof bytes)};
+    *place = (HlPlace){
+        HL_PLACE_CONSTANT,
+        .bytes = hl_cursor(g_string_chunk_insert_len(module->strings, bytes, sizeof bytes), sizeof bytes)};
     return TRUE;
 }

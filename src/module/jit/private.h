@@ -17,8 +17,8 @@ typedef struct {
     GArray *lines;    /* HlJitLine, by address; or NULL */
     const HlFunction *function;
     guint64 moved_from; /* or 0 */
-    gboolean replaces; /* other code was at its addresses before */
-    HlModule *module;  /* from when it is first located */
+    gboolean replaces;  /* other code was at its addresses before */
+    HlModule *module;   /* from when it is first located */
     HlBody *body;
 } HlJitLoad;
 
@@ -45,7 +45,8 @@ void hl_jit_code_unref(HlJitCode *code);
 gboolean hl_jit_read_memory(const HlJitCode *code, guint64 address, void *bytes, gsize size);
 
 /* A module holds loads that do not overlap, so code at reused addresses goes into a further one. */
-HlModule *hl_jit_module_new(HlJitCode *code, const char *runtime, const HlArch *arch, const HlContext *context);
+HlModule *hl_jit_module_new(HlJitCode *code, const char *runtime, const HlArch *arch,
+                            const HlContext *context);
 gboolean hl_jit_module_add(HlModule *module, HlJitLoad *load);
 
 /* What an address outside the listed method is: it follows slots and stubs to a method. */
@@ -58,6 +59,9 @@ typedef enum { HL_JIT_OTHER, HL_JIT_CLR, HL_JIT_MONO, HL_JIT_V8 } HlJitDialect;
 
 HlJitDialect hl_jit_dialect(const char *name);
 
+/* The path or URL in a name of V8's; NULL if it has none. */
+char *hl_jit_script(const char *name);
+
 /* Fills in `function` from a load's name. Its instance ends with the tier, in brackets. */
 void hl_jit_name(HlFunction *function, const HlJitLoad *load, GStringChunk *strings);
 
@@ -69,7 +73,7 @@ typedef struct {
     gboolean has_header;
     gboolean has_times;
     gboolean is_damaged;
-    GArray *lines; /* for the next load */
+    GBytes *lines; /* the table for the next load */
     GStringChunk *strings;
     GQueue loads; /* HlJitLoad */
 } HlJitLog;

@@ -41,7 +41,8 @@ static GPtrArray *files_in(const char *folder, const char *suffix)
 /* Roslyn splits a path at commas unless it stands in quotes. */
 static void add_references(GStrvBuilder *words, const Job *job, const char *quote)
 {
-    static const char *const of_mono[] = {"mscorlib.dll", "System.dll", "System.Core.dll", "System.Numerics.dll", NULL};
+    static const char *const of_mono[] = {"mscorlib.dll", "System.dll", "System.Core.dll",
+                                          "System.Numerics.dll", NULL};
     g_autoptr(GPtrArray) libraries = files_in(job->runtime->libraries, ".dll");
     for (guint i = 0; i < libraries->len; i++)
         if (!job->runtime->is_mono || g_strv_contains(of_mono, hl_path_base(libraries->pdata[i])))
@@ -59,12 +60,13 @@ static GStrv command_for(const Job *job, gboolean is_program, GError **error)
     if (runtimes->sdk) {
         g_strv_builder_add(words, runtimes->sdk_host);
         hl_add_word(words, "%s/Roslyn/bincore/csc.dll", runtimes->sdk);
-        hl_add_words(words, (char *[]){"-nologo", "-debug:portable", "-langversion:latest", "usings.cs", NULL});
+        hl_add_words(words,
+                     (char *[]){"-nologo", "-debug:portable", "-langversion:latest", "usings.cs", NULL});
     } else if (runtimes->mcs && runtime->is_mono) {
         hl_add_words(words, (char *[]){runtimes->mcs, "-debug", "-langversion:latest", NULL});
     } else {
-        hl_fail(error, HL_ERROR_FAILED, "there is no C# compiler for %s\ninstall the .NET SDK%s", runtime->name,
-                runtime->is_mono ? ", or Mono's (sudo apt install mono-mcs)" : "");
+        hl_fail(error, HL_ERROR_FAILED, "there is no C# compiler for %s\ninstall the .NET SDK%s",
+                runtime->name, runtime->is_mono ? ", or Mono's (sudo apt install mono-mcs)" : "");
         return NULL;
     }
     hl_add_words(words, (char *[]){"-noconfig", "-nostdlib", "-optimize", "-unsafe", "-warn:0",
@@ -107,7 +109,9 @@ static gboolean run_compiler(const Job *job, const char *folder, gboolean is_pro
         g_auto(GStrv) argv = command_for(job, is_program, error);
         g_auto(GStrv) environment = hl_dotnet_environment();
         g_autoptr(HlSpawned) spawned =
-            argv ? hl_spawn(&(HlSpawn){(const char *const *)argv, environment, folder}, job->target->context->sink, error) : NULL;
+            argv ? hl_spawn(&(HlSpawn){(const char *const *)argv, environment, folder},
+                            job->target->context->sink, error)
+                 : NULL;
         if (!spawned || spawned->status == 0)
             return spawned != NULL;
         /* Statements outside any class are allowed only in a program. */
@@ -161,7 +165,8 @@ char *hl_dotnet_build_harness(const HlTarget *target, const HlRuntime *runtime, 
     return compile(&(Job){target, runtime, HARNESS, sources}, TRUE, error);
 }
 
-char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, gboolean is_program, GError **error)
+char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, gboolean is_program,
+                             GError **error)
 {
     g_auto(GStrv) flags = hl_split_flags("--cflags", target->request.build.flags, error);
     g_autofree char *harness = flags ? hl_dotnet_build_harness(target, runtime, error) : NULL;
@@ -170,20 +175,19 @@ char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, g
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     g_ptr_array_add(sources, target->file);
     const char *base = hl_path_base(target->file);
-    g_autofree char *name =
-        g_strcanon(g_strndup(base, strlen(base) - strlen(".cs")), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+    g_autofree char *name = g_strcanon(g_strndup(base, strlen(base) - strlen(".cs")),
+                                       G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
     /* A System.cs or netstandard.cs must not take the place of that library. */
     g_autofree char *own_name = g_strconcat(name, ".app", NULL);
-    return compile(&(Job){target, runtime, own_name, sources, harness, flags},
-                   is_program, error);
+    return compile(&(Job){target, runtime, own_name, sources, harness, flags}, is_program, error);
 }
 
 char *hl_dotnet_build_project(const HlTarget *target, GError **error)
 {
     const HlDotnet *dotnet = target->state;
     if (!dotnet->runtimes->sdk) {
-        hl_fail(error, HL_ERROR_FAILED, "%s needs the .NET SDK\ninstall it, or set DOTNET_ROOT to where it is",
-                target->request.name);
+        hl_fail(error, HL_ERROR_FAILED,
+                "%s needs the .NET SDK\ninstall it, or set DOTNET_ROOT to where it is", target->request.name);
         return NULL;
     }
     g_auto(GStrv) flags = hl_split_flags("--cflags", target->request.build.flags, error);

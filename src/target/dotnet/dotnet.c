@@ -42,7 +42,9 @@ static gboolean open_dotnet(HlTarget *target, GError **error)
     if (!project && !g_file_test(name, G_FILE_TEST_IS_REGULAR))
         return hl_fail(error, HL_ERROR_NOT_FOUND, "there is no file %s\ncheck the path", name);
     if (hl_build_options_name_cargo(build) || build->triple || build->cpu || build->with)
-        return hl_fail(error, HL_ERROR_USAGE, "%s is for .NET, where of the options for a build only --runtime and --cflags apply", name);
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "%s is for .NET, where of the options for a build only --runtime and --cflags apply",
+                       name);
     HlDotnet *dotnet = target->state = g_new0(HlDotnet, 1);
     dotnet->path = g_canonicalize_filename(project ? project : name, NULL);
     dotnet->form = g_str_has_suffix(dotnet->path, ".cs")       ? HL_DOTNET_SOURCE
@@ -52,11 +54,14 @@ static gboolean open_dotnet(HlTarget *target, GError **error)
     target->file = dotnet->form == HL_DOTNET_SOURCE ? g_strdup(dotnet->path) : NULL;
     hl_push(target->units, HlUnit, g_strdup(name));
     if (dotnet->runtimes->all->len == 0)
-        return hl_fail(error, HL_ERROR_FAILED,
-                       "%s needs .NET or Mono, and neither is installed\ninstall the .NET SDK and set DOTNET_ROOT, or "
-                       "on Debian and Ubuntu: sudo apt install mono-runtime mono-mcs", name);
+        return hl_fail(
+            error, HL_ERROR_FAILED,
+            "%s needs .NET or Mono, and neither is installed\ninstall the .NET SDK and set DOTNET_ROOT, or "
+            "on Debian and Ubuntu: sudo apt install mono-runtime mono-mcs",
+            name);
     if (dotnet->form != HL_DOTNET_SOURCE)
-        dotnet->assembly = dotnet->form == HL_DOTNET_PROJECT ? hl_dotnet_build_project(target, error) : g_strdup(dotnet->path);
+        dotnet->assembly = dotnet->form == HL_DOTNET_PROJECT ? hl_dotnet_build_project(target, error)
+                                                             : g_strdup(dotnet->path);
     return dotnet->form == HL_DOTNET_SOURCE || dotnet->assembly;
 }
 
@@ -75,10 +80,13 @@ static const HlRuntime *likeliest_runtime(const HlDotnet *dotnet)
 {
     const HlRuntime *runtime = NULL;
     if (dotnet->assembly) {
-        g_autofree char *path = g_strdup_printf("%.*s.runtimeconfig.json", (int)strlen(dotnet->assembly) - 4, dotnet->assembly);
+        g_autofree char *path =
+            g_strdup_printf("%.*s.runtimeconfig.json", (int)strlen(dotnet->assembly) - 4, dotnet->assembly);
         g_autoptr(HlDocument) configuration = json_object_from_file(path);
         const char *moniker = hl_member_text(json_object_object_get(configuration, "runtimeOptions"), "tfm");
-        runtime = hl_runtime_named(dotnet->runtimes, !configuration && g_str_has_suffix(dotnet->assembly, ".exe") ? "mono" : moniker, NULL);
+        runtime = hl_runtime_named(
+            dotnet->runtimes, !configuration && g_str_has_suffix(dotnet->assembly, ".exe") ? "mono" : moniker,
+            NULL);
     }
     if (!runtime && !dotnet->runtimes->sdk)
         runtime = hl_runtime_named(dotnet->runtimes, "mono", NULL);
@@ -100,7 +108,8 @@ static GStrv finish_names(GPtrArray *names)
 GStrv hl_dotnet_named_runtimes(const HlTarget *target)
 {
     const HlDotnet *dotnet = target->state;
-    g_autofree char *list = g_ascii_strdown(target->request.build.runtime ? target->request.build.runtime : "", -1);
+    g_autofree char *list =
+        g_ascii_strdown(target->request.build.runtime ? target->request.build.runtime : "", -1);
     g_auto(GStrv) words = g_strsplit_set(list, ", ", -1);
     GPtrArray *names = g_ptr_array_new();
     for (char **word = words; *word; word++) {
@@ -134,24 +143,29 @@ GStrv hl_dotnet_chosen_runtimes(const HlTarget *target)
     return finish_names(names);
 }
 
-static char *assembly_for(const HlTarget *target, const HlRuntime *runtime, gboolean is_program, GError **error)
+static char *assembly_for(const HlTarget *target, const HlRuntime *runtime, gboolean is_program,
+                          GError **error)
 {
     const HlDotnet *dotnet = target->state;
-    return dotnet->assembly ? g_strdup(dotnet->assembly) : hl_dotnet_build_source(target, runtime, is_program, error);
+    return dotnet->assembly ? g_strdup(dotnet->assembly)
+                            : hl_dotnet_build_source(target, runtime, is_program, error);
 }
 
 HlProgram *hl_dotnet_harness(HlTarget *target, const HlRuntime *runtime, GError **error)
 {
     if (!runtime->is_mono && runtime->major < HL_OLDEST_DOTNET) {
-        hl_fail(error, HL_ERROR_FAILED, "%s is too old: hotloupe needs .NET %d or later", runtime->title, HL_OLDEST_DOTNET);
+        hl_fail(error, HL_ERROR_FAILED, "%s is too old: hotloupe needs .NET %d or later", runtime->title,
+                HL_OLDEST_DOTNET);
         return NULL;
     }
     g_autofree char *assembly = assembly_for(target, runtime, FALSE, error);
     g_autofree char *harness = assembly ? hl_dotnet_build_harness(target, runtime, error) : NULL;
-    HlProgram *program = harness ? hl_program_new(target, runtime->program, NULL, (char *[]){harness, assembly, NULL}) : NULL;
+    HlProgram *program =
+        harness ? hl_program_new(target, runtime->program, NULL, (char *[]){harness, assembly, NULL}) : NULL;
     /* Methods then move up a tier as soon as they have been called often enough. */
     if (program)
-        program->environment = g_environ_setenv(hl_dotnet_environment(), "DOTNET_TC_CallCountingDelayMs", "0", TRUE);
+        program->environment =
+            g_environ_setenv(hl_dotnet_environment(), "DOTNET_TC_CallCountingDelayMs", "0", TRUE);
     return program;
 }
 
@@ -165,7 +179,8 @@ static void add_method(GArray *methods, json_object *item)
                            .line = (guint32)hl_member_number(first, "line"),
                            .language = HL_LANGUAGE_CSHARP,
                            .origin = HL_ORIGIN_OWN};
-    hl_push(methods, HlMethod, function, (guint32)hl_member_number(json_object_object_get(item, "last"), "line"),
+    hl_push(methods, HlMethod, function,
+            (guint32)hl_member_number(json_object_object_get(item, "last"), "line"),
             json_object_get_boolean(json_object_object_get(item, "benchmark")));
 }
 
@@ -198,7 +213,8 @@ HlProgram *hl_dotnet_program(HlTarget *target, const HlRuntime *runtime, GError 
     if (!assembly)
         return NULL;
     char *on_dotnet[] = {"exec", "--fx-version", runtime->version, assembly, NULL};
-    return hl_program_new(target, runtime->program, NULL, runtime->is_mono ? (char *[]){assembly, NULL} : on_dotnet);
+    return hl_program_new(target, runtime->program, NULL,
+                          runtime->is_mono ? (char *[]){assembly, NULL} : on_dotnet);
 }
 
 static HlProgram *build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)

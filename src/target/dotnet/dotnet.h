@@ -1,4 +1,5 @@
-/* A TARGET in C#: a source file, a project or a built assembly, and the harness that runs inside a runtime. */
+/* A TARGET in C#: a source file, a project or a built assembly, and the harness that runs inside a runtime.
+ */
 #pragma once
 
 #include "base/spawn.h"

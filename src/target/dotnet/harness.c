@@ -55,22 +55,25 @@ static gboolean start(HlHarnessRun *run, HlProgram *program, const HlRuntime *ru
     g_autofree char *path = g_build_filename(run->folder, "messages", NULL);
     int messages = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     (void)signal(SIGCHLD, SIG_DFL);
-    gboolean has_started =
-        g_spawn_async_with_fds(NULL, argv, program->environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
-                               die_with_parent, NULL, &run->pid, -1, -1, messages, error);
+    gboolean has_started = g_spawn_async_with_fds(NULL, argv, program->environment,
+                                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+                                                  die_with_parent, NULL, &run->pid, -1, -1, messages, error);
     if (messages >= 0)
         close(messages);
     return has_started;
 }
 
-static gboolean fail_with_ending(const HlHarnessRun *run, const HlRuntime *runtime, int status, GError **error)
+static gboolean fail_with_ending(const HlHarnessRun *run, const HlRuntime *runtime, int status,
+                                 GError **error)
 {
     g_autofree char *path = g_build_filename(run->folder, "messages", NULL);
     g_autofree char *said = NULL;
-    g_auto(GStrv) lines = g_strsplit(g_file_get_contents(path, &said, NULL, NULL) ? g_strstrip(said) : "", "\n", LINES_QUOTED + 1);
+    g_auto(GStrv) lines = g_strsplit(g_file_get_contents(path, &said, NULL, NULL) ? g_strstrip(said) : "",
+                                     "\n", LINES_QUOTED + 1);
     g_autoptr(GString) text = g_string_new(runtime->title);
     if (WIFSIGNALED(status))
-        g_string_append_printf(text, " crashed with signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+        g_string_append_printf(text, " crashed with signal %d (%s)", WTERMSIG(status),
+                               g_strsignal(WTERMSIG(status)));
     else
         g_string_append_printf(text, " exited with status %d", WEXITSTATUS(status));
     for (guint i = 0; i < LINES_QUOTED && lines[i]; i++)
@@ -81,7 +84,8 @@ static gboolean fail_with_ending(const HlHarnessRun *run, const HlRuntime *runti
 static gboolean await(HlHarnessRun *run, const HlRuntime *runtime, const char *report, GError **error)
 {
     int status = 0;
-    for (guint64 deadline = hl_now() + PATIENCE; !g_file_test(report, G_FILE_TEST_EXISTS); g_usleep(POLL_MICROSECONDS)) {
+    for (guint64 deadline = hl_now() + PATIENCE; !g_file_test(report, G_FILE_TEST_EXISTS);
+         g_usleep(POLL_MICROSECONDS)) {
         if (waitpid(run->pid, &status, WNOHANG) == run->pid) {
             run->has_ended = TRUE;
             return fail_with_ending(run, runtime, status, error);
@@ -91,7 +95,8 @@ static gboolean await(HlHarnessRun *run, const HlRuntime *runtime, const char *r
                            hl_format_time(PATIENCE).text);
     }
     run->report = json_object_from_file(report);
-    const char *failure = run->report ? hl_member_text(run->report, "error") : "the harness's report is damaged";
+    const char *failure =
+        run->report ? hl_member_text(run->report, "error") : "the harness's report is damaged";
     return !*failure || hl_fail(error, HL_ERROR_FAILED, "%s", failure);
 }
 
@@ -101,8 +106,8 @@ static char *mono_map(GPid pid)
     return g_strdup_printf("/tmp/perf-%d.map", pid);
 }
 
-HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const char *command, char *const *words,
-                             GError **error)
+HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const char *command,
+                             char *const *words, GError **error)
 {
     g_autoptr(HlProgram) program = hl_dotnet_harness(target, runtime, error);
     g_autoptr(HlHarnessRun) run = g_new0(HlHarnessRun, 1);
@@ -116,11 +121,13 @@ HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const c
     if (words)
         ask_for_code(program, run->folder, strcmp(command, "run") == 0);
     run->is_mono = runtime->is_mono;
-    if (!start(run, program, runtime, arguments, target->context->sink, error) || !await(run, runtime, report, error))
+    if (!start(run, program, runtime, arguments, target->context->sink, error) ||
+        !await(run, runtime, report, error))
         return NULL;
     /* Threads of the user's must not change what is being read. */
     kill(run->pid, SIGSTOP);
-    g_autofree char *log = runtime->is_mono ? mono_map(run->pid) : g_strdup_printf("%s/jit-%d.dump", run->folder, run->pid);
+    g_autofree char *log =
+        runtime->is_mono ? mono_map(run->pid) : g_strdup_printf("%s/jit-%d.dump", run->folder, run->pid);
     run->jit = hl_jit_new((guint32)run->pid, runtime->name, runtime->arch, target->context);
     hl_jit_follow(run->jit, log, runtime->is_mono ? HL_JIT_PERF_MAP : HL_JIT_DUMP, 0);
     hl_jit_advance(run->jit, G_MAXUINT64);

@@ -7,8 +7,8 @@ typedef struct {
 } State;
 
 /* NULL with `*obstacle` set where the method could not be run to its last tier. */
-static HlHarnessRun *try_to_run(HlTarget *target, const HlRuntime *runtime, char *const *words, char **obstacle,
-                                GError **error)
+static HlHarnessRun *try_to_run(HlTarget *target, const HlRuntime *runtime, char *const *words,
+                                char **obstacle, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(HlHarnessRun) run = hl_harness_run(target, runtime, "run", words, &cause);
@@ -49,8 +49,8 @@ HlJitted *hl_dotnet_jit(HlTarget *target, const HlRuntime *runtime, const HlMeth
     if (!run)
         return NULL;
     if (obstacle)
-        hl_warn(target->context->sink, "not-run", "%s: %s is compiled without running it, because %s", runtime->name,
-                method->function.name, obstacle);
+        hl_warn(target->context->sink, "not-run", "%s: %s is compiled without running it, because %s",
+                runtime->name, method->function.name, obstacle);
     State *state = g_new(State, 1);
     *state = (State){run, method->function};
     state->function.instance = hl_member_text(run->report, "instance");

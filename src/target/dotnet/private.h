@@ -22,7 +22,8 @@ typedef struct {
 
 /* These give the path of an assembly, from the cache if it is there. */
 char *hl_dotnet_build_harness(const HlTarget *target, const HlRuntime *runtime, GError **error);
-char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, gboolean is_program, GError **error);
+char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, gboolean is_program,
+                             GError **error);
 char *hl_dotnet_build_project(const HlTarget *target, GError **error);
 
 /* The names that --runtime gives; without it, the likeliest runtime's. */
@@ -40,8 +41,8 @@ typedef struct {
 
 /* `words` go after the report's path. An error in the report is given as one; a crash has the code
  * HL_ERROR_CANNOT_RUN. */
-HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const char *command, char *const *words,
-                             GError **error);
+HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const char *command,
+                             char *const *words, GError **error);
 void hl_harness_run_free(HlHarnessRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlHarnessRun, hl_harness_run_free)
 

@@ -24,7 +24,8 @@ static int compare_runtimes(gconstpointer a, gconstpointer b)
     const HlRuntime *left = *(HlRuntime *const *)a;
     const HlRuntime *right = *(HlRuntime *const *)b;
     if (left->is_mono || right->is_mono)
-        return left->is_mono == right->is_mono ? strcmp(left->name, right->name) : left->is_mono - right->is_mono;
+        return left->is_mono == right->is_mono ? strcmp(left->name, right->name)
+                                               : left->is_mono - right->is_mono;
     return strverscmp(right->version, left->version);
 }
 
@@ -82,7 +83,8 @@ static void add_root(HlRuntimes *runtimes, const char *named)
     }
     g_autofree char *sdks = g_build_filename(root, "sdk", NULL);
     g_autoptr(GPtrArray) kits = versions_in(sdks, "Roslyn/bincore/csc.dll");
-    if (kits->len > 0 && (!runtimes->sdk || strverscmp(kits->pdata[0], strrchr(runtimes->sdk, '/') + 1) > 0)) {
+    if (kits->len > 0 &&
+        (!runtimes->sdk || strverscmp(kits->pdata[0], strrchr(runtimes->sdk, '/') + 1) > 0)) {
         g_free(runtimes->sdk);
         runtimes->sdk = g_build_filename(sdks, kits->pdata[0], NULL);
         g_free(runtimes->sdk_host);
@@ -95,7 +97,9 @@ static void add_mono(HlRuntimes *runtimes, const char *named, HlSink *sink)
 {
     g_autofree char *program = g_find_program_in_path(named);
     g_autoptr(HlSpawned) answer =
-        program ? hl_spawn(&(HlSpawn){(const char *[]){program, "--version", NULL}, .timeout = PATIENCE}, sink, NULL) : NULL;
+        program ? hl_spawn(&(HlSpawn){(const char *[]){program, "--version", NULL}, .timeout = PATIENCE},
+                           sink, NULL)
+                : NULL;
     const char *number = answer ? strstr(answer->out->str, " version ") : NULL;
     if (!number)
         return;
@@ -104,17 +108,19 @@ static void add_mono(HlRuntimes *runtimes, const char *named, HlSink *sink)
     gboolean is_x86 = g_regex_match_simple("Architecture:\\s+x86\\s", number, 0, 0);
     g_autofree char *beside = g_build_filename(program, "..", "..", "lib", "mono", "4.5", NULL);
     g_autofree char *libraries = g_canonicalize_filename(beside, NULL);
-    add(runtimes, (HlRuntime){g_strdup(is_x86 ? "mono-x86" : "mono"),
-                              g_strconcat("Mono ", version, is_x86 ? ", 32-bit" : "", NULL), version,
-                              (guint)strtoul(version, NULL, 10), TRUE, is_x86 ? &hl_arch_i386 : hl_arch_host(),
-                              g_strdup(program),
-                              g_strdup(g_file_test(libraries, G_FILE_TEST_IS_DIR) ? libraries : "/usr/lib/mono/4.5")});
+    add(runtimes,
+        (HlRuntime){g_strdup(is_x86 ? "mono-x86" : "mono"),
+                    g_strconcat("Mono ", version, is_x86 ? ", 32-bit" : "", NULL), version,
+                    (guint)strtoul(version, NULL, 10), TRUE, is_x86 ? &hl_arch_i386 : hl_arch_host(),
+                    g_strdup(program),
+                    g_strdup(g_file_test(libraries, G_FILE_TEST_IS_DIR) ? libraries : "/usr/lib/mono/4.5")});
 }
 
 HlRuntimes *hl_runtimes_find(const HlContext *context)
 {
     HlRuntimes *runtimes = g_new(HlRuntimes, 1);
-    *runtimes = (HlRuntimes){g_ptr_array_new_with_free_func(free_runtime), .mcs = g_find_program_in_path("mcs")};
+    *runtimes =
+        (HlRuntimes){g_ptr_array_new_with_free_func(free_runtime), .mcs = g_find_program_in_path("mcs")};
     g_auto(GStrv) roots = hl_settings_get_list(context->settings, "dotnet.roots");
     for (char **root = roots; *root; root++)
         add_root(runtimes, *root);
@@ -122,8 +128,9 @@ HlRuntimes *hl_runtimes_find(const HlContext *context)
     g_autofree char *real = on_path ? realpath(on_path, NULL) : NULL;
     g_autofree char *of_path = real ? g_path_get_dirname(real) : NULL;
     g_autofree char *at_home = g_build_filename(g_get_home_dir(), ".dotnet", NULL);
-    const char *const usual[] = {g_getenv("DOTNET_ROOT"), of_path, at_home, "/usr/share/dotnet", "/usr/lib/dotnet",
-                                 "/usr/lib64/dotnet", "/usr/local/share/dotnet", "/opt/dotnet"};
+    const char *const usual[] = {g_getenv("DOTNET_ROOT"),   of_path,           at_home,
+                                 "/usr/share/dotnet",       "/usr/lib/dotnet", "/usr/lib64/dotnet",
+                                 "/usr/local/share/dotnet", "/opt/dotnet"};
     for (guint i = 0; i < G_N_ELEMENTS(usual); i++)
         if (usual[i] && *usual[i])
             add_root(runtimes, usual[i]);
@@ -150,7 +157,8 @@ void hl_runtimes_free(HlRuntimes *runtimes)
 const HlRuntime *hl_runtime_named(const HlRuntimes *runtimes, const char *name, GError **error)
 {
     gboolean is_framework = g_str_has_prefix(name, "framework");
-    g_autofree char *meant = is_framework ? g_strconcat("mono", name + strlen("framework"), NULL) : g_strdup(name);
+    g_autofree char *meant =
+        is_framework ? g_strconcat("mono", name + strlen("framework"), NULL) : g_strdup(name);
     if (g_str_has_suffix(meant, ".0"))
         meant[strlen(meant) - 2] = '\0';
     const HlRuntime *runtime = find(runtimes, meant);
@@ -158,7 +166,8 @@ const HlRuntime *hl_runtime_named(const HlRuntimes *runtimes, const char *name, 
         return runtime;
     g_autoptr(GString) known = g_string_new(NULL);
     for (guint i = 0; i < runtimes->all->len; i++)
-        g_string_append_printf(known, "%s%s", i ? ", " : "", ((const HlRuntime *)runtimes->all->pdata[i])->name);
+        g_string_append_printf(known, "%s%s", i ? ", " : "",
+                               ((const HlRuntime *)runtimes->all->pdata[i])->name);
     hl_fail(error, HL_ERROR_NOT_FOUND,
             "%s%s is not installed; the runtimes here are: %s\n"
             "the settings dotnet.roots and dotnet.monos say where others are",
@@ -172,7 +181,8 @@ GStrv hl_dotnet_environment(void)
     static const char *const switches[] = {"DOTNET_CLI_TELEMETRY_OPTOUT", "DOTNET_NOLOGO",
                                            "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE",
                                            "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK"};
-    GStrv environment = g_environ_setenv(g_get_environ(), "DOTNET_GENERATE_ASPNET_CERTIFICATE", "false", TRUE);
+    GStrv environment =
+        g_environ_setenv(g_get_environ(), "DOTNET_GENERATE_ASPNET_CERTIFICATE", "false", TRUE);
     for (guint i = 0; i < G_N_ELEMENTS(switches); i++)
         environment = g_environ_setenv(environment, switches[i], "true", TRUE);
     return environment;

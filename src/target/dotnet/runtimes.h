@@ -5,8 +5,8 @@
 #include "base/context.h"
 
 typedef struct {
-    char *name;    /* as --runtime takes it: net10, mono, mono-x86 */
-    char *title;   /* for people: ".NET 10.0.2" */
+    char *name;  /* as --runtime takes it: net10, mono, mono-x86 */
+    char *title; /* for people: ".NET 10.0.2" */
     char *version;
     guint major;
     gboolean is_mono;

@@ -35,7 +35,8 @@ void hl_text_columns(HlPage *page, GPtrArray *listings, GPtrArray *titles, const
 {
     guint divider = hl_text_width(DIVIDER);
     guint across = page->is_endless ? listings->len : MAX(2, (page->width + divider) / NARROWEST_COLUMN);
-    guint width = page->is_endless ? page->width : (page->width + divider) / MIN(across, listings->len) - divider;
+    guint width =
+        page->is_endless ? page->width : (page->width + divider) / MIN(across, listings->len) - divider;
     for (guint first = 0; first < listings->len; first += across) {
         guint count = MIN(across, listings->len - first);
         g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
@@ -43,7 +44,8 @@ void hl_text_columns(HlPage *page, GPtrArray *listings, GPtrArray *titles, const
         g_autofree guint *widths = g_new0(guint, count);
         guint height = 0;
         for (guint i = 0; i < count; i++) {
-            g_ptr_array_add(columns, draw_column(listings->pdata[first + i], titles->pdata[first + i], style, width));
+            g_ptr_array_add(columns,
+                            draw_column(listings->pdata[first + i], titles->pdata[first + i], style, width));
             heights[i] = g_strv_length(columns->pdata[i]);
             widths[i] = MIN(width, widest_line(columns->pdata[i]));
             height = MAX(height, heights[i]);
@@ -57,7 +59,8 @@ void hl_text_columns(HlPage *page, GPtrArray *listings, GPtrArray *titles, const
                     hl_put(page, HL_DIM, DIVIDER);
                 }
                 if (row < heights[i])
-                    hl_put_head(page, row ? HL_PLAIN : HL_COMMAND, ((GStrv)columns->pdata[i])[row], widths[i]);
+                    hl_put_head(page, row ? HL_PLAIN : HL_COMMAND, ((GStrv)columns->pdata[i])[row],
+                                widths[i]);
             }
             hl_end_line(page);
         }

@@ -34,9 +34,9 @@ typedef struct {
 typedef struct {
     GString *text;
     gboolean has_colour;
-    guint width;  /* to aim for */
+    guint width;         /* to aim for */
     gboolean is_endless; /* it goes to a file, where a line may be longer */
-    guint column; /* where the next text goes */
+    guint column;        /* where the next text goes */
     guint line;
     GArray *marks; /* HlMark, by line; NULL unless they are wanted. The page owns it */
 } HlPage;
