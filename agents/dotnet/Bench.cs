@@ -18,6 +18,7 @@ namespace Hotloupe
         const int MostMillisecondsToWarm = 10000;
         const int QuietMilliseconds = 200;
         const int CallsToLastTier = 200;
+        const int MostCallsCounted = 1024;
         const int ProcessClock = 2;
 
         readonly Case call;
@@ -25,6 +26,7 @@ namespace Hotloupe
         readonly Action<long> repeat;
         readonly int operations;
         readonly IntPtr[] clock = new IntPtr[2];
+        double bytesForCall;
 
         [DllImport("libc")] static extern int clock_gettime(int clock, [Out] IntPtr[] time);
 
@@ -143,7 +145,19 @@ namespace Hotloupe
                     quietSince = total.ElapsedMilliseconds;
                 compiled = Runtime.CompiledMethods();
             }
+            bytesForCall = CountBytes(Math.Min(batch, MostCallsCounted));
             return "ready";
+        }
+
+        // In calls that no collection interrupts: across one, Mono's counter is wrong.
+        double CountBytes(long calls)
+        {
+            GC.Collect();
+            int collections = GC.CollectionCount(0);
+            long before = Runtime.AllocatedBytes();
+            repeat(calls);
+            double bytes = Runtime.AllocatedBytes() - before;
+            return GC.CollectionCount(0) == collections ? bytes / calls : calls > 1 ? CountBytes((calls + 3) / 4) : Runtime.CountsAcrossCollections ? bytes : double.NaN;
         }
 
         long CpuTime()
@@ -154,14 +168,12 @@ namespace Hotloupe
 
         string Time(long count)
         {
-            long bytes = Runtime.AllocatedBytes();
             long cpu = CpuTime();
             long ticks = Stopwatch.GetTimestamp();
             repeat(count);
             ticks = Stopwatch.GetTimestamp() - ticks;
             cpu = CpuTime() - cpu;
-            bytes = Runtime.AllocatedBytes() - bytes;
-            double[] totals = { ticks * 1e9 / Stopwatch.Frequency, cpu, bytes };
+            double[] totals = { ticks * 1e9 / Stopwatch.Frequency, cpu, bytesForCall * count };
             return "took " + string.Join(" ", totals.Select(each => (each / operations).ToString("R", CultureInfo.InvariantCulture)));
         }
     }

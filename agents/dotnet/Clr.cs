@@ -15,6 +15,8 @@ namespace Hotloupe
 {
     static class Runtime
     {
+        public static readonly bool CountsAcrossCollections = true;
+
         const int MethodLoadEvent = 143;
         const int NativeMapEvent = 190;
         const int PollsForTrace = 250;

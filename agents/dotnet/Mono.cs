@@ -10,6 +10,8 @@ namespace Hotloupe
 {
     static class Runtime
     {
+        public static readonly bool CountsAcrossCollections = false;
+
         const string Self = "__Internal";
 
         [DllImport(Self)] static extern IntPtr mono_get_root_domain();

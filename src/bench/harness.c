@@ -29,7 +29,8 @@ typedef struct {
     int requests[2]; /* we hold both ends, so that writing to a child that has died raises no signal */
     int replies;
     GString *unread;
-    double pace; /* about what an iteration takes; 0 until that is known */
+    double pace;      /* about what an iteration takes; 0 until that is known */
+    double allocated; /* bytes for each iteration of the last run; NAN if the program does not say */
     guint starts;
     guint64 quickest_start;
 } Link;
@@ -131,6 +132,7 @@ static gboolean run(Link *link, const char *benchmark, double iterations, HlTimi
     char *end;
     double wall = g_ascii_strtod(answer, &middle);
     double cpu = g_ascii_strtod(middle, &end);
+    link->allocated = *end ? round(g_ascii_strtod(end, NULL) / iterations) : NAN;
     *timing = (HlTiming){wall / iterations, cpu / iterations, NAN, NAN};
     return (end != middle && wall >= 0 && cpu >= 0 && isfinite(wall + cpu)) ||
            hl_fail(error, HL_ERROR_FAILED, "`%s` answered: took %s", link->program->command, answer);
@@ -200,6 +202,8 @@ static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
     gboolean is_timed = time_slice(contender->state, contender, timing, error);
     if (!is_timed)
         g_prefix_error(error, "%s: ", contender->benchmark);
+    else
+        contender->result->allocated = ((Link *)contender->state)->allocated;
     return is_timed;
 }
 

@@ -12,6 +12,7 @@ cli_sources += files(
   'bench/commands.c',
   'bench/entrants.c',
   'bench/explain.c',
+  'bench/managed.c',
   'bench/targets.c',
   'building.c',
   'config.c',

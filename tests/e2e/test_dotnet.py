@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support import DEV_CACHE, PROGRAMS, line_of, need, shares, warning_kinds
 
 pytestmark = pytest.mark.slow
@@ -158,7 +159,8 @@ def test_a_project_and_its_assembly(cs):
     )
     (project / "App.csproj").write_text(
         '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType>'
-        "<TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework></PropertyGroup></Project>"
+        "<TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>"
+        "</PropertyGroup></Project>"
     )
     (listing,) = listings(cs, "project", "Light", "--tier", "full-opts")
     assert "imul" in texts(listing) and Path(listing["file"]) == project / "Split.cs"
@@ -178,3 +180,23 @@ def test_a_known_split(cs, runtime):
     listing = cs.json("annotate", "Heavy")["listings"][0]
     assert listing["origin"] == "jit" and "0x2545f491" in texts(listing)
     assert listing["tier"] in (["jit"] if runtime == "mono" else ["tier1", "osr"])
+
+
+def test_benchmarks_race_across_runtimes(cs):
+    result = cs.json(
+        "bench", "Benches.cs", "--runtime", "net,mono", "--filter", "Spin|Allocate/1000", "--runs", 15
+    )
+    found = {(each["name"], each["variant"] == "mono"): each for each in result["results"]}
+    assert len(found) == 6 and len(result["comparisons"]) == 3
+    for on_mono in False, True:
+        small, large = (found[f"Benches.Spin/{size}", on_mono] for size in (1000, 4000))
+        assert 2 < large["median"] / small["median"] < 8 and small["bytes"] == 0
+        assert found["Benches.Allocate/1000", on_mono]["bytes"] == (1032 if on_mono else 1024)
+
+
+def test_benchmarks_that_wait_or_throw(cs):
+    result = cs.json(
+        "bench", "Benches.cs", "--runtime", "net99,mono-x86", "--filter", "Waits", "--runs", 3, status=1
+    )
+    assert result["results"][0]["median"] > 1e6 and "runtime-failed" in warning_kinds(result)
+    assert "not today" in cs("bench", "Benches.cs", "--filter", "Throws", status=1).stderr

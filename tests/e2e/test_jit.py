@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support import PROGRAMS, line_of, need, shares, warning_kinds
 
 

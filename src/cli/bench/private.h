@@ -77,6 +77,8 @@ gboolean hl_bench_enter(HlBench *bench, const HlEntrant *entrants, guint count, 
 gboolean hl_bench_enter_commands(HlBench *bench, guint count, GError **error);
 gboolean hl_bench_enter_target(HlBench *bench, guint count, GError **error);
 
+gboolean hl_bench_enter_managed(HlBench *bench, HlTarget *target, GError **error);
+
 /* After the races: counts allocations, compares code and profiles, and shows it all. */
 void hl_bench_explain(HlBench *bench);
 

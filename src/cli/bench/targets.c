@@ -4,6 +4,7 @@
 #include "bench/commit.h"
 #include "cli/bench/private.h"
 #include "module/origin.h"
+#include "target/dotnet/dotnet.h"
 
 #define CURRENT "current"
 #define PREVIOUS "previous"
@@ -182,6 +183,8 @@ gboolean hl_bench_enter_target(HlBench *bench, guint count, GError **error)
     g_auto(Aside) aside = {0};
     if (!target)
         return FALSE;
+    if (hl_target_is_dotnet(target))
+        return hl_bench_enter_managed(bench, target, error);
     if (bench->against && !open_aside(bench, target, &aside, error)) {
         g_prefix_error(error, "--against %s: ", bench->against);
         return FALSE;

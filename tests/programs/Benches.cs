@@ -1,0 +1,37 @@
+// Spin takes time in proportion to Size, and Allocate takes Size bytes and an array's header.
+using System.Threading.Tasks;
+using BenchmarkDotNet.Attributes;
+
+[MemoryDiagnoser]
+public class Benches
+{
+    [Params(1000, 4000)]
+    public int Size;
+
+    ulong seed;
+
+    [GlobalSetup]
+    public void Sow() => seed = 1;
+
+    [Benchmark]
+    public ulong Spin()
+    {
+        ulong x = 1 / seed;
+        for (int i = 0; i < Size; i++)
+            x = (x ^ x >> 29) * 0x2545f491;
+        return x;
+    }
+
+    [Benchmark]
+    public byte[] Allocate() => new byte[Size];
+}
+
+public class Others
+{
+    [Benchmark]
+    [Arguments(2)]
+    public async Task Waits(int milliseconds) => await Task.Delay(milliseconds);
+
+    [Benchmark]
+    public static void Throws() => throw new System.InvalidOperationException("not today");
+}
