@@ -67,12 +67,12 @@ namespace Hotloupe
         }
 
         // The stubs through which methods are called before they are compiled.
-        public static Dictionary<long, MethodBase> Entries(MethodBase method)
+        public static Dictionary<long, string> Entries(MethodBase method)
         {
-            var entries = new Dictionary<long, MethodBase>();
+            var entries = new Dictionary<long, string>();
             Type throwers = typeof(object).Assembly.GetType("Internal.Runtime.CompilerHelpers.ThrowHelpers");
             foreach (MethodInfo each in throwers?.GetMethods(Catalog.Any & ~BindingFlags.Instance) ?? new MethodInfo[0])
-                entries[each.MethodHandle.GetFunctionPointer().ToInt64()] = each;
+                entries[each.MethodHandle.GetFunctionPointer().ToInt64()] = "ThrowHelpers." + each.Name;
             byte[] il = method.GetMethodBody().GetILAsByteArray();
             // Bytes that only look like call, callvirt or newobj name no method, or one that does no harm here.
             for (int at = 0; at + 5 <= il.Length; at++)
@@ -83,7 +83,7 @@ namespace Hotloupe
                         continue;
                     MethodBase callee = method.Module.ResolveMethod(
                         BitConverter.ToInt32(il, at + 1), method.DeclaringType.GetGenericArguments(), Names.TypeArguments(method));
-                    entries[callee.MethodHandle.GetFunctionPointer().ToInt64()] = callee;
+                    entries[callee.MethodHandle.GetFunctionPointer().ToInt64()] = Names.Of(callee);
                 }
                 catch (SystemException)
                 {

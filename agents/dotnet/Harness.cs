@@ -108,7 +108,7 @@ namespace Hotloupe
                 instance = Names.Instance(method),
                 made_up = runs && call.IsMadeUp,
                 code = Runtime.Compile(method),
-                entries = Runtime.Entries(method).Select(each => new { start = each.Key, name = Names.Of(each.Value).Replace("Internal.Runtime.CompilerHelpers.", "") }),
+                entries = Runtime.Entries(method).Select(each => new { start = each.Key, name = each.Value }),
             };
         }
 

@@ -5,6 +5,7 @@ using System.Collections.Generic;
 using System.Linq;
 using System.Reflection;
 using System.Runtime.InteropServices;
+using System.Text.RegularExpressions;
 
 namespace Hotloupe
 {
@@ -14,6 +15,7 @@ namespace Hotloupe
 
         const string Self = "__Internal";
 
+        [DllImport(Self)] static extern IntPtr mono_pmip(IntPtr address);
         [DllImport(Self)] static extern IntPtr mono_get_root_domain();
         [DllImport(Self)] static extern IntPtr mono_jit_info_table_find(IntPtr domain, IntPtr address);
         [DllImport(Self)] static extern IntPtr mono_jit_info_get_code_start(IntPtr info);
@@ -30,7 +32,23 @@ namespace Hotloupe
 
         public static long AllocatedBytes() => GC.GetAllocatedBytesForCurrentThread();
 
-        public static Dictionary<long, MethodBase> Entries(MethodBase method) => new Dictionary<long, MethodBase>();
+        // The trampolines of x86 calls that have not run yet. Bytes that only look like a call lead to none.
+        public static Dictionary<long, string> Entries(MethodBase method)
+        {
+            var entries = new Dictionary<long, string>();
+            IntPtr info = InfoOf(method);
+            IntPtr start = mono_jit_info_get_code_start(info);
+            for (int at = 0; at + 5 <= mono_jit_info_get_code_size(info); at++)
+            {
+                if (Marshal.ReadByte(start, at) != 0xe8)
+                    continue;
+                IntPtr callee = start + at + 5 + Marshal.ReadInt32(start, at + 1);
+                Match match = Regex.Match(Marshal.PtrToStringAnsi(mono_pmip(callee)) ?? "", @"trampoline for .*?([^ ]+) \(");
+                if (match.Success)
+                    entries[(long)Unsigned(callee)] = match.Groups[1].Value.Replace("object:__icall_wrapper_", "").Replace(':', '.');
+            }
+            return entries;
+        }
 
         public static List<Line> SourceLines(MethodBase method)
         {
@@ -42,12 +60,18 @@ namespace Hotloupe
         public static Code[] Compile(MethodBase method)
         {
             IntPtr domain = mono_get_root_domain();
-            IntPtr info = mono_jit_info_table_find(domain, method.MethodHandle.GetFunctionPointer());
-            if (info == IntPtr.Zero)
-                throw new Refusal("Mono reaches its code through a trampoline, as for a generic that reference types share\ngive it value types");
+            IntPtr info = InfoOf(method);
             var code = new Code { start = (long)Unsigned(mono_jit_info_get_code_start(info)), size = mono_jit_info_get_code_size(info) };
             code.lines = Gather(code.size, offset => mono_debug_lookup_source_location(mono_jit_info_get_method(info), offset, domain));
             return new[] { code };
+        }
+
+        static IntPtr InfoOf(MethodBase method)
+        {
+            IntPtr info = mono_jit_info_table_find(mono_get_root_domain(), method.MethodHandle.GetFunctionPointer());
+            if (info == IntPtr.Zero)
+                throw new Refusal("Mono reaches its code only through a trampoline\nif it is generic, give it value types");
+            return info;
         }
 
         static ulong Unsigned(IntPtr address) => IntPtr.Size == 4 ? (uint)address.ToInt32() : (ulong)address.ToInt64();

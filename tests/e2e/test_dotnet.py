@@ -200,3 +200,12 @@ def test_benchmarks_that_wait_or_throw(cs):
     )
     assert result["results"][0]["median"] > 1e6 and "runtime-failed" in warning_kinds(result)
     assert "not today" in cs("bench", "Benches.cs", "--filter", "Throws", status=1).stderr
+
+
+def test_mono_alone(cs):
+    """With its own compiler; and calls are named although they never ran."""
+    need("mcs")
+    env = {"XDG_CONFIG_HOME": str(cs.folder / "none"), "PATH": "/usr/bin:/bin", "DOTNET_ROOT": ""}
+    (listing,) = listings(cs, "Split.cs", "Main", "--runtime", "mono", env=env)
+    (call,) = [each for each in listing["instructions"] if each["text"] == "call Demo.Split.Heavy"]
+    assert call["line"] == line_of("Split.cs", "Light(Heavy(x))")

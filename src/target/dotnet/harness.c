@@ -41,8 +41,9 @@ static gboolean start(HlHarnessRun *run, HlProgram *program, const HlRuntime *ru
 {
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     g_strv_builder_add(all, program->path);
+    /* Mono's map leaves out precompiled methods, and calls to them would have no names. */
     if (runtime->is_mono)
-        hl_add_words(all, (char *[]){"--debug", "--jitmap", NULL});
+        hl_add_words(all, (char *[]){"--debug", "--jitmap", "-O=-aot", NULL});
     hl_add_words(all, program->argv + 1);
     hl_add_words(all, words);
     g_auto(GStrv) argv = g_strv_builder_end(all);
