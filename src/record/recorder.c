@@ -86,7 +86,7 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     HlRecording recording = {used, profile, machine, .fds = fds};
     HlRecordOptions adjusted = *asked;
     const HlRecordOptions *options = &adjusted;
-    g_autoptr(HlJitLaunch) jits =
+    G_GNUC_UNUSED g_autoptr(HlJitLaunch) jits =
         strcmp(collector->kind, "cpu") == 0 ? hl_jit_launch_new(&adjusted.program, machine, used) : NULL;
 
     g_autoptr(HlSubject) subject = recording.subject =

@@ -41,9 +41,9 @@ static const char *after_v8_kind(const char *name)
 
 HlJitDialect hl_jit_dialect(const char *name)
 {
+    const char *colon = strchr(name, ':');
     if (after_v8_kind(name))
         return HL_JIT_V8;
-    const char *colon = strchr(name, ':');
     if (!colon || !strchr(colon, '(') || g_str_has_prefix(name, "RegExp:"))
         return HL_JIT_OTHER;
     if (colon[1] == ':')
