@@ -10,7 +10,7 @@ from benchmarks.measure import HOTLOUPE
 
 
 def distinct_stacks(count: int) -> list[str]:
-    """Each new stack branches off an earlier one, as in a real program; they are 25 frames deep on average."""
+    """Each stack branches off an earlier one, as in a real program. They average 25 frames."""
     generator = random.Random(1)
     stacks = [["main"]]
     for _ in range(count):
@@ -36,5 +36,6 @@ def run(folder: Path) -> None:
             page.close()
     size = (folder / "big.html").stat().st_size / 1e6
     print(
-        f"\nThe page of {len(stacks):,} distinct stacks: {size:.2f} MB, drawn in {statistics.median(times):.2f} s (median of 5)"
+        f"\nThe page of {len(stacks):,} distinct stacks: {size:.2f} MB, "
+        f"drawn in {statistics.median(times):.2f} s (median of 5)"
     )

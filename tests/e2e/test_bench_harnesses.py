@@ -102,7 +102,8 @@ def test_criterion_shows_the_gain_of_the_tutorial_and_a_missing_black_box(hotlou
     )
     with open(folder / "Cargo.toml", "a") as manifest:
         manifest.write(
-            '[[bench]]\nname = "mix"\nharness = false\n[profile.bench.package."*"]\nopt-level = 0\ndebug = false\n'
+            '[[bench]]\nname = "mix"\nharness = false\n'
+            '[profile.bench.package."*"]\nopt-level = 0\ndebug = false\n'
         )
     result = hotloupe.json("bench", "-r", 9)
     assert len(result["results"]) == 5 and flagged(result) == {"careless": "optimised-away"}

@@ -119,7 +119,10 @@ def test_perf_script_in_its_usual_field_sets(hotloupe, program, folder):
         assert report["groups"][0]["name"] == "my prog 2"
 
 
-FOLDED = "# by hand\nmain;é b;<[u8; 32] as T>::f 1.5\n\nmain;read;vfs_read_[k] 2\nnot a stack\nmain;_ZN2ns1fEi\t4\n"
+FOLDED = (
+    "# by hand\nmain;é b;<[u8; 32] as T>::f 1.5\n\nmain;read;vfs_read_[k] 2\n"
+    "not a stack\nmain;_ZN2ns1fEi\t4\n"
+)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,10 @@ from benchmarks.browser import chromium
 from support import ROOT, SAMPLES, need, shares
 
 slow = pytest.mark.slow
-NASTY = b'main;</script><img src=x onerror=alert(1)>;a&b "q" ]]>;\x1b[31m\xff\xef\xbf\xbe;\xe6\xbc\xa2\xe5\xad\x97 3\nmain;malloc;fault_[k] 1\n'
+NASTY = (
+    b'main;</script><img src=x onerror=alert(1)>;a&b "q" ]]>;'
+    b"\x1b[31m\xff\xef\xbf\xbe;\xe6\xbc\xa2\xe5\xad\x97 3\nmain;malloc;fault_[k] 1\n"
+)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +48,8 @@ def total_of(page):
 def table_of(page):
     """(self, total) as the page writes them, by function."""
     rows = page.locator("tbody tr").evaluate_all(
-        "rows => rows.map(row => [...row.cells].map(cell => cell.querySelector('a')?.title ?? cell.textContent))"
+        "rows => rows.map(row => [...row.cells]"
+        ".map(cell => cell.querySelector('a')?.title ?? cell.textContent))"
     )
     return {
         name: tuple(float(text.strip("<%") or 0) for text in (own, total)) for own, _, total, name, _ in rows

@@ -50,7 +50,10 @@ def terminal(hotloupe):
     hotloupe.as_self = True
     (hotloupe.folder / "sample").write_bytes((SAMPLES / "format-1-cpu.loupe").read_bytes())
     terminal = Terminal(hotloupe)
-    script = f'before=$(stty -g); {shlex.quote(str(hotloupe.program))} view - <sample; echo "status $?"; [ "$(stty -g)" = "$before" ] && echo restored; exec sleep 60'
+    script = (
+        f'before=$(stty -g); {shlex.quote(str(hotloupe.program))} view - <sample; echo "status $?"; '
+        '[ "$(stty -g)" = "$before" ] && echo restored; exec sleep 60'
+    )
     terminal.tmux("new-session", "-d", "-x", 100, "-y", 30, script)
     yield terminal
     terminal.tmux("kill-server")
