@@ -61,7 +61,7 @@ export function diffPage(data) {
   if (opened) return [...heading, ...oldAndNew(data, opened.id)];
   return [
     ...heading,
-    section("Functions, by their own cost", table(rows.filter((row) => row.old || row.new), [
+    section("Functions, by their own cost", table(rows.filter((row) => row.old !== row.new), [
       { title: "change", kind: "figure", cell: (row) => make(row.noise ? "span.hint" : "strong", {}, changeText(row.old, row.new, data.unit), row.noise && " (noise)"), key: (row) => row.new - row.old },
       { title: "old", kind: "figure wide", cell: (row) => figure(row.old, data.unit), key: (row) => row.old },
       { title: "new", kind: "figure", cell: (row) => figure(row.new, data.unit), key: (row) => row.new },

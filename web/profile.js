@@ -112,7 +112,7 @@ export function profilePage(data) {
   const threads = data.threads.map((/** @type {any} */ one, /** @type {number} */ index) => [String(index), `${one.name ?? "thread"} (${one.id})`]);
   return [
     make("h1", {}, data.command ?? "Profile"),
-    make("p", {}, make("strong", { id: "total", "data-value": tree.sum }, figure(tree.sum, metric.unit)), ` ${metric.name === "cpu" ? "of CPU time" : `(${metric.name})`}`,
+    make("p", {}, make("strong", { id: "total", "data-value": tree.sum }, figure(tree.sum, metric.unit)), ` ${metric.name === "cpu" ? "of CPU time" : metric.name === "bytes" ? "allocated" : `(${metric.name})`}`,
       data.duration > 0 && ` in a run of ${figure(data.duration, "ns")}`),
     tabs({ overview: "Overview", flame: "Flame graph", functions: "Functions", ...(data.heap && { sites: "Sites" }) }, view),
     make("div.controls", {},

@@ -15,9 +15,11 @@ typedef struct {
 
 gboolean hl_is_allocator(const HlProfile *profile, guint32 function)
 {
-    static const char *const names[] = {"malloc",   "calloc",         "realloc",       "free",    "cfree",
-                                        "memalign", "posix_memalign", "aligned_alloc", "mallocx", "rallocx",
-                                        "sdallocx", "int_malloc",     "int_free",      NULL};
+    static const char *const names[] = {
+        "malloc",   "calloc",         "realloc",       "free",        "cfree",
+        "memalign", "posix_memalign", "aligned_alloc", "mallocx",     "rallocx",
+        "sdallocx", "int_malloc",     "int_free",      "int_realloc", "malloc_consolidate",
+        NULL};
     static const char *const prefixes[] = {"GI_", "libc_", "je_", "rjem_", "mi_", "tc_"};
     const char *name = hl_profile_function(profile, function)->name;
     name += strspn(name, "_");

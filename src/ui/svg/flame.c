@@ -13,6 +13,8 @@
 #define ROW 18
 #define CHARACTER_WIDTH 7.3
 #define NARROWEST 0.1 /* pixels */
+#define NOTICEABLE 12 /* pixels */
+#define LEAST_DEPTH 40
 #define MAX_DEPTH 1000
 
 static const char style[] =
@@ -88,15 +90,28 @@ static void put_frame(GString *out, const HlReading *reading, const HlTreeNode *
     g_string_append(out, "</text></g>\n");
 }
 
+/* One rare, deep stack must not push all that matters off the screen. */
+static guint depth_worth_drawing(const GArray *tree, double scale)
+{
+    guint depth = LEAST_DEPTH;
+    for (guint i = 1; i < tree->len; i++) {
+        const HlTreeNode *node = hl_at(tree, HlTreeNode, i);
+        if (node->total * scale >= NOTICEABLE)
+            depth = MAX(depth, node->depth);
+    }
+    return MIN(depth, MAX_DEPTH);
+}
+
 GString *hl_svg_flame(const HlReading *reading, gboolean is_inverted, guint width)
 {
     g_autoptr(GArray) tree = is_inverted ? hl_tree_bottom_up(reading) : hl_tree_top_down(reading);
     double scale = reading->total > 0 ? (width - 2 * MARGIN) / reading->total : 0;
     g_autoptr(GArray) shown = hl_array_new(guint32);
+    guint limit = depth_worth_drawing(tree, scale);
     guint depth = 1;
     for (guint32 i = 1; i < tree->len;) {
         const HlTreeNode *node = hl_at(tree, HlTreeNode, i);
-        gboolean is_shown = node->total * scale >= NARROWEST && node->depth <= MAX_DEPTH;
+        gboolean is_shown = node->total * scale >= NARROWEST && node->depth <= limit;
         if (is_shown)
             g_array_append_val(shown, i);
         depth = MAX(depth, is_shown ? node->depth : 0);
