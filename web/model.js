@@ -12,7 +12,7 @@ export const TIME_STEPS = 100;
 /** @param {number[]} differences */
 function accumulate(differences) {
   let sum = 0;
-  return Int32Array.from(differences, (difference) => (sum += difference));
+  return new Int32Array(differences).map((difference) => (sum += difference));
 }
 
 /** @param {Int32Array} parents @param {ArrayLike<number>} frames @param {Float64Array} self @returns {Tree} */
@@ -39,7 +39,7 @@ export function sumTree(profile, calls, values, passes) {
     const place = profile.places[row];
     if (passes(Math.floor(place / TIME_STEPS) - 1, place % TIME_STEPS)) self[leaves[stack]] += values[row];
   });
-  return treeOf(Int32Array.from(calls.ups, (up, node) => (up ? node - up : -1)), calls.frames, self);
+  return treeOf(new Int32Array(calls.ups).map((up, node) => (up ? node - up : -1)), calls.frames, self);
 }
 
 /** Builds a tree by adding frames under nodes. */
