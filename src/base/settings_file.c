@@ -76,6 +76,9 @@ static gboolean read_file(const char *path, File *file, GError **error)
     g_autofree char *text = g_strndup(size ? g_bytes_get_data(bytes, NULL) : "", size);
     if (strlen(text) < size)
         return hl_fail(error, HL_ERROR_FAILED, "%s is not UTF-8 text\nsave it as UTF-8", path);
+    if (strchr(text, '\r') && !strchr(text, '\n'))
+        return hl_fail(error, HL_ERROR_FAILED, "%s ends its lines with CR alone\nsave it with LF or CRLF",
+                       path);
     *file = (File){g_strsplit(text, "\n", -1), .entries = hl_array_new(Entry)};
     g_array_set_clear_func(file->entries, clear_entry);
     /* Both git's style and perf's indent their entries, and allow either sign for a comment. */

@@ -141,9 +141,11 @@ char *hl_take_line(HlCursor *text, GString *line)
     const char *start = left ? (const char *)hl_cursor_take(&rest, left) : NULL;
     if (!start)
         return NULL;
-    const char *end = memchr(start, '\n', left);
-    gsize length = end ? (gsize)(end - start) : left;
-    hl_cursor_skip(text, length + (end != NULL));
+    gsize length = 0;
+    while (length < left && start[length] != '\n' && start[length] != '\r')
+        length++;
+    gboolean is_crlf = left - length >= 2 && memcmp(start + length, "\r\n", 2) == 0;
+    hl_cursor_skip(text, MIN(left, length + 1 + is_crlf));
     while (length > 0 && g_ascii_isspace(start[length - 1]))
         length--;
     return g_string_append_len(g_string_truncate(line, 0), start, (gssize)length)->str;

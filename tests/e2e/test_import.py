@@ -130,11 +130,12 @@ FOLDED = (
     [
         FOLDED.encode(),
         FOLDED.replace("\n", "\r\n").encode("utf-16"),
+        FOLDED.replace("\n", "\r").encode(),
         FOLDED.encode("utf-8-sig"),
         gzip.compress(FOLDED.encode(), mtime=0),
         lzma.compress(FOLDED.encode()),
     ],
-    ids=["plain", "utf-16", "mark", "gzip", "xz"],
+    ids=["plain", "utf-16", "cr", "mark", "gzip", "xz"],
 )
 def test_folded_stacks_as_people_save_them(hotloupe, content):
     report = report_of(hotloupe, content)

@@ -258,7 +258,8 @@ static gboolean read_script(HlImport *import, GError **error)
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     Script script = {import, .frames = frames, .inlined = inlined, .strings = strings};
     HlCursor last = hl_cursor_at(import->bytes, import->bytes.size - 1);
-    if (hl_cursor_u8(&last) != '\n')
+    guint8 ending = hl_cursor_u8(&last);
+    if (ending != '\n' && ending != '\r')
         hl_import_cut_off(import);
     for (const char *line; (line = hl_import_line(import));) {
         if (!*line)
