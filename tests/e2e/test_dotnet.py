@@ -183,9 +183,8 @@ def test_a_known_split(cs, runtime):
 
 
 def test_benchmarks_race_across_runtimes(cs):
-    result = cs.json(
-        "bench", "Benches.cs", "--runtime", "net,mono", "--filter", "Spin|Allocate/1000", "--runs", 15
-    )
+    chosen = ["--runtime", "net,mono", "--filter", "Spin|Allocate/1000"]
+    result = cs.json("bench", "Benches.cs", *chosen, "--runs", 15, "--clock", "cpu")
     found = {(each["name"], each["variant"] == "mono"): each for each in result["results"]}
     assert len(found) == 6 and len(result["comparisons"]) == 3
     for on_mono in False, True:
