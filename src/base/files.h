@@ -33,3 +33,6 @@ const char *hl_path_short(const char *path);
 /* `word` as it must be typed into a shell. */
 char *hl_shell_word(const char *word);
 char *hl_shell_command(char *const *argv);
+
+/* Whether both exist and are one file. */
+gboolean hl_is_same_file(const char *path, const char *other_path);

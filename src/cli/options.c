@@ -170,6 +170,15 @@ void hl_cli_add_debug_options(HlCli *cli)
     hl_cli_add_options(cli, table);
 }
 
+gboolean hl_cli_spares_inputs(const HlCli *cli, const char *path, GError **error)
+{
+    for (guint i = 0; i < cli->operand_count; i++)
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && hl_is_same_file(path, cli->operands[i]))
+            return hl_fail(error, HL_ERROR_USAGE,
+                           "%s is being read, and would be overwritten\nwrite to another file", path);
+    return TRUE;
+}
+
 void hl_cli_add_html_option(HlCli *cli)
 {
     hl_push(cli->options, HlOption, "html", 0, "FILE", "write the result as a page that works offline",
@@ -204,6 +213,12 @@ gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)
     }
     if (cli->operand_count > most_operands)
         return hl_fail(error, HL_ERROR_USAGE, "'%s' is one word too many", cli->operands[most_operands]);
+    /* Where its value was forgotten, --html has taken an input for it. */
+    if (cli->html_file && g_file_test(cli->html_file, G_FILE_TEST_IS_REGULAR) &&
+        !g_regex_match_simple("[.]html?$", cli->html_file, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--html would overwrite %s\nname the page to write, as in --html page.html",
+                       cli->html_file);
     cli->page = hl_cli_new_page(cli, cli->command->runs_program ? stderr : stdout);
     cli->json = cli->wants_json || cli->json_file || cli->html_file ? hl_json_new_result() : NULL;
     return TRUE;

@@ -39,6 +39,9 @@ void hl_cli_add_debug_options(HlCli *cli);
 /* --html. The command then fills `json`, and adds what the page needs if `html_file` is set. */
 void hl_cli_add_html_option(HlCli *cli);
 
+/* Fails if writing to `path` would replace one of the operands. */
+gboolean hl_cli_spares_inputs(const HlCli *cli, const char *path, GError **error);
+
 /* Also gives FALSE, with no error, when it has shown the help. */
 gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error);
 

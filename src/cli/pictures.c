@@ -18,7 +18,7 @@ static gboolean open_view(HlCli *cli, HlProfileView *view, GError **error)
 static gboolean write_picture(HlCli *cli, const char *path, const GString *contents, gboolean opens,
                               GError **error)
 {
-    if (!hl_write_file(path, contents->str, contents->len, error))
+    if (!hl_cli_spares_inputs(cli, path, error) || !hl_write_file(path, contents->str, contents->len, error))
         return FALSE;
     if (strcmp(path, "-") == 0)
         return TRUE;

@@ -39,9 +39,11 @@ static HlFunction name_function(HlImport *import, const HlNamedFrame *frame)
     }
     g_auto(GStrv) include = hl_settings_get_list(import->context->settings, "own.include");
     g_auto(GStrv) exclude = hl_settings_get_list(import->context->settings, "own.exclude");
-    function.origin =
-        (guint8)hl_origin_of(&function, &(HlOriginFacts){frame->module ? frame->module : "",
-                                                         .include = include, .exclude = exclude});
+    function.origin = (guint8)hl_origin_of(
+        &function,
+        &(HlOriginFacts){frame->module ? frame->module : "",
+                         .is_executable = frame->module && g_strcmp0(frame->module, import->program) == 0,
+                         .include = include, .exclude = exclude});
     /* Go inlines little, and its users expect to see every function of its runtime. */
     if (frame->file && g_str_has_suffix(frame->file, ".go"))
         function.origin = HL_ORIGIN_OWN;

@@ -16,6 +16,7 @@ typedef struct {
     GHashTable *locations; /* of named frames, by a key; plus one */
     GHashTable *modules;   /* by path; plus one */
     const char *clock;     /* the event that is the metric "cpu" */
+    const char *program;   /* the path of the main executable, if the file tells it */
     GString *key;
     GString *line;
     guint line_number;

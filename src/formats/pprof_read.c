@@ -157,6 +157,10 @@ static gboolean read_parts(Pprof *pprof, GError **error)
                            HL_MAX_METRICS);
         if (field.number == HL_PPROF_SAMPLE_TYPE)
             read_type(pprof, field.bytes);
+        /* By the format's rule, the first mapping is the program's. */
+        if (field.number == HL_PPROF_MAPPING && !pprof->import->program)
+            pprof->import->program =
+                hl_intern(profile->strings, string_of(pprof, field.bytes, HL_PPROF_MAPPING_FILE));
     }
     if (profile->metrics->len == 0)
         return hl_fail(error, HL_ERROR_FAILED, "it has no sample type, so it is cut off or damaged");

@@ -158,6 +158,10 @@ static gboolean write_pprof(const HlReading *reading, GString *out, HlSink *sink
         g_ptr_array_add(columns, hl_calls_sum(&calls, other ? other : reading));
         put_type(&writer, HL_PPROF_SAMPLE_TYPE, metric);
     }
+    /* The first mapping must be the program's. */
+    for (guint32 i = 0; i < profile->functions->len; i++)
+        if (hl_profile_is_own(profile, i) && mapping_id(&writer, hl_profile_function_module(profile, i)))
+            break;
     put_samples(&writer, columns, sink);
     put_type(&writer, HL_PPROF_PERIOD_TYPE, reading->metric);
     gboolean is_timed = profile->run.frequency && strcmp(reading->metric->unit, "ns") == 0;

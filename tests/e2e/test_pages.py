@@ -207,3 +207,13 @@ def test_asm_and_bench_pages(hotloupe, folder, visit):
     page = visit("bench.html")
     expect(page.locator("section").first).to_contain_text(f"{result['comparisons'][0]['ratio']:.3f}")
     expect(page.locator("section").nth(1).locator("circle")).to_have_count(24)
+
+
+@pytest.mark.parametrize(
+    "words", ["flame a -o ./a", "html a -o a", "export --to csv a -o a", "diff --html a b"]
+)
+def test_an_input_is_never_overwritten(hotloupe, words):
+    for name in "ab":
+        (hotloupe.folder / name).write_text("main;f 1\n")
+    assert "overwrit" in hotloupe(*words.split(), status=2).stderr
+    assert (hotloupe.folder / "a").read_text() == "main;f 1\n"

@@ -27,10 +27,7 @@ static gboolean is_same_file(const char *path, const char *folder, const char *f
     if (strcmp(hl_path_base(path), hl_path_base(file)) != 0)
         return FALSE;
     g_autofree char *absolute = g_canonicalize_filename(path, g_path_is_absolute(folder) ? folder : NULL);
-    struct stat one;
-    struct stat other;
-    return stat(absolute, &one) == 0 && stat(file, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
+    return hl_is_same_file(absolute, file);
 }
 
 static GStrv words_of(json_object *entry)

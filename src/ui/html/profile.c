@@ -278,6 +278,10 @@ static void add_samples(json_object *object, json_object *result, const HlReadin
 
 void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisassembler *disassembler)
 {
+    if (reading->total != reading->unfiltered_total)
+        hl_html_note(result, "This page holds only what filters selected: %s of %s.",
+                     hl_format_value(reading->total, reading->metric->unit).text,
+                     hl_format_value(reading->unfiltered_total, reading->metric->unit).text);
     add_samples(result, result, reading, TRUE);
     /* By turns: the function with the next most self, and that of the user's next costliest line. */
     g_autoptr(GArray) by_self = hl_table_of_functions(reading);

@@ -133,6 +133,8 @@ GString *hl_svg_flame(const HlReading *reading, gboolean is_inverted, guint widt
                            shown->len == 0 ? "No samples."
                            : is_inverted   ? "Width is cost; each function has its callers below it."
                                            : "Width is cost; each function has what it calls above it.");
+    if (!reading->profile->run.complete)
+        g_string_append(out, " This profile is incomplete.");
     if (left_out)
         g_string_append_printf(out, " %s frames are too narrow or too deep to draw.",
                                hl_format_count(left_out).text);

@@ -59,7 +59,7 @@ void hl_put_heading(HlPage *page, const HlReading *reading)
     if (reading->total != reading->unfiltered_total)
         hl_putf(page, HL_PLAIN, "%s selected, of ", hl_format_value(reading->total, metric->unit).text);
     hl_put(page, HL_BOLD, hl_format_value(reading->unfiltered_total, metric->unit).text);
-    gboolean takes_of = strcmp(metric->unit, "count") != 0 && !reading->profile->heap;
+    gboolean takes_of = strcmp(metric->unit, "count") != 0 && g_strcmp0(run->kind, "heap") != 0;
     hl_putf(page, HL_PLAIN, takes_of ? " of %s" : " %s", hl_metric_words(metric));
     if (run->duration)
         hl_putf(page, HL_PLAIN, " in a run of %s", hl_format_time((double)run->duration).text);
