@@ -31,7 +31,7 @@ namespace Hotloupe
             if (given.Count == 0)
                 given.Add(method.GetParameters().Select(each => MakeUp(each.ParameterType)).ToArray());
             var cases = given.Select(each => new Case { Method = method, Arguments = Fit(method, each), IsMadeUp = isMadeUp });
-            foreach (MemberInfo member in type.GetMembers(Catalog.Any))
+            foreach (MemberInfo member in type.GetMembers(Catalog.Any | BindingFlags.FlattenHierarchy))
             {
                 var values = Catalog.Attributes(member, "Params").SelectMany(Values).Concat(Source(member, "ParamsSource")).ToList();
                 if (values.Count > 0)
@@ -133,9 +133,16 @@ namespace Hotloupe
 
         public void RunHooks(string attribute, object target)
         {
-            foreach (MethodInfo hook in Method.DeclaringType.GetMethods(Catalog.Any))
+            foreach (MethodInfo hook in Method.DeclaringType.GetMethods(Catalog.Any | BindingFlags.FlattenHierarchy))
                 if ((hook.IsStatic || target != null) && Catalog.Attributes(hook, attribute).Any(AppliesHere))
-                    (hook.Invoke(target, null) as System.Threading.Tasks.Task)?.GetAwaiter().GetResult();
+                    Await(hook.Invoke(target, null));
+        }
+
+        // By name, as Mono has no ValueTask.
+        static void Await(object result)
+        {
+            object task = result?.GetType().GetMethod("AsTask", Type.EmptyTypes)?.Invoke(result, null) ?? result;
+            (task as System.Threading.Tasks.Task)?.GetAwaiter().GetResult();
         }
 
         bool AppliesHere(CustomAttributeData hook)

@@ -70,7 +70,8 @@ static gboolean run(HlCli *cli, GError **error)
         return FALSE;
     if (strcmp(path, "-") == 0 && (!export || cli->json || (export->is_binary && isatty(STDOUT_FILENO))))
         return hl_fail(error, HL_ERROR_USAGE, "name the file to write with -o");
-    if (!hl_cli_spares_inputs(cli, path, error) || !hl_profile_view_open(&view, cli, cli->operands, error))
+    if ((export && !hl_cli_spares_inputs(cli, path, error)) ||
+        !hl_profile_view_open(&view, cli, cli->operands, error))
         return FALSE;
     if (cli->json)
         hl_json_text(cli->json, "file", path);

@@ -44,6 +44,8 @@ static HlFunction name_function(HlImport *import, const HlNamedFrame *frame)
         &(HlOriginFacts){frame->module ? frame->module : "",
                          .is_executable = frame->module && g_strcmp0(frame->module, import->program) == 0,
                          .include = include, .exclude = exclude});
+    if (!frame->module && strcmp(frame->name, "[unknown]") == 0)
+        function.origin = HL_ORIGIN_LIBRARY;
     /* Go inlines little, and its users expect to see every function of its runtime. */
     if (frame->file && g_str_has_suffix(frame->file, ".go"))
         function.origin = HL_ORIGIN_OWN;

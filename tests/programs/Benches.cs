@@ -2,12 +2,15 @@
 using System.Threading.Tasks;
 using BenchmarkDotNet.Attributes;
 
-[MemoryDiagnoser]
-public class Benches
+public class Sized
 {
     [Params(1000, 4000)]
-    public int Size;
+    public static int Size;
+}
 
+[MemoryDiagnoser]
+public class Benches : Sized
+{
     ulong seed;
 
     [GlobalSetup]
