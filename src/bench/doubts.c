@@ -56,7 +56,8 @@ double hl_empty_loop_time(void)
     return (double)best / EMPTY_TURNS;
 }
 
-/* A core's speed changes from moment to moment, so each round is held against its own empty loop. */
+/* A core's speed changes from moment to moment, so each round is held against its own empty loop. Other work
+ * only ever slows a round down, so a fifth of them is proof enough. */
 static gboolean is_empty(const HlResult *result)
 {
     guint empty_rounds = 0;
@@ -64,7 +65,7 @@ static gboolean is_empty(const HlResult *result)
         const HlTiming *timing = hl_at(result->timings, HlTiming, i);
         empty_rounds += timing->wall <= EMPTY_SLACK * timing->empty_loop;
     }
-    return 2 * empty_rounds >= result->timings->len;
+    return 5 * empty_rounds >= result->timings->len;
 }
 
 /* The smallest of its family, if this is the largest and yet takes no longer. */
