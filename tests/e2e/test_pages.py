@@ -217,3 +217,9 @@ def test_an_input_is_never_overwritten(hotloupe, words):
         (hotloupe.folder / name).write_text("main;f 1\n")
     assert "overwrit" in hotloupe(*words.split(), status=2).stderr
     assert (hotloupe.folder / "a").read_text() == "main;f 1\n"
+
+
+def test_a_picture_of_a_cut_off_profile_says_so(hotloupe):
+    text = 2 * "prog 1 1.0: 1000 cpu-clock:\n\t10 f+0x1 (/prog)\n\n"
+    assert "incomplete" not in hotloupe("flame", "-", "-o", "-", input=text).stdout
+    assert "incomplete" in hotloupe("flame", "-", "-o", "-", input=text[:-5]).stdout
