@@ -5,6 +5,7 @@
 #include "formats/protobuf.h"
 
 #define FIELDS_EXAMINED 20
+#define CUT_OFF "it is cut off or damaged\ncopy it again"
 
 typedef struct {
     HlImport *import;
@@ -13,6 +14,7 @@ typedef struct {
     HlIdMap ids[HL_PPROF_STRING]; /* into `messages`, for mappings, locations and functions */
     HlIdMap locations;            /* ours, by pprof's id */
     double scales[HL_MAX_METRICS];
+    gboolean lacks_parts;
 } Pprof;
 
 static gboolean is_message(HlCursor bytes)
@@ -40,17 +42,19 @@ static gboolean recognises(HlCursor bytes)
 }
 
 /* NULL for an empty one. */
-static const char *string_of(const Pprof *pprof, HlCursor message, guint number)
+static const char *string_of(Pprof *pprof, HlCursor message, guint number)
 {
     guint64 index = hl_message_number(message, number);
+    pprof->lacks_parts |= index >= pprof->strings->len;
     const char *text = index < pprof->strings->len ? pprof->strings->pdata[index] : "";
     return *text ? text : NULL;
 }
 
 /* Empty if there is none. */
-static HlCursor message_of(const Pprof *pprof, guint kind, guint64 id)
+static HlCursor message_of(Pprof *pprof, guint kind, guint64 id)
 {
     guint32 index = hl_id_map_get(&pprof->ids[kind], id);
+    pprof->lacks_parts |= id != 0 && index == HL_NO_ID;
     return index == HL_NO_ID ? (HlCursor){0} : *hl_at(pprof->messages, HlCursor, index);
 }
 
@@ -149,7 +153,7 @@ static gboolean read_parts(Pprof *pprof, GError **error)
     HlCursor whole = pprof->import->bytes;
     /* Names usually come last, so the start of a file alone would be samples of nothing. */
     if (!index_parts(pprof))
-        return hl_fail(error, HL_ERROR_FAILED, "it is cut off or damaged\ncopy it again");
+        return hl_fail(error, HL_ERROR_FAILED, CUT_OFF);
     HlField field;
     for (HlCursor file = whole; hl_field_read(&file, &field);) {
         if (field.number == HL_PPROF_SAMPLE_TYPE && profile->metrics->len == HL_MAX_METRICS)
@@ -178,7 +182,8 @@ static gboolean read_parts(Pprof *pprof, GError **error)
     profile->run.duration = hl_message_number(whole, HL_PPROF_DURATION);
     if (strcmp(hl_at(profile->metrics, HlMetric, 0)->unit, "bytes") == 0)
         profile->run.kind = "heap";
-    return TRUE;
+    /* A cut between two fields leaves no other trace. */
+    return !pprof->lacks_parts || hl_fail(error, HL_ERROR_FAILED, CUT_OFF);
 }
 
 static gboolean read_pprof(HlImport *import, GError **error)

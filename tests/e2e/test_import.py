@@ -190,6 +190,22 @@ def test_massif_and_dhat_are_heap_profiles(hotloupe, valgrind_files):
     assert max(point[1] for point in massif["heap"]["timeline"]) == 1_000_000
 
 
+def is_not_silently_wrong(hotloupe, cut, whole):
+    result = hotloupe("report", "--json", "-", input=cut, text=False, status=None)
+    if result.returncode:
+        return result.returncode == 1
+    report = json.loads(result.stdout)
+    return not report["complete"] or report["functions"] == report_of(hotloupe, whole)["functions"]
+
+
+def test_pprof_cut_between_any_two_fields(hotloupe):
+    hotloupe("export", "-", "--to", "pprof", "-o", "pprof", input="a;b 3\na;c 4\n")
+    whole = gzip.decompress((hotloupe.folder / "pprof").read_bytes())
+    assert [
+        size for size in range(len(whole)) if not is_not_silently_wrong(hotloupe, whole[:size], whole)
+    ] == []
+
+
 def test_cut_off_and_damaged_files_give_what_they_hold_or_an_error(hotloupe, program, valgrind_files):
     perf_record(hotloupe, "-g", "-o", "perf.data", program(SPLIT_C, "gcc"), 200)
     hotloupe("export", "perf.data", "--to", "pprof", "-o", "pprof")
@@ -204,19 +220,8 @@ def test_cut_off_and_damaged_files_give_what_they_hold_or_an_error(hotloupe, pro
     ]
     generator = random.Random(9)
     for original in files * 8:
-        cut = hotloupe(
-            "report",
-            "--json",
-            "-",
-            input=original[: generator.randrange(len(original) * 3 // 4)].rstrip(),
-            text=False,
-            status=None,
-        )
-        assert (
-            cut.returncode == 1
-            or not json.loads(cut.stdout)["complete"]
-            or original is valgrind_files["massif"]
-        )
+        cut = original[: generator.randrange(len(original) * 3 // 4)].rstrip()
+        assert original is valgrind_files["massif"] or is_not_silently_wrong(hotloupe, cut, original)
         damaged = bytearray(original)
         for _ in range(10):
             damaged[generator.randrange(len(damaged))] = generator.randrange(256)
