@@ -63,13 +63,20 @@ void hl_modules_notice_free(const void *block, const void *caller)
     }
 }
 
+void hl_modules_forget(void)
+{
+    for (uint32_t i = 0; i < modules->count && i < MAX_MODULES; i++)
+        modules->announced[i] = NULL;
+    modules->generation++;
+}
+
 /* Sends the line of /proc/self/maps that holds code of the module. */
 static void send_line(const struct dl_find_object *module, uint64_t *line, size_t length)
 {
     const char *permissions = strchr((char *)line, ' ');
     if (permissions && strlen(permissions) > 3 && permissions[3] == 'x' &&
         holds(module, strtoull((char *)line, NULL, 16)))
-        hl_ring_write(&(HlAgentEvent){HL_AGENT_MAPPING, .word_count = (uint16_t)(length / sizeof *line + 1)},
+        hl_ring_write((HlAgentEvent){HL_AGENT_MAPPING, .word_count = (uint16_t)(length / sizeof *line + 1)},
                       line);
 }
 

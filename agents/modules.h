@@ -15,4 +15,7 @@ uint32_t hl_modules_generation(void);
  * without dlclose. So every free is shown to this. */
 void hl_modules_notice_free(const void *block, const void *caller);
 
+/* For an agent that sees no frees: any module may have been unloaded. */
+void hl_modules_forget(void);
+
 bool hl_modules_is_agent(uint64_t address);

@@ -12,29 +12,32 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
-#include <time.h>
 #include <unistd.h>
 
 #define WORDS_PER_CALL (HL_RING_WORDS / 4)
 #define NAP_NS 200000
 #define NAPS_PER_CALL 50
-#define PATIENCE_SECONDS 2
+#define SPINS 200
+#define YIELDS 20
+#define PATIENCE_NAPS 10000
 
 typedef enum { UNCONNECTED, OPEN, CLOSED } State;
 
 typedef struct {
-    pthread_mutex_t lock;
+    pthread_mutex_t connecting;
     _Atomic State state;
     atomic_bool is_waiting;
     HlAgentRing *ring;
     pid_t pid;
-    uint64_t known_tail;
+    _Atomic uint64_t known_tail;
 } Link;
 
 static Link *self;
 static struct sockaddr_un collector = {.sun_family = AF_UNIX};
 static socklen_t collector_size;
 static pid_t collector_pid;
+static bool has_counter;
+static bool waits_for_room;
 
 static void *map(size_t size, int flags, long fd, int advice)
 {
@@ -47,7 +50,7 @@ void *hl_map_process_memory(size_t size)
     return map(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, MADV_WIPEONFORK);
 }
 
-bool hl_ring_set_up(void)
+bool hl_ring_set_up(bool waits)
 {
     const char *name = getenv(HL_AGENT_SOCKET_VARIABLE);
     if (!name || strlen(name) >= sizeof collector.sun_path)
@@ -55,6 +58,8 @@ bool hl_ring_set_up(void)
     memcpy(collector.sun_path + 1, name, strlen(name));
     collector_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name));
     collector_pid = (pid_t)strtol(name, NULL, 10);
+    has_counter = getenv(HL_AGENT_COUNTER_VARIABLE) != NULL;
+    waits_for_room = waits;
     self = hl_map_process_memory(sizeof *self);
     return self != NULL;
 }
@@ -96,14 +101,18 @@ static bool connect_ring(void)
     return is_connected;
 }
 
+static __attribute__((noinline)) void connect_once(void)
+{
+    pthread_mutex_lock(&self->connecting);
+    if (self->state == UNCONNECTED)
+        self->state = connect_ring() ? OPEN : CLOSED;
+    pthread_mutex_unlock(&self->connecting);
+}
+
 bool hl_ring_is_open(void)
 {
-    if (self->state == UNCONNECTED) {
-        pthread_mutex_lock(&self->lock);
-        if (self->state == UNCONNECTED)
-            self->state = connect_ring() ? OPEN : CLOSED;
-        pthread_mutex_unlock(&self->lock);
-    }
+    if (self->state == UNCONNECTED)
+        connect_once();
     return self->state == OPEN;
 }
 
@@ -113,7 +122,7 @@ void hl_ring_count_loss(void)
         self->ring->lost++;
 }
 
-static void wake_collector(void)
+static __attribute__((noinline)) void wake_collector(void)
 {
     int cause = call_collector(-1);
     if (cause == ECONNREFUSED || (cause && syscall(SYS_kill, collector_pid, 0) != 0 && errno == ESRCH)) {
@@ -122,79 +131,134 @@ static void wake_collector(void)
     }
 }
 
+static void nap(void)
+{
+    syscall(SYS_nanosleep, &(struct timespec){0, NAP_NS}, NULL);
+}
+
+void hl_back_off(unsigned tries)
+{
+    if (tries > SPINS + YIELDS)
+        nap();
+    else if (tries > SPINS)
+        syscall(SYS_sched_yield);
+#ifdef __x86_64__
+    else
+        __builtin_ia32_pause();
+#endif
+}
+
 static void wait_for_tail(uint64_t position)
 {
     self->is_waiting = true;
     for (unsigned naps = 0; self->state == OPEN && (self->known_tail = self->ring->tail) < position; naps++) {
         if (naps % NAPS_PER_CALL == 0)
             wake_collector();
-        syscall(SYS_nanosleep, &(struct timespec){0, NAP_NS}, NULL);
+        nap();
     }
     self->is_waiting = false;
 }
 
-/* A garbage collector may have suspended the thread that holds the lock. To lose an event is better then
- * than to hang. One time-out proves nothing, as the whole process may have been stopped. */
-static bool lock(void)
+static __attribute__((noinline)) bool make_room(uint64_t end)
 {
-    if (pthread_mutex_trylock(&self->lock) == 0)
+    if (end - (self->known_tail = self->ring->tail) <= HL_RING_WORDS)
         return true;
-    for (int stalls = 0; stalls < PATIENCE_SECONDS;) {
-        uint64_t head = self->ring->head;
-        struct timespec deadline;
-        clock_gettime(CLOCK_MONOTONIC, &deadline);
-        deadline.tv_sec++;
-        if (pthread_mutex_clocklock(&self->lock, CLOCK_MONOTONIC, &deadline) == 0)
-            return true;
-        stalls = self->is_waiting || head != self->ring->head ? 0 : stalls + 1;
+    if (waits_for_room) {
+        wait_for_tail(end - HL_RING_WORDS);
+        return self->state == OPEN;
     }
     hl_ring_count_loss();
+    wake_collector();
     return false;
 }
 
-static bool append(HlAgentEvent *event, const uint64_t *words)
+/* A garbage collector may have suspended the thread that holds the lock. To lose an event is better then
+ * than to hang. Naps are counted and not timed, as the whole process may have been stopped. */
+static __attribute__((noinline)) uint64_t lock_slowly(HlAgentRing *ring)
 {
-    HlAgentRing *ring = self->ring;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    event->time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    uint64_t start = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    uint64_t end = start + HL_EVENT_WORDS + event->word_count;
-    if (end - self->known_tail > HL_RING_WORDS && end - (self->known_tail = ring->tail) > HL_RING_WORDS)
-        wait_for_tail(end - HL_RING_WORDS);
+    uint64_t before = 0;
+    for (unsigned tries = 0, stalls = 0; stalls < PATIENCE_NAPS; tries++) {
+        uint64_t head = ring->head;
+        if (!(head & HL_RING_LOCKED) &&
+            atomic_compare_exchange_strong(&ring->head, &head, head | HL_RING_LOCKED))
+            return head;
+        stalls = self->is_waiting || head != before ? 0 : stalls + 1;
+        before = head;
+        hl_back_off(tries);
+    }
+    hl_ring_count_loss();
+    return HL_RING_LOCKED;
+}
+
+/* Gives the head, which has HL_RING_LOCKED if the lock could not be had. Storing a head unlocks. */
+static inline uint64_t lock(HlAgentRing *ring)
+{
+    uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed) & ~HL_RING_LOCKED;
+    return __libc_single_threaded || atomic_compare_exchange_strong(&ring->head, &head, head | HL_RING_LOCKED)
+               ? head
+               : lock_slowly(ring);
+}
+
+/* Field by field: copying the struct would read back wide what was just stored narrow, which stalls. */
+static inline __attribute__((always_inline)) uint64_t *put(uint64_t *at, HlAgentEvent event)
+{
+    HlAgentEvent *slot = (HlAgentEvent *)at;
+    slot->kind = event.kind;
+    slot->walker = event.walker;
+    slot->is_cut = event.is_cut;
+    slot->kept = event.kept;
+    slot->word_count = event.word_count;
+    slot->time = event.time;
+    slot->address = event.address;
+    slot->size = event.size;
+    if (hl_event_words(event.kind) == HL_EVENT_WORDS) {
+        slot->old_address = event.old_address;
+        slot->written = event.written;
+    }
+    return at + hl_event_words(event.kind);
+}
+
+/* Inlined, so that the event is put together in the ring and nowhere else. */
+inline __attribute__((always_inline)) bool hl_ring_write(HlAgentEvent event, const uint64_t *words)
+{
     if (self->state != OPEN)
         return false;
-    uint64_t at = start;
-    __builtin_prefetch(&ring->words[(end + HL_WORDS_AHEAD) % HL_RING_WORDS], 1);
-    for (size_t i = 0; i < HL_EVENT_WORDS; i++)
-        memcpy(&ring->words[at++ % HL_RING_WORDS], (char *)event + i * sizeof *words, sizeof *words);
-    while (words && at < end)
-        ring->words[at++ % HL_RING_WORDS] = *words++;
+    HlAgentRing *ring = self->ring;
+    event.time = hl_agent_ticks(has_counter);
+    uint64_t start = lock(ring);
+    if (start & HL_RING_LOCKED)
+        return false;
+    uint64_t end = start + hl_event_words(event.kind) + event.word_count;
+    if (end - self->known_tail > HL_RING_WORDS && !make_room(end)) {
+        ring->head = start;
+        return false;
+    }
+    uint64_t *at = put(&ring->words[start % HL_RING_WORDS], event);
+    __builtin_prefetch(at + HL_WORDS_AHEAD, 1);
+    for (unsigned i = 0; i < event.word_count; i++)
+        at[i] = words[i];
     atomic_store_explicit(&ring->head, end, memory_order_release);
     if (start / WORDS_PER_CALL != end / WORDS_PER_CALL)
         wake_collector();
     return true;
 }
 
-bool hl_ring_write(HlAgentEvent *event, const uint64_t *words)
-{
-    if (self->state != OPEN)
-        return false;
-    if (__libc_single_threaded)
-        return append(event, words);
-    if (!lock())
-        return false;
-    bool is_written = append(event, words);
-    pthread_mutex_unlock(&self->lock);
-    return is_written;
-}
-
 void hl_ring_write_exit(bool waits)
 {
     /* The child of a vfork sees its parent's ring. */
-    if (self->state != OPEN || self->pid != getpid() || !lock())
+    if (self->state != OPEN || self->pid != getpid())
         return;
-    if (append(&(HlAgentEvent){HL_AGENT_EXIT}, NULL) && waits)
-        wait_for_tail(self->ring->head);
-    pthread_mutex_unlock(&self->lock);
+    HlAgentRing *ring = self->ring;
+    uint64_t start = lock(ring);
+    if (start & HL_RING_LOCKED)
+        return;
+    uint64_t end = start + hl_event_words(HL_AGENT_EXIT);
+    if (make_room(end)) {
+        put(&ring->words[start % HL_RING_WORDS],
+            (HlAgentEvent){HL_AGENT_EXIT, .time = hl_agent_ticks(has_counter)});
+        ring->head = (start = end) | HL_RING_LOCKED;
+        if (waits)
+            wait_for_tail(end);
+    }
+    ring->head = start;
 }

@@ -66,14 +66,14 @@ static void set_up(void)
     int saved = errno;
     FIND(malloc), FIND(calloc), FIND(realloc), FIND(free), FIND(memalign), FIND(aligned_alloc);
     FIND(posix_memalign), FIND(valloc), FIND(pvalloc), FIND(malloc_usable_size), FIND(mmap), FIND(_exit);
-    has_collector = hl_ring_set_up() && hl_stack_set_up();
+    has_collector = hl_ring_set_up(true) && hl_stack_set_up();
     fills = has_collector && getenv(HL_AGENT_UNUSED_VARIABLE) && hl_is_of_allocator(next.malloc_usable_size);
     is_set_up = true;
     errno = saved;
 }
 
 /* Gives the place to go back to: IN_PROGRAM if this call is to be recorded. */
-static Place enter(void)
+static inline Place enter(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!is_set_up)
@@ -85,7 +85,7 @@ static Place enter(void)
     return outer;
 }
 
-static bool records(Place outer)
+static inline bool records(Place outer)
 {
     if (outer != IN_PROGRAM || !has_collector)
         return false;
@@ -93,10 +93,13 @@ static bool records(Place outer)
     return hl_ring_is_open();
 }
 
-static void write_with_stack(HlAgentEvent *event)
+/* What takes the caller's position must be part of the function that the program called. */
+#define IN_ENTRY static inline __attribute__((always_inline))
+
+IN_ENTRY void write_with_stack(HlAgentEvent event)
 {
     HlWalker *walker = hl_walker_borrow();
-    hl_walker_write(walker, event);
+    hl_walker_write(walker, event, HL_CALLER);
     hl_walker_return(walker);
 }
 
@@ -113,13 +116,13 @@ static uint64_t written_length(void *block)
     return fills ? hl_written_length(block, next.malloc_usable_size(block)) : 0;
 }
 
-static void *leave_with(Place outer, void *block, size_t size, bool is_zeroed)
+IN_ENTRY void *leave_with(Place outer, void *block, size_t size, bool is_zeroed)
 {
     int saved = errno;
     if (block && records(outer)) {
         if (!is_zeroed)
             fill(block, 0);
-        write_with_stack(&(HlAgentEvent){HL_AGENT_ALLOCATE, .address = (uint64_t)block, .size = size});
+        write_with_stack((HlAgentEvent){HL_AGENT_ALLOCATE, .address = (uint64_t)block, .size = size});
     }
     errno = saved;
     place = outer;
@@ -172,7 +175,7 @@ HL_EXPORT void *pvalloc(size_t size)
 
 static void write_free(void *block, uint64_t written)
 {
-    hl_ring_write(&(HlAgentEvent){HL_AGENT_FREE, .old_address = (uint64_t)block, .written = written}, NULL);
+    hl_ring_write((HlAgentEvent){HL_AGENT_FREE, .address = (uint64_t)block, .size = written}, NULL);
 }
 
 HL_EXPORT void free(void *block)
@@ -191,13 +194,14 @@ HL_EXPORT void free(void *block)
     place = outer;
 }
 
-static void *resize(void *old, size_t size, int *cause)
+IN_ENTRY void *resize(void *old, size_t size, int *cause)
 {
     HlWalker *walker = hl_walker_borrow();
-    HlAgentEvent event = {HL_AGENT_BEGIN_RESIZE, hl_walker_number(walker), .size = size,
-                          .old_address = (uint64_t)old, .written = written_length(old)};
+    HlAgentEvent event = {HL_AGENT_RESIZE, .size = size, .old_address = (uint64_t)old,
+                          .written = written_length(old)};
     if (!__libc_single_threaded)
-        hl_ring_write(&event, NULL);
+        hl_ring_write(
+            (HlAgentEvent){HL_AGENT_BEGIN_RESIZE, hl_walker_number(walker), .address = (uint64_t)old}, NULL);
     place = IN_ALLOCATOR;
     errno = *cause;
     void *block = next.realloc(old, size);
@@ -205,9 +209,8 @@ static void *resize(void *old, size_t size, int *cause)
     place = IN_AGENT;
     if (block)
         fill(block, event.written);
-    event.kind = HL_AGENT_RESIZE;
     event.address = (uint64_t)block;
-    hl_walker_write(walker, &event);
+    hl_walker_write(walker, event, HL_CALLER);
     hl_walker_return(walker);
     return block;
 }
@@ -242,7 +245,7 @@ HL_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int 
     void *memory = next.mmap(address, size, protection, flags, fd, offset);
     int saved = errno;
     if (memory != MAP_FAILED && flags & MAP_ANONYMOUS && protection != PROT_NONE && records(outer))
-        write_with_stack(&(HlAgentEvent){HL_AGENT_MAP_MEMORY, .size = size});
+        write_with_stack((HlAgentEvent){HL_AGENT_MAP_MEMORY, .size = size});
     errno = saved;
     place = outer;
     return memory;

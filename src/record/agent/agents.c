@@ -8,8 +8,10 @@
 
 #include <sys/mman.h>
 
+#define EVENTS_AT_ONCE 64
 #define WORDS_PER_RELEASE 8192
-#define RECENT_BITS 11
+#define RECENT_BITS 12
+#define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
 typedef struct {
     guint64 address;
@@ -27,9 +29,13 @@ struct HlAgents {
     guint count;
     guint64 time;
     guint64 lost;
+    gboolean has_counter;
+    guint64 first_ticks;
+    guint64 first_now;
+    guint64 last_ticks;  /* at the profile's duration */
+    guint64 ns_per_tick; /* in units of 2^-32 */
     guint32 layouts;
     RecentFrame recent[1 << RECENT_BITS];
-    guint64 words[HL_AGENT_MAX_FRAMES + 1];
 };
 
 static void free_process(gpointer data)
@@ -54,6 +60,14 @@ HlAgents *hl_agents_new(const char *name, GStrv *environment, HlRecording *recor
         hl_agents_free(agents);
         return NULL;
     }
+    /* The kernel takes the counter for its clock only if it is steady, and the same on all cores. */
+    g_autofree char *source = NULL;
+    agents->has_counter =
+        g_file_get_contents(CLOCK_SOURCE, &source, NULL, NULL) && strcmp(source, "tsc\n") == 0;
+    *environment = agents->has_counter ? g_environ_setenv(*environment, HL_AGENT_COUNTER_VARIABLE, "1", TRUE)
+                                       : g_environ_unsetenv(*environment, HL_AGENT_COUNTER_VARIABLE);
+    agents->first_ticks = hl_agent_ticks(agents->has_counter);
+    agents->first_now = hl_now();
     hl_push(recording->fds, struct pollfd, .fd = agents->preload.socket, .events = POLLIN);
     return agents;
 }
@@ -101,7 +115,8 @@ static guint32 intern_frame(HlAgents *agents, HlAgentProcess *process, guint32 p
     return recent->stack;
 }
 
-static guint32 intern_stack(HlAgents *agents, HlAgentProcess *process, const HlAgentEvent *event)
+static guint32 intern_stack(HlAgents *agents, HlAgentProcess *process, const HlAgentEvent *event,
+                            const guint64 *words)
 {
     HlRecording *recording = agents->recording;
     if (!process->stacks[event->walker])
@@ -115,47 +130,50 @@ static guint32 intern_stack(HlAgents *agents, HlAgentProcess *process, const HlA
                        : HL_NO_ID;
     guint32 stack = kept ? *hl_at(stacks, guint32, kept - 1) : root;
     for (guint i = 0; i < event->word_count; i++)
-        stack = *hl_at(stacks, guint32, kept + i) = intern_frame(agents, process, stack, agents->words[i]);
+        stack = *hl_at(stacks, guint32, kept + i) = intern_frame(agents, process, stack, words[i]);
     recording->profile->run.samples++;
     return stack;
 }
 
-static void read_words(HlAgentProcess *process, void *words, guint count)
+static void read_mapping(HlAgents *agents, HlAgentProcess *process, const guint64 *words, guint count)
 {
-    const guint64 *ring = process->ring->words;
-    guint64 tail = process->tail;
-    for (guint i = 0; i < count; i++)
-        memcpy((guint64 *)words + i, &ring[tail++ % HL_RING_WORDS], sizeof *ring);
-    process->tail = tail;
+    g_autofree char *line = g_strndup((const char *)words, count * sizeof *words);
+    hl_live_read_mapping(agents->recording->machine, process->pid, line);
+    hl_id_map_clear(&process->locations);
+    process->layout = ++agents->layouts;
 }
 
-static void read_event(HlAgents *agents, HlAgentProcess *process)
+/* Never earlier than the last, nor later than now: a program may have a clock of its own, such as
+ * libfaketime's. */
+static guint64 time_of(HlAgents *agents, guint64 ticks)
 {
-    HlRecording *recording = agents->recording;
-    HlAgentEvent event;
-    __builtin_prefetch(&process->ring->words[(process->tail + HL_WORDS_AHEAD) % HL_RING_WORDS]);
-    read_words(process, &event, HL_EVENT_WORDS);
-    if (process->tail + event.word_count > process->head || event.word_count > HL_AGENT_MAX_FRAMES ||
-        event.walker >= HL_AGENT_WALKERS || event.kind > HL_AGENT_EXIT) {
+    guint64 now = agents->recording->profile->run.duration;
+    guint64 ago = (guint64)((unsigned __int128)(agents->last_ticks - MIN(ticks, agents->last_ticks)) *
+                                agents->ns_per_tick >>
+                            32);
+    return agents->time = MAX(agents->time, now - MIN(ago, now));
+}
+
+/* FALSE for an event that is not the listener's. */
+static gboolean read_event(HlAgents *agents, HlAgentProcess *process, HlAgentReport *report)
+{
+    const guint64 *words = &process->ring->words[process->tail % HL_RING_WORDS];
+    __builtin_prefetch(words + HL_WORDS_AHEAD);
+    HlAgentEvent *event = memcpy(&report->event, words, sizeof *event);
+    words += hl_event_words(event->kind);
+    process->tail += hl_event_words(event->kind) + event->word_count;
+    if (process->tail > process->head || event->walker >= HL_AGENT_WALKERS || event->kind > HL_AGENT_SAMPLE) {
         process->tail = process->head;
         agents->lost++;
-        return;
+        return FALSE;
     }
-    read_words(process, agents->words, event.word_count);
-    if (event.kind == HL_AGENT_MAPPING) {
-        agents->words[event.word_count] = 0;
-        hl_live_read_mapping(recording->machine, process->pid, (const char *)agents->words);
-        hl_id_map_clear(&process->locations);
-        process->layout = ++agents->layouts;
-        return;
+    if (event->kind == HL_AGENT_MAPPING) {
+        read_mapping(agents, process, words, event->word_count);
+        return FALSE;
     }
-    /* A program may have a clock of its own, such as libfaketime's. */
-    guint64 latest = MAX(agents->time, recording->profile->run.duration);
-    event.time = agents->time = CLAMP(event.time - recording->start, agents->time, latest);
-    gboolean has_stack =
-        event.kind == HL_AGENT_ALLOCATE || event.kind == HL_AGENT_RESIZE || event.kind == HL_AGENT_MAP_MEMORY;
-    agents->listener->event(agents->data, process, &event,
-                            has_stack ? intern_stack(agents, process, &event) : HL_NO_ID);
+    event->time = time_of(agents, event->time);
+    report->stack = event->kind >= HL_AGENT_ALLOCATE ? intern_stack(agents, process, event, words) : HL_NO_ID;
+    return TRUE;
 }
 
 static void end_process(HlAgents *agents, guint index)
@@ -177,7 +195,7 @@ static void end_process(HlAgents *agents, guint index)
 static guint64 next_time(const HlAgentProcess *process)
 {
     return process->ring
-        ->words[(process->tail + offsetof(HlAgentEvent, time) / sizeof(guint64)) % HL_RING_WORDS];
+        ->words[process->tail % HL_RING_WORDS + offsetof(HlAgentEvent, time) / sizeof(guint64)];
 }
 
 /* The process whose event is next, and until when it stays so. A process ends with its last event. */
@@ -200,9 +218,23 @@ static HlAgentProcess *choose_process(HlAgents *agents, guint64 *until)
     return first;
 }
 
+static void read_events(HlAgents *agents, HlAgentProcess *process, guint64 until)
+{
+    guint64 end = MIN(process->head, process->tail + WORDS_PER_RELEASE);
+    for (gboolean goes_on = TRUE; goes_on;) {
+        HlAgentReport reports[EVENTS_AT_ONCE];
+        guint count = 0;
+        while (goes_on && count < EVENTS_AT_ONCE) {
+            count += read_event(agents, process, &reports[count]);
+            goes_on = process->tail < end && next_time(process) <= until;
+        }
+        agents->listener->take(agents->data, process, reports, count);
+    }
+}
+
 static void read_head(HlAgentProcess *process)
 {
-    guint64 head = process->ring->head;
+    guint64 head = process->ring->head & ~HL_RING_LOCKED;
     process->head = CLAMP(head, process->tail, process->tail + HL_RING_WORDS);
 }
 
@@ -228,14 +260,16 @@ guint64 hl_agents_drain(HlAgents *agents)
     for (guint i = 0; i < agents->processes->len; i++)
         if (((HlAgentProcess *)agents->processes->pdata[i])->has_ended)
             read_head(agents->processes->pdata[i]);
-    recording->profile->run.duration = hl_now() - recording->start;
+    guint64 ticks = hl_agent_ticks(agents->has_counter);
+    guint64 now = hl_now();
+    agents->ns_per_tick =
+        (guint64)(((unsigned __int128)(now - agents->first_now) << 32) / MAX(1, ticks - agents->first_ticks));
+    agents->last_ticks = ticks;
+    recording->profile->run.duration = now - recording->start;
 
     guint64 until;
     for (HlAgentProcess *process; (process = choose_process(agents, &until));) {
-        guint64 end = MIN(process->head, process->tail + WORDS_PER_RELEASE);
-        do
-            read_event(agents, process);
-        while (process->tail < end && next_time(process) <= until);
+        read_events(agents, process, until);
         process->ring->tail = process->tail;
     }
     return resident;

@@ -19,9 +19,15 @@ typedef struct {
     GArray *stacks[HL_AGENT_WALKERS]; /* guint32: the last stack at each depth */
 } HlAgentProcess;
 
+/* An event's time is the profile's. */
 typedef struct {
-    /* In order of time, which is the profile's. `stack` is HL_NO_ID for an event that has none. */
-    void (*event)(gpointer data, HlAgentProcess *process, const HlAgentEvent *event, guint32 stack);
+    HlAgentEvent event;
+    guint32 stack; /* or HL_NO_ID */
+} HlAgentReport;
+
+typedef struct {
+    /* In order of time, a few at once. */
+    void (*take)(gpointer data, HlAgentProcess *process, const HlAgentReport *reports, guint count);
     /* After a process's last event. */
     void (*end)(gpointer data, HlAgentProcess *process);
 } HlAgentListener;

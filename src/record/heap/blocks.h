@@ -1,31 +1,75 @@
-/* The live blocks of one process, by address. */
+/* The live blocks of one process, by address: a hash table with chains. Slots are reused, so its size follows
+ * what is live, not what has been. */
 #pragma once
 
 #include <glib.h>
 
 #define HL_UNMEASURED G_MAXUINT32
+#define HL_CHAINS_PER_SLOT 4
 
 typedef struct {
-    guint64 address; /* 0 in a vacant slot */
+    guint64 address;
     guint64 size;
     guint64 born;   /* a realloc keeps this */
     guint64 serial; /* of its allocation, among all */
     guint32 account;
     guint32 unused; /* or HL_UNMEASURED */
+    guint32 next;   /* the table's */
+    gboolean is_live;
 } HlBlock;
 
-/* All zeros is an empty table. */
+/* All zeros is an empty table. Slot 0 holds no block, and ends a chain. */
 typedef struct {
     HlBlock *slots;
     guint32 used;     /* no slot from here on has held a block */
     guint32 capacity; /* a power of two */
-    guint32 vacant;   /* here and below: a slot plus one, or 0 at the end of a chain */
-    guint32 *next;    /* by slot */
+    guint32 vacant;
     guint32 *chains;
 } HlBlocks;
 
 void hl_blocks_clear(HlBlocks *blocks);
+void hl_blocks_grow(HlBlocks *blocks);
 
-/* Gives the block that had that address, or one with address 0. */
-HlBlock hl_blocks_put(HlBlocks *blocks, const HlBlock *block);
-HlBlock hl_blocks_take(HlBlocks *blocks, guint64 address);
+/* Blocks of one page get neighbouring chains, as programs use them together. */
+static inline guint32 *hl_blocks_chain(const HlBlocks *blocks, guint64 address)
+{
+    guint64 page = (address >> 12) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32;
+    return &blocks
+                ->chains[(page + (address >> 5 & 127)) & ((gsize)HL_CHAINS_PER_SLOT * blocks->capacity - 1)];
+}
+
+/* The table must have no block at `address`. Gives the new one, to be filled in. */
+static inline HlBlock *hl_blocks_add(HlBlocks *blocks, guint64 address)
+{
+    if (!blocks->vacant && blocks->used == blocks->capacity)
+        hl_blocks_grow(blocks);
+    guint32 slot = blocks->vacant ? blocks->vacant : blocks->used++;
+    HlBlock *block = &blocks->slots[slot];
+    if (blocks->vacant)
+        blocks->vacant = block->next;
+    guint32 *chain = hl_blocks_chain(blocks, address);
+    block->address = address;
+    block->is_live = TRUE;
+    block->next = *chain;
+    *chain = slot;
+    return block;
+}
+
+/* NULL if there is none. It can be read until the next block is added. */
+static inline HlBlock *hl_blocks_take(HlBlocks *blocks, guint64 address)
+{
+    if (blocks->capacity == 0)
+        return NULL;
+    for (guint32 *link = hl_blocks_chain(blocks, address); *link; link = &blocks->slots[*link].next) {
+        guint32 slot = *link;
+        HlBlock *block = &blocks->slots[slot];
+        if (block->address != address)
+            continue;
+        block->is_live = FALSE;
+        *link = block->next;
+        block->next = blocks->vacant;
+        blocks->vacant = slot;
+        return block;
+    }
+    return NULL;
+}

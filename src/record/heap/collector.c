@@ -13,6 +13,7 @@
 #define REPORT_INTERVAL_PER_STACK 20000
 #define FEW_STACKS 10000
 
+#define FEW_BLOCKS 8192
 #define CHUNK_SIZE 16384
 
 /* A forked child starts with none: what it inherits stays its parent's. */
@@ -65,48 +66,59 @@ static void measure_in_process(guint32 pid, HlBlock *block)
     set_written(block, end);
 }
 
-static void put_block(HlHeapCollector *collector, ProcessHeap *heap, const HlBlock *block)
+/* A block that is already there was freed unseen. */
+static HlBlock *place_block(HlLedger *ledger, ProcessHeap *heap, guint64 address)
 {
-    if (!block->address)
-        return;
-    HlBlock stale = hl_blocks_put(&heap->blocks, block);
-    hl_ledger_release(collector->ledger, &stale, HL_BLOCK_DROPPED);
+    HlBlock *stale = hl_blocks_take(&heap->blocks, address);
+    if (stale)
+        hl_ledger_release(ledger, stale, HL_BLOCK_DROPPED);
+    return hl_blocks_add(&heap->blocks, address);
 }
 
-static void resize(HlHeapCollector *collector, ProcessHeap *heap, const HlAgentEvent *event, guint32 stack)
+static void park(ProcessHeap *heap, guint walker, guint64 address)
 {
-    HlBlock *parked = &heap->resizing[event->walker];
-    HlBlock block = parked->address ? *parked : hl_blocks_take(&heap->blocks, event->old_address);
-    parked->address = 0;
+    const HlBlock *block = hl_blocks_take(&heap->blocks, address);
+    heap->resizing[walker] = block ? *block : (HlBlock){0};
+}
+
+static void resize(HlLedger *ledger, ProcessHeap *heap, const HlAgentEvent *event, guint32 stack)
+{
+    HlBlock *old = &heap->resizing[event->walker];
+    if (!old->address)
+        park(heap, event->walker, event->old_address);
     if (event->address) {
-        set_written(&block, event->written);
-        block = hl_ledger_allocate(collector->ledger, stack, event->address, event->size, &block);
+        set_written(old, event->written);
+        hl_ledger_allocate(ledger, place_block(ledger, heap, event->address), stack, event->size, old);
+    } else if (old->address) {
+        HlBlock *same = place_block(ledger, heap, old->address);
+        old->next = same->next;
+        *same = *old;
     }
-    put_block(collector, heap, &block);
+    old->address = 0;
 }
 
-static void take_event(gpointer data, HlAgentProcess *process, const HlAgentEvent *event, guint32 stack)
+static void take_event(HlHeapCollector *collector, HlAgentProcess *process, const HlAgentEvent *event,
+                       guint32 stack)
 {
-    HlHeapCollector *collector = data;
     HlLedger *ledger = collector->ledger;
-    ProcessHeap *heap = process->data ? process->data : (process->data = g_new0(ProcessHeap, 1));
-    HlBlock block;
+    ProcessHeap *heap = process->data;
+    HlBlock *block;
     hl_ledger_set_time(ledger, event->time);
     switch (event->kind) {
     case HL_AGENT_ALLOCATE:
-        block = hl_ledger_allocate(ledger, stack, event->address, event->size, NULL);
-        put_block(collector, heap, &block);
+        hl_ledger_allocate(ledger, place_block(ledger, heap, event->address), stack, event->size, NULL);
         break;
     case HL_AGENT_FREE:
-        block = hl_blocks_take(&heap->blocks, event->old_address);
-        set_written(&block, event->written);
-        hl_ledger_release(ledger, &block, HL_BLOCK_FREED);
+        if ((block = hl_blocks_take(&heap->blocks, event->address))) {
+            set_written(block, event->size);
+            hl_ledger_release(ledger, block, HL_BLOCK_FREED);
+        }
         break;
     case HL_AGENT_BEGIN_RESIZE:
-        heap->resizing[event->walker] = hl_blocks_take(&heap->blocks, event->old_address);
+        park(heap, event->walker, event->address);
         break;
     case HL_AGENT_RESIZE:
-        resize(collector, heap, event, stack);
+        resize(ledger, heap, event, stack);
         break;
     case HL_AGENT_MAP_MEMORY:
         hl_ledger_map_memory(ledger, stack, event->size);
@@ -114,9 +126,21 @@ static void take_event(gpointer data, HlAgentProcess *process, const HlAgentEven
     default:
         heap->has_exited = TRUE;
         for (gsize i = 0; collector->measures_unused && i < heap->blocks.used; i++)
-            if (heap->blocks.slots[i].address && hl_ledger_was_live_at_peak(ledger, &heap->blocks.slots[i]))
+            if (heap->blocks.slots[i].is_live && hl_ledger_was_live_at_peak(ledger, &heap->blocks.slots[i]))
                 measure_in_process(process->pid, &heap->blocks.slots[i]);
     }
+}
+
+/* Waiting for memory is most of the cost of a large table, so a batch's waits are made to overlap. */
+static void take_events(gpointer data, HlAgentProcess *process, const HlAgentReport *reports, guint count)
+{
+    ProcessHeap *heap = process->data ? process->data : (process->data = g_new0(ProcessHeap, 1));
+    for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
+        __builtin_prefetch(hl_blocks_chain(&heap->blocks, reports[i].event.address));
+    for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
+        __builtin_prefetch(&heap->blocks.slots[*hl_blocks_chain(&heap->blocks, reports[i].event.address)]);
+    for (guint i = 0; i < count; i++)
+        take_event(data, process, &reports[i].event, reports[i].stack);
 }
 
 static void end_process(gpointer data, HlAgentProcess *process)
@@ -141,16 +165,18 @@ static void end_process(gpointer data, HlAgentProcess *process)
                 "do not count as leaked");
     HlBlockFate fate = process->was_replaced || is_cut_short ? HL_BLOCK_DROPPED : HL_BLOCK_LEAKED;
     for (gsize i = 0; i < heap->blocks.used; i++)
-        hl_ledger_release(collector->ledger, &heap->blocks.slots[i], fate);
+        if (heap->blocks.slots[i].is_live)
+            hl_ledger_release(collector->ledger, &heap->blocks.slots[i], fate);
     for (guint i = 0; i < HL_AGENT_WALKERS; i++)
-        hl_ledger_release(collector->ledger, &heap->resizing[i], fate);
+        if (heap->resizing[i].address)
+            hl_ledger_release(collector->ledger, &heap->resizing[i], fate);
     hl_blocks_clear(&heap->blocks);
 }
 
 static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram *program, GStrv *environment,
                         GError **error)
 {
-    static const HlAgentListener listener = {take_event, end_process};
+    static const HlAgentListener listener = {take_events, end_process};
     HlHeapCollector *collector = state;
     collector->recording = recording;
     collector->ledger = hl_ledger_new(recording->profile);

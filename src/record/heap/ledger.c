@@ -56,7 +56,7 @@ static Account *account_at(const HlLedger *ledger, guint32 id)
     return hl_at(ledger->accounts, Account, id);
 }
 
-static guint32 account_of(HlLedger *ledger, guint32 stack)
+static inline guint32 account_of(HlLedger *ledger, guint32 stack)
 {
     if (stack >= ledger->account_of_stack->len)
         g_array_set_size(ledger->account_of_stack, stack + 1);
@@ -77,11 +77,8 @@ static GArray *list_changes(const HlLedger *ledger)
     return changes;
 }
 
-void hl_ledger_set_time(HlLedger *ledger, guint64 time)
+static __attribute__((noinline)) void close_stretch(HlLedger *ledger, guint64 time)
 {
-    ledger->time = MAX(ledger->time, time);
-    if (time < ledger->timeline.open.end)
-        return;
     hl_timeline_advance(&ledger->timeline, time, list_changes(ledger));
     for (guint i = 0; i < ledger->changed->len; i++) {
         Account *account = account_at(ledger, *hl_at(ledger->changed, guint32, i));
@@ -89,6 +86,13 @@ void hl_ledger_set_time(HlLedger *ledger, guint64 time)
         account->is_changed = FALSE;
     }
     g_array_set_size(ledger->changed, 0);
+}
+
+void hl_ledger_set_time(HlLedger *ledger, guint64 time)
+{
+    ledger->time = MAX(ledger->time, time);
+    if (time >= ledger->timeline.open.end)
+        close_stretch(ledger, time);
 }
 
 static void catch_up_with_peak(const HlLedger *ledger, Account *account)
@@ -100,7 +104,7 @@ static void catch_up_with_peak(const HlLedger *ledger, Account *account)
     account->figures[HL_HEAP_UNUSED] = 0;
 }
 
-static void change_live(HlLedger *ledger, guint32 id, guint64 by)
+static inline void change_live(HlLedger *ledger, guint32 id, guint64 by)
 {
     Account *account = account_at(ledger, id);
     catch_up_with_peak(ledger, account);
@@ -118,8 +122,9 @@ static void change_live(HlLedger *ledger, guint32 id, guint64 by)
 static guint class_of(const guint64 *limits, guint64 value)
 {
     guint class = 0;
-    while (class < HL_HEAP_CLASSES - 1 && value > limits[class])
-        class += 1;
+#pragma GCC unroll 8
+    for (guint i = 0; i < HL_HEAP_CLASSES - 1; i++)
+        class += value > limits[i];
     return class;
 }
 
@@ -128,11 +133,14 @@ gboolean hl_ledger_was_live_at_peak(const HlLedger *ledger, const HlBlock *block
     return block->serial <= ledger->peak_serial;
 }
 
-HlBlock hl_ledger_allocate(HlLedger *ledger, guint32 stack, guint64 address, guint64 size, const HlBlock *old)
+void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64 size, const HlBlock *old)
 {
-    HlBlock block = {address,      size, ledger->time, ledger->newest.serial + 1, account_of(ledger, stack),
-                     HL_UNMEASURED};
-    Account *account = account_at(ledger, block.account);
+    block->size = size;
+    block->born = ledger->time;
+    block->serial = ledger->newest.serial + 1;
+    block->account = account_of(ledger, stack);
+    block->unused = HL_UNMEASURED;
+    Account *account = account_at(ledger, block->account);
     account->figures[HL_HEAP_ALLOCATIONS]++;
     account->figures[HL_HEAP_BYTES] += size;
     account->figures[HL_HEAP_REALLOCS] += old != NULL;
@@ -140,22 +148,21 @@ HlBlock hl_ledger_allocate(HlLedger *ledger, guint32 stack, guint64 address, gui
     account->shape.sizes[class_of(hl_heap_size_limits, size)]++;
     if (old && old->address) {
         hl_ledger_release(ledger, old, HL_BLOCK_DROPPED);
-        block.born = old->born;
-        account->figures[HL_HEAP_COPIED] += old->address != address ? MIN(old->size, size) : 0;
+        block->born = old->born;
+        account->figures[HL_HEAP_COPIED] += old->address != block->address ? MIN(old->size, size) : 0;
         account->shape.growths += size > old->size;
         account->shape.outgrown += size > old->size ? old->size : 0;
     }
-    change_live(ledger, block.account, size);
+    change_live(ledger, block->account, size);
     if (ledger->live > ledger->peak) {
         ledger->peak = ledger->live;
-        ledger->peak_serial = block.serial;
+        ledger->peak_serial = block->serial;
         ledger->is_unused_unknown = FALSE;
     }
     ledger->newest_may_replace = !old;
-    ledger->newest.serial = block.serial;
+    ledger->newest.serial = block->serial;
     ledger->newest.size = size;
-    ledger->newest.account = block.account;
-    return block;
+    ledger->newest.account = block->account;
 }
 
 /* C++ containers and hash tables grow without realloc: the same instruction allocates half as much again or
@@ -170,8 +177,6 @@ static gboolean is_outgrown(const HlLedger *ledger, const HlBlock *block)
 
 void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
 {
-    if (!block->address)
-        return;
     Account *account = account_at(ledger, block->account);
     change_live(ledger, block->account, -block->size);
     if (hl_ledger_was_live_at_peak(ledger, block)) {

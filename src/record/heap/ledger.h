@@ -18,9 +18,9 @@ void hl_ledger_free(HlLedger *ledger);
 /* What follows happens at `time`, or at the latest time so far. */
 void hl_ledger_set_time(HlLedger *ledger, guint64 time);
 
-/* `old` is the block that a realloc replaces, with address 0 if that is unknown; else NULL. */
-HlBlock hl_ledger_allocate(HlLedger *ledger, guint32 stack, guint64 address, guint64 size,
-                           const HlBlock *old);
+/* Fills in `block`, which has its address. `old` is the block that a realloc replaces, with address 0 if that
+ * is unknown; else NULL. */
+void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64 size, const HlBlock *old);
 void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate);
 void hl_ledger_map_memory(HlLedger *ledger, guint32 stack, guint64 size);
 void hl_ledger_note_resident(HlLedger *ledger, guint64 size);
