@@ -7,6 +7,7 @@ if cc.get_id() == 'gcc'
 endif
 foreach name, agent : {
   'heap': {'sources': files('heap/malloc.c', 'heap/new.c'), 'walkers': 32, 'frames': 4096},
+  'timer': {'sources': files('timer/sample.c', 'timer/signals.c', 'timer/threads.c'), 'walkers': 4, 'frames': 65534},
 }
   shared_module('hotloupe-' + name,
     agent['sources'] + files('modules.c', 'ring.c', 'rows.c', 'stack.c') + freestanding_sources,

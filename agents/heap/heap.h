@@ -1,9 +1,9 @@
 /* What the heap agent's two files share. */
 #pragma once
 
-#include <stdbool.h>
+#include "export.h"
 
-#define HL_EXPORT __attribute__((visibility("default")))
+#include <stdbool.h>
 
 /* Like dlsym, but what that allocates is not the program's, and it leaves no error behind. */
 void *hl_find_symbol(void *handle, const char *name);

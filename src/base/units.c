@@ -107,6 +107,11 @@ gboolean hl_parse_bytes(const char *text, guint64 *bytes, GError **error)
            hl_fail(error, HL_ERROR_USAGE, "'%s' is not a size\nwrite it like 4096, 10MB or 64KiB", text);
 }
 
+guint64 hl_time_of_timeval(struct timeval time)
+{
+    return (guint64)time.tv_sec * HL_NS_PER_SECOND + (guint64)time.tv_usec * 1000;
+}
+
 guint64 hl_now(void)
 {
     struct timespec now;

@@ -4,6 +4,7 @@
 #include "bytes/cursor.h"
 
 #include <glib.h>
+#include <sys/time.h>
 
 #define HL_NS_PER_MS G_GUINT64_CONSTANT(1000000)
 #define HL_NS_PER_SECOND G_GUINT64_CONSTANT(1000000000)
@@ -32,6 +33,8 @@ gboolean hl_parse_bytes(const char *text, guint64 *bytes, GError **error);
 
 /* CLOCK_MONOTONIC, the clock of every sample. */
 guint64 hl_now(void);
+
+guint64 hl_time_of_timeval(struct timeval time);
 
 /* The bytes as lower-case hex digits. */
 char *hl_hex(HlCursor bytes);

@@ -130,11 +130,6 @@ void hl_child_kill(HlChild *child)
     forget(child);
 }
 
-static double nanoseconds(struct timeval time)
-{
-    return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
-}
-
 static void fail_by_status(const HlChild *child, int status, GError **error)
 {
     char said[QUOTED_BYTES + 1] = {0};
@@ -157,10 +152,11 @@ gboolean hl_child_finish(HlChild *child, gboolean may_fail, HlTiming *timing, GE
     int status = 0;
     struct rusage usage = {0};
     wait4(child->pid, &status, 0, &usage);
-    *timing = (HlTiming){(double)(ended - child->started),
-                         nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime),
-                         nanoseconds(usage.ru_stime), (double)usage.ru_maxrss * 1024,
-                         WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
+    *timing =
+        (HlTiming){(double)(ended - child->started),
+                   (double)hl_time_of_timeval(usage.ru_utime) + (double)hl_time_of_timeval(usage.ru_stime),
+                   (double)hl_time_of_timeval(usage.ru_stime), (double)usage.ru_maxrss * 1024,
+                   WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
     gboolean is_good = may_fail || status == 0;
     if (!is_good)
         fail_by_status(child, status, error);

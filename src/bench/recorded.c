@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "profile/heap.h"
+#include "record/cpu.h"
 #include "record/heap/collector.h"
-#include "record/perf/sampler.h"
 #include "store/reader.h"
 
 #include <math.h>
@@ -147,8 +147,8 @@ gboolean hl_contender_profile(const HlContender *contender, int interrupts, cons
     if (!sampling.event || !begin(&job, context, error))
         return FALSE;
     for (guint i = 0; i < runs; i++) {
-        g_autoptr(HlPerfSampler) sampler = hl_perf_sampler_new(&sampling);
-        if (!record(&job, program, &hl_perf_collector, sampler, error))
+        g_autoptr(HlCpuSampler) sampler = hl_cpu_sampler_new(HL_SAMPLER_ANY, &sampling);
+        if (!record(&job, program, &hl_cpu_collector, sampler, error))
             return FALSE;
     }
     profile->reading = hl_reading_new(profile->profile, &(HlQuery){.focus = profile->focus}, error);

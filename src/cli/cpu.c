@@ -1,7 +1,7 @@
 /* hotloupe cpu: runs a program, and says where its time went. */
+#include "record/cpu.h"
 #include "base/units.h"
 #include "cli/pushing.h"
-#include "record/perf/sampler.h"
 #include "ui/json/report.h"
 #include "ui/text/tables.h"
 
@@ -15,6 +15,7 @@ static gboolean run(HlCli *cli, GError **error)
     g_auto(HlPushOptions) push = {0};
     guint64 push_interval = 10 * HL_NS_PER_SECOND;
     const char *event = NULL;
+    int kind = HL_SAMPLER_ANY;
     guint64 stack_size = HL_DEFAULT_STACK_SIZE;
     const HlOption own[] = {
         {"frequency", 'F', "HZ", "samples for each second of CPU time (997)", HL_OPTION_COUNT,
@@ -23,6 +24,9 @@ static gboolean run(HlCli *cli, GError **error)
          "what to sample: cycles, cpu-clock, page-faults,\ncache-misses, branch-misses, ...", HL_OPTION_TEXT,
          &event},
         {"pid", 0, "PID", "record a process that is already running", HL_OPTION_COUNT, &options.pid, 1},
+        {"sampler", 0, "perf|timer",
+         "perf events, or timers inside the program; the\ndefault is perf, where the system allows it",
+         HL_OPTION_CHOICE, &kind},
         {"kernel", 0, NULL, "also sample the kernel; that usually takes root", HL_OPTION_FLAG,
          &sampling.with_kernel},
         {"vmlinux", 0, "FILE", "the running kernel's ELF file", HL_OPTION_SETTING, "kernel.vmlinux"},
@@ -47,11 +51,10 @@ static gboolean run(HlCli *cli, GError **error)
         return hl_fail(error, HL_ERROR_USAGE, "--stack-size: the kernel copies at most 64KiB");
     sampling.stack_size = (guint)MIN(stack_size, HL_LARGEST_STACK_SIZE);
 
-    g_autoptr(HlPerfSampler) sampler = hl_perf_sampler_new(&sampling);
+    g_autoptr(HlCpuSampler) sampler = hl_cpu_sampler_new((HlSamplerKind)kind, &sampling);
     if (push.url)
-        return hl_cli_record_and_push(cli, &options, &push, push_interval, &hl_perf_collector, sampler,
-                                      error);
-    if (!hl_cli_record(cli, &options, &hl_perf_collector, sampler, &view, error))
+        return hl_cli_record_and_push(cli, &options, &push, push_interval, &hl_cpu_collector, sampler, error);
+    if (!hl_cli_record(cli, &options, &hl_cpu_collector, sampler, &view, error))
         return FALSE;
     hl_text_summary(cli->page, view.reading, options.output);
     if (cli->json)

@@ -21,7 +21,7 @@ cli_sources += files(
   'doctor/building.c',
   'doctor/doctor.c',
   'doctor/dotnet.c',
-  'doctor/heap.c',
+  'doctor/agents.c',
   'doctor/listing.c',
   'doctor/recording.c',
   'export.c',

@@ -58,3 +58,10 @@ void hl_process_jit_advance(HlProcessJit *state, const HlJitSearch *search, guin
     if (state->jit)
         hl_jit_advance(state->jit, time);
 }
+
+void hl_jit_remove_unseen_dump(const HlJitSearch *search, guint32 pid)
+{
+    g_autofree char *path = g_strdup_printf("jit-%u.dump", pid);
+    if (search->removes_dumps)
+        unlink(path);
+}

@@ -16,3 +16,6 @@ void hl_process_jit_note(HlProcessJit *state, const HlJitSearch *search, guint32
                          const HlMapping *mapping);
 void hl_process_jit_advance(HlProcessJit *state, const HlJitSearch *search, guint32 pid, const char *name,
                             guint64 time);
+
+/* Node writes it into the working folder, and may end before a sample has made us look. */
+void hl_jit_remove_unseen_dump(const HlJitSearch *search, guint32 pid);

@@ -183,10 +183,11 @@ void hl_machine_name(HlMachine *machine, guint32 pid, guint32 tid, const char *n
 {
     Thread *thread = thread_of(machine, pid, tid);
     Process *process = process_of(machine, pid);
+    const char *before = thread->name;
     thread->name = hl_intern(machine->profile->strings, name);
     if (tid == pid || !process->name)
         process->name = thread->name;
-    if (thread->id != HL_NO_ID)
+    if (thread->id != HL_NO_ID && thread->name != before)
         hl_profile_rename_thread(machine->profile, thread->id, name);
 }
 
@@ -199,6 +200,8 @@ void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid)
 
 void hl_machine_forget(HlMachine *machine, guint32 pid)
 {
+    if (machine->jit_search)
+        hl_jit_remove_unseen_dump(machine->jit_search, pid);
     g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
 }
 
@@ -224,11 +227,17 @@ void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search)
     machine->jit_search = search;
 }
 
-void hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time)
+gboolean hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time)
 {
     Process *process = machine->jit_search ? process_of(machine, pid) : NULL;
     if (process)
         hl_process_jit_advance(&process->generated, machine->jit_search, pid, process->name, time);
+    return process && process->generated.jit;
+}
+
+gboolean hl_machine_is_mapped(HlMachine *machine, guint32 pid, guint64 address)
+{
+    return hl_array_find_range(process_of(machine, pid)->regions, address) != NULL;
 }
 
 static guint32 locate_in(HlMachine *machine, HlModule *module, guint64 address)

@@ -50,8 +50,11 @@ void hl_machine_forget_thread_ids(HlMachine *machine);
 /* For processes that are running: reads the logs of their JITs. Borrows `search`. */
 void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search);
 
-/* Says when the stack that is located next was taken, by hl_now(): JITs reuse addresses. */
-void hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time);
+/* Says when the stack that is located next was taken, by hl_now(): JITs reuse addresses. Gives whether
+ * the process has one. */
+gboolean hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time);
+
+gboolean hl_machine_is_mapped(HlMachine *machine, guint32 pid, guint64 address);
 
 /* The location of an address of the process. For a caller, pass its return address minus one. */
 guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address);

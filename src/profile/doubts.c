@@ -11,6 +11,11 @@
 #define NOTABLE_PROGRAM_SHARE 0.02
 #define NOTABLE_LIBRARY_SHARE 0.10
 
+static gboolean is_from_timers(const HlRun *run)
+{
+    return g_strcmp0(run->event, HL_TIMER_EVENT) == 0;
+}
+
 static void warn_of_few_samples(const HlReading *reading, HlSink *sink)
 {
     const HlRun *run = &reading->profile->run;
@@ -20,7 +25,7 @@ static void warn_of_few_samples(const HlReading *reading, HlSink *sink)
     const char *cure =
         run->duration > 200 * HL_NS_PER_MS && busy < 0.1 * (double)run->duration
             ? "it spent its time waiting, not computing; only time on a CPU is sampled"
-        : run->frequency < 10000
+        : run->frequency < 10000 && !is_from_timers(run)
             ? "give it more work, so that it computes for a second or more, or sample faster with -F 10000"
             : "give it more work, so that it computes for a second or more";
     if (run->samples == 0)
@@ -76,16 +81,18 @@ void hl_reading_warn(const HlReading *reading, HlSink *sink)
                 "what it holds");
     if (run->lost)
         hl_warn(sink, "lost-samples",
-                "%s samples were lost, as they came faster than they could be read\nrecord with a lower -F, "
-                "or a smaller --stack-size",
-                hl_format_count((double)run->lost).text);
+                "%s samples were lost, as they came faster than they could be read\nrecord with a lower -F%s",
+                hl_format_count((double)run->lost).text,
+                is_from_timers(run) ? "" : ", or a smaller --stack-size");
     if ((double)run->truncated > MAX(1, NOTABLE_TRUNCATED_SHARE * (double)run->samples))
         hl_warn(sink, "truncated-stacks",
                 "%s of the stacks were cut, and start at [truncated]: self figures are right, outer totals "
                 "too low\n%s",
                 hl_format_share((double)run->truncated, (double)run->samples).text,
-                heap ? "they are very deep, or pass through code without unwind tables, such as a JIT's"
-                     : "if the stacks are deep, record with --stack-size 64k");
+                heap || is_from_timers(run)
+                    ? "they are very deep, or pass through code without unwind tables, such as a JIT's"
+                    : "if the stacks are deep, record with --stack-size 64k, or for any depth with --sampler "
+                      "timer");
     if (heap && heap->flags & HL_HEAP_UNUSED_UNKNOWN &&
         hl_profile_find_metric(reading->profile, hl_heap_metrics[HL_HEAP_UNUSED].name) != HL_NO_ID)
         hl_warn(

@@ -50,6 +50,8 @@ typedef struct {
     guint32 thread; /* or HL_NO_ID */
 } HlSample;
 
+#define HL_TIMER_EVENT "timer" /* the event of a run whose samples were taken inside the program */
+
 /* What is known of the run as a whole; zero or NULL where nothing is. */
 typedef struct {
     const char *kind;    /* "cpu", "heap" */

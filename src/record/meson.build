@@ -1,6 +1,7 @@
 core_sources += files(
   'agent/agents.c',
   'agent/preload.c',
+  'cpu.c',
   'heap/allocator.c',
   'heap/blocks.c',
   'heap/collector.c',
@@ -12,4 +13,5 @@ core_sources += files(
   'perf/sampler.c',
   'recorder.c',
   'subject.c',
+  'timer/sampler.c',
 )

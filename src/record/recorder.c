@@ -61,6 +61,8 @@ static void follow_in_windows(const HlCollector *collector, gpointer state, HlRe
         guint64 now = hl_now();
         if (goes_on && now - start < windows->interval)
             continue;
+        if (collector->flush)
+            collector->flush(state, recording, !goes_on);
         if (recording->profile->samples->len > 0) {
             HlProfile *window = hl_profile_take_window(recording->profile);
             hl_machine_forget_thread_ids(recording->machine);

@@ -155,8 +155,8 @@ static void reap(HlSubject *subject, int flags)
     subject->has_ended = TRUE;
     subject->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     subject->exit_code = subject->signal ? 128 + subject->signal : WEXITSTATUS(status);
-    subject->kernel_time =
-        (guint64)usage.ru_stime.tv_sec * HL_NS_PER_SECOND + (guint64)usage.ru_stime.tv_usec * 1000;
+    subject->user_time = hl_time_of_timeval(usage.ru_utime);
+    subject->kernel_time = hl_time_of_timeval(usage.ru_stime);
     /* Being ended on time is what the user asked for, not a failure of the program. */
     if (subject->has_timed_out && (subject->signal == SIGTERM || subject->signal == SIGKILL))
         subject->signal = subject->exit_code = 0;

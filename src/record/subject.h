@@ -16,6 +16,7 @@ typedef struct {
     gboolean was_stopped; /* by a signal to us, or at the end of the duration */
     int exit_code;        /* as a shell would report it; 0 for a process that is not ours */
     int signal;           /* that killed it, or 0 */
+    guint64 user_time;
     guint64 kernel_time;
 
     const HlProgram *program;

@@ -11,6 +11,7 @@ typedef struct {
 } HlCheck;
 
 extern const HlCheck hl_sampling_check;
+extern const HlCheck hl_timers_check;
 extern const HlCheck hl_counters_check;
 extern const HlCheck hl_heap_check;
 extern const HlCheck hl_kernel_check;

@@ -5,9 +5,10 @@
 #define DETAIL_COLUMN 29
 
 static const HlCheck *const checks[] = {
-    &hl_sampling_check, &hl_counters_check, &hl_heap_check,    &hl_kernel_check,   &hl_zydis_check,
-    &hl_llvm_check,     &hl_capstone_check, &hl_objdump_check, &hl_libc_check,     &hl_folder_check,
-    &hl_cargo_check,    &hl_cc_check,       &hl_cxx_check,     &hl_runtimes_check, &hl_csharp_check,
+    &hl_sampling_check, &hl_timers_check, &hl_counters_check, &hl_heap_check,
+    &hl_kernel_check,   &hl_zydis_check,  &hl_llvm_check,     &hl_capstone_check,
+    &hl_objdump_check,  &hl_libc_check,   &hl_folder_check,   &hl_cargo_check,
+    &hl_cc_check,       &hl_cxx_check,    &hl_runtimes_check, &hl_csharp_check,
 };
 
 static gboolean run(HlCli *cli, GError **error)

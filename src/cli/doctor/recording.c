@@ -77,7 +77,7 @@ static char *check_folder(const HlContext *context, GError **error)
     return NULL;
 }
 
-const HlCheck hl_sampling_check = {"CPU sampling", TRUE, check_sampling};
+const HlCheck hl_sampling_check = {"CPU sampling", FALSE, check_sampling};
 const HlCheck hl_counters_check = {"hardware counters", FALSE, check_counters};
 const HlCheck hl_folder_check = {"this folder", FALSE, check_folder};
 const HlCheck hl_kernel_check = {"the kernel", FALSE, check_kernel};

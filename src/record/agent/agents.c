@@ -10,6 +10,7 @@
 
 #define EVENTS_AT_ONCE 64
 #define WORDS_PER_RELEASE 8192
+#define SEARCH_INTERVAL (20 * HL_NS_PER_MS)
 #define RECENT_BITS 12
 #define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
@@ -135,12 +136,34 @@ static guint32 intern_stack(HlAgents *agents, HlAgentProcess *process, const HlA
     return stack;
 }
 
+static void forget_locations(HlAgents *agents, HlAgentProcess *process)
+{
+    hl_id_map_clear(&process->locations);
+    process->layout = ++agents->layouts;
+}
+
 static void read_mapping(HlAgents *agents, HlAgentProcess *process, const guint64 *words, guint count)
 {
     g_autofree char *line = g_strndup((const char *)words, count * sizeof *words);
     hl_live_read_mapping(agents->recording->machine, process->pid, line);
-    hl_id_map_clear(&process->locations);
-    process->layout = ++agents->layouts;
+    forget_locations(agents, process);
+}
+
+/* The agent tells only of what the loader has mapped. And generated code may be another from one moment to
+ * the next. */
+static void follow_jit(HlAgents *agents, HlAgentProcess *process, const HlAgentEvent *event,
+                       const guint64 *words)
+{
+    HlMachine *machine = agents->recording->machine;
+    for (guint i = 0; i < event->word_count && event->time >= process->next_search; i++) {
+        if (hl_machine_is_mapped(machine, process->pid, words[i]))
+            continue;
+        process->next_search = event->time + SEARCH_INTERVAL;
+        hl_live_read_process(machine, process->pid, NULL);
+        forget_locations(agents, process);
+    }
+    if (hl_machine_set_time(machine, process->pid, agents->recording->start + event->time))
+        forget_locations(agents, process);
 }
 
 /* Never earlier than the last, nor later than now: a program may have a clock of its own, such as
@@ -172,6 +195,8 @@ static gboolean read_event(HlAgents *agents, HlAgentProcess *process, HlAgentRep
         return FALSE;
     }
     event->time = time_of(agents, event->time);
+    if (agents->listener->follows_jits)
+        follow_jit(agents, process, event, words);
     report->stack = event->kind >= HL_AGENT_ALLOCATE ? intern_stack(agents, process, event, words) : HL_NO_ID;
     return TRUE;
 }
@@ -186,7 +211,8 @@ static void end_process(HlAgents *agents, guint index)
             "process %u lost touch with hotloupe, perhaps in a sandbox of its own\nwhat it did after that "
             "is missing",
             process->pid);
-    agents->listener->end(agents->data, process);
+    if (agents->listener->end)
+        agents->listener->end(agents->data, process);
     if (!process->was_replaced)
         hl_machine_forget(agents->recording->machine, process->pid);
     g_ptr_array_remove_index(agents->processes, index);
@@ -275,15 +301,11 @@ guint64 hl_agents_drain(HlAgents *agents)
     return resident;
 }
 
-void hl_agents_finish(HlAgents *agents)
+guint64 hl_agents_finish(HlAgents *agents)
 {
     hl_agents_drain(agents);
     while (agents->processes->len > 0)
         end_process(agents, 0);
     hl_preload_clear(&agents->preload);
-    if (agents->lost)
-        hl_warn(agents->recording->context->sink, "lost-events",
-                "%s event%s could not be recorded, so the figures are off by as many\nthis happens when a "
-                "signal handler allocates while another allocation is being recorded",
-                hl_format_count((double)agents->lost).text, hl_plural(agents->lost));
+    return agents->lost;
 }

@@ -15,6 +15,7 @@ typedef struct {
     guint64 tail;
     guint64 head;
     guint32 layout;                   /* of its mappings; unique among all processes */
+    guint64 next_search;              /* for mappings that the loader does not know */
     HlIdMap locations;                /* by address */
     GArray *stacks[HL_AGENT_WALKERS]; /* guint32: the last stack at each depth */
 } HlAgentProcess;
@@ -28,8 +29,9 @@ typedef struct {
 typedef struct {
     /* In order of time, a few at once. */
     void (*take)(gpointer data, HlAgentProcess *process, const HlAgentReport *reports, guint count);
-    /* After a process's last event. */
+    /* After a process's last event; may be NULL. */
     void (*end)(gpointer data, HlAgentProcess *process);
+    gboolean follows_jits; /* which costs too much for each of millions of events */
 } HlAgentListener;
 
 typedef struct HlAgents HlAgents;
@@ -42,8 +44,9 @@ void hl_agents_free(HlAgents *agents);
 /* Hands over what has arrived. Gives the resident bytes of the processes, the subject always among them. */
 guint64 hl_agents_drain(HlAgents *agents);
 
-/* Hands over the rest, and ends all processes; those that still run, without `has_ended`. */
-void hl_agents_finish(HlAgents *agents);
+/* Hands over the rest, and ends all processes; those that still run, without `has_ended`. Gives the
+ * number of events that were lost. */
+guint64 hl_agents_finish(HlAgents *agents);
 
 /* How many processes have called. */
 guint hl_agents_count(const HlAgents *agents);

@@ -2,6 +2,7 @@
 #include "record/agent/preload.h"
 
 #include "base/files.h"
+#include "module/elf/file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,6 +10,15 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+gboolean hl_is_linked_statically(const char *path)
+{
+    g_autoptr(HlElfFile) file = hl_elf_file_open(path, NULL);
+    gboolean has_loader = !file || g_str_has_prefix(hl_path_base(path), "ld-linux");
+    for (guint i = 0; !has_loader && i < file->segments->len; i++)
+        has_loader = hl_at(file->segments, GElf_Phdr, i)->p_type == PT_INTERP;
+    return !has_loader;
+}
 
 gboolean hl_preload_open(HlPreload *preload, const char *name, GStrv *environment, GError **error)
 {

@@ -4,6 +4,11 @@
 #include "base/error.h"
 #include "record/agent/protocol.h"
 
+#define HL_CANNOT_PRELOAD "a set-user-ID or 32-bit program cannot; nor can one that fails before it starts"
+
+/* FALSE also for a script, and for a file that cannot be read. */
+gboolean hl_is_linked_statically(const char *path);
+
 typedef struct {
     int socket;
     int library; /* held open where its path does not suit LD_PRELOAD, else -1 */

@@ -85,6 +85,14 @@ static inline uint64_t hl_agent_ticks(bool has_counter)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+/* How often the kernel looks at CPU-time timers, in nanoseconds. */
+static inline uint64_t hl_timer_resolution(void)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (uint64_t)tick.tv_nsec;
+}
+
 /* The length of `bytes` without the fill at its end. */
 static inline uint64_t hl_written_length(const uint8_t *bytes, uint64_t size)
 {

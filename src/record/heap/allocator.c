@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "module/elf/file.h"
+#include "record/agent/preload.h"
 
 #define ONLY_RESIDENT "so its allocations cannot be seen, only its resident memory"
 
@@ -36,10 +37,7 @@ gboolean hl_warn_of_hidden_allocator(const char *path, HlSink *sink)
     if (!file)
         return FALSE;
     const char *name = hl_path_base(path);
-    gboolean has_loader = g_str_has_prefix(name, "ld-linux");
-    for (guint i = 0; i < file->segments->len; i++)
-        has_loader |= hl_at(file->segments, GElf_Phdr, i)->p_type == PT_INTERP;
-    if (!has_loader) {
+    if (hl_is_linked_statically(path)) {
         hl_warn(sink, "static-program",
                 "%s is linked statically, " ONLY_RESIDENT
                 "\nlink it dynamically for this run: without -static, or for a -gnu target in Rust",

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "record/agent/agents.h"
+#include "record/agent/preload.h"
 #include "record/heap/allocator.h"
 #include "record/heap/ledger.h"
 
@@ -212,13 +213,17 @@ static void drain(gpointer state, HlRecording *recording)
 
 static void finish(HlHeapCollector *collector, HlRecording *recording)
 {
-    hl_agents_finish(collector->agents);
+    guint64 lost = hl_agents_finish(collector->agents);
+    if (lost)
+        hl_warn(recording->context->sink, "lost-events",
+                "%s event%s could not be recorded, so the figures are off by as many\nthis happens when a "
+                "signal handler allocates while another allocation is being recorded",
+                hl_format_count((double)lost).text, hl_plural(lost));
     if (hl_agents_count(collector->agents) == 0 && !(collector->flags & HL_HEAP_IS_BLIND)) {
         collector->flags |= HL_HEAP_IS_BLIND;
         hl_warn(recording->context->sink, "not-watched",
-                "the program did not load hotloupe's library, so only its resident memory was seen\na "
-                "set-user-ID "
-                "or 32-bit program cannot; nor can one that fails before it starts");
+                "the program did not load hotloupe's library, so only its resident memory was "
+                "seen\n" HL_CANNOT_PRELOAD);
     }
 }
 

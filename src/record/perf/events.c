@@ -25,19 +25,24 @@ int hl_event_open(struct perf_event_attr *attributes, pid_t thread, int cpu)
     return (int)syscall(SYS_perf_event_open, attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-/* On a CPU with two kinds of core, the generic event counts on one kind only. */
-static gboolean can_sample_cycles(void)
+/* Sets errno if not. */
+static gboolean can_sample(const HlEvent *event)
 {
-    struct perf_event_attr attributes = {.type = events[0].type,
-                                         .config = events[0].config,
+    struct perf_event_attr attributes = {.type = event->type,
+                                         .config = event->config,
                                          .sample_period = 1000000,
                                          .disabled = 1,
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1};
-    int fd = g_file_test("/sys/bus/event_source/devices/cpu_atom", G_FILE_TEST_EXISTS)
-                 ? -1
-                 : hl_event_open(&attributes, 0, -1);
+    int fd = hl_event_open(&attributes, 0, -1);
     return fd >= 0 && close(fd) == 0;
+}
+
+/* On a CPU with two kinds of core, the generic event counts on one kind only. */
+static gboolean can_sample_cycles(void)
+{
+    return !g_file_test("/sys/bus/event_source/devices/cpu_atom", G_FILE_TEST_EXISTS) &&
+           can_sample(&events[0]);
 }
 
 const HlEvent *hl_event_find(const char *name, GError **error)
@@ -64,25 +69,28 @@ gint64 hl_kernel_setting(const char *name, gint64 fallback)
     return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : fallback;
 }
 
+gboolean hl_events_are_allowed(GError **error)
+{
+    if (can_sample(&events[1]) || (errno != EACCES && errno != EPERM && errno != ENOSYS))
+        return TRUE;
+    const char *cause = g_strerror(errno);
+    return hl_fail(
+        error, HL_ERROR_REFUSED,
+        "this system refuses perf events (%s; kernel.perf_event_paranoid is %d)\n"
+        "on Debian and Ubuntu, allow them for your own programs: sudo sysctl kernel.perf_event_paranoid=2\n"
+        "in Docker, start the container with --cap-add PERFMON",
+        cause, (int)hl_kernel_setting("perf_event_paranoid", 2));
+}
+
 gboolean hl_event_fail(const HlEvent *event, int cause, pid_t foreign_pid, GError **error)
 {
-    gint64 paranoia = hl_kernel_setting("perf_event_paranoid", 2);
-    gboolean is_refused = cause == EACCES || cause == EPERM || cause == ENOSYS;
-    if (is_refused && paranoia > 2)
-        return hl_fail(error, HL_ERROR_REFUSED,
-                       "this system refuses perf events: kernel.perf_event_paranoid is %d\n"
-                       "allow them for your own programs: sudo sysctl kernel.perf_event_paranoid=2",
-                       (int)paranoia);
+    if (!hl_events_are_allowed(error))
+        return FALSE;
     if (cause == EACCES && foreign_pid)
         return hl_fail(error, HL_ERROR_REFUSED,
                        "you may not sample process %d: it belongs to another user, or is protected\n"
                        "run hotloupe as that user, or with sudo",
                        foreign_pid);
-    if (is_refused)
-        return hl_fail(error, HL_ERROR_REFUSED,
-                       "this system refuses perf events (%s), as containers do by default\n"
-                       "in Docker, start the container with --cap-add PERFMON",
-                       g_strerror(cause));
     if (event->type == PERF_TYPE_HARDWARE && (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV))
         return hl_fail(
             error, HL_ERROR_FAILED,

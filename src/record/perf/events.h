@@ -20,6 +20,9 @@ const HlEvent *hl_event_find(const char *name, GError **error);
 /* A descriptor, or -1 with errno set. */
 int hl_event_open(struct perf_event_attr *attributes, pid_t thread, int cpu);
 
+/* If not, the error says how to allow them. */
+gboolean hl_events_are_allowed(GError **error);
+
 /* Sets the error for an event that failed to open with `cause`. `foreign_pid` is 0 for our own child. */
 gboolean hl_event_fail(const HlEvent *event, int cause, pid_t foreign_pid, GError **error);
 

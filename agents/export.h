@@ -1,0 +1,4 @@
+/* An agent shows the program only what is marked so. */
+#pragma once
+
+#define HL_EXPORT __attribute__((visibility("default")))
