@@ -1,7 +1,7 @@
 /* Preloaded into runtimes that do not log their code as a recorder needs it: at once, and with its bytes.
  *
  * Mono loads this as its profiler "hotloupe", and gets a jitdump written for it. V8 writes its own, but
- * through a buffer of megabytes, which is taken away here. */
+ * through a buffer of megabytes, which is flushed here after each piece of code. */
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdint.h>
@@ -15,7 +15,7 @@
 #define EXPORT __attribute__((visibility("default")))
 #define OF_MONO __attribute__((weak, visibility("default")))
 
-enum { RECORD_LOAD = 0, RECORD_LINES = 2 };
+enum { RECORD_LOAD = 0, RECORD_LINES = 2, LOAD_WORDS = 7, CODE_SIZE_WORD = 5 };
 
 /* The first members of Mono's structs. */
 typedef struct {
@@ -146,8 +146,40 @@ static int is_own_jitdump(FILE *stream)
     return readlink(link, path, sizeof path - 1) > 0 && strstr(path, name);
 }
 
+/* V8's jitdump, which it writes under a lock and in small pieces. A load's code is the last of them. */
+static struct {
+    FILE *stream;
+    uint64_t code_size; /* in the last load's header */
+    int is_understood;  /* a load has come in such pieces */
+} v8;
+
+/* V8 does this right after opening the file. */
 EXPORT int setvbuf(FILE *stream, char *buffer, int mode, size_t size)
 {
     int (*next)(FILE *, char *, int, size_t) = dlsym(RTLD_NEXT, "setvbuf");
-    return next(stream, buffer, mode == _IOFBF && is_own_jitdump(stream) ? _IONBF : mode, size);
+    if (mode == _IOFBF && is_own_jitdump(stream))
+        v8.stream = stream;
+    return next(stream, buffer, mode, size);
+}
+
+static int may_end_load(const void *bytes, size_t size)
+{
+    uint64_t header[LOAD_WORDS];
+    int is_code = size == v8.code_size;
+    if (size == sizeof header) {
+        memcpy(header, bytes, sizeof header);
+        v8.code_size = (uint32_t)header[0] == RECORD_LOAD ? header[CODE_SIZE_WORD] : v8.code_size;
+    }
+    v8.is_understood |= is_code;
+    return is_code || !v8.is_understood;
+}
+
+EXPORT size_t fwrite(const void *bytes, size_t size, size_t count, FILE *stream)
+{
+    flockfile(stream);
+    size_t written = fwrite_unlocked(bytes, size, count, stream);
+    if (stream == v8.stream && written && may_end_load(bytes, size * written))
+        (void)fflush_unlocked(stream);
+    funlockfile(stream);
+    return written;
 }

@@ -46,6 +46,8 @@ public class GlobalSetupAttribute : Attribute
 }
 
 public class GlobalCleanupAttribute : GlobalSetupAttribute { }
+public class IterationSetupAttribute : GlobalSetupAttribute { }
+public class IterationCleanupAttribute : GlobalSetupAttribute { }
 
 // These shape BenchmarkDotNet's own report, and mean nothing here.
 public class BenchmarkCategoryAttribute : Attribute { public BenchmarkCategoryAttribute(params string[] names) { } }

@@ -12,28 +12,33 @@ namespace Hotloupe
     {
         const int MadeUpLength = 64;
         const int MadeUpNumber = 8;
+        const BindingFlags Inherited = Catalog.Any | BindingFlags.FlattenHierarchy;
 
         public MethodBase Method;
         public bool IsMadeUp;
         public object[] Arguments;
+        Type owner;
         KeyValuePair<MemberInfo, object>[] parameters = { };
 
         public IEnumerable<string> Labels =>
-            parameters.Select(each => each.Value).Concat(Arguments).Select(each => Convert.ToString(each ?? "null", CultureInfo.InvariantCulture));
+            parameters.Select(each => each.Value).Concat(Arguments).Select(Label);
+
+        static string Label(object value) => value is Array
+            ? Names.Short(value.GetType().GetElementType()) + "[" + ((Array)value).Length + "]"
+            : Convert.ToString(value ?? "null", CultureInfo.InvariantCulture);
 
         // Every combination, the first values first.
-        public static IEnumerable<Case> Of(MethodBase method)
+        public static IEnumerable<Case> Of(MethodBase method, Type type)
         {
-            Type type = method.DeclaringType;
             var given = Catalog.Attributes(method, "Arguments").Select(Values)
-                .Concat(Source(method, "ArgumentsSource").Select(each => each as object[] ?? new[] { each })).ToList();
+                .Concat(Source(type, method, "ArgumentsSource").Select(each => each as object[] ?? new[] { each })).ToList();
             bool isMadeUp = given.Count == 0 && method.GetParameters().Length > 0;
             if (given.Count == 0)
                 given.Add(method.GetParameters().Select(each => MakeUp(each.ParameterType)).ToArray());
-            var cases = given.Select(each => new Case { Method = method, Arguments = Fit(method, each), IsMadeUp = isMadeUp });
-            foreach (MemberInfo member in type.GetMembers(Catalog.Any | BindingFlags.FlattenHierarchy))
+            var cases = given.Select(each => new Case { Method = method, owner = type, Arguments = Fit(method, each), IsMadeUp = isMadeUp });
+            foreach (MemberInfo member in type.GetMembers(Inherited))
             {
-                var values = Catalog.Attributes(member, "Params").SelectMany(Values).Concat(Source(member, "ParamsSource")).ToList();
+                var values = Catalog.Attributes(member, "Params").SelectMany(Values).Concat(Source(type, member, "ParamsSource")).ToList();
                 if (values.Count > 0)
                     cases = cases.SelectMany(each => values.Select(value => each.With(member, value)));
             }
@@ -53,12 +58,11 @@ namespace Hotloupe
             return value as object[] ?? new[] { value };
         }
 
-        static IEnumerable<object> Source(MemberInfo member, string attribute) =>
+        static IEnumerable<object> Source(Type type, MemberInfo member, string attribute) =>
             Catalog.Attributes(member, attribute).SelectMany(each =>
             {
-                Type type = member.ReflectedType;
                 var name = (string)Values(each)[0];
-                MethodInfo source = type.GetMethod(name, Catalog.Any) ?? type.GetMethod("get_" + name, Catalog.Any);
+                MethodInfo source = type.GetMethod(name, Inherited) ?? type.GetMethod("get_" + name, Inherited);
                 if (source == null)
                     throw new Refusal(type.Name + " has no method or property " + name);
                 return ((IEnumerable)source.Invoke(source.IsStatic ? null : Create(type), null)).Cast<object>();
@@ -74,6 +78,10 @@ namespace Hotloupe
 
         static object Fit(Type type, object value)
         {
+            if (type.IsByRef)
+                return Fit(type.GetElementType(), value);
+            if (SpanElement(type) != null)
+                return Fit(SpanElement(type).MakeArrayType(), (value as string)?.ToCharArray() ?? value);
             if (type.IsArray && value is object[] && !type.IsInstanceOfType(value))
             {
                 var array = Array.CreateInstance(type.GetElementType(), ((object[])value).Length);
@@ -100,11 +108,15 @@ namespace Hotloupe
             return array;
         }
 
+        // Null for other types than Span<T> and ReadOnlySpan<T>.
+        public static Type SpanElement(Type type) =>
+            type.Namespace == "System" && (type.Name == "Span`1" || type.Name == "ReadOnlySpan`1") && type.IsGenericType ? type.GetGenericArguments()[0] : null;
+
         static bool IsByRefLike(Type type) => Catalog.Attributes(type, "IsByRefLike").Any();
 
         static object Create(Type type)
         {
-            if (IsByRefLike(type) || type.IsAbstract || (!type.IsValueType && type.GetConstructor(Catalog.Any & ~BindingFlags.Static, null, Type.EmptyTypes, null) == null))
+            if (IsByRefLike(type) || type.IsAbstract || type.ContainsGenericParameters || (!type.IsValueType && type.GetConstructor(Catalog.Any & ~BindingFlags.Static, null, Type.EmptyTypes, null) == null))
                 throw new Refusal("no " + Names.Short(type) + " can be made without arguments");
             return Activator.CreateInstance(type, true);
         }
@@ -112,7 +124,7 @@ namespace Hotloupe
         // Gives the object to call the method on, after [GlobalSetup]; null if nothing needs one.
         public object SetUp()
         {
-            Type type = Method.DeclaringType;
+            Type type = owner;
             if (Method.IsConstructor || Method.Name == ".cctor" || Method == type.Assembly.EntryPoint)
                 throw new Refusal(Method is MethodInfo ? "it is the program's entry" : "it is a constructor");
             if (IsByRefLike(((MethodInfo)Method).ReturnType))
@@ -127,15 +139,31 @@ namespace Hotloupe
                 else if (property != null && (property.SetMethod.IsStatic || target != null))
                     property.SetValue(target, Fit(property.PropertyType, each.Value));
             }
-            RunHooks("GlobalSetup", target);
+            Run(Hooks("GlobalSetup", target), target);
             return target;
         }
 
-        public void RunHooks(string attribute, object target)
+        public MethodInfo[] Hooks(string attribute, object target) =>
+            owner.GetMethods(Inherited).Where(hook => (hook.IsStatic || target != null) && Catalog.Attributes(hook, attribute).Any(AppliesHere)).ToArray();
+
+        public static void Run(MethodInfo[] hooks, object target)
         {
-            foreach (MethodInfo hook in Method.DeclaringType.GetMethods(Catalog.Any | BindingFlags.FlattenHierarchy))
-                if ((hook.IsStatic || target != null) && Catalog.Attributes(hook, attribute).Any(AppliesHere))
-                    Await(hook.Invoke(target, null));
+            foreach (MethodInfo hook in hooks)
+                Await(hook.Invoke(target, null));
+        }
+
+        // One call between its hooks, after SetUp. Reflection cannot pass a span.
+        public Action Caller(object target)
+        {
+            MethodInfo[] before = Hooks("IterationSetup", target), after = Hooks("IterationCleanup", target);
+            bool takesSpan = Method.GetParameters().Any(each => SpanElement(each.ParameterType.GetElementType() ?? each.ParameterType) != null);
+            Action<long> repeat = takesSpan ? Loop.Of((MethodInfo)Method, target, Arguments) : _ => Method.Invoke(target, Arguments);
+            return () =>
+            {
+                Run(before, target);
+                repeat(1);
+                Run(after, target);
+            };
         }
 
         // By name, as Mono has no ValueTask.

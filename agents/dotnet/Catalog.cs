@@ -29,10 +29,39 @@ namespace Hotloupe
                 .SelectMany(type => type.GetMethods(Any | BindingFlags.DeclaredOnly).Concat<MethodBase>(type.GetConstructors(Any)))
                 .Where(method => method.GetMethodBody() != null);
 
-        public static IEnumerable<CustomAttributeData> Attributes(MemberInfo member, string name) =>
-            member.CustomAttributes.Where(each => each.AttributeType.Name == name + "Attribute");
+        // A method without any has those of the one that it overrides.
+        public static IEnumerable<CustomAttributeData> Attributes(MemberInfo member, string name)
+        {
+            var own = member.CustomAttributes.Where(each => each.AttributeType.Name == name + "Attribute").ToList();
+            MethodInfo overridden = own.Count == 0 ? Overridden(member as MethodInfo) : null;
+            return overridden == null ? own : Attributes(overridden, name);
+        }
+
+        static MethodInfo Overridden(MethodInfo method)
+        {
+            MethodInfo root = method?.GetBaseDefinition();
+            return root == null || root.DeclaringType == method.DeclaringType ? null :
+                method.DeclaringType.BaseType.GetMethods(Any).FirstOrDefault(each => each.Name == root.Name && IsSame(each.GetBaseDefinition(), root));
+        }
+
+        static bool IsSame(MethodBase one, MethodBase other) => one.MetadataToken == other.MetadataToken && one.Module == other.Module;
 
         public static bool IsBenchmark(MethodBase method) => Attributes(method, "Benchmark").Any();
+
+        // A static class is abstract and sealed.
+        static bool IsOnlyBase(Type type) => type.IsAbstract && !type.IsSealed;
+
+        // Once for each class that declares or inherits it, which is its ReflectedType.
+        public static IEnumerable<MethodInfo> Benchmarks(Assembly assembly) =>
+            Types(assembly).Where(type => !IsOnlyBase(type)).SelectMany(type => type.GetMethods(Any | BindingFlags.FlattenHierarchy)).Where(IsBenchmark);
+
+        // The class to call a method on: its own, or if that is abstract, the first that inherits the method.
+        public static Type Owner(MethodBase method)
+        {
+            Type own = method.DeclaringType;
+            return (!IsOnlyBase(own) ? null : Types(own.Assembly).FirstOrDefault(
+                type => !type.IsAbstract && type.IsSubclassOf(own) && (!method.IsVirtual || type.GetMethods(Any).Any(each => IsSame(each, method))))) ?? own;
+        }
 
         // An attribute's argument, with the elements of an array as object[].
         public static object Value(CustomAttributeTypedArgument argument)

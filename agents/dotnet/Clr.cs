@@ -15,8 +15,6 @@ namespace Hotloupe
 {
     static class Runtime
     {
-        public static readonly bool CountsAcrossCollections = true;
-
         const int MethodLoadEvent = 143;
         const int NativeMapEvent = 190;
         const int PollsForTrace = 250;
@@ -26,6 +24,7 @@ namespace Hotloupe
         static readonly int[] FinalTiers = { 1, 2, 4 };
 
         static MetadataReaderProvider symbols;
+        static bool hasSoughtSymbols;
 
         class Load
         {
@@ -36,13 +35,15 @@ namespace Hotloupe
 
         public static List<Line> SourceLines(MethodBase method)
         {
-            if (symbols == null)
+            if (!hasSoughtSymbols)
             {
+                hasSoughtSymbols = true;
                 string path = method.Module.Assembly.Location;
                 using (var image = new PEReader(File.OpenRead(path)))
-                    if (!image.TryOpenAssociatedPortablePdb(path, each => File.Exists(each) ? File.OpenRead(each) : null, out symbols, out _))
-                        return new List<Line>();
+                    image.TryOpenAssociatedPortablePdb(path, each => File.Exists(each) ? File.OpenRead(each) : null, out symbols, out _);
             }
+            if (symbols == null)
+                return new List<Line>();
             MetadataReader reader = symbols.GetMetadataReader();
             return reader.GetMethodDebugInformation(MetadataTokens.MethodDefinitionHandle(method.MetadataToken)).GetSequencePoints()
                 .Where(point => !point.IsHidden)

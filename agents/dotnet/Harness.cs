@@ -50,11 +50,11 @@ namespace Hotloupe
         static void Main(string[] words)
         {
             if (words.Length == 1)
-                Bench.Serve(Assembly.LoadFrom(words[0]), Environment.GetEnvironmentVariable("HOTLOUPE_REQUESTS"), Environment.GetEnvironmentVariable("HOTLOUPE_REPLIES"));
+                Bench.Serve(Load(words[0]), Environment.GetEnvironmentVariable("HOTLOUPE_REQUESTS"), Environment.GetEnvironmentVariable("HOTLOUPE_REPLIES"));
             string report;
             try
             {
-                Assembly assembly = Assembly.LoadFrom(words[0]);
+                Assembly assembly = Load(words[0]);
                 report = Json.Of(words[1] == "list" ? List(assembly) : Compile(Catalog.Find(assembly, words[3], words[4]), words[1] == "run"));
             }
             catch (Exception failure)
@@ -65,6 +65,17 @@ namespace Hotloupe
             File.WriteAllText(words[2] + ".new", report);
             File.Move(words[2] + ".new", words[2]);
             Thread.Sleep(Timeout.Infinite);
+        }
+
+        // A runtime will not load its core library again, and for its other libraries may take its own, whatever the path.
+        static Assembly Load(string path)
+        {
+            string name = AssemblyName.GetAssemblyName(path).Name;
+            Assembly core = typeof(object).Assembly;
+            Assembly assembly = name == core.GetName().Name ? core : Assembly.LoadFrom(path);
+            if (assembly.Location != path && !File.ReadAllBytes(assembly.Location).SequenceEqual(File.ReadAllBytes(path)))
+                throw new Refusal("this runtime would use its own " + name + ", " + assembly.Location + "\nname that file, or with --runtime the runtime that has this one");
+            return assembly;
         }
 
         public static string Describe(Exception failure)
@@ -95,11 +106,11 @@ namespace Hotloupe
         static object Compile(MethodBase method, bool runs)
         {
             Case call = null;
-            object target = null;
+            Action once = null;
             if (runs)
             {
-                string obstacle = Within(SecondsToSetUp, "its setup", () => target = (call = Case.Of(method).First()).SetUp()) ??
-                    Within(SecondsForCall, "it", () => method.Invoke(target, call.Arguments)) ?? Heat(call, target);
+                string obstacle = Within(SecondsToSetUp, "its setup", () => once = (call = Case.Of(method, Catalog.Owner(method)).First()).Caller(call.SetUp())) ??
+                    Within(SecondsForCall, "it", once) ?? Heat(method, once);
                 if (obstacle != null)
                     return new { obstacle };
             }
@@ -132,14 +143,14 @@ namespace Hotloupe
         }
 
         // Calls the method until the runtime has compiled it for the last time.
-        static string Heat(Case call, object target) => Within(SecondsToOptimise + SecondsForCall, "it", () =>
+        static string Heat(MethodBase method, Action once) => Within(SecondsToOptimise + SecondsForCall, "it", () =>
         {
-            for (var clock = Stopwatch.StartNew(); !Runtime.IsFinal(call.Method);)
+            for (var clock = Stopwatch.StartNew(); !Runtime.IsFinal(method);)
             {
                 if (clock.Elapsed.TotalSeconds > SecondsToOptimise)
                     throw new Refusal("after " + SecondsToOptimise + " s of calls the runtime had not yet optimised it");
                 for (long end = clock.ElapsedMilliseconds + 30; clock.ElapsedMilliseconds < end;)
-                    call.Method.Invoke(target, call.Arguments);
+                    once();
             }
         });
     }

@@ -11,8 +11,6 @@ namespace Hotloupe
 {
     static class Runtime
     {
-        public static readonly bool CountsAcrossCollections = false;
-
         const string Self = "__Internal";
 
         [DllImport(Self)] static extern IntPtr mono_pmip(IntPtr address);

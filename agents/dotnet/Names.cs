@@ -30,7 +30,7 @@ namespace Hotloupe
             return Keywords.ContainsKey(type) ? Keywords[type] : Bare(type) + Arguments(type.GetGenericArguments());
         }
 
-        static string Qualified(Type type) =>
+        public static string Qualified(Type type) =>
             (type.IsNested ? Qualified(type.DeclaringType) + "." : type.Namespace == null ? "" : type.Namespace + ".") + Bare(type);
 
         public static string Of(MethodBase method) => Qualified(method.DeclaringType) + "." + method.Name;

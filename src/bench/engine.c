@@ -155,6 +155,11 @@ gboolean hl_run_races(HlMeasurement *measurement, GArray *races, const HlPlan *p
             if (contender->runner->rest)
                 contender->runner->rest(contender);
         }
+        if (cause && plan->failures && !hl_is_interrupted(interrupts)) {
+            g_ptr_array_add(plan->failures, g_strdup(cause->message));
+            g_clear_error(&cause);
+            is_well = TRUE;
+        }
     }
     hl_measurement_set_growth(measurement);
     /* The terminal's Ctrl-C reaches the program too, which may then seem to have failed. */

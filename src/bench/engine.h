@@ -18,6 +18,7 @@ typedef struct {
     /* `done` is a share of all the time that may be taken. May be NULL. */
     void (*progress)(gpointer data, const char *name, guint rounds, double done);
     gpointer data;
+    GPtrArray *failures; /* if not NULL, a race that fails adds its message here, and the others go on */
 } HlPlan;
 
 /* An empty array of HlRace. */

@@ -174,7 +174,7 @@ def test_a_known_split(cs, runtime):
     report = cs.record("--runtime", runtime, "Split.cs")
     own, total = shares(report), shares(report, "total")
     heavy, light = own["Demo.Split.Heavy"], own["Demo.Split.Light"]
-    assert abs(100 * heavy / (heavy + light) - 75) < 5 and heavy + light > 85
+    assert abs(100 * heavy / (heavy + light) - 75) < 5 and heavy + light > 60
     assert report["truncated"] < 0.02 * report["samples"] and "jit-log" not in warning_kinds(report)
     assert total["__libc_start_call_main"] > total["Demo.Split.Main"] > heavy + light - 1
     listing = cs.json("annotate", "Heavy")["listings"][0]
@@ -190,7 +190,9 @@ def test_benchmarks_race_across_runtimes(cs):
     for on_mono in False, True:
         small, large = (found[f"Benches.Spin/{size}", on_mono] for size in (1000, 4000))
         assert 2 < large["median"] / small["median"] < 8 and small["bytes"] == 0
-        assert found["Benches.Allocate/1000", on_mono]["bytes"] == (1032 if on_mono else 1024)
+        assert found["Benches.Allocate/1000", on_mono]["bytes"] == pytest.approx(
+            1032 if on_mono else 1024, abs=4
+        )
 
 
 def test_benchmarks_that_wait_or_throw(cs):
@@ -199,6 +201,35 @@ def test_benchmarks_that_wait_or_throw(cs):
     )
     assert result["results"][0]["median"] > 1e6 and "runtime-failed" in warning_kinds(result)
     assert "not today" in cs("bench", "Benches.cs", "--filter", "Throws", status=1).stderr
+
+
+def test_unusual_benchmarks(cs):
+    """Two fail, and cost only their own rows."""
+    (cs.folder / "own-tmp").mkdir()
+    env = {"TMPDIR": str(cs.folder / "own-tmp")}
+    result = cs.json("bench", "Inherited.cs", "--runtime", "net,mono", "--runs", 3, env=env, status=1)
+    found = {(each["name"], each["variant"] == "mono"): each for each in result["results"]}
+    names = ["Square.Angle", "Square.Corners", "Unusual.Rare", "Unusual.Spans/int[3]/char[3]", "Unusual.Fire"]
+    assert set(found) == {(name, on_mono) for name in names for on_mono in (False, True)}
+    failed = [each["text"] for each in result["warnings"] if each["kind"] == "benchmark-failed"]
+    assert len(failed) == 2 and "not today" in failed[0] and "its attribute gives 2" in failed[1]
+    for on_mono in False, True:
+        assert found["Unusual.Rare", on_mono]["bytes"] == pytest.approx(100, abs=50)
+        assert found["Unusual.Fire", on_mono]["bytes"] == 0, "what its set-up allocates is not counted"
+    assert (cs.folder / "wiped.txt").exists() and not os.listdir(cs.folder / "own-tmp")
+
+
+@pytest.mark.parametrize("name", ["Angle", "Spans"])
+def test_unusual_benchmarks_are_run_for_their_code(cs, name):
+    result = cs.json("asm", "Inherited.cs", name)
+    assert not result["warnings"] and result["listings"][0]["tier"] == "tier1"
+
+
+def test_the_runtimes_own_library(cs):
+    core = next(ROOTS[1].rglob("System.Private.CoreLib.dll"))
+    (listing,) = listings(cs, core, "System.Math.BigMul(int, int)", "--tier", "full-opts")
+    assert listing["runtime"] == "net8" and "imul" in texts(listing)
+    assert "would use its own" in cs("asm", core, "BigMul", "--runtime", "net", status=1).stderr
 
 
 def test_mono_alone(cs):

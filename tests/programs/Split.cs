@@ -1,4 +1,5 @@
-// Heavy does three times the work of Light.
+// Heavy does three times the work of Light. A round spans many samples: one of about a millisecond would beat
+// against the sampler.
 using System;
 using System.Runtime.CompilerServices;
 
@@ -9,7 +10,7 @@ namespace Demo
         [MethodImpl(MethodImplOptions.NoInlining)]
         static ulong Heavy(ulong x)
         {
-            for (int i = 0; i < 300000; i++)
+            for (int i = 0; i < 6000000; i++)
                 x = (x ^ x >> 29) * 0x2545f491;
             return x;
         }
@@ -17,7 +18,7 @@ namespace Demo
         [MethodImpl(MethodImplOptions.NoInlining)]
         static ulong Light(ulong x)
         {
-            for (int i = 0; i < 100000; i++)
+            for (int i = 0; i < 2000000; i++)
                 x = (x ^ x >> 29) * 0x2545f491;
             return x;
         }
@@ -25,7 +26,7 @@ namespace Demo
         static void Main()
         {
             ulong x = 1;
-            for (int round = 0; round < 2000; round++)
+            for (int round = 0; round < 100; round++)
                 x = Light(Heavy(x));
             Console.WriteLine(x);
         }

@@ -64,6 +64,9 @@ int main(int count, char **words)
              now(CLOCK_THREAD_CPUTIME_ID) < end;)
             ((void (*)(long))place)(1000000);
     }
+    /* A perf map's code is read from our memory, by a recorder that a busy machine may have held up. */
+    if (!is_dump)
+        sleep(1);
     printf("%d\n", getpid());
     return 0;
 }

@@ -1,11 +1,11 @@
-// heavy does three times the work of light.
+// heavy does three times the work of light. A round spans many samples, so that it cannot beat against the sampler.
 function heavy(x) {
-  for (let i = 0; i < 300000; i++) x = Math.imul(x ^ (x >>> 15), 0x2545f491);
+  for (let i = 0; i < 3000000; i++) x = Math.imul(x ^ (x >>> 15), 0x2545f491);
   return x;
 }
 
 function light(x) {
-  for (let i = 0; i < 100000; i++) x = Math.imul(x ^ (x >>> 15), 0x2545f491);
+  for (let i = 0; i < 1000000; i++) x = Math.imul(x ^ (x >>> 15), 0x2545f491);
   return x;
 }
 
@@ -13,7 +13,7 @@ function main() {
   // Through an array, so that they are not inlined.
   const steps = [heavy, light];
   let x = 1;
-  for (let round = 0; round < 4000; round++) x = steps[round % 2](x);
+  for (let round = 0; round < 400; round++) x = steps[round % 2](x);
   console.log(x);
 }
 

@@ -160,10 +160,16 @@ static gboolean measure(HlBench *bench, GError **error)
     HlPlan plan = bench->plan;
     plan.progress = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 ? draw_progress : NULL;
     plan.data = &progress;
+    g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
+    plan.failures = bench->outlasts_failures && bench->races->len > 1 ? failures : NULL;
     gboolean is_measured = run_once(bench, bench->setup, error) && compare_output(bench, error) &&
                            hl_run_races(bench->measurement, bench->races, &plan, bench->interrupts, error);
     if (progress.next_redraw)
         (void)fputs(WIPE_LINE, stderr);
+    for (guint i = 0; i < failures->len; i++) {
+        hl_warn(bench->cli->context.sink, "benchmark-failed", "%s", (const char *)failures->pdata[i]);
+        bench->cli->status = HL_EXIT_FAILED;
+    }
     return is_measured;
 }
 

@@ -8,6 +8,9 @@ static HlProgram *program_on(HlTarget *target, const char *name, gboolean has_be
     HlProgram *program = !runtime         ? NULL
                          : has_benchmarks ? hl_dotnet_harness(target, runtime, error)
                                           : hl_dotnet_program(target, runtime, error);
+    /* .NET leaves its debugger's pipes and its diagnostic socket behind if it crashes or is killed. */
+    if (program && has_benchmarks)
+        hl_program_set_variable(program, "DOTNET_EnableDiagnostics", "0");
     if (program && g_str_has_prefix(name, "framework"))
         hl_warn(target->context->sink, "stand-in", "%s is %s: .NET Framework exists only on Windows", name,
                 runtime->title);
@@ -37,6 +40,7 @@ gboolean hl_bench_enter_managed(HlBench *bench, HlTarget *target, GError **error
     if (has_benchmarks && *target->request.arguments)
         return hl_fail(error, HL_ERROR_USAGE,
                        "[Benchmark] methods take no words after --\nchoose among them with --filter");
+    bench->outlasts_failures = has_benchmarks;
     bench->runner = has_benchmarks ? hl_harness_runner.name : hl_command_runner.name;
     g_autoptr(HlProgram) prepare =
         hl_bench_resolve(bench, bench->prepares->len ? bench->prepares->pdata[0] : NULL, error);

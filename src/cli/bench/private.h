@@ -45,6 +45,7 @@ typedef struct {
     GPtrArray *names;
     GArray *parameters; /* HlParameter */
     gboolean may_fail;
+    gboolean outlasts_failures; /* a benchmark that fails costs only its own rows */
     gboolean only_lists;
     gboolean is_dry;
     gboolean counts_allocations;

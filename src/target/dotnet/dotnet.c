@@ -75,10 +75,13 @@ const HlRuntimes *hl_dotnet_runtimes(const HlTarget *target)
     return ((const HlDotnet *)target->state)->runtimes;
 }
 
-/* What a built assembly was made for, else the newest for which there is a compiler. */
+/* What a built assembly belongs to or was made for, else the newest for which there is a compiler. */
 static const HlRuntime *likeliest_runtime(const HlDotnet *dotnet)
 {
     const HlRuntime *runtime = NULL;
+    for (guint i = 0; dotnet->assembly && i < dotnet->runtimes->all->len; i++)
+        if (hl_runtime_has_library(dotnet->runtimes->all->pdata[i], dotnet->assembly))
+            return dotnet->runtimes->all->pdata[i];
     if (dotnet->assembly) {
         g_autofree char *path =
             g_strdup_printf("%.*s.runtimeconfig.json", (int)strlen(dotnet->assembly) - 4, dotnet->assembly);

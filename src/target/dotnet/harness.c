@@ -23,7 +23,7 @@ static void set(HlProgram *program, const char *variable, const char *value)
     program->environment = g_environ_setenv(program->environment, variable, value, TRUE);
 }
 
-static void ask_for_code(HlProgram *program, const char *folder, gboolean is_tiered)
+static void ask_for_code(HlProgram *program, HlDotnetForm form, const char *folder, gboolean is_tiered)
 {
     g_autofree char *trace = g_build_filename(folder, "events.nettrace", NULL);
     program->environment = hl_dotnet_log_code(program->environment, folder);
@@ -32,8 +32,12 @@ static void ask_for_code(HlProgram *program, const char *folder, gboolean is_tie
     set(program, "DOTNET_EventPipeOutputPath", trace);
     /* Loads of methods, and their maps from machine code to IL. */
     set(program, "DOTNET_EventPipeConfig", "Microsoft-Windows-DotNETRuntime:0x20010:5");
-    if (!is_tiered)
-        set(program, "DOTNET_TieredCompilation", "0");
+    if (is_tiered)
+        return;
+    set(program, "DOTNET_TieredCompilation", "0");
+    /* Without tiers, a method that comes precompiled would never meet the JIT. */
+    if (form == HL_DOTNET_ASSEMBLY)
+        set(program, "DOTNET_ReadyToRun", "0");
 }
 
 static gboolean start(HlHarnessRun *run, HlProgram *program, const HlRuntime *runtime, char *const *words,
@@ -120,7 +124,8 @@ HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const c
     hl_add_words(more, words);
     g_auto(GStrv) arguments = g_strv_builder_end(more);
     if (words)
-        ask_for_code(program, run->folder, strcmp(command, "run") == 0);
+        ask_for_code(program, ((const HlDotnet *)target->state)->form, run->folder,
+                     strcmp(command, "run") == 0);
     run->is_mono = runtime->is_mono;
     if (!start(run, program, runtime, arguments, target->context->sink, error) ||
         !await(run, runtime, report, error))

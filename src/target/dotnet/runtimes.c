@@ -1,6 +1,7 @@
 /* Looks for runtimes: in the settings, the environment, PATH, and where installers put them. */
 #include "target/dotnet/runtimes.h"
 
+#include "base/files.h"
 #include "base/spawn.h"
 #include "base/units.h"
 
@@ -174,6 +175,12 @@ const HlRuntime *hl_runtime_named(const HlRuntimes *runtimes, const char *name, 
             is_framework ? ".NET Framework exists only on Windows, and its stand-in " : "", meant,
             known->len ? known->str : "none");
     return NULL;
+}
+
+gboolean hl_runtime_has_library(const HlRuntime *runtime, const char *assembly)
+{
+    g_autofree char *own = g_build_filename(runtime->libraries, hl_path_base(assembly), NULL);
+    return hl_is_same_file(own, assembly);
 }
 
 GStrv hl_dotnet_environment(void)

@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlRuntimes, hl_runtimes_free)
 /* Besides their own names, `net` is the newest .NET, and `framework` and `framework-x86` are Mono. */
 const HlRuntime *hl_runtime_named(const HlRuntimes *runtimes, const char *name, GError **error);
 
+/* Whether the assembly is part of the runtime's own class library. */
+gboolean hl_runtime_has_library(const HlRuntime *runtime, const char *assembly);
+
 /* Our environment, with the SDK's telemetry and greetings switched off. */
 GStrv hl_dotnet_environment(void);
 
