@@ -36,7 +36,9 @@ def installed(scratch):
 
 @pytest.fixture
 def folder(scratch):
-    return open_folder(scratch)
+    folder = open_folder(scratch)
+    yield folder
+    shutil.rmtree(folder / "cache/hotloupe/debug-info", ignore_errors=True)
 
 
 @pytest.fixture

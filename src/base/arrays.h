@@ -28,6 +28,9 @@ static inline int hl_compare_keys(gconstpointer a, gconstpointer b)
     return HL_COMPARE(*(const guint64 *)a, *(const guint64 *)b);
 }
 
+/* A stable sort by key, and among equal keys by `tie`, which may be NULL. */
+void hl_array_sort(GArray *array, GCompareFunc tie);
+
 /* How many elements have a key of at most `key`. */
 static inline guint hl_array_rank(GArray *array, guint64 key)
 {

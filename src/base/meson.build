@@ -1,4 +1,6 @@
 core_sources += files(
+  'arrays.c',
+  'cache.c',
   'compressed.c',
   'error.c',
   'files.c',

@@ -1,6 +1,7 @@
 /* Checks a commit out through an index of our own: `git worktree` would leave a trace in the repository. */
 #include "bench/commit.h"
 
+#include "base/cache.h"
 #include "base/files.h"
 #include "base/spawn.h"
 #include "target/kind.h"
@@ -55,7 +56,7 @@ HlCommit *hl_commit_open(const char *reference, const char *folder, const HlCont
         return NULL;
     }
     g_autofree char *digest = hl_digest_words((char *[]){commit->top, id, NULL});
-    commit->aside = g_build_filename(g_get_user_cache_dir(), "hotloupe", "commits", digest, NULL);
+    commit->aside = hl_cache_entry("commits", digest);
     return g_file_test(commit->aside, G_FILE_TEST_IS_DIR) || check_out(commit, id, context, error)
                ? g_steal_pointer(&commit)
                : NULL;

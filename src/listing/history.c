@@ -1,6 +1,7 @@
 /* A file for each function, with a serialised GVariant: the build, its outlines, and the earlier ones. */
 #include "listing/history.h"
 
+#include "base/cache.h"
 #include "base/files.h"
 
 #define ROW "(^ay^ayuub)"
@@ -44,8 +45,8 @@ static GPtrArray *unpack(GVariant *packed)
 GPtrArray *hl_history_exchange(const char *key, const char *build, GPtrArray *outlines, GError **error)
 {
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
-    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "hotloupe", "listings", NULL);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = hl_cache_entry("listings", name);
+    g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GBytes) bytes = hl_map_file(path, MAX_ENTRY_SIZE, NULL, NULL);
     bytes = bytes ? bytes : g_bytes_new(NULL, 0);
     /* Bytes that are no such entry read as an empty one. */

@@ -21,6 +21,8 @@ char *hl_symbol_stem(const char *symbol)
     static const char *const suffixes[] = {".cold",         ".isra.",    ".constprop.", ".part.",
                                            ".llvm.",        ".lto_priv", ".localalias", ".__uniq.",
                                            ".specialized.", "@"};
+    if (!strpbrk(symbol, ".@"))
+        return g_strdup(symbol);
     size_t length = strlen(symbol);
     for (guint i = 0; i < G_N_ELEMENTS(suffixes) && length > 0; i++) {
         const char *suffix = strstr(symbol + 1, suffixes[i]);

@@ -166,9 +166,13 @@ HlBody *hl_elf_body_at(HlModule *module, guint64 address)
 void hl_elf_bodies(HlModule *module, const char *word, GPtrArray *bodies)
 {
     HlElfModule *elf = hl_elf_load(module);
+    if (word) {
+        hl_elf_search(elf, word, bodies);
+        return;
+    }
     guint first = bodies->len;
     if (elf->dwarf)
-        hl_dwarf_bodies(elf->dwarf, word, bodies);
+        hl_dwarf_bodies(elf->dwarf, bodies);
     for (guint i = first; i < bodies->len; i++)
         complete(elf, bodies->pdata[i]);
     for (guint i = 0; i < elf->symbols->symbols->len; i++) {

@@ -20,7 +20,7 @@ static GArray *build_index(HlCfi *table)
     HlCfiEntry entry;
     for (uint64_t offset = 0; hl_cfi_next_entry(table, &offset, &entry);)
         g_array_append_val(index, entry);
-    g_array_sort(index, hl_compare_keys);
+    hl_array_sort(index, NULL);
     table->index = (const HlCfiEntry *)(gpointer)index->data;
     table->index_length = index->len;
     return index;

@@ -38,7 +38,7 @@ static GArray *code_relocations(HlElfModule *elf)
         HlRelocation *relocation = hl_at(elf->relocations, HlRelocation, i);
         relocation->address += relocation->type && relocation->type->kind == HL_RELOCATE_PAIR ? 4 : 0;
     }
-    g_array_sort(elf->relocations, hl_compare_keys);
+    hl_array_sort(elf->relocations, NULL);
     return elf->relocations;
 }
 

@@ -95,6 +95,7 @@ static gboolean address_of_offset(HlModule *module, guint64 offset, guint64 *add
 static void clear(HlModule *module)
 {
     HlElfModule *elf = (HlElfModule *)module;
+    g_clear_pointer(&elf->name_index, g_bytes_unref);
     g_clear_pointer(&elf->completed, g_hash_table_unref);
     g_clear_pointer(&elf->by_stem, g_hash_table_unref);
     hl_id_map_clear(&elf->plain_bodies);

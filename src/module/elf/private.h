@@ -23,6 +23,7 @@ typedef struct {
     HlIdMap plain_bodies;  /* for bodies without DIEs: their index, by the start of each part */
     GHashTable *completed; /* the bodies from DWARF that have their aliases */
     GArray *relocations;   /* of an object file's code; read on first use */
+    GBytes *name_index;    /* made or loaded on first use */
 } HlElfModule;
 
 /* Takes `file`. If that is NULL, so is the result. */
@@ -33,6 +34,7 @@ HlElfModule *hl_elf_load(HlModule *module);
 
 HlBody *hl_elf_body_at(HlModule *module, guint64 address);
 void hl_elf_bodies(HlModule *module, const char *word, GPtrArray *bodies);
+void hl_elf_search(HlElfModule *elf, const char *word, GPtrArray *bodies);
 void hl_elf_load_spans(HlModule *module, HlBody *body);
 gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place);
 const char *hl_elf_debug_advice(HlModule *module);

@@ -148,16 +148,15 @@ static void read_plt(const HlSymbols *symbols, const HlElfFile *file, const HlEl
     }
 }
 
-static int compare_symbols(gconstpointer a, gconstpointer b)
+static int compare_ranks(gconstpointer a, gconstpointer b)
 {
-    int order = hl_compare_keys(a, b);
-    return order ? order : HL_COMPARE(((const HlSymbol *)a)->rank, ((const HlSymbol *)b)->rank);
+    return HL_COMPARE(((const HlSymbol *)a)->rank, ((const HlSymbol *)b)->rank);
 }
 
 /* Sorts, and ends each symbol where the next begins. */
 static void settle(GArray *symbols)
 {
-    g_array_sort(symbols, compare_symbols);
+    hl_array_sort(symbols, compare_ranks);
     guint64 next = G_MAXUINT64;
     for (guint i = symbols->len; i-- > 0;) {
         HlSymbol *symbol = hl_at(symbols, HlSymbol, i);
@@ -175,7 +174,7 @@ HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug)
     /* MiniDebugInfo has only what the exported symbols lack. */
     if (!symbols->is_whole || (debug && !hl_elf_section(debug, ".debug_info")))
         read_table(symbols, file, ".dynsym");
-    g_array_sort(symbols->marks, hl_compare_keys);
+    hl_array_sort(symbols->marks, NULL);
     settle(symbols->symbols);
 
     for (guint i = 0; i < file->sections->len; i++) {
@@ -184,7 +183,7 @@ HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug)
             (section->header.sh_flags & SHF_ALLOC))
             read_relocations(symbols, file, section);
     }
-    g_array_sort(symbols->slots, hl_compare_keys);
+    hl_array_sort(symbols->slots, NULL);
 
     g_autoptr(GArray) entries = hl_array_new(HlSymbol);
     for (guint i = 0; i < file->sections->len && file->arch && file->arch->plt_slot; i++) {

@@ -1,4 +1,5 @@
 /* Compiles C# into the cache. One compiler serves all runtimes, each with its own class library. */
+#include "base/cache.h"
 #include "base/files.h"
 #include "target/dotnet/private.h"
 
@@ -125,7 +126,7 @@ static gboolean run_compiler(const Job *job, const char *folder, gboolean is_pro
 static char *cache_folder(const char *key)
 {
     g_autofree char *digest = hl_digest_words((char *[]){(char *)key, NULL});
-    return g_build_filename(g_get_user_cache_dir(), "hotloupe", "dotnet", digest, NULL);
+    return hl_cache_entry("dotnet", digest);
 }
 
 /* A build's folder is named for all that goes into it, and gets that name only when it is whole. */

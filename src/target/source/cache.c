@@ -1,4 +1,5 @@
 /* Runs a compiler only if one of the files that it read last time has changed. */
+#include "base/cache.h"
 #include "base/files.h"
 #include "target/source/private.h"
 
@@ -16,7 +17,7 @@ char *hl_cache_folder(const HlTarget *target, char *const *words, GError **error
     hl_add_words(all, words);
     g_auto(GStrv) key = g_strv_builder_end(all);
     g_autofree char *digest = hl_digest_words(key);
-    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "hotloupe", "builds", digest, NULL);
+    g_autofree char *folder = hl_cache_entry("builds", digest);
     if (g_mkdir_with_parents(folder, 0700) == 0)
         return g_steal_pointer(&folder);
     hl_fail_errno(error, "cannot make %s", folder);

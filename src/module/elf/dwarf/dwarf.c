@@ -45,6 +45,7 @@ static void index_units(HlDwarf *dwarf)
             continue;
         HlUnit *unit = hl_dwarf_unit(dwarf, type == DW_UT_skeleton && split.addr ? split.cu : cu);
         unit->skeleton = die;
+        dwarf->summary.is_split |= type == DW_UT_skeleton;
         if (type == DW_UT_skeleton && !split.addr)
             hl_warn(dwarf->module->context->sink, "debug-info",
                     "the split debug info (.dwo files) of %s is missing, so its inlined functions cannot be "
@@ -57,7 +58,7 @@ static void index_units(HlDwarf *dwarf)
             g_ptr_array_add(dwarf->code_units, unit);
         note_unit_source(dwarf, unit);
     }
-    g_array_sort(dwarf->unit_ranges, hl_compare_keys);
+    hl_array_sort(dwarf->unit_ranges, NULL);
 }
 
 HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, const HlOriginFacts *facts,
@@ -124,7 +125,7 @@ static GArray *functions_of(HlDwarf *dwarf, HlUnit *unit)
         if (node->tag == DW_TAG_subprogram && node->has_code && hl_unit_die(unit, i, &die))
             hl_dwarf_add_ranges(dwarf, &die, unit, i, unit->functions);
     }
-    g_array_sort(unit->functions, hl_compare_keys);
+    hl_array_sort(unit->functions, NULL);
     return unit->functions;
 }
 
@@ -205,7 +206,7 @@ gboolean hl_dwarf_covers(HlDwarf *dwarf, guint64 address)
     return function_at(dwarf, address) != NULL;
 }
 
-void hl_dwarf_bodies(HlDwarf *dwarf, const char *word, GPtrArray *bodies)
+void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies)
 {
     for (guint i = 0; i < dwarf->code_units->len; i++) {
         GArray *functions = functions_of(dwarf, dwarf->code_units->pdata[i]);
@@ -219,6 +220,57 @@ void hl_dwarf_bodies(HlDwarf *dwarf, const char *word, GPtrArray *bodies)
                 g_ptr_array_add(bodies, body);
         }
     }
+}
+
+typedef struct {
+    HlDwarf *dwarf;
+    HlNameIndexer *indexer;
+    HlIdMap names; /* by where the abstract origin is in memory */
+    GStringChunk *strings;
+} Indexing;
+
+static guint32 name_of_node(Indexing *indexing, HlUnit *unit, guint32 node)
+{
+    guint32 origin = hl_at(unit->nodes, HlDieNode, node)->origin;
+    guint64 key = (guintptr)unit->die.addr - dwarf_dieoffset(&unit->die) + origin;
+    guint32 name = origin ? hl_id_map_get(&indexing->names, key) : HL_NO_ID;
+    Dwarf_Die die;
+    if (name != HL_NO_ID || !hl_unit_die(unit, node, &die))
+        return name;
+    name = hl_name_indexer_intern(indexing->indexer,
+                                  hl_dwarf_function_name(indexing->dwarf, unit, &die, indexing->strings));
+    return origin ? hl_id_map_intern(&indexing->names, key, name) : name;
+}
+
+static void index_function(Indexing *indexing, const HlCodeRange *function)
+{
+    GArray *nodes = function->unit->nodes;
+    for (guint32 i = function->node; i < nodes->len; i++) {
+        const HlDieNode *node = hl_at(nodes, HlDieNode, i);
+        if (i > function->node && (node->parent < function->node || node->parent == HL_NO_ID))
+            break;
+        guint32 name = i == function->node || node->tag == DW_TAG_inlined_subroutine
+                           ? name_of_node(indexing, function->unit, i)
+                           : HL_NO_ID;
+        if (name != HL_NO_ID)
+            hl_name_indexer_add(indexing->indexer, name, function->range.start);
+    }
+}
+
+gboolean hl_dwarf_index_names(HlDwarf *dwarf, HlNameIndexer *indexer)
+{
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(65536);
+    Indexing indexing = {dwarf, indexer, .strings = strings};
+    for (guint i = 0; i < dwarf->code_units->len; i++) {
+        GArray *functions = functions_of(dwarf, dwarf->code_units->pdata[i]);
+        for (guint j = 0; j < functions->len; j++) {
+            const HlCodeRange *function = hl_at(functions, HlCodeRange, j);
+            if (function_at(dwarf, function->range.start) == function)
+                index_function(&indexing, function);
+        }
+    }
+    hl_id_map_clear(&indexing.names);
+    return !dwarf->is_damaged;
 }
 
 /* Appends the spans of one of the body's ranges. `inlined` has the ranges of its scopes, parents first. */
@@ -237,7 +289,7 @@ static void add_spans(HlBody *body, HlRange range, GArray *inlined, HlLineTable 
         if (hl_range_has(range, part.end))
             g_array_append_val(cuts, part.end);
     }
-    g_array_sort(cuts, hl_compare_keys);
+    hl_array_sort(cuts, NULL);
 
     g_autofree guint32 *scopes = g_new0(guint32, cuts->len);
     for (guint i = 0; i < inlined->len; i++) {
@@ -276,5 +328,5 @@ void hl_dwarf_load_spans(HlDwarf *dwarf, HlBody *body)
                   : unit ? hl_unit_lines(dwarf, unit->unit)
                          : NULL);
     }
-    g_array_sort(body->spans, hl_compare_keys);
+    hl_array_sort(body->spans, NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "module/elf/file.h"
+#include "module/elf/name_index.h"
 #include "module/module.h"
 #include "module/origin.h"
 
@@ -11,6 +12,7 @@ typedef struct HlDwarf HlDwarf;
 typedef struct {
     gboolean has_own_source;     /* a unit lies outside toolchains and registries */
     gboolean has_program_source; /* a unit lies outside toolchains */
+    gboolean is_split;           /* a unit lies in a .dwo file */
 } HlDwarfSummary;
 
 /* Makes its functions and bodies in `module`. `shared` is dwz's file or NULL. All must outlive it. */
@@ -26,8 +28,11 @@ HlBody *hl_dwarf_body_at(HlDwarf *dwarf, guint64 address);
 /* Whether one does, without making its body. */
 gboolean hl_dwarf_covers(HlDwarf *dwarf, guint64 address);
 
-/* As HlModuleOps.bodies. */
-void hl_dwarf_bodies(HlDwarf *dwarf, const char *word, GPtrArray *bodies);
+/* Appends all of them. */
+void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies);
+
+/* Notes the names in all of them, without making any. FALSE if damage may have hidden some. */
+gboolean hl_dwarf_index_names(HlDwarf *dwarf, HlNameIndexer *indexer);
 
 /* Fills in the spans of any body of the module; one that has no DIE may still have lines. */
 void hl_dwarf_load_spans(HlDwarf *dwarf, HlBody *body);

@@ -31,6 +31,9 @@ char *hl_source_path(const char *folder, const char *name)
 {
     g_autofree char *joined =
         folder && name[0] != '/' ? g_build_filename(folder, name, NULL) : g_strdup(name);
+    if (!strstr(joined, "./") && !strstr(joined, "//") && *joined &&
+        !strchr("./", joined[strlen(joined) - 1]))
+        return g_steal_pointer(&joined);
     g_autofree char *canonical = g_canonicalize_filename(joined, "/");
     return g_strdup(canonical + (joined[0] != '/'));
 }
@@ -180,10 +183,7 @@ static void run_standard(const HlLineTable *table, HlCursor *program, guint8 opc
 /* One sequence may start where another ends: the end goes first. */
 static int compare_rows(gconstpointer a, gconstpointer b)
 {
-    int order = hl_compare_keys(a, b);
-    return order ? order
-                 : HL_COMPARE(((const HlLineRow *)a)->file != HL_NO_ID,
-                              ((const HlLineRow *)b)->file != HL_NO_ID);
+    return HL_COMPARE(((const HlLineRow *)a)->file != HL_NO_ID, ((const HlLineRow *)b)->file != HL_NO_ID);
 }
 
 GArray *hl_line_table_rows(HlLineTable *table)
@@ -220,6 +220,6 @@ GArray *hl_line_table_rows(HlLineTable *table)
         }
     }
     g_array_set_size(rows, start);
-    g_array_sort(rows, compare_rows);
+    hl_array_sort(rows, compare_rows);
     return rows;
 }

@@ -125,13 +125,10 @@ static void refine_rust(HlFunction *function, const char *die_name, GStringChunk
     function->instance = g_string_chunk_insert(strings, instance);
 }
 
-static void describe(HlDwarf *dwarf, Dwarf_Die *die, HlFunction *function)
+static void place(HlDwarf *dwarf, Dwarf_Die *die, HlFunction *function)
 {
-    GStringChunk *strings = dwarf->module->strings;
     function->file = hl_die_file(dwarf, die, DW_AT_decl_file);
     function->line = hl_die_number(die, DW_AT_decl_line);
-    function->linkage = linkage_name(die);
-    const char *name = hl_die_string(die, DW_AT_name);
 
     /* GCC places a lambda only by its class. */
     Dwarf_Die declaration = declaration_of(*die);
@@ -140,7 +137,12 @@ static void describe(HlDwarf *dwarf, Dwarf_Die *die, HlFunction *function)
         function->file = hl_die_file(dwarf, &parent, DW_AT_decl_file);
         function->line = hl_die_number(&parent, DW_AT_decl_line);
     }
+}
 
+static void spell(HlDwarf *dwarf, Dwarf_Die *die, HlFunction *function, GStringChunk *strings)
+{
+    function->linkage = linkage_name(die);
+    const char *name = hl_die_string(die, DW_AT_name);
     gboolean is_qualified = function->language == HL_LANGUAGE_CXX || function->language == HL_LANGUAGE_RUST;
     if (function->linkage &&
         (!name || g_str_has_prefix(function->linkage, "_Z") || g_str_has_prefix(function->linkage, "_R"))) {
@@ -153,7 +155,21 @@ static void describe(HlDwarf *dwarf, Dwarf_Die *die, HlFunction *function)
     }
     if (function->language == HL_LANGUAGE_RUST && name)
         refine_rust(function, name, strings);
-    function->origin = (guint8)hl_origin_of(function, dwarf->facts);
+}
+
+static guint8 language_at(HlDwarf *dwarf, const HlUnit *unit, const Dwarf_Die *origin)
+{
+    HlLanguage language = hl_dwarf_unit(dwarf, origin->cu)->language;
+    return (guint8)(language != HL_LANGUAGE_OTHER ? language : unit->language);
+}
+
+const char *hl_dwarf_function_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, GStringChunk *strings)
+{
+    Dwarf_Die origin = *die;
+    follow(die, DW_AT_abstract_origin, &origin);
+    HlFunction function = {.language = language_at(dwarf, unit, &origin)};
+    spell(dwarf, &origin, &function, strings);
+    return function.name;
 }
 
 const HlFunction *hl_dwarf_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die)
@@ -163,9 +179,10 @@ const HlFunction *hl_dwarf_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die
     HlFunction *function = g_hash_table_lookup(dwarf->functions, origin.addr);
     if (!function) {
         function = hl_module_new_function(dwarf->module);
-        HlLanguage language = hl_dwarf_unit(dwarf, origin.cu)->language;
-        function->language = (guint8)(language != HL_LANGUAGE_OTHER ? language : unit->language);
-        describe(dwarf, &origin, function);
+        function->language = language_at(dwarf, unit, &origin);
+        place(dwarf, &origin, function);
+        spell(dwarf, &origin, function, dwarf->module->strings);
+        function->origin = (guint8)hl_origin_of(function, dwarf->facts);
         g_hash_table_insert(dwarf->functions, origin.addr, function);
     }
     return function;

@@ -15,6 +15,7 @@ typedef struct {
     guint8 has_children;
     guint8 has_code;
     guint8 is_kept;
+    guint8 origin_form; /* if the first attribute is an abstract origin of four bytes; else 0 */
 } Abbreviation;
 
 typedef struct {
@@ -49,13 +50,16 @@ static void read_abbreviations(Table *table, HlCursor cursor)
         abbreviation.has_children = hl_cursor_u8(&cursor);
         abbreviation.is_kept = (guint8)is_kept(&abbreviation);
         guint32 bytes = 0;
-        for (;;) {
+        for (gboolean is_first = TRUE;; is_first = FALSE) {
             guint64 attribute = hl_cursor_uleb(&cursor);
             guint32 form = (guint32)hl_cursor_uleb(&cursor);
             if (form == DW_FORM_implicit_const)
                 hl_cursor_sleb(&cursor);
             abbreviation.has_code |= attribute == DW_AT_low_pc || attribute == DW_AT_ranges;
             int size = hl_form_size(form, table->format);
+            if (is_first && attribute == DW_AT_abstract_origin && size == 4 &&
+                (form == DW_FORM_ref4 || form == DW_FORM_ref_addr))
+                abbreviation.origin_form = (guint8)form;
             if (size >= 0) {
                 bytes += (guint32)size;
                 continue;
@@ -89,7 +93,15 @@ static guint64 read_header(HlCursor *unit, HlDwarfFormat *format)
     return abbreviations;
 }
 
-static gboolean scan(const Table *table, HlCursor unit, guint64 base, GArray *nodes)
+static guint32 read_origin(const Abbreviation *abbreviation, HlCursor attributes, guint64 unit_offset)
+{
+    guint64 origin =
+        hl_cursor_u32(&attributes) + (abbreviation->origin_form == DW_FORM_ref4 ? unit_offset : 0);
+    return abbreviation->origin_form && origin <= G_MAXUINT32 ? (guint32)origin : 0;
+}
+
+/* `base` is the offset of the bytes of `unit`, and `start` that of its header. */
+static gboolean scan(const Table *table, HlCursor unit, guint64 start, guint64 base, GArray *nodes)
 {
     g_autoptr(GArray) outer = hl_array_new(guint32);
     guint32 parent = HL_NO_ID;
@@ -105,14 +117,15 @@ static gboolean scan(const Table *table, HlCursor unit, guint64 base, GArray *no
         if (index == HL_NO_ID)
             return FALSE;
         const Abbreviation *abbreviation = hl_at(table->abbreviations, Abbreviation, index);
+        if (abbreviation->is_kept)
+            hl_push(nodes, HlDieNode, offset, parent, read_origin(abbreviation, unit, start),
+                    abbreviation->tag, abbreviation->has_code);
         for (const Step *step = hl_at(table->steps, Step, abbreviation->first_step);; step++) {
             hl_cursor_skip(&unit, step->bytes);
             if (!step->form)
                 break;
             hl_form_read(&unit, step->form, table->format);
         }
-        if (abbreviation->is_kept)
-            hl_push(nodes, HlDieNode, offset, parent, abbreviation->tag, abbreviation->has_code);
         if (abbreviation->has_children) {
             if (depth == outer->len)
                 g_array_set_size(outer, 2 * depth + 16);
@@ -131,7 +144,7 @@ gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, GAr
     hl_cursor_seek(&info, offset);
     HlCursor unit = hl_cursor_dwarf_record(&info, &table.format.offset_size);
     read_abbreviations(&table, hl_cursor_at(abbreviations, read_header(&unit, &table.format)));
-    gboolean whole = scan(&table, unit, info.at - unit.size, nodes);
+    gboolean whole = scan(&table, unit, offset, info.at - unit.size, nodes);
     hl_id_map_clear(&table.by_code);
     return whole;
 }

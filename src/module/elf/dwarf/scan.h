@@ -10,6 +10,7 @@
 typedef struct {
     guint64 offset; /* in .debug_info */
     guint32 parent; /* the nearest enclosing node, or HL_NO_ID */
+    guint32 origin; /* the offset of its abstract origin where that is easily read; else 0 */
     guint16 tag;
     guint16 has_code;
 } HlDieNode;

@@ -3,8 +3,15 @@
  * which in an object file are relocated too. */
 #include "module/elf/dwarf/sections.h"
 
+#include "base/cache.h"
 #include "base/error.h"
 #include "module/elf/object.h"
+
+#include <libdeflate.h>
+
+/* A section of so many compressed bytes gets a thread, and a place in the cache. */
+#define SLOW_TO_INFLATE 100000
+#define MOST_THREADS 10
 
 static gboolean is_needed(const char *name)
 {
@@ -15,36 +22,103 @@ static gboolean is_needed(const char *name)
     return g_strv_contains(needed, name);
 }
 
-static gboolean prepare_section(HlElfFile *file, const HlElfSection *section, GPtrArray *keep, GError **error)
+/* One of the sections that libdw cannot take as it is. */
+typedef struct {
+    const HlElfFile *file;
+    const HlElfSection *section;
+    GThread *thread;
+    GBytes *contents;
+    GError *error;
+} Job;
+
+static void clear_job(gpointer data)
+{
+    g_clear_pointer(&((Job *)data)->contents, g_bytes_unref);
+    g_clear_error(&((Job *)data)->error);
+}
+
+static gboolean is_slow(const HlElfSection *section)
+{
+    return (section->header.sh_flags & SHF_COMPRESSED) && section->header.sh_size >= SLOW_TO_INFLATE;
+}
+
+/* The key is of the contents, as `dwz` and `objcopy` change debug info and keep its build id. */
+static char *cache_key(const Job *job)
+{
+    HlCursor raw = hl_elf_section_raw(job->file, job->section);
+    return g_strdup_printf("%s %s %zu %08x", job->file->build_id, job->section->name, raw.size,
+                           libdeflate_crc32(0, raw.bytes, raw.size));
+}
+
+static gpointer inflate_section(gpointer data)
+{
+    Job *job = data;
+    g_autofree char *key = is_slow(job->section) && job->file->build_id ? cache_key(job) : NULL;
+    if (key && (job->contents = hl_cache_load(key)))
+        return NULL;
+    job->contents = hl_elf_section_contents(job->file, job->section, &job->error);
+    if (key && job->contents)
+        hl_cache_store(key, job->contents);
+    return NULL;
+}
+
+static void inflate_sections(GArray *jobs)
+{
+    Job *all = hl_at(jobs, Job, 0);
+    for (guint i = 0; i < MIN(jobs->len, MOST_THREADS); i++)
+        if (is_slow(all[i].section))
+            all[i].thread = g_thread_try_new("inflate", inflate_section, &all[i], NULL);
+    for (guint i = 0; i < jobs->len; i++)
+        if (!all[i].thread)
+            inflate_section(&all[i]);
+    for (guint i = 0; i < jobs->len; i++)
+        if (all[i].thread)
+            g_thread_join(all[i].thread);
+}
+
+static gboolean set_header(const HlElfSection *section, GElf_Word type, GError **error)
 {
     GElf_Shdr header = section->header;
     header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    if (is_needed(section->name)) {
-        g_autoptr(GBytes) stored = hl_elf_section_contents(file, section, error);
-        if (!stored)
-            return FALSE;
-        GBytes *contents = hl_object_relocate(file, section, stored);
-        g_ptr_array_add(keep, contents);
-        Elf_Data *data = elf_getdata(section->handle, NULL);
-        if (!data)
-            return hl_fail(error, HL_ERROR_FAILED, "%s: %s", section->name, elf_errmsg(-1));
-        data->d_buf = (void *)g_bytes_get_data(contents, &data->d_size);
-        data->d_type = ELF_T_BYTE;
-    } else {
-        header.sh_type = SHT_NOBITS;
-    }
+    header.sh_type = type;
     return gelf_update_shdr(section->handle, &header) ||
            hl_fail(error, HL_ERROR_FAILED, "%s", elf_errmsg(-1));
 }
 
+static gboolean replace_contents(const Job *job, GPtrArray *keep, GError **error)
+{
+    const HlElfSection *section = job->section;
+    if (!job->contents)
+        return hl_fail(error, HL_ERROR_FAILED, "%s", job->error->message);
+    GBytes *contents = hl_object_relocate(job->file, section, job->contents);
+    g_ptr_array_add(keep, contents);
+    Elf_Data *data = elf_getdata(section->handle, NULL);
+    if (!data)
+        return hl_fail(error, HL_ERROR_FAILED, "%s: %s", section->name, elf_errmsg(-1));
+    data->d_buf = (void *)g_bytes_get_data(contents, &data->d_size);
+    data->d_type = ELF_T_BYTE;
+    return set_header(section, section->header.sh_type, error);
+}
+
 Dwarf *hl_dwarf_begin(HlElfFile *file, GPtrArray *keep, GError **error)
 {
+    g_autoptr(GArray) jobs = hl_array_new(Job);
+    g_array_set_clear_func(jobs, clear_job);
     for (guint i = 0; i < file->sections->len; i++) {
         const HlElfSection *section = hl_at(file->sections, HlElfSection, i);
-        if (((section->header.sh_flags & SHF_COMPRESSED) || section->relocations) &&
-            g_str_has_prefix(section->name, ".debug_") && !prepare_section(file, section, keep, error))
+        if (!((section->header.sh_flags & SHF_COMPRESSED) || section->relocations) ||
+            !g_str_has_prefix(section->name, ".debug_"))
+            continue;
+        if (is_needed(section->name))
+            hl_push(jobs, Job, file, section);
+        else if (!set_header(section, SHT_NOBITS, error))
             return NULL;
     }
+    if (jobs->len > 0)
+        inflate_sections(jobs);
+    for (guint i = 0; i < jobs->len; i++)
+        if (!replace_contents(hl_at(jobs, Job, i), keep, error))
+            return NULL;
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (!dwarf)
         hl_fail(error, HL_ERROR_FAILED, "%s", dwarf_errmsg(-1));

@@ -79,7 +79,9 @@ GArray *hl_unit_nodes(HlDwarf *dwarf, HlUnit *unit)
         const HlDwarfSections *sections = sections_of(dwarf, &unit->die);
         guint64 offset = dwarf_dieoffset(&unit->die) - dwarf_cuoffset(&unit->die);
         unit->nodes = hl_array_new(HlDieNode);
-        if (!hl_scan_unit(sections->info, sections->abbrev, offset, unit->nodes))
+        gboolean is_whole = hl_scan_unit(sections->info, sections->abbrev, offset, unit->nodes);
+        dwarf->is_damaged |= !is_whole;
+        if (!is_whole)
             hl_warn(dwarf->module->context->sink, "debug-info",
                     "part of the debug info of %s is damaged, so some inlined functions are missing\nbuild "
                     "or copy it again",

@@ -34,6 +34,7 @@ struct HlDwarf {
     GHashTable *bodies;    /* HlBody by its HlDieNode */
     HlLinePool pool;
     HlDwarfSummary summary;
+    gboolean is_damaged; /* in a unit that has been scanned */
 };
 
 HlUnit *hl_dwarf_unit(HlDwarf *dwarf, Dwarf_CU *cu);
@@ -53,3 +54,6 @@ const char *hl_die_file(HlDwarf *dwarf, Dwarf_Die *die, unsigned attribute);
 
 /* The function of a subprogram or an inlined call that lies in `unit`. */
 const HlFunction *hl_dwarf_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die);
+
+/* Only its name, and a closure's without the line. That takes no line table. */
+const char *hl_dwarf_function_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, GStringChunk *strings);

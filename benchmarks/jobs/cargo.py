@@ -1,0 +1,24 @@
+"""A function of a Cargo project that is already built, beside cargo-show-asm."""
+
+import os
+import shutil
+from pathlib import Path
+
+from benchmarks.measure import DEV_CACHE, HOTLOUPE, ROOT, Command, race, ratio, run_once
+
+FUNCTION = "reserved"
+
+
+def run(folder: Path) -> None:
+    project = folder / "brackets"
+    shutil.copytree(ROOT / "examples/brackets", project, ignore=shutil.ignore_patterns("target"))
+    env = {"PATH": f"{DEV_CACHE / 'bin'}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(folder / "cache")}
+    contenders: dict[str, list[Command]] = {
+        "hotloupe asm": [[HOTLOUPE, "asm", FUNCTION]],
+        "cargo asm --rust": [["cargo", "asm", "--lib", "--rust", FUNCTION, "0"]],
+    }
+    for commands in contenders.values():
+        run_once(commands, project, env)
+    ours, theirs = race("A function in a built Cargo project", contenders, project, 15, env).values()
+    ratio("time", ours.wall, theirs.wall, "s")
+    ratio("CPU time", ours.cpu, theirs.cpu, "s")
