@@ -2,6 +2,7 @@
 #include "base/compressed.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/units.h"
 
 #include <libdeflate.h>
@@ -97,15 +98,16 @@ GBytes *hl_decompress(GBytes *bytes, guint64 limit, HlWholeness *wholeness, GErr
     for (guint i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (size < strlen(formats[i].magic) || memcmp(data, formats[i].magic, strlen(formats[i].magic)) != 0)
             continue;
-        Output out = {.limit = limit};
+        Output out = {.limit = MIN(limit, hl_expansion_limit(size))};
         Outcome outcome = formats[i].inflate(data, size, &out);
         g_autoptr(GBytes) contents = g_bytes_new_take(out.bytes, out.size);
         if (wholeness && outcome == ENDS_EARLY)
             *wholeness = HL_CUT_OFF;
-        if (out.is_too_large || out.size > limit)
+        if (out.is_too_large || out.size > out.limit)
             hl_fail(error, HL_ERROR_FAILED,
-                    "its %s contents are larger than the limit of %s, or than free memory", formats[i].name,
-                    hl_format_bytes((double)limit).text);
+                    "its %s contents are larger than the limit of %s, or than free memory\n"
+                    "if you trust it, unpack it first",
+                    formats[i].name, hl_format_bytes((double)out.limit).text);
         else if (outcome == DAMAGED || (outcome == ENDS_EARLY && !wholeness))
             hl_fail(error, HL_ERROR_FAILED, "its %s stream is cut off or damaged\ncopy it again",
                     formats[i].name);

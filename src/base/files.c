@@ -4,66 +4,125 @@
 #include "base/error.h"
 #include "base/units.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static GBytes *map_descriptor(int fd, const char *path, guint64 limit, gint64 *modified, GError **error)
+static gboolean is_readable(const struct stat *status, const char *path, guint64 limit, GError **error)
+{
+    if (!S_ISREG(status->st_mode))
+        return hl_fail(error, HL_ERROR_FAILED, "%s is %s", path,
+                       S_ISDIR(status->st_mode) ? "a folder, not a file" : "not a regular file");
+    return (guint64)status->st_size <= limit ||
+           hl_fail(error, HL_ERROR_FAILED, "%s is larger than the limit of %s", path,
+                   hl_format_bytes((double)limit).text);
+}
+
+static GBytes *copy_descriptor(int fd, gsize size, const char *path, GError **error)
+{
+    g_autofree char *bytes = g_malloc(size);
+    gsize done = 0;
+    for (gssize more; done < size && (more = read(fd, bytes + done, size - done)) != 0; done += (gsize)more) {
+        if (more < 0) {
+            hl_fail_errno(error, "cannot read %s", path);
+            return NULL;
+        }
+    }
+    return g_bytes_new_take(g_steal_pointer(&bytes), done);
+}
+
+static GBytes *load_descriptor(int fd, const char *path, guint64 limit, guint64 most_copied, gint64 *modified,
+                               GError **error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0) {
         hl_fail_errno(error, "cannot read %s", path);
         return NULL;
     }
-    if (!S_ISREG(status.st_mode)) {
-        hl_fail(error, HL_ERROR_FAILED, "%s is %s", path,
-                S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+    if (!is_readable(&status, path, limit, error))
         return NULL;
-    }
-    if ((guint64)status.st_size > limit) {
-        hl_fail(error, HL_ERROR_FAILED, "%s is larger than the limit of %s", path,
-                hl_format_bytes((double)limit).text);
-        return NULL;
-    }
     if (modified)
         *modified = status.st_mtim.tv_sec * (gint64)HL_NS_PER_SECOND + status.st_mtim.tv_nsec;
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, TRUE, error);
+    if ((guint64)status.st_size <= most_copied)
+        return copy_descriptor(fd, (gsize)status.st_size, path, error);
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, TRUE, NULL);
+    if (!file)
+        hl_fail_errno(error, "cannot read %s", path);
     return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 
-GBytes *hl_map_file(const char *path, guint64 limit, gint64 *modified, GError **error)
+GBytes *hl_load_file(const char *path, guint64 limit, guint64 most_copied, gint64 *modified, GError **error)
 {
-    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    /* Merely opening a device may do something. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !is_readable(&status, path, limit, error))
+        return NULL;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0) {
         hl_fail_errno(error, "cannot open %s", path);
         return NULL;
     }
-    GBytes *bytes = map_descriptor(fd, path, limit, modified, error);
+    GBytes *bytes = load_descriptor(fd, path, limit, most_copied, modified, error);
     close(fd);
     return bytes;
 }
 
+GBytes *hl_map_file(const char *path, guint64 limit, gint64 *modified, GError **error)
+{
+    return hl_load_file(path, limit, 0, modified, error);
+}
+
+/* The file to replace, at the end of any links; NULL for a device, a pipe, or a descriptor by its name. */
+static char *replaceable_file(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return g_strdup(path);
+    gboolean is_descriptor = hl_path_is_under(path, "/dev") || hl_path_is_under(path, "/proc");
+    return !is_descriptor && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
+}
+
+static gboolean write_stream(FILE *stream, const void *data, gsize size)
+{
+    return fwrite(data, 1, size, stream) == size && fflush(stream) == 0;
+}
+
+static gboolean replace_file(const char *file, const void *data, gsize size)
+{
+    g_autofree char *draft = g_strconcat(file, ".XXXXXX", NULL);
+    struct stat old;
+    int fd =
+        g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, stat(file, &old) == 0 ? (int)old.st_mode & 0777 : 0666);
+    FILE *stream = fd >= 0 ? fdopen(fd, "w") : NULL;
+    if (!stream)
+        return FALSE;
+    gboolean is_written = write_stream(stream, data, size) && fsync(fd) == 0 && rename(draft, file) == 0;
+    int cause = errno;
+    (void)fclose(stream);
+    if (!is_written)
+        unlink(draft);
+    errno = cause;
+    return is_written;
+}
+
 gboolean hl_write_file(const char *path, const void *data, gsize size, GError **error)
 {
-    gboolean is_stdout = strcmp(path, "-") == 0;
-    struct stat status;
-    if (!is_stdout && (lstat(path, &status) != 0 || S_ISREG(status.st_mode))) {
-        g_autoptr(GError) cause = NULL;
-        return g_file_set_contents(path, data, (gssize)size, &cause) ||
-               hl_fail(error, HL_ERROR_FAILED, "cannot write %s: %s", path, cause->message);
-    }
-    /* A device, pipe or link (/dev/stdout) must be written through, not replaced. */
-    FILE *stream = is_stdout ? stdout : fopen(path, "we");
-    if (!stream)
-        return hl_fail_errno(error, "cannot write %s", path);
-    gboolean written = fwrite(data, 1, size, stream) == size;
-    written &= (is_stdout ? fflush(stream) : fclose(stream)) == 0;
-    return written || hl_fail_errno(error, "cannot write %s", is_stdout ? "to standard output" : path);
+    if (strcmp(path, "-") == 0)
+        return write_stream(stdout, data, size) || hl_fail_errno(error, "cannot write to standard output");
+    g_autofree char *file = replaceable_file(path);
+    FILE *stream = file ? NULL : fopen(path, "we");
+    gboolean is_written = file ? replace_file(file, data, size) : stream && write_stream(stream, data, size);
+    if (!is_written)
+        hl_fail_errno(error, "cannot write %s", path);
+    if (stream)
+        (void)fclose(stream);
+    return is_written;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)

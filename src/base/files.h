@@ -7,6 +7,9 @@
  * `modified` may be NULL; it gets the file's time in nanoseconds. */
 GBytes *hl_map_file(const char *path, guint64 limit, gint64 *modified, GError **error);
 
+/* The same, but a file of up to `most_copied` bytes is copied, so that it may be rewritten meanwhile. */
+GBytes *hl_load_file(const char *path, guint64 limit, guint64 most_copied, gint64 *modified, GError **error);
+
 /* Replaces `path` only once all of `data` is on disk. "-" is standard output. */
 gboolean hl_write_file(const char *path, const void *data, gsize size, GError **error);
 

@@ -10,5 +10,6 @@ core_sources += files(
   'settings_file.c',
   'sink.c',
   'spawn.c',
+  'spelling.c',
   'units.c',
 )

@@ -2,6 +2,7 @@
 #include "base/settings.h"
 
 #include "base/error.h"
+#include "base/spelling.h"
 
 const HlSetting hl_known_settings[] = {
     {"annotate.disassemblers", "zydis,llvm,capstone,objdump", HL_SETTING_TEXT,
@@ -34,7 +35,14 @@ const HlSetting *hl_setting_find(const char *key, GError **error)
     for (const HlSetting *setting = hl_known_settings; setting->key; setting++)
         if (g_ascii_strcasecmp(setting->key, key) == 0)
             return setting;
-    hl_fail(error, HL_ERROR_USAGE, "there is no setting '%s'\n`hotloupe config` lists them", key);
+    HlNearest nearest = {key};
+    for (const HlSetting *setting = hl_known_settings; setting->key; setting++) {
+        hl_nearest_offer(&nearest, setting->key, setting->key);
+        hl_nearest_offer(&nearest, setting->key, strchr(setting->key, '.') + 1);
+    }
+    hl_fail(error, HL_ERROR_USAGE, "there is no setting '%s'", key);
+    hl_nearest_suggest(&nearest, "", error);
+    hl_add_cure(error, HL_ERROR_USAGE, "`hotloupe config` lists them");
     return NULL;
 }
 

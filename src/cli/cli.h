@@ -38,6 +38,7 @@ struct HlCli {
     char **words;            /* from the command's name on */
     GArray *options;         /* HlOption */
     gboolean is_under_cargo; /* as `cargo hotloupe` */
+    gboolean is_completing;  /* hl_cli_parse only says what the last word could become */
 
     /* After hl_cli_parse. */
     char **operands;

@@ -43,8 +43,10 @@ static gboolean run(HlCli *cli, GError **error)
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&old, cli);
     hl_cli_add_html_option(cli);
+    hl_cli_add_embed_option(cli, &cli->context.withholds_local_source);
     if (!hl_cli_parse(cli, HL_SIDES, error))
         return FALSE;
+    cli->context.withholds_local_source &= cli->html_file != NULL;
     if (cli->operand_count == 1)
         return hl_fail(error, HL_ERROR_USAGE, "name both the old and the new recording, or neither");
     g_autoptr(GPtrArray) recordings = hl_store_recordings();

@@ -41,12 +41,20 @@ static gboolean write_recording(HlCli *cli, const HlReading *reading, const char
     /* The inputs are read until the end, and one of them may be the output. */
     g_autofree char *draft = g_strdup_printf("%s.%d.part", path, getpid());
     g_autoptr(HlSink) quiet = hl_sink_new_holding(cli->context.sink);
-    HlContext context = {quiet, cli->context.settings};
+    /* The writer withholds the text in the modules' place, as it keeps the checksum. */
+    HlContext context = {quiet, cli->context.settings, cli->context.withholds_local_source};
+    cli->context.withholds_local_source = FALSE;
+    unlink(draft);
     HlWriter *writer = hl_writer_new(draft, profile, embeds_source, &context, error);
     gboolean is_written = writer && hl_writer_finish(writer, error) &&
-                          hl_destination_claim(destination, &cli->context, error) &&
+                          hl_destination_claim(destination, error) &&
                           (rename(draft, path) == 0 || hl_fail_errno(error, "cannot write %s", path));
     unlink(draft);
+    if (is_written)
+        hl_destination_keep(destination, &cli->context);
+    const HlWarning *warning;
+    for (guint i = 0; (warning = hl_sink_warning(quiet, i)); i++)
+        hl_warn(cli->context.sink, warning->kind, "%s", warning->text);
     return is_written;
 }
 
@@ -63,6 +71,7 @@ static gboolean run(HlCli *cli, GError **error)
         {"no-embed-source", 0, NULL, "keep source text out of a .loupe file", HL_OPTION_FLAG, &omits_source},
     };
     hl_cli_add_options(cli, own);
+    hl_cli_add_embed_option(cli, &cli->context.withholds_local_source);
     hl_profile_view_add_options(&view, cli);
     hl_cli_add_debug_options(cli);
     const HlExport *export = NULL;
@@ -88,6 +97,6 @@ const HlCommand hl_export_command = {
     .summary = "write a profile in another tool's format",
     .examples = "hotloupe export --to pprof -o cpu.pb.gz\n"
                 "hotloupe export --to folded | flamegraph.pl > cpu.svg\n"
-                "hotloupe export perf.data --to loupe -o run.loupe   # make it stand alone",
+                "hotloupe export perf.data --embed-source -o run.loupe   # make it stand alone",
     .run = run,
 };

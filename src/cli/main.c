@@ -2,8 +2,11 @@
 #include "base/arrays.h"
 #include "base/files.h"
 #include "base/settings_file.h"
+#include "base/spelling.h"
 #include "cli/options.h"
 #include "target/cargo/helper.h"
+
+#include <unistd.h>
 
 const HlCommand *const hl_commands[] = {
     &hl_cpu_command,    &hl_heap_command, &hl_report_command, &hl_annotate_command, &hl_asm_command,
@@ -23,17 +26,62 @@ static void show_message(HlSayLevel level, const char *text, gpointer data)
 static const HlCommand *find_command(const char *name, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
+    HlNearest nearest = {name};
     for (const HlCommand *const *command = hl_commands; *command; command++) {
         if (strcmp((*command)->name, name) == 0)
             return *command;
+        hl_nearest_offer(&nearest, (*command)->name, (*command)->name);
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*command)->name);
     }
-    if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+    if (g_file_test(name, G_FILE_TEST_IS_REGULAR)) {
         hl_fail(error, HL_ERROR_USAGE,
                 "a command must come first\nto see where its time goes: hotloupe cpu %s", name);
-    else
-        hl_fail(error, HL_ERROR_USAGE, "there is no command '%s'\nthe commands are: %s", name, names->str);
+        return NULL;
+    }
+    hl_fail(error, HL_ERROR_USAGE, "there is no command '%s'", name);
+    hl_nearest_suggest(&nearest, "", error);
+    hl_add_cure(error, HL_ERROR_USAGE, "the commands are: %s", names->str);
     return NULL;
+}
+
+static gboolean complete(HlCli *cli, char **words, GError **error)
+{
+    cli->page = hl_cli_new_page(cli, stdout);
+    cli->words = words;
+    cli->is_completing = TRUE;
+    if (!words[1] || (strcmp(words[0], "help") == 0 && !words[2]))
+        hl_complete_command(cli, words[words[1] != NULL]);
+    else if ((cli->command = find_command(words[0], NULL)))
+        cli->command->run(cli, error);
+    return hl_write_file("-", cli->page->text->str, cli->page->text->len, NULL);
+}
+
+static void do_nothing(int number)
+{
+}
+
+/* A write must fail, and not end us. Unlike SIG_IGN, a handler is not handed down to the programs we start.
+ */
+static void survive(int number)
+{
+    if (signal(number, do_nothing) == SIG_IGN)
+        (void)signal(number, SIG_IGN);
+}
+
+static int failure_status(const HlCli *cli)
+{
+    return cli->command && cli->command->runs_program ? HL_EXIT_RECORDER_FAILED : HL_EXIT_FAILED;
+}
+
+/* GLib would abort. Nothing here may allocate. */
+static void stop_for_memory(const char *domain, GLogLevelFlags level, const char *text, gpointer cli)
+{
+    if (!strstr(text, "allocat") && !strstr(text, "overflow")) {
+        g_log_default_handler(domain, level, text, NULL);
+        return;
+    }
+    (void)fputs("hotloupe: out of memory\n  use a smaller profile, or allow more memory\n", stderr);
+    _exit(failure_status(cli));
 }
 
 static gboolean run(HlCli *cli, char **words, GError **error)
@@ -43,6 +91,8 @@ static gboolean run(HlCli *cli, char **words, GError **error)
         return hl_cargo_helper_run(words, error);
     /* Cargo passes the subcommand's name on. */
     words += cli->is_under_cargo && g_strcmp0(words[0], "hotloupe") == 0;
+    if (g_strcmp0(words[0], "--complete") == 0 && words[1])
+        return complete(cli, words + 1, error);
     const char *first = words[0] ? words[0] : "help";
     gboolean asks_help =
         strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
@@ -60,6 +110,8 @@ static gboolean run(HlCli *cli, char **words, GError **error)
     }
     cli->words = words;
     cli->command = find_command(words[0], error);
+    if (cli->command && cli->command->runs_program)
+        survive(SIGPIPE);
     return cli->command && hl_settings_load(cli->context.settings, cli->context.sink, error) &&
            cli->command->run(cli, error) && hl_cli_show(cli, error);
 }
@@ -73,10 +125,8 @@ static int report_failure(const HlCli *cli, const GError *error)
     hl_cli_complain(cli, "", HL_HOT, text);
     if (is_usage)
         return HL_EXIT_USAGE;
-    if (!cli->command || !cli->command->runs_program)
-        return HL_EXIT_FAILED;
     return cli->status == HL_EXIT_CANNOT_RUN || cli->status == HL_EXIT_NO_PROGRAM ? cli->status
-                                                                                  : HL_EXIT_RECORDER_FAILED;
+                                                                                  : failure_status(cli);
 }
 
 int main(int argc, char **argv)
@@ -87,6 +137,8 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     cli.is_under_cargo = argc > 0 && strcmp(hl_path_base(argv[0]), "cargo-hotloupe") == 0;
     cli.context = (HlContext){sink, settings};
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, stop_for_memory, &cli);
+    survive(SIGXFSZ);
     if (!run(&cli, argv + (argc > 0), &error) && error)
         cli.status = report_failure(&cli, error);
     g_clear_pointer(&cli.page, hl_page_free);

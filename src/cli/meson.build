@@ -15,6 +15,7 @@ cli_sources += files(
   'bench/managed.c',
   'bench/targets.c',
   'building.c',
+  'complete.c',
   'config.c',
   'cpu.c',
   'diff.c',

@@ -3,6 +3,7 @@
 
 #include "base/arrays.h"
 #include "base/files.h"
+#include "base/spelling.h"
 #include "base/units.h"
 
 #include <getopt.h>
@@ -102,6 +103,20 @@ static void describe_options(const HlCli *cli, GString *letters, GArray *names)
     hl_push(names, struct option, NULL);
 }
 
+static gboolean fail_unknown(const HlCli *cli, const char *word, GError **error)
+{
+    const char *name = word + strspn(word, "-");
+    g_autofree char *typed = g_strndup(name, strcspn(name, "="));
+    HlNearest nearest = {typed};
+    for (guint i = 0; strlen(typed) > 2 && i < cli->options->len; i++) {
+        const char *known = hl_at(cli->options, HlOption, i)->name;
+        hl_nearest_offer(&nearest, known, g_str_has_prefix(known, typed) ? typed : known);
+    }
+    hl_fail(error, HL_ERROR_USAGE, "unknown option %s", word);
+    hl_nearest_suggest(&nearest, "--", error);
+    return FALSE;
+}
+
 static gboolean parse_words(HlCli *cli, GPtrArray *operands, GError **error)
 {
     g_autoptr(GString) letters = g_string_new(cli->command->runs_program ? "+:" : "-:");
@@ -118,8 +133,8 @@ static gboolean parse_words(HlCli *cli, GPtrArray *operands, GError **error)
         } else if (code == OPERAND_CODE) {
             g_ptr_array_add(operands, optarg);
         } else if (!option) {
-            return hl_fail(error, HL_ERROR_USAGE, code == ':' ? "%s needs a value" : "unknown option %s",
-                           word);
+            return code == ':' ? hl_fail(error, HL_ERROR_USAGE, "%s needs a value", word)
+                               : fail_unknown(cli, word, error);
         } else if (!take_value(cli, option, optarg, error)) {
             g_prefix_error(error, "--%s: ", option->name);
             return FALSE;
@@ -198,6 +213,10 @@ gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)
         {"help", 'h', NULL, "show this help", HL_OPTION_FLAG, &wants_help},
     };
     hl_cli_add_options(cli, common);
+    if (cli->is_completing) {
+        hl_complete_word(cli);
+        return FALSE;
+    }
     GPtrArray *operands = g_ptr_array_new();
     gboolean is_parsed = parse_words(cli, operands, error);
     cli->operand_count = operands->len;

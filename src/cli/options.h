@@ -42,8 +42,12 @@ void hl_cli_add_html_option(HlCli *cli);
 /* Fails if writing to `path` would replace one of the operands. */
 gboolean hl_cli_spares_inputs(const HlCli *cli, const char *path, GError **error);
 
-/* Also gives FALSE, with no error, when it has shown the help. */
+/* Also gives FALSE, with no error, when it has shown the help or completed a word. */
 gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error);
+
+/* These add to the page what a shell may offer. */
+void hl_complete_command(HlCli *cli, const char *typed);
+void hl_complete_word(HlCli *cli);
 
 /* The help of the whole program, onto the page. */
 void hl_put_overview(HlPage *page);

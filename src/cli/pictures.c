@@ -67,6 +67,7 @@ static gboolean run_html(HlCli *cli, GError **error)
          &omits_code},
     };
     hl_cli_add_options(cli, own);
+    hl_cli_add_embed_option(cli, &cli->context.withholds_local_source);
     if (!open_view(cli, &view, error))
         return FALSE;
     g_autoptr(HlDisassembler) disassembler =

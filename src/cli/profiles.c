@@ -33,6 +33,14 @@ void hl_profile_view_add_options(HlProfileView *view, HlCli *cli)
     hl_cli_add_options(cli, options);
 }
 
+void hl_cli_add_embed_option(HlCli *cli, gboolean *withholds)
+{
+    *withholds = TRUE;
+    hl_push(cli->options, HlOption, "embed-source", 0, NULL,
+            "also embed source files from this machine, which\nthe profile only names", HL_OPTION_CONSTANT,
+            withholds, FALSE);
+}
+
 static gboolean compile(const char *option, const char *text, GRegex **pattern, GError **error)
 {
     g_autoptr(GError) cause = NULL;

@@ -23,5 +23,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlProfileView, hl_profile_view_clear)
 
 void hl_profile_view_add_options(HlProfileView *view, HlCli *cli);
 
+/* --embed-source, for a command that writes a page or a recording. Without it, `*withholds` is TRUE. */
+void hl_cli_add_embed_option(HlCli *cli, gboolean *withholds);
+
 /* Merges `files`, or takes the newest recording if there are none; reads it, and says what is doubtful. */
 gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *files, GError **error);

@@ -88,11 +88,17 @@ static HlCursor cursor_of(GBytes *bytes)
 
 static const HlImporter *find_importer(HlCursor bytes, const char *name, GError **error)
 {
+    g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) names = g_string_new("its own recordings (.loupe)");
     for (guint i = 0; i < G_N_ELEMENTS(importers); i++) {
         if (importers[i]->recognises(bytes))
             return importers[i];
         g_string_append_printf(names, ", %s", importers[i]->name);
+    }
+    if (hl_take_line(&bytes, line) && line->len > HL_MAX_LINE_LENGTH) {
+        hl_fail_long_line(error);
+        g_prefix_error(error, "cannot read %s: ", name);
+        return NULL;
     }
     hl_fail(error, HL_ERROR_FAILED, "%s is %s\nhotloupe reads %s\n`hotloupe cpu PROGRAM` makes a recording",
             name, bytes.size ? "in no format that hotloupe knows" : "empty", names->str);
@@ -112,8 +118,15 @@ static HlProfile *run_importer(const HlImporter *importer, HlImport import, gboo
     import.line = line;
     profile->run.complete = (guint64)is_whole;
     hl_say(import.context->sink, HL_SAY_DETAIL, "reading %s as %s", import.name, importer->name);
-    if (!importer->read(&import, error)) {
-        g_prefix_error(error, "cannot read %s as %s: ", import.name, importer->name);
+    g_autoptr(GError) cause = NULL;
+    if (importer->read(&import, &cause) && !import.refusal) {
+        hl_profile_resolve(profile);
+        hl_check_profile(profile, &cause);
+    }
+    g_autoptr(GError) refusal = import.refusal;
+    if (refusal || cause) {
+        g_propagate_prefixed_error(error, refusal ? g_steal_pointer(&refusal) : g_steal_pointer(&cause),
+                                   "cannot read %s as %s: ", import.name, importer->name);
         return NULL;
     }
     if (import.bad_lines)
@@ -125,18 +138,13 @@ static HlProfile *run_importer(const HlImporter *importer, HlImport import, gboo
         hl_profile_add_metric(profile, "samples", "count");
     if (profile->samples->len == 0)
         hl_warn(import.context->sink, "no-samples", "%s holds no samples", import.name);
-    hl_profile_resolve(profile);
     return g_steal_pointer(&profile);
 }
 
-HlProfile *hl_profile_open(const char *path, const HlContext *context, GError **error)
+HlProfile *hl_profile_open_bytes(GBytes *stored, const char *name, gint64 modified, const HlContext *context,
+                                 GError **error)
 {
-    HlImport import = {strcmp(path, "-") == 0 ? "standard input" : path, .context = context};
-    g_autoptr(GBytes) stored = read_input(path, import.name, &import.modified, error);
-    if (!stored)
-        return NULL;
-    if (import.modified && hl_is_recording(cursor_of(stored)))
-        return hl_recording_read(path, context, error);
+    HlImport import = {name, .modified = modified, .context = context};
     HlWholeness wholeness = HL_WHOLE;
     g_autoptr(GBytes) inflated = hl_decompress(stored, HL_MAX_INFLATED_INPUT_SIZE, &wholeness, error);
     g_autoptr(GBytes) bytes = inflated ? without_byte_order_mark(inflated, error) : NULL;
@@ -153,4 +161,14 @@ HlProfile *hl_profile_open(const char *path, const HlContext *context, GError **
         hl_fail(error, HL_ERROR_FAILED, "%s is cut off before anything that can be read\ncopy it again",
                 import.name);
     return importer ? run_importer(importer, import, wholeness == HL_WHOLE, error) : NULL;
+}
+
+HlProfile *hl_profile_open(const char *path, const HlContext *context, GError **error)
+{
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    gint64 modified = 0;
+    g_autoptr(GBytes) stored = read_input(path, name, &modified, error);
+    if (stored && modified && hl_is_recording(cursor_of(stored)))
+        return hl_recording_read(path, context, error);
+    return stored ? hl_profile_open_bytes(stored, name, modified, context, error) : NULL;
 }

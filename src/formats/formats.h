@@ -3,12 +3,12 @@
 
 #include "profile/reading.h"
 
-/* No file is read whose contents, once inflated, are larger. */
-#define HL_MAX_INPUT_SIZE ((guint64)64 << 30)
-#define HL_MAX_INFLATED_INPUT_SIZE ((guint64)4 << 30)
-
 /* A recording or any format that we import, told by its contents; "-" is standard input. It is resolved. */
 HlProfile *hl_profile_open(const char *path, const HlContext *context, GError **error);
+
+/* The same for a file's contents. `modified` is its time in nanoseconds, or 0. */
+HlProfile *hl_profile_open_bytes(GBytes *stored, const char *name, gint64 modified, const HlContext *context,
+                                 GError **error);
 
 typedef struct {
     const char *name;

@@ -1,6 +1,7 @@
 /* Interns frames by name, and hands out lines. */
 #include "formats/import.h"
 
+#include "base/units.h"
 #include "module/names.h"
 #include "module/origin.h"
 
@@ -52,21 +53,28 @@ static HlFunction name_function(HlImport *import, const HlNamedFrame *frame)
     return function;
 }
 
-static void append_key(GString *key, const char *text)
+static void append_key(HlImport *import, const char *text)
 {
-    g_string_append_c(text ? g_string_append(key, text) : key, '\n');
+    if (import->refusal || !hl_check_name(text, &import->refusal))
+        return;
+    gsize length = text ? strlen(text) : 0;
+    g_string_append_c(g_string_append_len(import->key, text, (gssize)length), '\n');
+    if ((import->expanded += length + 1) > hl_expansion_limit(import->bytes.size))
+        hl_fail_expansion(import->bytes.size, &import->refusal);
 }
 
 guint32 hl_import_location(HlImport *import, const HlNamedFrame *frames, guint count)
 {
     GString *key = g_string_truncate(import->key, 0);
     for (guint i = 0; i < count; i++) {
-        append_key(key, frames[i].name);
-        append_key(key, frames[i].module);
-        append_key(key, frames[i].file);
+        append_key(import, frames[i].name);
+        append_key(import, frames[i].module);
+        append_key(import, frames[i].file);
         if (frames[i].line)
             g_string_append_printf(key, "%u\n", frames[i].line);
     }
+    if (import->refusal)
+        return hl_profile_intern_name(import->profile, "[unknown]");
     guint32 id = GPOINTER_TO_UINT(g_hash_table_lookup(import->locations, key->str));
     if (id)
         return id - 1;
@@ -146,19 +154,28 @@ char *hl_take_line(HlCursor *text, GString *line)
     if (!start)
         return NULL;
     gsize length = 0;
-    while (length < left && start[length] != '\n' && start[length] != '\r')
+    while (length < MIN(left, HL_MAX_LINE_LENGTH + 1) && start[length] != '\n' && start[length] != '\r')
         length++;
     gboolean is_crlf = left - length >= 2 && memcmp(start + length, "\r\n", 2) == 0;
     hl_cursor_skip(text, MIN(left, length + 1 + is_crlf));
-    while (length > 0 && g_ascii_isspace(start[length - 1]))
+    while (length > 0 && length <= HL_MAX_LINE_LENGTH && g_ascii_isspace(start[length - 1]))
         length--;
     return g_string_append_len(g_string_truncate(line, 0), start, (gssize)length)->str;
+}
+
+void hl_fail_long_line(GError **error)
+{
+    hl_fail(error, HL_ERROR_FAILED, "it has a line longer than the limit of %s",
+            hl_format_bytes(HL_MAX_LINE_LENGTH).text);
 }
 
 char *hl_import_line(HlImport *import)
 {
     import->line_number++;
-    return hl_take_line(&import->bytes, import->line);
+    char *line = import->refusal ? NULL : hl_take_line(&import->bytes, import->line);
+    if (line && import->line->len > HL_MAX_LINE_LENGTH)
+        hl_fail_long_line(&import->refusal);
+    return import->refusal ? NULL : line;
 }
 
 void hl_import_reject_line(HlImport *import)

@@ -1,9 +1,7 @@
 /* What the readers of foreign formats share. */
 #pragma once
 
-#include "profile/profile.h"
-
-#define HL_MAX_METRICS 64
+#include "store/limits.h"
 
 /* One file being read into a profile. */
 typedef struct {
@@ -22,6 +20,8 @@ typedef struct {
     guint line_number;
     guint bad_lines;
     guint first_bad_line;
+    guint64 expanded; /* the bytes of all the names that frames have brought */
+    GError *refusal;  /* once a limit is passed; there are then no more lines, and frames have no names */
 } HlImport;
 
 typedef struct {
@@ -69,8 +69,11 @@ void hl_import_prefer(HlImport *import, guint32 metric);
 /* Counts times from the first sample. */
 void hl_import_settle_times(HlImport *import);
 
-/* The next line of `text`, without its ending or trailing spaces, in `line`; NULL after the last. */
+/* The next line of `text`, without its ending or trailing spaces, in `line`; NULL after the last. One that
+ * passes the limit is cut, just past that. */
 char *hl_take_line(HlCursor *text, GString *line);
+
+void hl_fail_long_line(GError **error);
 
 /* The same from the import's own bytes, counting. It may be changed, and lasts until the next call. */
 char *hl_import_line(HlImport *import);

@@ -96,6 +96,8 @@ HlSource *hl_module_source(HlModule *module, const char *path)
     if (path && module->ops->read_source &&
         !g_hash_table_lookup_extended(module->sources, path, NULL, &source)) {
         source = module->ops->read_source(module, path);
+        if (hl_source_is_withheld(source, module->context))
+            g_clear_pointer(&source, hl_source_free);
         g_hash_table_insert(module->sources, g_strdup(path), source);
     }
     return source;

@@ -3,11 +3,11 @@
 
 #include "base/arrays.h"
 #include "base/error.h"
+#include "base/spelling.h"
 #include "module/names.h"
 
 #define WORD_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 #define MAX_SUGGESTIONS 5
-#define MAX_COMPARED 64
 
 typedef enum { NO_MATCH, SUBSTRING, SUFFIX, FULL } Closeness;
 
@@ -186,23 +186,6 @@ gboolean hl_pattern_has_file(const HlPattern *pattern, const char *path)
     return g_str_has_suffix(path, pattern->file) && path[strlen(path) - strlen(pattern->file) - 1] == '/';
 }
 
-static guint edit_distance(const char *a, const char *b)
-{
-    guint row[MAX_COMPARED + 1];
-    size_t length = strnlen(b, MAX_COMPARED);
-    for (guint j = 0; j <= length; j++)
-        row[j] = j;
-    for (guint i = 0; a[i] && i < MAX_COMPARED; i++) {
-        guint diagonal = row[0]++;
-        for (guint j = 1; j <= length; j++) {
-            guint replaced = diagonal + (g_ascii_tolower(a[i]) != g_ascii_tolower(b[j - 1]));
-            diagonal = row[j];
-            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
 static const char *last_part(const char *name)
 {
     const char *separator = g_strrstr(name, "::");
@@ -226,8 +209,8 @@ void hl_pattern_fail(const HlPattern *pattern, GPtrArray *functions, const char 
     g_autoptr(GArray) near = hl_array_new(Suggestion);
     for (guint i = 0; i < functions->len; i++) {
         const HlFunction *function = functions->pdata[i];
-        guint distance = edit_distance(last_part(function->name), wanted);
-        if (distance <= MAX(2, strlen(wanted) / 3) && distance < strlen(wanted))
+        guint distance = hl_spelling_distance(last_part(function->name), wanted);
+        if (distance != HL_NOT_NEAR)
             hl_push(near, Suggestion, 2 * distance + (function->origin < HL_ORIGIN_PROGRAM) * 3,
                     function->name);
     }

@@ -15,14 +15,24 @@ HlSource *hl_source_new(GBytes *bytes)
 HlSource *hl_source_read(const char *path)
 {
     gint64 modified = 0;
-    g_autoptr(GBytes) mapped = hl_map_file(path, HL_MAX_SOURCE_SIZE, &modified, NULL);
-    if (!mapped)
-        return NULL;
     /* A copy, as editors rewrite files in place. */
-    g_autoptr(GBytes) bytes = g_bytes_new(g_bytes_get_data(mapped, NULL), g_bytes_get_size(mapped));
+    g_autoptr(GBytes) bytes = hl_load_file(path, HL_MAX_SOURCE_SIZE, HL_MAX_SOURCE_SIZE, &modified, NULL);
+    if (!bytes)
+        return NULL;
     HlSource *source = hl_source_new(bytes);
+    source->is_local = TRUE;
     source->modified = modified;
     return source;
+}
+
+gboolean hl_source_is_withheld(const HlSource *source, const HlContext *context)
+{
+    if (!source || !source->is_local || !context->withholds_local_source)
+        return FALSE;
+    hl_warn(context->sink, HL_SOURCE_WITHHELD,
+            "source text is left out, as it would come from files here and not from the profile\n"
+            "if you trust the profile, add --embed-source");
+    return TRUE;
 }
 
 void hl_source_free(HlSource *source)

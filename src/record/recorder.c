@@ -107,12 +107,17 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
         *result = (HlRecordResult){NULL, subject->exit_code, subject->signal};
         return TRUE;
     }
-    HlWriter *writer = options->is_unlisted || hl_destination_claim(destination, &inner, error)
+    HlWriter *writer = options->is_unlisted || hl_destination_claim(destination, error)
                            ? hl_writer_new(destination->path, profile, options->embeds_source, &inner, error)
                            : NULL;
+    if (writer && !options->is_unlisted)
+        hl_destination_keep(destination, &inner);
     follow(collector, state, &recording, writer);
-    if (!writer || !hl_writer_finish(writer, error))
+    if (!writer || !hl_writer_finish(writer, error)) {
+        hl_add_cure(error, HL_ERROR_FAILED, "%s; make room, or record elsewhere with -o FILE",
+                    writer ? "the file holds the run up to then" : "nothing was recorded");
         return FALSE;
+    }
     *result = (HlRecordResult){g_strdup(destination->path), subject->exit_code, subject->signal};
     return TRUE;
 }

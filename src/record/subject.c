@@ -30,8 +30,6 @@ static HlSubject *new_subject(void)
     for (guint i = 0; i < G_N_ELEMENTS(handled); i++)
         sigaddset(&signals, handled[i]);
     subject->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    /* A file size limit must fail the write, not end us. */
-    sigaddset(&signals, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &signals, &subject->old_mask);
     return subject;
 }
@@ -207,7 +205,6 @@ void hl_subject_free(HlSubject *subject)
         continue;
     handle_signals(subject);
     close_fd(&subject->signal_fd);
-    sigaddset(&subject->old_mask, SIGXFSZ);
     pthread_sigmask(SIG_SETMASK, &subject->old_mask, NULL);
     g_free(subject);
 }

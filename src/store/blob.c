@@ -112,22 +112,11 @@ GBytes *hl_packer_finish(HlPacker *packer)
     return blob;
 }
 
-GBytes *hl_blob_inflate(const void *blob, gsize size)
-{
-    unsigned long long inflated = ZSTD_getFrameContentSize(blob, size);
-    g_autofree void *bytes = inflated <= HL_MAX_BLOB_SIZE ? g_try_malloc(inflated + 1) : NULL;
-    if (!bytes || ZSTD_decompress(bytes, inflated, blob, size) != inflated)
-        return NULL;
-    return g_bytes_new_take(g_steal_pointer(&bytes), inflated);
-}
-
-HlUnpacker *hl_unpacker_new(const void *blob, gsize size)
+HlUnpacker *hl_unpacker_new(GBytes *bytes)
 {
     HlUnpacker *unpacker = g_new(HlUnpacker, 1);
-    *unpacker = (HlUnpacker){{.failed = true},
-                             hl_blob_inflate(blob, size),
-                             g_ptr_array_new(),
-                             g_ptr_array_new_with_free_func(g_free)};
+    *unpacker =
+        (HlUnpacker){{.failed = true}, bytes, g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free)};
     if (unpacker->bytes)
         unpacker->cursor =
             hl_cursor(g_bytes_get_data(unpacker->bytes, NULL), g_bytes_get_size(unpacker->bytes));

@@ -6,9 +6,6 @@
 
 #include "module/module.h"
 
-/* No blob is larger than this once inflated. */
-#define HL_MAX_BLOB_SIZE ((gsize)512 * 1000 * 1000)
-
 typedef struct HlPacker HlPacker;
 
 HlPacker *hl_packer_new(void);
@@ -29,9 +26,6 @@ void hl_pack_function(HlPacker *packer, const HlFunction *function);
 GBytes *hl_packer_finish(HlPacker *packer);
 GBytes *hl_packer_compress(HlPacker *packer, const void *bytes, gsize size);
 
-/* NULL if the blob is damaged or too large. */
-GBytes *hl_blob_inflate(const void *blob, gsize size);
-
 /* Reads numbers through `cursor`. What it gives points into the inflated blob or the unpacker. */
 typedef struct {
     HlCursor cursor;
@@ -40,8 +34,8 @@ typedef struct {
     GPtrArray *functions;
 } HlUnpacker;
 
-/* A blob that does not inflate gives a failed cursor. */
-HlUnpacker *hl_unpacker_new(const void *blob, gsize size);
+/* Takes the inflated blob. NULL gives a failed cursor. */
+HlUnpacker *hl_unpacker_new(GBytes *bytes);
 void hl_unpacker_free(HlUnpacker *unpacker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlUnpacker, hl_unpacker_free)
 

@@ -2,11 +2,23 @@
 #include "store/database.h"
 
 #include "base/files.h"
+#include "store/journal.h"
+#include "store/limits.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <zstd.h>
 
 #define APPLICATION_ID 0x4c4f5550 /* "LOUP" */
 #define APPLICATION_ID_OFFSET 68
 #define VERSION_OFFSET 60
+#define JOURNAL_MODE_OFFSET 19
+#define WRITE_AHEAD_MODE 2
 #define BUSY_TIMEOUT_MS 5000
+
+/* Of SQLite's virtual machine. A sound file takes about one for each byte at the most. */
+#define STEPS_PER_BYTE 20
+#define STEPS_PER_CHECK 1000
 
 #define NUMBER(field)                                \
     {                                                \
@@ -55,7 +67,7 @@ gboolean hl_is_recording(HlCursor head)
 static gboolean fail(const HlDatabase *database, GError **error)
 {
     int code = sqlite3_errcode(database->handle);
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR || code == SQLITE_INTERRUPT)
         return hl_database_damaged(database, sqlite3_errmsg(database->handle), error);
     int cause = sqlite3_system_errno(database->handle);
     return hl_fail(error, HL_ERROR_FAILED, "%s: %s", database->path,
@@ -107,34 +119,76 @@ static gboolean check_header(GBytes *bytes, const char *path, GError **error)
                                                    path, version, HL_FORMAT_VERSION);
 }
 
-/* A view or virtual table in a stranger's file could compute for ever. */
+/* A view, a virtual table or a computed column in a stranger's file could compute for ever. */
 static gboolean has_only_tables(HlDatabase *database, GError **error)
 {
-    g_autoptr(sqlite3_stmt) other = hl_database_query(
-        database, "SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index') OR rootpage = 0", NULL,
-        error);
-    return other && (sqlite3_step(other) == SQLITE_DONE ||
-                     hl_database_damaged(database, "it holds more than tables", error));
+    static const char *const others[] = {
+        "SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index') OR rootpage = 0",
+        "SELECT 1 FROM sqlite_master AS t, pragma_table_xinfo(t.name) WHERE hidden"};
+    for (guint i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autoptr(sqlite3_stmt) other = hl_database_query(database, others[i], NULL, error);
+        if (!other)
+            return FALSE;
+        if (sqlite3_step(other) != SQLITE_DONE)
+            return hl_database_damaged(database, "it holds more than tables", error);
+    }
+    return TRUE;
 }
 
-static gboolean distrust(HlDatabase *database, GError **error)
+/* Pages that refer to one another many times can hold more rows than the file has bytes. */
+static int has_worked_too_long(gpointer data)
 {
+    HlDatabase *database = data;
+    return (database->steps += STEPS_PER_CHECK) > STEPS_PER_BYTE * MAX(database->size, 1000000);
+}
+
+static gboolean distrust(HlDatabase *database, GBytes *bytes, GError **error)
+{
+    database->size = g_bytes_get_size(bytes);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_drop_modules(database->handle, NULL);
+    sqlite3_progress_handler(database->handle, STEPS_PER_CHECK, has_worked_too_long, database);
     return hl_database_run(database, "PRAGMA cell_size_check = ON", NULL, error) &&
+           hl_database_run(database, "PRAGMA temp_store = MEMORY", NULL, error) &&
            has_only_tables(database, error);
+}
+
+/* Even to read, SQLite makes files beside a database that has a write-ahead log, and opens any journal. */
+static gboolean check_neighbours(GBytes *bytes, const char *path, const char *log, const char *journal,
+                                 GError **error)
+{
+    HlCursor mode =
+        hl_cursor_at(hl_cursor(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)), JOURNAL_MODE_OFFSET);
+    if (hl_cursor_u8(&mode) == WRITE_AHEAD_MODE || g_file_test(log, G_FILE_TEST_EXISTS))
+        return hl_fail(
+            error, HL_ERROR_FAILED,
+            "%s has a write-ahead log, which hotloupe never makes\nif you trust it, open it in sqlite3 "
+            "and say PRAGMA journal_mode=DELETE;",
+            path);
+    struct stat status;
+    return stat(journal, &status) != 0 || S_ISREG(status.st_mode) ||
+           hl_fail(error, HL_ERROR_FAILED, "%s is not a regular file\nremove it", journal);
 }
 
 HlDatabase *hl_database_open(const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = hl_map_file(path, G_MAXUINT64, NULL, error);
-    if (!bytes || !check_header(bytes, path, error))
+    g_autoptr(GBytes) bytes = hl_map_file(path, HL_MAX_INPUT_SIZE, NULL, error);
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *log = g_strconcat(real ? real : path, "-wal", NULL);
+    g_autofree char *journal = g_strconcat(real ? real : path, HL_JOURNAL_SUFFIX, NULL);
+    if (!bytes || !check_header(bytes, path, error) || !check_neighbours(bytes, path, log, journal, error))
         return NULL;
-    /* Only a recorder killed in the middle of a commit leaves a journal, which SQLite must roll back. */
-    g_autofree char *journal = g_strconcat(path, "-journal", NULL);
-    g_autoptr(HlDatabase) database = open_database(
-        path, g_file_test(journal, G_FILE_TEST_EXISTS) ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, error);
-    return database && distrust(database, error) ? g_steal_pointer(&database) : NULL;
+    g_autoptr(HlDatabase) database = open_database(path, SQLITE_OPEN_READONLY, error);
+    if (!database)
+        return NULL;
+    if (sqlite3_exec(database->handle, "PRAGMA user_version", NULL, NULL, NULL) == SQLITE_OK ||
+        sqlite3_extended_errcode(database->handle) != SQLITE_READONLY_ROLLBACK)
+        return distrust(database, bytes, error) ? g_steal_pointer(&database) : NULL;
+    g_autoptr(GBytes) undo = hl_map_file(journal, HL_MAX_INPUT_SIZE, NULL, error);
+    g_autoptr(GBytes) before = undo ? hl_journal_undo(bytes, undo) : NULL;
+    return before ? hl_database_open_bytes(before, path, error) : NULL;
 }
 
 HlDatabase *hl_database_open_bytes(GBytes *bytes, const char *name, GError **error)
@@ -148,8 +202,22 @@ HlDatabase *hl_database_open_bytes(GBytes *bytes, const char *name, GError **err
     gboolean is_open = sqlite3_open(":memory:", &database->handle) == SQLITE_OK &&
                        sqlite3_deserialize(database->handle, "main", (guint8 *)g_bytes_get_data(bytes, NULL),
                                            size, size, SQLITE_DESERIALIZE_READONLY) == SQLITE_OK;
-    return (is_open || fail(database, error)) && distrust(database, error) ? g_steal_pointer(&database)
-                                                                           : NULL;
+    return (is_open || fail(database, error)) && distrust(database, bytes, error) ? g_steal_pointer(&database)
+                                                                                  : NULL;
+}
+
+GBytes *hl_database_inflate(HlDatabase *database, sqlite3_stmt *row, int column, gsize limit)
+{
+    const void *blob = sqlite3_column_blob(row, column);
+    gsize stored = (gsize)sqlite3_column_bytes(row, column);
+    unsigned long long size = ZSTD_getFrameContentSize(blob, stored);
+    if (size > limit)
+        return NULL;
+    database->is_too_large |= (database->inflated += size) > hl_expansion_limit(database->size);
+    g_autofree void *bytes = database->is_too_large ? NULL : g_malloc(size + 1);
+    if (!bytes || ZSTD_decompress(bytes, size, blob, stored) != size)
+        return NULL;
+    return g_bytes_new_take(g_steal_pointer(&bytes), size);
 }
 
 HlDatabase *hl_database_ref(HlDatabase *database)

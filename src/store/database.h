@@ -11,6 +11,12 @@ typedef struct {
     sqlite3 *handle;
     char *path;
     GBytes *bytes; /* of one that is in memory */
+
+    /* Of one that is read: what it costs must be in proportion to its size. */
+    guint64 size;
+    guint64 inflated;
+    guint64 steps;
+    gboolean is_too_large;
 } HlDatabase;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
@@ -49,6 +55,12 @@ static inline const char *hl_column_text(sqlite3_stmt *row, int column)
 {
     return (const char *)sqlite3_column_text(row, column);
 }
+
+#define HL_MAX_BLOB_SIZE ((gsize)512 * 1000 * 1000)
+
+/* The contents of a blob; NULL if it is damaged, or larger than `limit` or than the file may yet expand to.
+ */
+GBytes *hl_database_inflate(HlDatabase *database, sqlite3_stmt *row, int column, gsize limit);
 
 /* Sets the error for a file that cannot be read, and returns FALSE. */
 gboolean hl_database_damaged(const HlDatabase *database, const char *what, GError **error);

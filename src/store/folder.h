@@ -9,7 +9,9 @@
 typedef struct {
     char *path;
     gboolean is_named; /* by the user */
-    gboolean is_claimed;
+    gboolean has_moved_old;
+    gboolean is_kept;
+    int fd; /* holds the lock that tells other recorders to leave the file alone; or -1 */
 } HlDestination;
 
 /* Makes ./.hotloupe, which ignores itself in git, if it is not there. */
@@ -18,9 +20,13 @@ gboolean hl_store_make_folder(GError **error);
 /* Checks that a recording can be written, and changes no existing file. `named` may be NULL. */
 HlDestination *hl_destination_new(const char *named, const char *kind, GError **error);
 
-/* Call once there is something to record: moves what is in the way to FILE.old, or prunes the folder. */
-gboolean hl_destination_claim(HlDestination *destination, const HlContext *context, GError **error);
+/* Call once there is something to record: moves what is in the way to FILE.old, and leaves an empty file. */
+gboolean hl_destination_claim(HlDestination *destination, GError **error);
 
+/* Call once the file is a recording: notes it in the folder, and prunes that. */
+void hl_destination_keep(HlDestination *destination, const HlContext *context);
+
+/* Undoes the claim, unless the file is kept. */
 void hl_destination_free(HlDestination *destination);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDestination, hl_destination_free)
 

@@ -3,6 +3,8 @@ core_sources += files(
   'database.c',
   'folder.c',
   'heap.c',
+  'journal.c',
+  'limits.c',
   'reader.c',
   'recorded.c',
   'writer.c',

@@ -2,9 +2,8 @@
 #include "store/reader.h"
 
 #include "store/heap.h"
+#include "store/limits.h"
 #include "store/recorded.h"
-
-#define MAX_METRICS 64
 
 typedef struct {
     HlDatabase *database;
@@ -34,7 +33,7 @@ static gboolean read_metric(Reader *reader, sqlite3_stmt *row)
 {
     return hl_column_text(row, 0) && hl_column_text(row, 1) &&
            hl_profile_add_metric(reader->profile, hl_column_text(row, 0), hl_column_text(row, 1)) <
-               MAX_METRICS;
+               HL_MAX_METRICS;
 }
 
 static gboolean read_module(Reader *reader, sqlite3_stmt *row)
@@ -126,7 +125,7 @@ static gboolean read_block(Reader *reader, sqlite3_stmt *row)
                  {"samples", read_samples},
                  {"heap", hl_unpack_heap}};
     g_autoptr(HlUnpacker) blob =
-        hl_unpacker_new(sqlite3_column_blob(row, 1), (gsize)sqlite3_column_bytes(row, 1));
+        hl_unpacker_new(hl_database_inflate(reader->database, row, 1, HL_MAX_BLOB_SIZE));
     for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (g_strcmp0(kinds[i].kind, hl_column_text(row, 0)) == 0)
             kinds[i].read(reader->profile, blob);
@@ -163,11 +162,18 @@ static HlProfile *read_tables(HlDatabase *opened, guint count, const HlContext *
         int status = sqlite3_step(row);
         while (status == SQLITE_ROW && tables[i].read(&reader, row))
             status = sqlite3_step(row);
+        if (database->is_too_large)
+            break;
         if (status != SQLITE_DONE || (tables[i].read == read_metric && profile->metrics->len == 0)) {
             g_autofree char *what = g_strdup_printf("in its table of %s", tables[i].name);
             hl_database_damaged(database, what, error);
             return NULL;
         }
+    }
+    if (database->is_too_large ? !hl_fail_expansion(database->size, error)
+                               : !hl_check_profile(profile, error)) {
+        g_prefix_error(error, "cannot read %s: ", database->path);
+        return NULL;
     }
     if (profile->heap)
         hl_heap_set_apart(profile);

@@ -128,8 +128,8 @@ static void load_body(Recorded *recorded, gint64 id)
     g_autoptr(sqlite3_stmt) row = hl_database_query(
         recorded->database, "SELECT data FROM bodies WHERE id = ?", g_variant_new("(x)", id), NULL);
     gboolean found = row && sqlite3_step(row) == SQLITE_ROW;
-    HlUnpacker *blob = hl_unpacker_new(found ? sqlite3_column_blob(row, 0) : NULL,
-                                       found ? (gsize)sqlite3_column_bytes(row, 0) : 0);
+    HlUnpacker *blob =
+        hl_unpacker_new(found ? hl_database_inflate(recorded->database, row, 0, HL_MAX_BLOB_SIZE) : NULL);
     g_ptr_array_add(recorded->blobs, blob);
     HlBody *body = hl_module_new_body(&recorded->base);
     g_autoptr(GArray) code = hl_array_new(HlCursor);
@@ -252,7 +252,7 @@ static HlSource *read_source(HlModule *module, const char *path)
         return NULL;
     if (sqlite3_column_type(row, 1) != SQLITE_NULL) {
         g_autoptr(GBytes) bytes =
-            hl_blob_inflate(sqlite3_column_blob(row, 1), (gsize)sqlite3_column_bytes(row, 1));
+            hl_database_inflate(((Recorded *)module)->database, row, 1, HL_MAX_SOURCE_SIZE);
         return bytes ? hl_source_new(bytes) : NULL;
     }
     /* The text was left out. The file here serves only if it is the very one that was recorded. */

@@ -102,7 +102,7 @@ static void store_source(HlWriter *writer, HlModule *module, const char *path)
                            : NULL;
     if (!source)
         return;
-    g_autoptr(GBytes) blob = writer->embeds_source
+    g_autoptr(GBytes) blob = writer->embeds_source && !hl_source_is_withheld(source, writer->context)
                                  ? hl_packer_compress(writer->packer, g_bytes_get_data(source->bytes, NULL),
                                                       g_bytes_get_size(source->bytes))
                                  : NULL;
@@ -244,8 +244,9 @@ static gboolean commit(HlWriter *writer, const HlRun *run, GError **error)
     for (const HlWarning *warning;
          (warning = hl_sink_warning(writer->context->sink, writer->stored_warnings));
          writer->stored_warnings++)
-        plan(writer, "INSERT INTO warnings (kind, text) VALUES (?, ?)",
-             g_variant_new("(**)", hl_database_text(warning->kind), hl_database_text(warning->text)));
+        if (strcmp(warning->kind, HL_SOURCE_WITHHELD) != 0)
+            plan(writer, "INSERT INTO warnings (kind, text) VALUES (?, ?)",
+                 g_variant_new("(**)", hl_database_text(warning->kind), hl_database_text(warning->text)));
     plan(writer, "COMMIT", NULL);
     gboolean done = hl_database_run(writer->database, "BEGIN IMMEDIATE", NULL, error);
     for (guint i = 0; done && i < writer->pending->len; i++)
@@ -330,6 +331,19 @@ gboolean hl_writer_submit(HlWriter *writer, HlSamplesMode mode)
     return !g_atomic_int_get(&writer->has_failed);
 }
 
+static void free_writer(HlWriter *writer)
+{
+    g_hash_table_unref(writer->stored_sources);
+    g_hash_table_unref(writer->stored_bodies);
+    g_ptr_array_unref(writer->modules);
+    g_array_unref(writer->pending);
+    hl_packer_free(writer->packer);
+    hl_disassembler_free(writer->disassembler);
+    hl_database_unref(writer->database);
+    g_async_queue_unref(writer->queue);
+    g_free(writer);
+}
+
 HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_source,
                         const HlContext *context, GError **error)
 {
@@ -337,6 +351,8 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
     g_autoptr(HlDisassembler) disassembler = hl_disassembler_new_of(
         context, hl_arch_is_x86(hl_arch_host()) ? "zydis" : "capstone,llvm", HL_SYNTAX_ADDRESSES, error);
     HlDatabase *database = disassembler ? hl_database_create(path, error) : NULL;
+    if (disassembler && !database)
+        g_prefix_error(error, "cannot write ");
     if (!database)
         return NULL;
     HlWriter *writer = g_new(HlWriter, 1);
@@ -362,7 +378,11 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
     }
     HlRun begun = profile->run;
     begun.complete = FALSE;
-    writer->has_failed = !commit(writer, &begun, &writer->error);
+    if (!commit(writer, &begun, error)) {
+        g_prefix_error(error, "cannot write ");
+        free_writer(writer);
+        return NULL;
+    }
     writer->thread = g_thread_new("writer", write_batches, writer);
     return writer;
 }
@@ -374,14 +394,6 @@ gboolean hl_writer_finish(HlWriter *writer, GError **error)
     gboolean done = !writer->error;
     if (!done)
         g_propagate_prefixed_error(error, writer->error, "cannot write ");
-    g_hash_table_unref(writer->stored_sources);
-    g_hash_table_unref(writer->stored_bodies);
-    g_ptr_array_unref(writer->modules);
-    g_array_unref(writer->pending);
-    hl_packer_free(writer->packer);
-    hl_disassembler_free(writer->disassembler);
-    hl_database_unref(writer->database);
-    g_async_queue_unref(writer->queue);
-    g_free(writer);
+    free_writer(writer);
     return done;
 }

@@ -1,4 +1,5 @@
 /* The byte cursor, and the blobs of a recording. */
+#include "base/compressed.h"
 #include "store/blob.h"
 #include "unit.h"
 
@@ -43,7 +44,7 @@ static void blobs_give_back_what_was_packed(void **state)
         hl_pack_string(packer, strings[number % 4]);
     }
     g_autoptr(GBytes) blob = hl_packer_finish(packer);
-    g_autoptr(HlUnpacker) unpacker = hl_unpacker_new(g_bytes_get_data(blob, NULL), g_bytes_get_size(blob));
+    g_autoptr(HlUnpacker) unpacker = hl_unpacker_new(hl_decompress(blob, G_MAXINT, NULL, NULL));
     g_rand_set_seed(random, 2);
     for (guint i = 0; i < 5000; i++) {
         guint64 number = any_number(random);

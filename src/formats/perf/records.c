@@ -4,8 +4,7 @@
 
 #include <zstd.h>
 
-#define INFLATED_CHUNK ((gsize)1 << 20)
-#define MAX_INFLATED_RECORD ((gsize)1 << 30)
+#define INFLATED_CHUNK ((gsize)1 << 18)
 #define UPDATE_OF_NAME 2
 
 enum {
@@ -35,6 +34,7 @@ typedef struct {
     guint64 latest_at_last_mark;
     ZSTD_DCtx *stream; /* all compressed records are one stream */
     GString *leftover; /* the start of a record that the next one completes */
+    guint64 inflated;  /* since records last stopped waiting */
     GError *error;
 } Reader;
 
@@ -107,6 +107,7 @@ static void flush(Reader *reader, guint64 until)
     for (guint i = 0; i < count; i++)
         take_record(reader, hl_at(reader->waiting, Waiting, i));
     g_array_remove_range(reader->waiting, 0, count);
+    reader->inflated = count ? 0 : reader->inflated;
 }
 
 static void read_own_record(Reader *reader, const HlPerfRecord *record, HlCursor *records)
@@ -148,28 +149,39 @@ static void read_record(Reader *reader, const HlPerfRecord *record, HlCursor *re
     }
 }
 
-static gboolean read_compressed(Reader *reader, HlCursor body)
+static gboolean read_inflated(Reader *reader, gboolean is_big_endian)
 {
     GString *text = reader->leftover;
-    ZSTD_inBuffer input = {.size = hl_cursor_left(&body)};
-    input.src = hl_cursor_take(&body, input.size);
-    for (ZSTD_outBuffer output = {0}; input.pos < input.size || output.pos == output.size;) {
-        gsize start = text->len;
-        output =
-            (ZSTD_outBuffer){g_string_set_size(text, start + INFLATED_CHUNK)->str + start, INFLATED_CHUNK, 0};
-        if (ZSTD_isError(ZSTD_decompressStream(reader->stream, &output, &input)) ||
-            start > MAX_INFLATED_RECORD)
-            return FALSE;
-        g_string_truncate(text, start + output.pos);
-    }
     g_autoptr(GBytes) holder = g_bytes_new(text->str, text->len);
     HlCursor records = hl_cursor(g_bytes_get_data(holder, NULL), text->len);
-    records.big_endian = body.big_endian;
+    records.big_endian = is_big_endian;
     gsize used = 0;
     for (HlPerfRecord record; hl_perf_record_read(&records, &record); used = records.at)
         read_record(reader, &record, &records, holder);
     g_string_erase(text, 0, (gssize)used);
     return text->len <= G_MAXUINT16;
+}
+
+static gboolean read_compressed(Reader *reader, HlCursor body)
+{
+    GString *text = reader->leftover;
+    gsize file_size = reader->data->import->bytes.size;
+    ZSTD_inBuffer input = {.size = hl_cursor_left(&body)};
+    input.src = hl_cursor_take(&body, input.size);
+    for (ZSTD_outBuffer output = {0};
+         !reader->error && (input.pos < input.size || output.pos == output.size);) {
+        gsize start = text->len;
+        output =
+            (ZSTD_outBuffer){g_string_set_size(text, start + INFLATED_CHUNK)->str + start, INFLATED_CHUNK, 0};
+        if (ZSTD_isError(ZSTD_decompressStream(reader->stream, &output, &input)))
+            return FALSE;
+        g_string_truncate(text, start + output.pos);
+        if ((reader->inflated += output.pos) > hl_expansion_limit(file_size))
+            return hl_fail_expansion(file_size, &reader->error);
+        if (!read_inflated(reader, body.big_endian))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 gboolean hl_perf_read_records(HlPerfData *data, HlCursor records, GError **error)

@@ -4,14 +4,18 @@
 #include "base/compressed.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/limits.h"
 #include "base/units.h"
 #include "module/elf/object.h"
+#include "module/origin.h"
 
 #include <libdeflate.h>
 #include <zstd.h>
 
-#define MAX_FILE_SIZE ((guint64)64 << 30)
-#define MAX_INFLATED_SIZE ((guint64)8 << 30)
+#define MAX_INFLATED_SIZE ((guint64)8 * 1000 * 1000 * 1000)
+
+/* `cp` rewrites a program in place, also while we read it. Larger files would take too long to copy. */
+#define MAX_COPIED_SIZE ((guint64)32 * 1000 * 1000)
 #define COMPRESSED_WITH_ZSTD 2
 
 void hl_elf_file_free(HlElfFile *file)
@@ -141,7 +145,8 @@ HlElfFile *hl_elf_file_new(GBytes *bytes, const char *path, GError **error)
 
 GBytes *hl_elf_file_load(const char *path, gint64 *modified, GError **error)
 {
-    g_autoptr(GBytes) stored = hl_map_file(path, MAX_FILE_SIZE, modified, error);
+    g_autoptr(GBytes) stored = hl_load_file(path, HL_MAX_INPUT_SIZE,
+                                            hl_is_system_module(path) ? 0 : MAX_COPIED_SIZE, modified, error);
     GBytes *bytes = stored ? hl_decompress(stored, MAX_INFLATED_SIZE, NULL, error) : NULL;
     if (stored && !bytes)
         g_prefix_error(error, "%s: ", path);
@@ -210,7 +215,9 @@ GBytes *hl_elf_section_contents(const HlElfFile *file, const HlElfSection *secti
     hl_cursor_skip(&raw, file->word_size - 4U);
     guint64 size = hl_cursor_uint(&raw, file->word_size);
     hl_cursor_skip(&raw, file->word_size);
-    g_autofree void *contents = !raw.failed && size <= MAX_INFLATED_SIZE ? g_try_malloc(size + 1) : NULL;
+    g_autofree void *contents = !raw.failed && size <= MIN(MAX_INFLATED_SIZE, hl_expansion_limit(raw.size))
+                                    ? g_try_malloc(size + 1)
+                                    : NULL;
     if (!contents || !inflate_into(method, raw, contents, size)) {
         hl_fail(error, HL_ERROR_FAILED, "its compressed section %s is damaged or too large", section->name);
         return NULL;

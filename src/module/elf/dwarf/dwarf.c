@@ -35,14 +35,27 @@ static void note_unit_source(HlDwarf *dwarf, HlUnit *unit)
     dwarf->summary.has_program_source |= origin > HL_ORIGIN_TOOLCHAIN;
 }
 
+/* libdw opens whatever a unit names, and would wait on a FIFO for ever. */
+static gboolean may_open_split_file(Dwarf_Die *die)
+{
+    const char *name =
+        hl_die_string(die, dwarf_hasattr(die, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+    const char *folder = hl_die_string(die, DW_AT_comp_dir);
+    g_autofree char *path =
+        name ? g_build_filename(folder && name[0] != '/' ? folder : "", name, NULL) : NULL;
+    return path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
 static void index_units(HlDwarf *dwarf)
 {
     uint8_t type;
     Dwarf_Die die;
-    Dwarf_Die split;
-    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf->handle, cu, &cu, NULL, &type, &die, &split) == 0;) {
+    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf->handle, cu, &cu, NULL, &type, &die, NULL) == 0;) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
+        Dwarf_Die split = {0};
+        if (type == DW_UT_skeleton && may_open_split_file(&die))
+            dwarf_cu_info(cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
         HlUnit *unit = hl_dwarf_unit(dwarf, type == DW_UT_skeleton && split.addr ? split.cu : cu);
         unit->skeleton = die;
         dwarf->summary.is_split |= type == DW_UT_skeleton;

@@ -106,6 +106,9 @@ Dwarf *hl_dwarf_begin(HlElfFile *file, GPtrArray *keep, GError **error)
     g_array_set_clear_func(jobs, clear_job);
     for (guint i = 0; i < file->sections->len; i++) {
         const HlElfSection *section = hl_at(file->sections, HlElfSection, i);
+        /* libdw would follow this link unchecked. */
+        if (strcmp(section->name, ".gnu_debugaltlink") == 0 && !set_header(section, SHT_NOBITS, error))
+            return NULL;
         if (!((section->header.sh_flags & SHF_COMPRESSED) || section->relocations) ||
             !g_str_has_prefix(section->name, ".debug_"))
             continue;

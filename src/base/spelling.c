@@ -1,0 +1,42 @@
+/* Levenshtein's distance. */
+#include "base/spelling.h"
+
+#include "base/error.h"
+
+#define MAX_COMPARED 64
+
+static guint edit_distance(const char *a, const char *b)
+{
+    guint row[MAX_COMPARED + 1];
+    size_t length = strnlen(b, MAX_COMPARED);
+    for (guint j = 0; j <= length; j++)
+        row[j] = j;
+    for (guint i = 0; a[i] && i < MAX_COMPARED; i++) {
+        guint diagonal = row[0]++;
+        for (guint j = 1; j <= length; j++) {
+            guint replaced = diagonal + (g_ascii_tolower(a[i]) != g_ascii_tolower(b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+guint hl_spelling_distance(const char *name, const char *typed)
+{
+    guint distance = edit_distance(name, typed);
+    return distance <= MAX(2, strlen(typed) / 3) && distance < strlen(typed) ? distance : HL_NOT_NEAR;
+}
+
+void hl_nearest_offer(HlNearest *nearest, const char *name, const char *spelling)
+{
+    guint distance = hl_spelling_distance(spelling, nearest->typed);
+    if (distance < (nearest->name ? nearest->distance : HL_NOT_NEAR))
+        *nearest = (HlNearest){nearest->typed, name, distance};
+}
+
+void hl_nearest_suggest(const HlNearest *nearest, const char *prefix, GError **error)
+{
+    if (nearest->name)
+        hl_add_cure(error, HL_ERROR_USAGE, "did you mean %s%s?", prefix, nearest->name);
+}

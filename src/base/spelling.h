@@ -1,0 +1,22 @@
+/* Which name was meant by one that is mistyped. */
+#pragma once
+
+#include <glib.h>
+
+#define HL_NOT_NEAR G_MAXUINT
+
+/* The number of slips between them, in any letter case; HL_NOT_NEAR if too many for a typing error. */
+guint hl_spelling_distance(const char *name, const char *typed);
+
+/* Start with only `typed`, and offer each name. */
+typedef struct {
+    const char *typed;
+    const char *name; /* the nearest so far, or NULL */
+    guint distance;
+} HlNearest;
+
+/* `spelling` is what to compare: `name`, or a part of it. */
+void hl_nearest_offer(HlNearest *nearest, const char *name, const char *spelling);
+
+/* Adds to the error that is set a line that suggests the name, if there is one. */
+void hl_nearest_suggest(const HlNearest *nearest, const char *prefix, GError **error);
