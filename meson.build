@@ -8,6 +8,7 @@ project('hotloupe', 'c',
 cc = meson.get_compiler('c')
 
 agent_folder = get_option('libdir') / 'hotloupe'
+manual_folder = get_option('prefix') / get_option('datadir') / 'doc/hotloupe'
 bin_to_prefix = []
 foreach part : get_option('bindir').split('/')
   bin_to_prefix += '..'
@@ -52,10 +53,16 @@ subdir('web')
 
 core = declare_dependency(
   link_with: static_library('core', core_sources + freestanding_sources,
+    c_args: get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : [],
     include_directories: 'src', dependencies: libraries),
   include_directories: 'src',
   dependencies: libraries,
 )
+
+if get_option('fuzz')
+  subdir('tests/fuzz')
+  subdir_done()
+endif
 
 hotloupe = executable('hotloupe', cli_sources, dependencies: core, install: true)
 
@@ -65,7 +72,14 @@ custom_target(output: 'cargo-hotloupe', command: ['ln', '-sf', 'hotloupe', '@OUT
   build_by_default: true)
 
 install_headers('include/hotloupe.h')
+install_data('LICENSE', 'README.md', install_dir: manual_folder)
+install_subdir('docs', install_dir: manual_folder)
+subdir('completions')
+if meson.can_run_host_binaries()
+  subdir('man')
+endif
 
 if get_option('tests')
   subdir('tests')
+  subdir('tests/fuzz')
 endif

@@ -96,6 +96,18 @@ def compile_program(folder, source, compiler, *flags, name=None):
     return binary
 
 
+def copy_brackets(hotloupe, more_manifest=""):
+    """Makes the folder a copy of the tutorial's project. All copies share one quick build of criterion."""
+    source, folder = ROOT / "examples/brackets", hotloupe.folder
+    shutil.copytree(
+        source, folder, dirs_exist_ok=True, copy_function=shutil.copy, ignore=shutil.ignore_patterns("target")
+    )
+    with open(folder / "Cargo.toml", "a") as manifest:
+        manifest.write(f'{more_manifest}[profile.bench.package."*"]\nopt-level = 0\ndebug = false\n')
+    hotloupe.as_self = True
+    hotloupe.environment["CARGO_TARGET_DIR"] = str(folder.parent / "brackets-target")
+
+
 def shares(report, key="self"):
     """Percentages by function name."""
     result = {}
@@ -112,3 +124,8 @@ def line_of(source, text):
     """The number of the first line that holds `text`, in a file of tests/programs."""
     lines = (PROGRAMS / source).read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def commands(hotloupe):
+    overview = hotloupe("--help").stdout
+    return [line.split()[0] for line in overview.split("Commands:\n")[1].split("\n\n")[0].splitlines()]

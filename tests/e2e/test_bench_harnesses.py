@@ -1,11 +1,10 @@
 """`bench` on functions: in include/hotloupe.h, Google Benchmark and criterion."""
 
 import shlex
-import shutil
 
 import pytest
 
-from support import ROOT, compile_program, need, output
+from support import ROOT, compile_program, copy_brackets, need, output
 
 INCLUDE = f"-I{ROOT / 'include'}"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
@@ -90,21 +89,13 @@ def test_google_benchmark_runs_unchanged(hotloupe):
 
 @pytest.mark.slow
 def test_criterion_shows_the_gain_of_the_tutorial_and_a_missing_black_box(hotloupe):
-    hotloupe.as_self = True
     folder = hotloupe.folder
-    shutil.copytree(
-        ROOT / "examples/brackets", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target")
-    )
+    copy_brackets(hotloupe, '[[bench]]\nname = "mix"\nharness = false\n')
     # One project, so that criterion is built once.
     mix = (ROOT / "examples/black-box/benches/mix.rs").read_text()
     (folder / "benches/mix.rs").write_text(
         mix.replace("use black_box::mix;", (ROOT / "examples/black-box/src/lib.rs").read_text())
     )
-    with open(folder / "Cargo.toml", "a") as manifest:
-        manifest.write(
-            '[[bench]]\nname = "mix"\nharness = false\n'
-            '[profile.bench.package."*"]\nopt-level = 0\ndebug = false\n'
-        )
     result = hotloupe.json("bench", "-r", 9)
     assert len(result["results"]) == 5 and flagged(result) == {"careless": "optimised-away"}
 

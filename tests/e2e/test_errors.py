@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from support import SAMPLES, warning_kinds
+from support import SAMPLES, commands, warning_kinds
 
 
 @pytest.fixture
@@ -82,9 +82,7 @@ def test_damaged_files_never_crash(hotloupe, program, seed):
 
 
 def test_every_command_has_help_with_examples(hotloupe):
-    overview = hotloupe("--help").stdout
-    for line in overview.split("Commands:\n")[1].split("\n\n")[0].splitlines():
-        command = line.split()[0]
+    for command in commands(hotloupe):
         assert f"Examples:\n  hotloupe {command}" in hotloupe(command, "--help").stdout
 
 

@@ -1,0 +1,100 @@
+"""The manual is true of the product."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support import ROOT, commands, copy_brackets, need
+
+README = (ROOT / "README.md").read_text()
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+
+
+def test_the_readmes_table_leads_to_every_page_and_command(hotloupe):
+    table = README.split("## Manual")[1]
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in table] == []
+    assert [command for command in commands(hotloupe) if f"`{command}`" not in table] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            headings = re.findall(r"(?m)^#+ (.*)", prose(target)) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], page
+
+
+def test_each_quoted_message_is_in_the_source():
+    source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]"))
+    source = re.sub(r'"\s+"', "", source)
+    quoted = re.findall(r"(?m)^\| ``? ?(.*?) ?``? \|", (ROOT / "docs/troubleshooting.md").read_text())
+    assert len(quoted) > 30
+    assert [text for text in quoted if not all(part.strip() in source for part in text.split("…"))] == []
+
+
+def test_the_options_that_the_manual_shows_exist(hotloupe):
+    known = {
+        name: re.findall(r"(?m)^\S+", hotloupe("--complete", name, "-").stdout) for name in commands(hotloupe)
+    }
+    for page in PAGES:
+        for command, rest in re.findall(r"(?m)(?:`|^|\$ )hotloupe (\w+)((?: [^`\n|#']*)?)", page.read_text()):
+            used = re.findall(r" (--[a-z-]+)", rest.split(" -- ")[0]) if command in known else []
+            assert set(used) <= set(known.get(command, [])), (page, command, rest)
+
+
+def type_in(hotloupe, command, status=0):
+    """Gives all that a shell prints for it."""
+    environment = {"PATH": f"{hotloupe.program.parent}:{os.environ['PATH']}"}
+    options = hotloupe.options(environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    result = subprocess.run(command, shell=True, timeout=900, **options)
+    assert result.returncode == status, (command, result.stdout)
+    return result.stdout
+
+
+@pytest.mark.slow
+def test_the_readmes_commands(hotloupe, folder):
+    shutil.copy(ROOT / "examples/split.c", folder)
+    typed = re.findall(r"(?m)^\$ (.*?) *(?:#.*)?$", README)
+    printed = "".join(type_in(hotloupe, command) for command in typed)
+    assert len(typed) > 5
+    for text in ("scramble  split.c:9 inlined", "x ^= x >> 29;", "at the peak", "median", "wrote flame.svg"):
+        assert text in printed
+
+
+@pytest.mark.slow
+def test_the_tutorials_commands(hotloupe):
+    need("cargo")
+    copy_brackets(hotloupe)
+    steps = re.findall(r"(?ms)^\$ ([^\n]*)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text())
+    assert len(steps) > 5
+    for command, shown in steps:
+        printed = type_in(hotloupe, command, 3 if "Over budget" in shown else 0)
+        for finding in re.findall(r"(?m)^\d\. (\S+  src/\S+)", shown):
+            assert finding in printed, command
+
+
+@pytest.mark.parametrize(
+    "typed, meant",
+    [
+        ("anotate", "annotate"),
+        ("HEAP", "heap"),
+        ("report --frame own", "--frames"),
+        ("cpu --durration=3 true", "--duration"),
+        ("asm --disas llvm", "--disassembler"),
+        ("config store.kep=3", "store.keep"),
+        ("config objdump", "annotate.objdump"),
+        ("frobnicate", None),
+        ("report --frobnicate", None),
+    ],
+)
+def test_a_mistyped_name_gets_the_nearest(hotloupe, typed, meant):
+    message = hotloupe(*typed.split(), status=2).stderr
+    assert re.findall(r"did you mean (.*)\?", message) == ([meant] if meant else [])
