@@ -49,7 +49,7 @@ def fuzz(target, seconds, folder):
     while (left := round(deadline - time.monotonic())) > 0 and faults < MOST_FAULTS:
         limits = [f"-max_total_time={left}", "-timeout=20", "-rss_limit_mb=3000", "-print_final_stats=1"]
         result = subprocess.run(
-            ["./fuzz", *limits, "-artifact_prefix=faults/", "corpus"],
+            ["./fuzz", *limits, "-entropic=0", "-artifact_prefix=faults/", "corpus"],
             **hotloupe.options(environment, capture_output=True, text=True, errors="replace"),
         )
         executions += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", result.stderr)))
