@@ -48,7 +48,6 @@ libraries = [
 ]
 
 subdir('src')
-subdir('agents')
 subdir('web')
 
 core = declare_dependency(
@@ -63,6 +62,8 @@ if get_option('fuzz')
   subdir('tests/fuzz')
   subdir_done()
 endif
+
+subdir('agents')
 
 hotloupe = executable('hotloupe', cli_sources, dependencies: core, install: true)
 

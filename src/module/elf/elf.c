@@ -162,7 +162,7 @@ HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError 
 {
     g_autofree char *name = g_canonicalize_filename(path, NULL);
     gint64 modified = 0;
-    g_autoptr(GBytes) bytes = hl_elf_file_load(path, &modified, error);
+    g_autoptr(GBytes) bytes = hl_elf_file_load(path, 0, &modified, error);
     if (bytes && hl_is_archive(bytes))
         return hl_archive_module_new(bytes, modified, name, context, error);
     HlElfFile *file = bytes ? hl_elf_file_new(bytes, path, error) : NULL;

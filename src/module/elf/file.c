@@ -14,7 +14,7 @@
 
 #define MAX_INFLATED_SIZE ((guint64)8 * 1000 * 1000 * 1000)
 
-/* `cp` rewrites a program in place, also while we read it. Larger files would take too long to copy. */
+/* `cp` rewrites a program in place, also while we record. Larger files would take too long to copy. */
 #define MAX_COPIED_SIZE ((guint64)32 * 1000 * 1000)
 #define COMPRESSED_WITH_ZSTD 2
 
@@ -143,10 +143,9 @@ HlElfFile *hl_elf_file_new(GBytes *bytes, const char *path, GError **error)
     return g_steal_pointer(&file);
 }
 
-GBytes *hl_elf_file_load(const char *path, gint64 *modified, GError **error)
+GBytes *hl_elf_file_load(const char *path, guint64 most_copied, gint64 *modified, GError **error)
 {
-    g_autoptr(GBytes) stored = hl_load_file(path, HL_MAX_INPUT_SIZE,
-                                            hl_is_system_module(path) ? 0 : MAX_COPIED_SIZE, modified, error);
+    g_autoptr(GBytes) stored = hl_load_file(path, HL_MAX_INPUT_SIZE, most_copied, modified, error);
     GBytes *bytes = stored ? hl_decompress(stored, MAX_INFLATED_SIZE, NULL, error) : NULL;
     if (stored && !bytes)
         g_prefix_error(error, "%s: ", path);
@@ -156,7 +155,8 @@ GBytes *hl_elf_file_load(const char *path, gint64 *modified, GError **error)
 HlElfFile *hl_elf_file_open(const char *path, GError **error)
 {
     gint64 modified = 0;
-    g_autoptr(GBytes) bytes = hl_elf_file_load(path, &modified, error);
+    g_autoptr(GBytes) bytes =
+        hl_elf_file_load(path, hl_is_system_module(path) ? 0 : MAX_COPIED_SIZE, &modified, error);
     HlElfFile *file = bytes ? hl_elf_file_new(bytes, path, error) : NULL;
     if (file)
         file->modified = modified;

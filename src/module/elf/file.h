@@ -28,8 +28,8 @@ typedef struct {
     char *build_id;
 } HlElfFile;
 
-/* The file's bytes, inflated if it is compressed as a whole, as kernel modules are. */
-GBytes *hl_elf_file_load(const char *path, gint64 *modified, GError **error);
+/* The file's bytes, inflated if it is compressed as a whole, as kernel modules are. See hl_load_file. */
+GBytes *hl_elf_file_load(const char *path, guint64 most_copied, gint64 *modified, GError **error);
 
 HlElfFile *hl_elf_file_open(const char *path, GError **error);
 
