@@ -1,9 +1,17 @@
-/* Levenshtein's distance. */
+/* Wildcards, and Levenshtein's distance. */
 #include "base/spelling.h"
 
 #include "base/error.h"
 
 #define MAX_COMPARED 64
+
+/* GLib aborts on some text that is not UTF-8. */
+gboolean hl_wildcard_matches(const char *pattern, const char *name)
+{
+    g_autofree char *valid_pattern = g_utf8_make_valid(pattern, -1);
+    g_autofree char *valid_name = g_utf8_make_valid(name, -1);
+    return g_pattern_match_simple(valid_pattern, valid_name);
+}
 
 static guint edit_distance(const char *a, const char *b)
 {

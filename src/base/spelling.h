@@ -1,7 +1,10 @@
-/* Which name was meant by one that is mistyped. */
+/* Names that are not spelled out in full, or not rightly. */
 #pragma once
 
 #include <glib.h>
+
+/* With * and ?. Neither need be UTF-8. */
+gboolean hl_wildcard_matches(const char *pattern, const char *name);
 
 #define HL_NOT_NEAR G_MAXUINT
 

@@ -1,10 +1,12 @@
 /* Reads the notes from the instructions' text, in either syntax. */
 #include "listing/notes.h"
 
+#include "base/spelling.h"
+
 static gboolean matches_any(const char *text, const char *const *patterns)
 {
     for (; *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, text))
+        if (hl_wildcard_matches(*patterns, text))
             return TRUE;
     return FALSE;
 }

@@ -2,6 +2,7 @@
 #include "module/origin.h"
 
 #include "base/files.h"
+#include "base/spelling.h"
 
 static gboolean starts_with_any(const char *text, const char *const *prefixes)
 {
@@ -97,8 +98,7 @@ static gboolean matches_any(const char *path, char *const *patterns)
     for (; patterns && *patterns; patterns++) {
         g_autofree char *inside =
             g_strconcat("/", *patterns, g_str_has_suffix(*patterns, "/") ? "" : "/", NULL);
-        if (hl_path_is_under(path, *patterns) || strstr(path, inside) ||
-            g_pattern_match_simple(*patterns, path))
+        if (hl_path_is_under(path, *patterns) || strstr(path, inside) || hl_wildcard_matches(*patterns, path))
             return TRUE;
     }
     return FALSE;

@@ -3,6 +3,7 @@
 #include "process/jits.h"
 
 #include "base/files.h"
+#include "base/spelling.h"
 #include "base/units.h"
 
 #include <sys/stat.h>
@@ -31,7 +32,7 @@ void hl_process_jit_note(HlProcessJit *state, const HlJitSearch *search, guint32
     const char *path = mapping->path;
     state->has_anonymous_code |= !*path || g_str_has_prefix(path, "//anon") ||
                                  g_str_has_prefix(path, "/memfd:") || g_str_has_prefix(path, "[anon");
-    if (g_pattern_match_simple("jit-*.dump", hl_path_base(path)) &&
+    if (hl_wildcard_matches("jit-*.dump", hl_path_base(path)) &&
         follow(state, search, pid, name, path, HL_JIT_DUMP) && search->removes_dumps)
         unlink(path);
 }

@@ -1,6 +1,8 @@
 /* The side tables of a heap profile. */
 #include "profile/heap.h"
 
+#include "base/spelling.h"
+
 const HlMetric hl_heap_metrics[HL_HEAP_METRICS] = {
     {"bytes", "bytes"},  {"allocations", "count"}, {"peak", "bytes"},   {"leaked", "bytes"},
     {"kept", "bytes"},   {"reallocs", "count"},    {"copied", "bytes"}, {"short-lived", "count"},
@@ -90,7 +92,7 @@ static gboolean keeps_until_exit(const HlProfile *profile, guint32 function)
     if (module && g_str_has_prefix(module->name, "ld-linux"))
         return TRUE;
     for (guint i = 0; i < G_N_ELEMENTS(patterns); i++)
-        if (g_pattern_match_simple(patterns[i], hl_profile_function(profile, function)->name))
+        if (hl_wildcard_matches(patterns[i], hl_profile_function(profile, function)->name))
             return TRUE;
     return FALSE;
 }

@@ -2,6 +2,8 @@
  * parent's path and some more, so each node of the stack tree is read once. */
 #include "profile/reading.h"
 
+#include "base/spelling.h"
+
 enum { IN_FOCUS = 1, HIDDEN = 2 };
 
 /* What has been read of a stack, from its root down to one node. */
@@ -17,7 +19,7 @@ static gboolean thread_matches(const HlThread *thread, const char *wanted)
     if (g_ascii_string_to_unsigned(wanted, 10, 0, G_MAXUINT32, &id, NULL))
         return thread->tid == id;
     /* The kernel keeps 15 bytes of a name. */
-    return thread->name && (g_pattern_match_simple(wanted, thread->name) ||
+    return thread->name && (hl_wildcard_matches(wanted, thread->name) ||
                             (strlen(thread->name) == 15 && g_str_has_prefix(wanted, thread->name)));
 }
 

@@ -3,6 +3,7 @@
 #include "store/folder.h"
 
 #include "base/files.h"
+#include "base/spelling.h"
 #include "store/journal.h"
 
 #include <errno.h>
@@ -120,7 +121,7 @@ static GPtrArray *list_folder(void)
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) folder = g_dir_open(HL_STORE_FOLDER, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));)
-        if (g_pattern_match_simple(NAME_PATTERN, name))
+        if (hl_wildcard_matches(NAME_PATTERN, name))
             g_ptr_array_add(paths, g_build_filename(HL_STORE_FOLDER, name, NULL));
     g_ptr_array_sort(paths, newest_first);
     return paths;

@@ -1,5 +1,6 @@
 /* Which of a workspace's targets the user means. */
 #include "base/files.h"
+#include "base/spelling.h"
 #include "target/cargo/private.h"
 #include "target/mentions.h"
 
@@ -31,7 +32,7 @@ static gboolean is_selected_package(const HlTarget *target, json_object *package
     const HlCargo *cargo = target->state;
     const HlBuildOptions *options = &target->request.build;
     if (options->package)
-        return g_pattern_match_simple(options->package, hl_member_text(package, "name"));
+        return hl_wildcard_matches(options->package, hl_member_text(package, "name"));
     return options->workspace || target->file ||
            !hl_member_at(cargo->metadata, "workspace_default_members", 0) ||
            hl_member_has(cargo->metadata, "workspace_default_members", hl_member_text(package, "id"));
