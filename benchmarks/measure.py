@@ -72,3 +72,8 @@ def race(
 def ratio(what: str, ours: float, theirs: float, unit: str) -> None:
     quotient = f"{ours / theirs:.3f}" if theirs > 0 else "none"
     print(f"  {what}: {ours:.3g} {unit} against {theirs:.3g} {unit}, ratio {quotient}", flush=True)
+
+
+def size_of(path: Path) -> float:
+    """In MB."""
+    return path.stat().st_size / 1e6

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from benchmarks.measure import HOTLOUPE, PROGRAMS, ROOT, Command, race, ratio
+from benchmarks.measure import HOTLOUPE, PROGRAMS, ROOT, Command, race, ratio, size_of
 
 JSON_WORK = """import json, sys
 for _ in range(int(sys.argv[1])):
@@ -22,8 +22,15 @@ def compare(title: str, program: Command, folder: Path) -> None:
         "heaptrack, recording only": [["heaptrack", "-o", "run", *program]],
     }
     env = {"PYTHONMALLOC": "malloc"}
-    alone, ours, theirs = race(f"Every allocation: {title}", contenders, folder, rounds=3, env=env).values()
+    alone, ours, theirs = race(f"Every allocation: {title}", contenders, folder, env=env).values()
     ratio("CPU time added", ours.cpu - alone.cpu, theirs.cpu - alone.cpu, "s")
+    ratio("file", size_of(folder / "run.loupe"), size_of(folder / "run.zst"), "MB")
+    printers: dict[str, list[Command]] = {
+        "hotloupe report": [[HOTLOUPE, "report", "run.loupe"]],
+        "heaptrack_print": [["heaptrack_print", "run.zst"]],
+    }
+    ours, theirs = race("  and its report", printers, folder, rounds=3).values()
+    ratio("time", ours.wall, theirs.wall, "s")
 
 
 def run(folder: Path) -> None:
@@ -32,10 +39,5 @@ def run(folder: Path) -> None:
     subprocess.run([*build, "--manifest-path", manifest, "--target-dir", folder], check=True)
     subprocess.run(["cc", "-O2", "-g", "-pthread", PROGRAMS / "heap.c", "-o", folder / "heap"], check=True)
     compare("brackets, 13 pairs", [folder / "release/brackets", "naive", "13"], folder)
-    for rounds in ("20", "80"):
-        compare(f"CPython, {rounds} rounds of JSON", ["/usr/bin/python3", "-c", JSON_WORK, rounds], folder)
-    compare("C, 16 threads", [folder / "heap", "threads"], folder)
-
-    counts = {f"{n} million": under_hotloupe([folder / "heap", "churn", f"{n}000000"]) for n in (10, 100)}
-    few, many = race("Allocations from the same sites", counts, folder, rounds=1).values()
-    ratio("memory for ten times as many", many.memory / 1e6, few.memory / 1e6, "MB")
+    compare("CPython, 80 rounds of JSON", ["/usr/bin/python3", "-c", JSON_WORK, "80"], folder)
+    compare("C, 8 allocating threads", [folder / "heap", "workers"], folder)

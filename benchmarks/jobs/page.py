@@ -1,23 +1,12 @@
 """The size of the page for a profile of 100,000 distinct stacks, and its time to the first flame graph."""
 
-import random
 import statistics
 import subprocess
 from pathlib import Path
 
 from benchmarks.browser import chromium
 from benchmarks.measure import HOTLOUPE
-
-
-def distinct_stacks(count: int) -> list[str]:
-    """Each stack branches off an earlier one, as in a real program. They average 25 frames."""
-    generator = random.Random(1)
-    stacks = [["main"]]
-    for _ in range(count):
-        stem = generator.choice(stacks)[:36]
-        names = (generator.randrange(5000) for _ in range(generator.randint(1, 4)))
-        stacks.append(stem + [f"crate{name % 40}::module{name % 300}::function_{name}" for name in names])
-    return [";".join(stack) for stack in stacks[1:]]
+from benchmarks.stacks import distinct_stacks
 
 
 def run(folder: Path) -> None:

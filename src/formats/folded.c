@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define LINES_EXAMINED 50
+#define STRIDE 16
 
 static gboolean is_comment(const char *line)
 {
@@ -82,6 +83,9 @@ typedef struct {
 static guint32 read_stack(HlImport *import, char *line, Previous *previous)
 {
     gsize same = 0;
+    for (gsize both = MIN(strlen(line), previous->text->len); same + STRIDE <= both; same += STRIDE)
+        if (memcmp(line + same, previous->text->str + same, STRIDE) != 0)
+            break;
     while (line[same] && line[same] == previous->text->str[same])
         same++;
     guint kept = previous->ends->len;

@@ -153,6 +153,7 @@ HlProfile *hl_profile_open_bytes(GBytes *stored, const char *name, gint64 modifi
         return NULL;
     }
     import.bytes = cursor_of(bytes);
+    import.resident = modified && bytes == stored ? import.bytes.bytes : NULL;
     if (hl_is_recording(import.bytes))
         return hl_recording_read_bytes(bytes, import.name, context, error);
     const HlImporter *importer =

@@ -5,6 +5,11 @@
 #include "module/names.h"
 #include "module/origin.h"
 
+#include <sys/mman.h>
+
+#define LINE_PIECE 1024
+#define RELEASED_AT_ONCE (4L << 20)
+
 static guint32 module_of(HlImport *import, const char *path)
 {
     guint32 id = path ? GPOINTER_TO_UINT(g_hash_table_lookup(import->modules, path)) : 0;
@@ -146,6 +151,19 @@ void hl_import_settle_times(HlImport *import)
     import->profile->run.duration = run.end > 0 ? run.end - run.start : 0;
 }
 
+/* Piece by piece, as a file may have only one of the two endings. */
+static gsize line_length(const char *text, gsize size)
+{
+    for (gsize done = 0; done < size; done += LINE_PIECE) {
+        gsize piece = MIN(LINE_PIECE, size - done);
+        const char *feed = memchr(text + done, '\n', piece);
+        const char *carriage = memchr(text + done, '\r', feed ? (gsize)(feed - text) - done : piece);
+        if (carriage || feed)
+            return (gsize)((carriage ? carriage : feed) - text);
+    }
+    return size;
+}
+
 char *hl_take_line(HlCursor *text, GString *line)
 {
     HlCursor rest = *text;
@@ -156,6 +174,7 @@ char *hl_take_line(HlCursor *text, GString *line)
     gsize length = 0;
     while (length < MIN(left, HL_MAX_LINE_LENGTH + 1) && start[length] != '\n' && start[length] != '\r')
         length++;
+    gsize length = line_length(start, left);
     gboolean is_crlf = left - length >= 2 && memcmp(start + length, "\r\n", 2) == 0;
     hl_cursor_skip(text, MIN(left, length + 1 + is_crlf));
     while (length > 0 && length <= HL_MAX_LINE_LENGTH && g_ascii_isspace(start[length - 1]))
@@ -169,8 +188,17 @@ void hl_fail_long_line(GError **error)
             hl_format_bytes(HL_MAX_LINE_LENGTH).text);
 }
 
+void hl_import_release(HlImport *import, HlCursor position)
+{
+    if (import->resident && position.bytes + position.at - import->resident > 2 * RELEASED_AT_ONCE) {
+        madvise((void *)import->resident, RELEASED_AT_ONCE, MADV_DONTNEED);
+        import->resident += RELEASED_AT_ONCE;
+    }
+}
+
 char *hl_import_line(HlImport *import)
 {
+    hl_import_release(import, import->bytes);
     import->line_number++;
     char *line = import->refusal ? NULL : hl_take_line(&import->bytes, import->line);
     if (line && import->line->len > HL_MAX_LINE_LENGTH)

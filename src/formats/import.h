@@ -8,6 +8,7 @@ typedef struct {
     const char *name; /* for messages */
     HlCursor bytes;
     gint64 modified; /* nanoseconds; 0 if unknown */
+    const guint8 *resident; /* in a mapped file, the first page that was not given back; else NULL */
     const HlContext *context;
     HlProfile *profile;
 
@@ -77,6 +78,9 @@ void hl_fail_long_line(GError **error);
 
 /* The same from the import's own bytes, counting. It may be changed, and lasts until the next call. */
 char *hl_import_line(HlImport *import);
+
+/* Lets go of the pages of the file that lie well before `position`. They come back if they are read again. */
+void hl_import_release(HlImport *import, HlCursor position);
 
 /* Counts the current line as one that cannot be read. */
 void hl_import_reject_line(HlImport *import);

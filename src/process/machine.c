@@ -48,9 +48,10 @@ struct HlMachine {
     GArray *files;
     HlKernel *kernel;
     const HlJitSearch *jit_search;
-    HlIdMap module_ids; /* of those that are no files, by the module's address */
-    GArray *rows;       /* CachedRow by location */
-    GArray *locations;  /* of the stack being walked */
+    HlIdMap module_ids;                    /* of those that are no files, by the module's address */
+    GArray *rows;                          /* CachedRow by location */
+    GArray *locations;                     /* of the stack being walked */
+    guint32 unknown, truncated, in_kernel; /* those locations plus one, once they are needed */
 };
 
 static void free_process(gpointer data)
@@ -240,6 +241,13 @@ gboolean hl_machine_is_mapped(HlMachine *machine, guint32 pid, guint64 address)
     return hl_array_find_range(process_of(machine, pid)->regions, address) != NULL;
 }
 
+static guint32 named(HlMachine *machine, guint32 *known, const char *name)
+{
+    if (!*known)
+        *known = hl_profile_intern_name(machine->profile, name) + 1;
+    return *known - 1;
+}
+
 static guint32 locate_in(HlMachine *machine, HlModule *module, guint64 address)
 {
     HlProfile *profile = machine->profile;
@@ -271,7 +279,7 @@ static guint32 locate(HlMachine *machine, const Process *process, guint64 addres
 guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address)
 {
     guint32 location = locate(machine, process_of(machine, pid), address);
-    return location != HL_NO_ID ? location : hl_profile_intern_name(machine->profile, "[unknown]");
+    return location != HL_NO_ID ? location : named(machine, &machine->unknown, "[unknown]");
 }
 
 void hl_machine_set_kernel(HlMachine *machine, HlKernel *kernel)
@@ -281,9 +289,8 @@ void hl_machine_set_kernel(HlMachine *machine, HlKernel *kernel)
 
 guint32 hl_machine_locate_in_kernel(HlMachine *machine, guint64 address)
 {
-    HlProfile *profile = machine->profile;
     if (!machine->kernel)
-        return hl_profile_intern_name(profile, HL_KERNEL_PATH);
+        return named(machine, &machine->in_kernel, HL_KERNEL_PATH);
     HlModule *module = hl_kernel_locate(machine->kernel, address, &address);
     return locate_in(machine, module, address);
 }
@@ -297,7 +304,7 @@ guint32 hl_machine_truncated_root(HlMachine *machine)
 {
     machine->profile->run.truncated++;
     return hl_profile_intern_stack(machine->profile, HL_NO_ID,
-                                   hl_profile_intern_name(machine->profile, "[truncated]"));
+                                   named(machine, &machine->truncated, "[truncated]"));
 }
 
 static const HlUnwindRow *row_of(HlMachine *machine, guint32 id)
@@ -326,7 +333,7 @@ static HlStep walk_on(HlMachine *machine, const Process *process, HlWalk *walk)
         if (location == HL_NO_ID && machine->locations->len > 0)
             return HL_STEP_LOST;
         if (location == HL_NO_ID)
-            location = hl_profile_intern_name(machine->profile, "[unknown]");
+            location = named(machine, &machine->unknown, "[unknown]");
         const HlUnwindRow *row = row_of(machine, location);
         g_array_append_val(machine->locations, location);
         step = hl_walk_step(walk, row ? row : &frame_pointer);

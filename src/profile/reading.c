@@ -218,15 +218,20 @@ void hl_reading_free(HlReading *reading)
 
 void hl_reading_calls(const HlReading *reading, guint32 path, GArray *calls)
 {
-    g_array_set_size(calls, 0);
+    guint count = 0;
     const HlPathNode *innermost = NULL;
     for (guint32 at = path; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
         const HlPathNode *node = hl_reading_path(reading, at);
         innermost = innermost ? innermost : node;
         if (!node->is_closure || hl_reading_path(reading, node->parent)->function != node->function) {
-            hl_push(calls, HlPathNode, innermost->file, innermost->line, node->function, node->parent,
-                    node->is_inlined, node->is_closure);
+            if (count == calls->len)
+                g_array_set_size(calls, count + 1);
+            HlPathNode *call = hl_at(calls, HlPathNode, count++);
+            *call = *node;
+            call->file = innermost->file;
+            call->line = innermost->line;
             innermost = NULL;
         }
     }
+    g_array_set_size(calls, count);
 }

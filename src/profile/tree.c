@@ -4,40 +4,59 @@
 typedef struct {
     HlTreeNode node;
     guint32 parent;
-    guint32 size; /* nodes in its subtree */
+    guint32 sibling; /* here and below: 0 for none */
+    guint32 child;
+    guint32 recent; /* the child that was last passed through */
+    guint32 size;   /* nodes in its subtree */
     guint32 position;
-    guint32 next_child_position;
 } Draft;
 
-static int compare_drafts(gconstpointer a, gconstpointer b, gpointer drafts)
+/* The costliest first, and of equals the one that came first. */
+static int compare_drafts(const void *a, const void *b)
 {
-    const HlTreeNode *left = &hl_at((GArray *)drafts, Draft, *(const guint32 *)a)->node;
-    const HlTreeNode *right = &hl_at((GArray *)drafts, Draft, *(const guint32 *)b)->node;
-    int order = HL_COMPARE(left->depth, right->depth);
-    return order ? order : HL_COMPARE(right->total, left->total);
+    const Draft *left = *(Draft *const *)a;
+    const Draft *right = *(Draft *const *)b;
+    int order = HL_COMPARE(right->node.total, left->node.total);
+    return order ? order : HL_COMPARE(left, right);
 }
 
-static GArray *lay_out(GArray *drafts)
+static GArray *lay_out(GArray *all)
 {
-    g_autoptr(GArray) order = hl_array_new(guint32);
-    for (guint32 i = drafts->len; i-- > 1;)
-        hl_at(drafts, Draft, hl_at(drafts, Draft, i)->parent)->size += hl_at(drafts, Draft, i)->size;
-    for (guint32 i = 0; i < drafts->len; i++)
-        g_array_append_val(order, i);
-    g_array_sort_with_data(order, compare_drafts, drafts);
-    GArray *nodes = g_array_set_size(hl_array_new(HlTreeNode), drafts->len);
-    for (guint i = 0; i < order->len; i++) {
-        Draft *draft = hl_at(drafts, Draft, *hl_at(order, guint32, i));
-        if (i > 0) {
-            Draft *parent = hl_at(drafts, Draft, draft->parent);
-            draft->position = parent->next_child_position;
-            parent->next_child_position += draft->size;
-        }
-        draft->next_child_position = draft->position + 1;
+    Draft *drafts = hl_at(all, Draft, 0);
+    for (guint32 i = all->len; i-- > 1;)
+        drafts[drafts[i].parent].size += drafts[i].size;
+    GArray *nodes = g_array_set_size(hl_array_new(HlTreeNode), all->len);
+    g_autofree Draft **children = g_new(Draft *, all->len);
+    for (Draft *draft = drafts; draft < drafts + all->len; draft++) {
         draft->node.end = draft->position + draft->size;
         *hl_at(nodes, HlTreeNode, draft->position) = draft->node;
+        guint32 count = 0;
+        for (guint32 child = draft->child; child; child = drafts[child].sibling)
+            children[count++] = &drafts[child];
+        qsort((void *)children, count, sizeof(Draft *), compare_drafts);
+        for (guint32 i = 0; i < count; i++)
+            children[i]->position =
+                i ? children[i - 1]->position + children[i - 1]->size : draft->position + 1;
     }
     return nodes;
+}
+
+/* Successive stacks mostly take the same way, which saves the look-up. */
+static guint32 child_of(GArray *drafts, HlIdMap *ids, guint32 id, const HlPathNode *call)
+{
+    Draft *parent = hl_at(drafts, Draft, id);
+    if (parent->recent && hl_at(drafts, Draft, parent->recent)->node.function == call->function)
+        return parent->recent;
+    guint32 child = parent->recent = hl_id_map_intern(ids, hl_id_pair(id, call->function), drafts->len);
+    if (child == drafts->len) {
+        Draft fresh = {{call->function, parent->node.depth + 1, 0, TRUE, call->file, call->line},
+                       id,
+                       parent->child,
+                       .size = 1};
+        parent->child = child;
+        g_array_append_val(drafts, fresh);
+    }
+    return child;
 }
 
 /* How many of the innermost calls to leave out, or HL_NO_ID to leave out the stack. */
@@ -65,11 +84,8 @@ static GArray *build(const HlReading *reading, gboolean upwards, guint32 from_fu
         hl_at(drafts, Draft, at)->node.total += leaf->value;
         for (guint32 j = first; j < calls->len; j++) {
             const HlPathNode *call = hl_at(calls, HlPathNode, upwards ? j : calls->len - 1 - j);
-            guint32 child = hl_id_map_intern(&children, hl_id_pair(at, call->function), drafts->len);
-            if (child == drafts->len)
-                hl_push(drafts, Draft, {call->function, j - first + 1, 0, TRUE, call->file, call->line}, at,
-                        1);
-            HlTreeNode *node = &hl_at(drafts, Draft, at = child)->node;
+            at = child_of(drafts, &children, at, call);
+            HlTreeNode *node = &hl_at(drafts, Draft, at)->node;
             node->total += leaf->value;
             node->is_inlined &= call->is_inlined;
             if (node->file != call->file || node->line != call->line)

@@ -60,7 +60,8 @@ static guint32 header_field(HlCursor head, guint64 offset)
 
 gboolean hl_is_recording(HlCursor head)
 {
-    return strcmp(hl_cursor_string(&head), "SQLite format 3") == 0 &&
+    static const char magic[] = "SQLite format 3";
+    return head.size >= sizeof magic && memcmp(head.bytes, magic, sizeof magic) == 0 &&
            header_field(head, APPLICATION_ID_OFFSET) == APPLICATION_ID;
 }
 

@@ -66,12 +66,26 @@ static void *trade(void *number)
     return NULL;
 }
 
-static APART void threads(void)
+static void *replace_own(void *number)
+{
+    unsigned seed = (unsigned)(size_t)number;
+    void *own[SLOTS] = {0};
+    for (int i = 0; i < 500000; i++) {
+        void **slot = &own[next_random(&seed) % SLOTS];
+        free(*slot);
+        *slot = malloc(next_random(&seed) % 200 + 1);
+    }
+    for (int i = 0; i < SLOTS; i++)
+        free(own[i]);
+    return NULL;
+}
+
+static APART void threads(size_t count, void *(*work)(void *))
 {
     pthread_t ids[THREADS];
-    for (size_t i = 0; i < THREADS; i++)
-        pthread_create(&ids[i], NULL, trade, (void *)i);
-    for (int i = 0; i < THREADS; i++)
+    for (size_t i = 0; i < count; i++)
+        pthread_create(&ids[i], NULL, work, (void *)i);
+    for (size_t i = 0; i < count; i++)
         pthread_join(ids[i], NULL);
     for (int i = 0; i < SLOTS; i++)
         free(slots[i]);
@@ -165,7 +179,9 @@ int main(int argc, char **argv)
     if (is(mode, "mix")) {
         mix((unsigned)number);
     } else if (is(mode, "threads")) {
-        threads();
+        threads(THREADS, trade);
+    } else if (is(mode, "workers")) {
+        threads(THREADS / 2, replace_own);
     } else if (is(mode, "churn")) {
         churn(number);
     } else if (is(mode, "end")) {

@@ -192,6 +192,7 @@ gboolean hl_perf_read_records(HlPerfData *data, HlCursor records, GError **error
     Reader reader = {data, waiting, .stream = ZSTD_createDCtx(), .leftover = leftover};
     HlPerfRecord record;
     while (hl_cursor_left(&records) > 0 && !reader.error && hl_perf_record_read(&records, &record)) {
+        hl_import_release(data->import, records);
         if (record.type == COMPRESSED_WITH_SIZE)
             record.body = hl_cursor_slice(&record.body, hl_cursor_u64(&record.body));
         if (record.type != COMPRESSED && record.type != COMPRESSED_WITH_SIZE)

@@ -65,28 +65,52 @@ static void put_header(GString *out, const HlReading *reading, guint width, guin
         width - MARGIN, width - MARGIN - 70);
 }
 
-static void put_frame(GString *out, const HlReading *reading, const HlTreeNode *node, double start,
+/* What all the frames of a function share. */
+typedef struct {
+    char *label;
+    char *opening; /* of the group's last attribute and its title */
+    const char *role;
+} Look;
+
+static void clear_look(gpointer look)
+{
+    g_free(((Look *)look)->label);
+    g_free(((Look *)look)->opening);
+}
+
+static const Look *look_of(GArray *looks, const HlReading *reading, guint32 function)
+{
+    Look *look = hl_at(looks, Look, function);
+    if (!look->label) {
+        look->label = hl_function_label(reading, function);
+        GString *text = g_string_new("data-name=\"");
+        append_text(text, look->label, G_MAXINT);
+        g_string_append(text, "\"><title>");
+        append_text(text, hl_reading_name(reading, function), G_MAXINT);
+        look->opening = g_string_free(text, FALSE);
+        look->role = hl_role_name(hl_profile_role(reading->profile, function));
+    }
+    return look;
+}
+
+static void put_frame(GString *out, const HlReading *reading, const HlTreeNode *node, const Look *look, double start,
                       double scale, guint y)
 {
     double x = MARGIN + start * scale;
     double width = node->total * scale;
-    g_autofree char *label = hl_function_label(reading, node->function);
     g_string_append_printf(
-        out, "<g class=\"f\" data-start=\"%.9g\" data-share=\"%.9g\" data-depth=\"%u\" data-name=\"",
-        start / reading->total, node->total / reading->total, node->depth);
-    append_text(out, label, G_MAXINT);
-    g_string_append(out, "\"><title>");
-    append_text(out, hl_reading_name(reading, node->function), G_MAXINT);
+        out, "<g class=\"f\" data-start=\"%.9g\" data-share=\"%.9g\" data-depth=\"%u\" %s",
+        start / reading->total, node->total / reading->total, node->depth, look->opening);
     g_string_append_printf(
         out,
         "%s: %s, %s</title><rect class=\"%s%s\" x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
         "rx=\"2\"/><text x=\"%.2f\" y=\"%u\">",
         node->is_inlined ? " (inlined)" : "", hl_format_value(node->total, reading->metric->unit).text,
         hl_format_share(node->total, reading->total).text,
-        hl_role_name(hl_profile_role(reading->profile, node->function)), node->is_inlined ? " inlined" : "",
+        look->role, node->is_inlined ? " inlined" : "",
         x, y, width > 2 ? width - 1 : width, ROW - 1, x + 3, y + ROW - 5);
     if (width > 4 * CHARACTER_WIDTH)
-        append_text(out, label, (guint)((width - 6) / CHARACTER_WIDTH));
+        append_text(out, look->label, (guint)((width - 6) / CHARACTER_WIDTH));
     g_string_append(out, "</text></g>\n");
 }
 
@@ -120,10 +144,12 @@ GString *hl_svg_flame(const HlReading *reading, gboolean is_inverted, guint widt
     GString *out = g_string_new(NULL);
     guint height = HEADER + depth * ROW + FOOTER;
     put_header(out, reading, width, height);
+    g_autoptr(GArray) looks = g_array_set_size(hl_array_new(Look), reading->profile->functions->len);
+    g_array_set_clear_func(looks, clear_look);
     g_autofree double *next = g_new0(double, depth + 2);
     for (guint i = 0; i < shown->len; i++) {
         const HlTreeNode *node = hl_at(tree, HlTreeNode, *hl_at(shown, guint32, i));
-        put_frame(out, reading, node, next[node->depth], scale,
+        put_frame(out, reading, node, look_of(looks, reading, node->function), next[node->depth], scale,
                   HEADER + (is_inverted ? node->depth - 1 : depth - node->depth) * ROW);
         next[node->depth + 1] = next[node->depth];
         next[node->depth] += node->total;
