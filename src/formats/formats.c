@@ -108,7 +108,8 @@ static const HlImporter *find_importer(HlCursor bytes, const char *name, GError 
 static HlProfile *run_importer(const HlImporter *importer, HlImport import, gboolean is_whole, GError **error)
 {
     g_autoptr(HlProfile) profile = import.profile = hl_profile_new("cpu");
-    g_autoptr(GHashTable) locations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) locations = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GStringChunk) keys = import.keys = g_string_chunk_new(65536);
     g_autoptr(GHashTable) modules = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(NULL);

@@ -91,7 +91,8 @@ guint32 hl_import_location(HlImport *import, const HlNamedFrame *frames, guint c
     }
     id = hl_profile_add_location(import->profile, module_of(import, frames[count - 1].module), 0);
     hl_profile_set_frames(import->profile, id, chain);
-    g_hash_table_insert(import->locations, g_strdup(key->str), GUINT_TO_POINTER(id + 1));
+    g_hash_table_insert(import->locations, g_string_chunk_insert(import->keys, key->str),
+                        GUINT_TO_POINTER(id + 1));
     return id;
 }
 
@@ -171,10 +172,7 @@ char *hl_take_line(HlCursor *text, GString *line)
     const char *start = left ? (const char *)hl_cursor_take(&rest, left) : NULL;
     if (!start)
         return NULL;
-    gsize length = 0;
-    while (length < MIN(left, HL_MAX_LINE_LENGTH + 1) && start[length] != '\n' && start[length] != '\r')
-        length++;
-    gsize length = line_length(start, left);
+    gsize length = line_length(start, MIN(left, HL_MAX_LINE_LENGTH + 1));
     gboolean is_crlf = left - length >= 2 && memcmp(start + length, "\r\n", 2) == 0;
     hl_cursor_skip(text, MIN(left, length + 1 + is_crlf));
     while (length > 0 && length <= HL_MAX_LINE_LENGTH && g_ascii_isspace(start[length - 1]))

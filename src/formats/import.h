@@ -7,7 +7,7 @@
 typedef struct {
     const char *name; /* for messages */
     HlCursor bytes;
-    gint64 modified; /* nanoseconds; 0 if unknown */
+    gint64 modified;        /* nanoseconds; 0 if unknown */
     const guint8 *resident; /* in a mapped file, the first page that was not given back; else NULL */
     const HlContext *context;
     HlProfile *profile;
@@ -16,6 +16,7 @@ typedef struct {
     GHashTable *modules;   /* by path; plus one */
     const char *clock;     /* the event that is the metric "cpu" */
     const char *program;   /* the path of the main executable, if the file tells it */
+    GStringChunk *keys;    /* together, so that they stay in the cache */
     GString *key;
     GString *line;
     guint line_number;

@@ -6,6 +6,7 @@ typedef struct {
     guint32 parent;
     guint32 sibling; /* here and below: 0 for none */
     guint32 child;
+    guint32 eldest; /* the first child, which is not in the map: most nodes have no other */
     guint32 recent; /* the child that was last passed through */
     guint32 size;   /* nodes in its subtree */
     guint32 position;
@@ -47,7 +48,10 @@ static guint32 child_of(GArray *drafts, HlIdMap *ids, guint32 id, const HlPathNo
     Draft *parent = hl_at(drafts, Draft, id);
     if (parent->recent && hl_at(drafts, Draft, parent->recent)->node.function == call->function)
         return parent->recent;
-    guint32 child = parent->recent = hl_id_map_intern(ids, hl_id_pair(id, call->function), drafts->len);
+    guint32 child = parent->recent = !parent->eldest ? (parent->eldest = drafts->len)
+                                     : hl_at(drafts, Draft, parent->eldest)->node.function == call->function
+                                         ? parent->eldest
+                                         : hl_id_map_intern(ids, hl_id_pair(id, call->function), drafts->len);
     if (child == drafts->len) {
         Draft fresh = {{call->function, parent->node.depth + 1, 0, TRUE, call->file, call->line},
                        id,

@@ -7,6 +7,8 @@
 #include "ui/assets.h"
 #include "ui/text/parts.h"
 
+#include <math.h>
+
 #define MARGIN 10
 #define HEADER 62
 #define FOOTER 26
@@ -93,22 +95,23 @@ static const Look *look_of(GArray *looks, const HlReading *reading, guint32 func
     return look;
 }
 
-static void put_frame(GString *out, const HlReading *reading, const HlTreeNode *node, const Look *look, double start,
-                      double scale, guint y)
+static void put_frame(GString *out, const HlReading *reading, const HlTreeNode *node, const Look *look,
+                      double start, double scale, guint y)
 {
-    double x = MARGIN + start * scale;
     double width = node->total * scale;
-    g_string_append_printf(
-        out, "<g class=\"f\" data-start=\"%.9g\" data-share=\"%.9g\" data-depth=\"%u\" %s",
-        start / reading->total, node->total / reading->total, node->depth, look->opening);
+    /* In whole numbers, as printing doubles would take a fifth of all the time. */
+    guint x = (guint)lround(100 * (MARGIN + start * scale));
+    guint drawn = (guint)lround(100 * (width > 2 ? width - 1 : width));
     g_string_append_printf(
         out,
-        "%s: %s, %s</title><rect class=\"%s%s\" x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
-        "rx=\"2\"/><text x=\"%.2f\" y=\"%u\">",
-        node->is_inlined ? " (inlined)" : "", hl_format_value(node->total, reading->metric->unit).text,
-        hl_format_share(node->total, reading->total).text,
-        look->role, node->is_inlined ? " inlined" : "",
-        x, y, width > 2 ? width - 1 : width, ROW - 1, x + 3, y + ROW - 5);
+        "<g class=\"f\" data-start=\"%lde-9\" data-share=\"%lde-9\" data-depth=\"%u\" %s%s: %s, %s</title>"
+        "<rect class=\"%s%s\" x=\"%u.%02u\" y=\"%u\" width=\"%u.%02u\" height=\"%d\" rx=\"2\"/>"
+        "<text x=\"%u.%02u\" y=\"%u\">",
+        lround(1e9 * start / reading->total), lround(1e9 * node->total / reading->total), node->depth,
+        look->opening, node->is_inlined ? " (inlined)" : "",
+        hl_format_value(node->total, reading->metric->unit).text,
+        hl_format_share(node->total, reading->total).text, look->role, node->is_inlined ? " inlined" : "",
+        x / 100, x % 100, y, drawn / 100, drawn % 100, ROW - 1, x / 100 + 3, x % 100, y + ROW - 5);
     if (width > 4 * CHARACTER_WIDTH)
         append_text(out, look->label, (guint)((width - 6) / CHARACTER_WIDTH));
     g_string_append(out, "</text></g>\n");
