@@ -1,10 +1,8 @@
-/* Address spaces over fork and exec, and the walk through them with rows cached by location. */
+/* Address spaces over fork and exec. */
 #include "process/machine.h"
 
 #include "process/jits.h"
-
-#define MAX_FRAMES 16384
-#define MAX_UNDECLARED_PUSHES 7
+#include "process/unwinder.h"
 
 typedef struct {
     HlRange range;
@@ -31,13 +29,6 @@ typedef struct {
     guint32 id; /* in the profile, once it has a sample */
 } Thread;
 
-typedef enum { ROW_UNSOUGHT, ROW_FOUND, ROW_ABSENT } RowState;
-
-typedef struct {
-    HlUnwindRow row;
-    RowState state;
-} CachedRow;
-
 struct HlMachine {
     HlProfile *profile;
     HlOpenModuleFunc open_module;
@@ -48,9 +39,8 @@ struct HlMachine {
     GArray *files;
     HlKernel *kernel;
     const HlJitSearch *jit_search;
-    HlIdMap module_ids;                    /* of those that are no files, by the module's address */
-    GArray *rows;                          /* CachedRow by location */
-    GArray *locations;                     /* of the stack being walked */
+    HlIdMap module_ids; /* of those that are no files, by the module's address */
+    HlUnwinder unwinder;
     guint32 unknown, truncated, in_kernel; /* those locations plus one, once they are needed */
 };
 
@@ -75,9 +65,8 @@ HlMachine *hl_machine_new(HlProfile *profile, HlOpenModuleFunc open_module, gpoi
                            .processes = g_hash_table_new_full(NULL, NULL, NULL, free_process),
                            .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            .file_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                           .files = hl_array_new(File),
-                           .rows = hl_array_new(CachedRow),
-                           .locations = hl_array_new(guint32)};
+                           .files = hl_array_new(File)};
+    hl_unwinder_init(&machine->unwinder, profile);
     g_array_set_clear_func(machine->files, clear_file);
     return machine;
 }
@@ -86,8 +75,7 @@ void hl_machine_free(HlMachine *machine)
 {
     hl_id_map_clear(&machine->module_ids);
     g_clear_pointer(&machine->kernel, hl_kernel_free);
-    g_array_unref(machine->locations);
-    g_array_unref(machine->rows);
+    hl_unwinder_clear(&machine->unwinder);
     g_array_unref(machine->files);
     g_hash_table_unref(machine->file_ids);
     g_hash_table_unref(machine->threads);
@@ -307,64 +295,25 @@ guint32 hl_machine_truncated_root(HlMachine *machine)
                                    named(machine, &machine->truncated, "[truncated]"));
 }
 
-static const HlUnwindRow *row_of(HlMachine *machine, guint32 id)
-{
-    if (id >= machine->rows->len)
-        g_array_set_size(machine->rows, id + 1);
-    CachedRow *cached = hl_at(machine->rows, CachedRow, id);
-    if (cached->state == ROW_UNSOUGHT) {
-        const HlLocation *location = hl_at(machine->profile->locations, HlLocation, id);
-        HlModule *module =
-            location->module == HL_NO_ID ? NULL : machine->profile->modules->pdata[location->module];
-        gboolean found = module && module->ops->unwind_row &&
-                         module->ops->unwind_row(module, location->address, &cached->row);
-        cached->state = found ? ROW_FOUND : ROW_ABSENT;
-    }
-    return cached->state == ROW_FOUND ? &cached->row : NULL;
-}
+typedef struct {
+    HlMachine *machine;
+    const Process *process;
+} Space;
 
-/* Appends the walk's locations. Where there is no row, it follows frame pointers. */
-static HlStep walk_on(HlMachine *machine, const Process *process, HlWalk *walk)
+static guint32 locate_in_space(gpointer data, guint64 address, gboolean is_leaf)
 {
-    HlUnwindRow frame_pointer = hl_unwind_row_frame_pointer(walk->registers);
-    HlStep step = HL_STEP_CALLER;
-    while (step == HL_STEP_CALLER && machine->locations->len < MAX_FRAMES) {
-        guint32 location = locate(machine, process, hl_walk_address(walk));
-        if (location == HL_NO_ID && machine->locations->len > 0)
-            return HL_STEP_LOST;
-        if (location == HL_NO_ID)
-            location = named(machine, &machine->unknown, "[unknown]");
-        const HlUnwindRow *row = row_of(machine, location);
-        g_array_append_val(machine->locations, location);
-        step = hl_walk_step(walk, row ? row : &frame_pointer);
-    }
-    return step;
-}
-
-/* Hand-written code, glibc's among it, may push registers without saying so. Its return address is then
- * a few words up; a guess counts only if the walk from there reaches the thread's entry. */
-static HlStep guess_past_leaf(HlMachine *machine, const Process *process, const HlWalk *leaf)
-{
-    HlUnwindRow row = hl_unwind_row_at_entry(leaf->registers);
-    for (guint pushed = 0; pushed <= MAX_UNDECLARED_PUSHES; pushed++, row.cfa.offset += 8) {
-        HlWalk walk = *leaf;
-        if (hl_walk_step(&walk, &row) == HL_STEP_CALLER && walk_on(machine, process, &walk) == HL_STEP_END)
-            return HL_STEP_END;
-        g_array_set_size(machine->locations, 1);
-    }
-    return HL_STEP_LOST;
+    const Space *space = data;
+    guint32 location = locate(space->machine, space->process, address);
+    return location == HL_NO_ID && is_leaf ? named(space->machine, &space->machine->unknown, "[unknown]")
+                                           : location;
 }
 
 guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf)
 {
-    const Process *process = process_of(machine, pid);
-    GArray *locations = g_array_set_size(machine->locations, 0);
-    HlWalk walk = *leaf;
-    HlStep step = walk_on(machine, process, &walk);
-    if (step != HL_STEP_END && locations->len == 1 &&
-        (step == HL_STEP_LOST || !row_of(machine, *hl_at(locations, guint32, 0))))
-        step = guess_past_leaf(machine, process, leaf);
-    guint32 stack = step == HL_STEP_END ? HL_NO_ID : hl_machine_truncated_root(machine);
+    Space space = {machine, process_of(machine, pid)};
+    gboolean is_whole = hl_unwind(&machine->unwinder, leaf, locate_in_space, &space);
+    GArray *locations = machine->unwinder.locations;
+    guint32 stack = is_whole ? HL_NO_ID : hl_machine_truncated_root(machine);
     for (guint i = locations->len; i-- > 0;)
         stack = hl_profile_intern_stack(machine->profile, stack, *hl_at(locations, guint32, i));
     return stack;

@@ -3,4 +3,5 @@ core_sources += files(
   'live.c',
   'machine.c',
   'perf_records.c',
+  'unwinder.c',
 )
