@@ -8,12 +8,45 @@
 
 #include <glib/gstdio.h>
 
-static char *ask_git(const char *const *argv, const char *folder, char *const *environment,
-                     const HlContext *context, GError **error)
+#define SUBMODULE "160000 "
+
+static char *ask_git(const char *const *argv, const char *folder, const HlContext *context, GError **error)
 {
-    g_autoptr(HlSpawned) answer =
-        hl_spawn_checked(&(HlSpawn){argv, environment, folder}, context->sink, error);
+    g_autoptr(HlSpawned) answer = hl_spawn_checked(&(HlSpawn){argv, NULL, folder}, context->sink, error);
     return answer ? g_strndup(answer->out->str, strcspn(answer->out->str, "\n")) : NULL;
+}
+
+/* Writes the files of commit `id` of the repository at `top` into `files`, and those of the submodules that
+ * are checked out there. */
+static gboolean write_files(const char *top, const char *id, const char *files, const char *index,
+                            const HlContext *context, GError **error)
+{
+    g_autofree char *prefix = g_strdup_printf("--prefix=%s/", files);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "GIT_INDEX_FILE", index, TRUE);
+    const char *const steps[][5] = {{"git", "read-tree", id},
+                                    {"git", "checkout-index", "--all", prefix},
+                                    {"git", "ls-files", "--stage", "-z"}};
+    g_autoptr(HlSpawned) answer = NULL;
+    for (guint i = 0; i < G_N_ELEMENTS(steps); i++) {
+        g_clear_pointer(&answer, hl_spawned_free);
+        if (!(answer = hl_spawn_checked(&(HlSpawn){steps[i], environment, top}, context->sink, error)))
+            return FALSE;
+    }
+    g_unlink(index);
+    /* "MODE ID STAGE\tPATH" */
+    for (const char *at = answer->out->str; at < answer->out->str + answer->out->len; at += strlen(at) + 1) {
+        const char *path = g_str_has_prefix(at, SUBMODULE) ? strchr(at, '\t') : NULL;
+        if (!path)
+            continue;
+        g_autofree char *inner_id = g_strndup(at + strlen(SUBMODULE), strcspn(at + strlen(SUBMODULE), " "));
+        g_autofree char *inner_top = g_build_filename(top, path + 1, NULL);
+        g_autofree char *inner_files = g_build_filename(files, path + 1, NULL);
+        g_autofree char *mark = g_build_filename(inner_top, ".git", NULL);
+        if (g_file_test(mark, G_FILE_TEST_EXISTS) &&
+            !write_files(inner_top, inner_id, inner_files, index, context, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean check_out(const HlCommit *commit, const char *id, const HlContext *context, GError **error)
@@ -24,16 +57,9 @@ static gboolean check_out(const HlCommit *commit, const char *id, const HlContex
         return hl_fail_errno(error, "cannot make a folder in %s", parent);
     g_autofree char *index = g_build_filename(scratch, "index", NULL);
     g_autofree char *files = g_build_filename(scratch, "files", NULL);
-    g_autofree char *prefix = g_strdup_printf("--prefix=%s/", files);
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "GIT_INDEX_FILE", index, TRUE);
-    g_autofree char *read =
-        ask_git((const char *[]){"git", "read-tree", id, NULL}, commit->top, environment, context, error);
-    g_autofree char *written = read
-                                   ? ask_git((const char *[]){"git", "checkout-index", "--all", prefix, NULL},
-                                             commit->top, environment, context, error)
-                                   : NULL;
-    gboolean is_done = written && (g_rename(files, commit->aside) == 0 ||
-                                   hl_fail_errno(error, "cannot make %s", commit->aside));
+    gboolean is_done =
+        write_files(commit->top, id, files, index, context, error) &&
+        (g_rename(files, commit->aside) == 0 || hl_fail_errno(error, "cannot make %s", commit->aside));
     hl_remove_tree(scratch);
     return is_done;
 }
@@ -43,12 +69,12 @@ HlCommit *hl_commit_open(const char *reference, const char *folder, const HlCont
     g_autoptr(HlCommit) commit = g_new0(HlCommit, 1);
     g_autofree char *wanted = g_strconcat(reference, "^{commit}", NULL);
     commit->top =
-        ask_git((const char *[]){"git", "rev-parse", "--show-toplevel", NULL}, folder, NULL, context, error);
+        ask_git((const char *[]){"git", "rev-parse", "--show-toplevel", NULL}, folder, context, error);
     if (!commit->top)
         return NULL;
     g_autofree char *id =
         ask_git((const char *[]){"git", "rev-parse", "--verify", "--end-of-options", wanted, NULL}, folder,
-                NULL, context, NULL);
+                context, NULL);
     if (!id) {
         hl_fail(error, HL_ERROR_NOT_FOUND,
                 "%s has no commit '%s'\ncheck the name; a shallow clone may have to fetch it first",

@@ -60,8 +60,8 @@ static gboolean record(const Job *job, HlProgram *program, const HlCollector *co
         return FALSE;
     g_free(result.path);
     /* The recorder has taken the signal, and passed it on. */
-    if (result.signal == SIGINT || result.signal == SIGTERM) {
-        (void)raise(result.signal);
+    if (result.was_stopped) {
+        (void)raise(SIGINT);
         return FALSE;
     }
     if (result.exit_code && !contender->may_fail)

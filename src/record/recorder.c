@@ -118,6 +118,8 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
                     writer ? "the file holds the run up to then" : "nothing was recorded");
         return FALSE;
     }
-    *result = (HlRecordResult){g_strdup(destination->path), subject->exit_code, subject->signal};
+    hl_subject_wait(subject, fds, 0);
+    *result = (HlRecordResult){g_strdup(destination->path), subject->exit_code, subject->signal,
+                               subject->was_stopped};
     return TRUE;
 }

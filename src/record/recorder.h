@@ -53,6 +53,7 @@ typedef struct {
     char *path; /* the caller frees it; NULL with windows */
     int exit_code;
     int signal;
+    gboolean was_stopped; /* as in HlSubject; the signal is then no longer pending */
 } HlRecordResult;
 
 gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordOptions *options,

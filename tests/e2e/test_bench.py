@@ -141,17 +141,42 @@ def test_what_cannot_be_kept_whole_is_not_raced(hotloupe):
         assert comparison["ratio"] > 2 and not comparison["raced"] and warning_kinds(result) == {"not-raced"}
 
 
+def commit_all(folder):
+    for words in (["init"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t", "commit", "-m", "all"]):
+        output("git", *words, cwd=folder)
+
+
+@pytest.mark.slow
+def test_a_commit_of_a_cargo_project_has_its_submodules(hotloupe):
+    hotloupe.as_self = True
+    folder = hotloupe.folder / "project"
+    (folder / "src/limits").mkdir(parents=True)
+    (folder / "Cargo.toml").write_text('[package]\nname = "nap"\nversion = "0.1.0"\nedition = "2021"\n')
+    (folder / "src/main.rs").write_text(
+        'fn main() { std::thread::sleep(std::time::Duration::from_millis(include!("limits/ms"))) }'
+    )
+    (folder / "src/limits/ms").write_text("1")
+    commit_all(folder / "src/limits")
+    commit_all(folder)
+    (folder / "src/limits/ms").write_text("300")
+    commit_all(folder / "src/limits")
+    [comparison] = hotloupe.json("bench", "-r", 3, "--against", "HEAD", cwd=folder)["comparisons"]
+    assert comparison["ratio"] > 2
+
+
+def test_ctrl_c_is_heeded_while_allocations_are_counted(hotloupe):
+    script = 'trap "" INT; if [ "$LD_PRELOAD" ]; then echo >>counted; kill -INT $PPID; fi'
+    commands = [f"sh -c '{script}' {name}" for name in "ab"]
+    assert not hotloupe.json("bench", "-r", 2, "--heap", *commands, status=130)["complete"]
+    assert (hotloupe.folder / "counted").read_text() == "\n"
+
+
 def test_a_commit_is_built_aside(hotloupe):
     hotloupe.as_self = True
     folder = hotloupe.folder / "a project"
     (folder / "sub").mkdir(parents=True)
     source = shutil.copy(PROGRAMS / "spin.c", folder / "sub")
-    for words in (
-        ["init"],
-        ["add", "."],
-        ["-c", "user.name=t", "-c", "user.email=t", "commit", "-m", "first"],
-    ):
-        output("git", *words, cwd=folder)
+    commit_all(folder)
     with open(source, "r+") as file:
         text = file.read().replace("FACTOR 1", "FACTOR 8")
         file.seek(0)
