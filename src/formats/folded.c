@@ -50,9 +50,9 @@ static gboolean recognises(HlCursor bytes)
 static char *end_of_frame(char *frame)
 {
     char *end = strchrnul(frame, ';');
-    while (*end && end[1] == ' ') {
-        int depth = 0;
-        for (const char *at = frame; at < end; at++)
+    int depth = 0;
+    for (const char *at = frame; *end && end[1] == ' ';) {
+        for (; at < end; at++)
             depth += (*at == '[') - (*at == ']');
         if (depth <= 0 || end[1 + strcspn(end + 1, "];")] != ']')
             break;

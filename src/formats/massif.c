@@ -4,6 +4,9 @@
 #include "formats/valgrind.h"
 #include "profile/heap.h"
 
+/* Valgrind goes down to 200. */
+#define MAX_TREE_DEPTH 1000
+
 typedef struct {
     guint64 children;
     double unclaimed; /* of its bytes, those that no child has */
@@ -60,7 +63,9 @@ static void read_tree(HlImport *import)
                                                      ? "[below Massif's threshold]"
                                                      : text));
             }
-            g_array_append_val(levels, level);
+            if (g_array_append_val(levels, level)->len > MAX_TREE_DEPTH && !import->refusal)
+                hl_fail(&import->refusal, HL_ERROR_FAILED, "it has a tree deeper than the limit of %d",
+                        MAX_TREE_DEPTH);
         }
         while (levels->len > 0 && hl_last(levels, Level)->children == 0) {
             if (hl_last(levels, Level)->unclaimed > 0)

@@ -1,5 +1,6 @@
 core_sources += files(
   'body.c',
+  'demangle.c',
   'elf/advice.c',
   'elf/archive.c',
   'elf/bodies.c',

@@ -4,11 +4,7 @@
  * for the same function: one binary mixes them, and a name has to survive a change of compiler. */
 #include "module/names.h"
 
-#include <libiberty/demangle.h>
-#include <stdlib.h>
-
-/* Past this a symbol is shown as it is: demangling can take time and memory out of all proportion. */
-#define MAX_MANGLED_LENGTH 16384
+#include "module/demangle.h"
 
 typedef struct {
     GString *name;
@@ -236,18 +232,11 @@ void hl_name_from_text(HlFunction *function, const char *text, GStringChunk *str
 void hl_name_from_symbol(HlFunction *function, const char *symbol, GStringChunk *strings)
 {
     g_autofree char *stem = hl_symbol_stem(symbol);
-    char *text = NULL;
-    if (stem[0] == '_' && strlen(stem) <= MAX_MANGLED_LENGTH) {
-        if ((text = rust_demangle(stem, 0)))
-            function->language = HL_LANGUAGE_RUST;
-        else if ((text = cplus_demangle_v3(stem, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)))
-            function->language = HL_LANGUAGE_CXX;
-    }
+    g_autofree char *text = hl_demangle(stem, &function->language);
     if (text)
         name_function(function, text, stem[1] == 'Z', strings);
     else
         function->name = function->instance = hl_intern(strings, stem);
-    free(text);
 }
 
 char *hl_symbol_name(const char *symbol)

@@ -8,6 +8,7 @@ import re
 import resource
 import shutil
 import sqlite3
+import string
 import struct
 import subprocess
 from contextlib import closing
@@ -93,9 +94,13 @@ PAST_A_LIMIT = {
     ),
     "name": (written(lambda: b"a;" + b"b" * (MB + 1) + b" 1\n"), "name longer than the limit of 1.00 MB"),
     "depth": (written(lambda: b"a;" * MB + b"b 1\n"), "deeper than the limit of 1,000,000 frames"),
+    "tree": (
+        written(lambda: b"desc:\ncmd:\nheap_tree=peak\n" + b"n1: 9 0x1: f\n" * MB),
+        "tree deeper than the limit",
+    ),
     "metrics": (written(lambda: pprof(types=65)), "limit of 64 sample types"),
     "repeats": (written(lambda: pprof(lines=20000, name=b"n" * 100000)), "expands to more than the limit"),
-    "gzip": (written(lambda: gzip.compress(bytes(MB)) * 5000), "gzip contents are larger than the limit"),
+    "gzip": (written(lambda: gzip.compress(bytes(MB)) * 200), "gzip contents are larger than the limit"),
     "xz": (written(lambda: lzma.compress(bytes(10 * MB), preset=0) * 50), "larger than the limit of 64.0 MB"),
     "zstd": (written(lambda: zstd_run(0, 3000 * MB)), "larger than the limit of 64.0 MB"),
     "perf-z": (written(compressed_perf_data), "expands to more than the limit of 64.0 MB"),
@@ -119,7 +124,7 @@ def test_past_a_limit_is_refused_in_little_time_and_memory(hotloupe, folder, lim
 @pytest.mark.slow
 @pytest.mark.parametrize("words", ["report", "flame", "export --to folded"])
 def test_at_the_limits_is_read(hotloupe, folder, words):
-    (folder / "file").write_text("a;" * (MB - 1) + "deepest 1\n" + "n" * MB + " 1\n")
+    (folder / "file").write_text("a;" * (MB - 1) + "deepest 1\n" + "[; ]" * (MB // 4) + " 1\n")
     hotloupe(*words.split(), "file", preexec_fn=cap)
 
 
@@ -134,6 +139,22 @@ def test_want_of_memory_is_a_message(hotloupe, folder):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (30 * MB, 30 * MB)),
     )
     assert "out of memory" in result.stderr
+
+
+def doubling_names():
+    """Each part of these names the part before it twice."""
+    digits = string.digits + string.ascii_letters
+    cxx = "_Z1f1AIiiE" + "".join(f"S_IS{digit}_S{digit}_E" for digit in digits[:36].upper())
+    rust, before = "INvC1a1fTllE", 7
+    for _ in range(40):
+        reference = f"B{digits[before // 62]}{digits[before % 62]}_"
+        rust, before = f"{rust}T{reference}{reference}E", len(rust) - 1
+    return cxx, f"_R{rust}E"
+
+
+@pytest.mark.parametrize("name", doubling_names(), ids=["c++", "rust"])
+def test_a_name_that_demangles_without_end_stays_mangled(hotloupe, name):
+    assert hotloupe.json("report", "-", input=f"{name} 1\n", preexec_fn=cap)["functions"][0]["name"] == name
 
 
 def test_a_source_or_section_that_inflates_too_far_is_left_out(hotloupe, folder, program):

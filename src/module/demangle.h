@@ -1,0 +1,7 @@
+/* libiberty's demanglers, within limits. */
+#pragma once
+
+#include "module/function.h"
+
+/* NULL if the symbol is neither Rust's nor C++'s, or too long. Otherwise it sets `language` (HlLanguage). */
+char *hl_demangle(const char *symbol, guint8 *language);
