@@ -33,7 +33,9 @@ guint32 hl_copy_end(HlCopy copy)
 
 guint64 *hl_body_scope_sizes(HlBody *body)
 {
-    GArray *spans = hl_body_spans(body);
+    const HlModuleOps *ops = body->module->ops;
+    g_autoptr(GArray) spans = ops->scope_spans && !body->spans ? ops->scope_spans(body->module, body)
+                                                               : g_array_ref(hl_body_spans(body));
     guint64 *sizes = g_new0(guint64, body->scopes->len);
     for (guint i = 0; i < spans->len; i++) {
         const HlSpan *span = hl_at(spans, HlSpan, i);

@@ -57,35 +57,48 @@ static gboolean lies_in_itself(HlCopy copy)
     return FALSE;
 }
 
-static void search_body(HlBody *body, Judge judge, gconstpointer question, guint64 *best, GArray *found)
+/* A copy that the question selects, if it has code. */
+typedef struct {
+    guint64 rank; /* the highest score first */
+    HlCopy copy;
+    const HlFunction *function;
+} Candidate;
+
+static void search_body(HlBody *body, Judge judge, gconstpointer question, GArray *candidates)
 {
-    g_autofree guint64 *sizes = NULL;
     for (guint i = 0; i < body->scopes->len + body->aliases->len; i++) {
         gboolean is_alias = i >= body->scopes->len;
         HlCopy copy = {body, is_alias ? 0 : i};
         const HlFunction *function =
             is_alias ? body->aliases->pdata[i - body->scopes->len] : hl_copy_function(copy);
         guint64 score = judge(copy, function, question);
-        if (score == 0 || score < *best || lies_in_itself(copy))
-            continue;
-        sizes = sizes ? sizes : hl_body_scope_sizes(body);
-        if (sizes[copy.scope] == 0)
-            continue;
-        if (score > *best)
-            g_array_set_size(found, 0);
-        *best = score;
-        hl_push(found, Found, sizes[copy.scope], copy, function);
+        if (score > 0 && !lies_in_itself(copy))
+            hl_push(candidates, Candidate, G_MAXUINT64 - score, copy, function);
     }
 }
 
-static GPtrArray *search(HlModule *module, const char *word, Judge judge, gconstpointer question)
+/* Sizes are costly, so only the best candidates get theirs. */
+static GPtrArray *search(HlModule *module, const HlWord *word, Judge judge, gconstpointer question)
 {
     g_autoptr(GPtrArray) bodies = g_ptr_array_new();
     module->ops->bodies(module, word, bodies);
-    g_autoptr(GArray) found = hl_array_new(Found);
-    guint64 best = 0;
+    g_autoptr(GArray) candidates = hl_array_new(Candidate);
     for (guint i = 0; i < bodies->len; i++)
-        search_body(bodies->pdata[i], judge, question, &best, found);
+        search_body(bodies->pdata[i], judge, question, candidates);
+    hl_array_sort(candidates, NULL);
+    g_autoptr(GArray) found = hl_array_new(Found);
+    g_autofree guint64 *sizes = NULL;
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *one = hl_at(candidates, Candidate, i);
+        if (found->len > 0 && one->rank != one[-1].rank)
+            break;
+        if (!sizes || one->copy.body != one[-1].copy.body) {
+            g_free(sizes);
+            sizes = hl_body_scope_sizes(one->copy.body);
+        }
+        if (sizes[one->copy.scope] > 0)
+            hl_push(found, Found, sizes[one->copy.scope], one->copy, one->function);
+    }
     return group(found);
 }
 
@@ -129,7 +142,14 @@ GPtrArray *hl_module_find(HlModule *module, const HlPattern *pattern)
 {
     if (pattern->kind == HL_PATTERN_ADDRESS)
         return find_address(module, pattern->address);
-    return search(module, pattern->word, pattern->kind == HL_PATTERN_LINE ? judge_line : judge_name, pattern);
+    if (!pattern->word)
+        return search(module, NULL, pattern->kind == HL_PATTERN_LINE ? judge_line : judge_name, pattern);
+    /* An exact match has the whole word, and beats all others. */
+    g_autoptr(GPtrArray) matches = search(module, &(HlWord){pattern->word, TRUE}, judge_name, pattern);
+    if (matches->len > 0 &&
+        hl_pattern_score(pattern, ((const HlMatch *)matches->pdata[0])->function) >= HL_SCORE_EXACT)
+        return g_steal_pointer(&matches);
+    return search(module, &(HlWord){pattern->word}, judge_name, pattern);
 }
 
 GPtrArray *hl_module_list(HlModule *module, HlOrigin least)

@@ -113,7 +113,7 @@ HlBody *hl_module_no_body(HlModule *module, guint64 address)
     return NULL;
 }
 
-static void no_bodies(HlModule *module, const char *word, GPtrArray *bodies)
+static void no_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
 {
 }
 

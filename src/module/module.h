@@ -6,6 +6,7 @@
 
 #include "base/context.h"
 #include "module/body.h"
+#include "module/names.h"
 #include "module/source.h"
 #include "unwind/cfi.h"
 
@@ -40,8 +41,8 @@ typedef struct {
 /* Those from `load_spans` on may be NULL. */
 typedef struct {
     HlBody *(*body_at)(HlModule *module, guint64 address);
-    /* Appends at least every body in which some function's name contains `word`; all, if that is NULL. */
-    void (*bodies)(HlModule *module, const char *word, GPtrArray *bodies);
+    /* Appends at least every body in which some function's name has `word`; all, if that is NULL. */
+    void (*bodies)(HlModule *module, const HlWord *word, GPtrArray *bodies);
     /* A failed cursor if any of the range is missing. */
     HlCursor (*bytes)(HlModule *module, HlRange range);
     gboolean (*describe)(HlModule *module, guint64 address, HlPlace *place);
@@ -58,6 +59,8 @@ typedef struct {
     HlCodeKind (*code_kind)(HlModule *module, guint64 address);
     /* Corrects what an instruction refers to, in code that is not linked yet. */
     void (*link)(HlModule *module, HlRange instruction, HlMeaning *meaning);
+    /* Spans that need have no lines, where those are costly. The caller unrefs them. */
+    GArray *(*scope_spans)(HlModule *module, HlBody *body);
 } HlModuleOps;
 
 /* Each kind of module puts this first in a struct of its own. */

@@ -17,14 +17,12 @@ char *hl_symbol_stem(const char *symbol)
     static const char *const suffixes[] = {".cold",         ".isra.",    ".constprop.", ".part.",
                                            ".llvm.",        ".lto_priv", ".localalias", ".__uniq.",
                                            ".specialized.", "@"};
-    if (!strpbrk(symbol, ".@"))
-        return g_strdup(symbol);
     size_t length = strlen(symbol);
-    for (guint i = 0; i < G_N_ELEMENTS(suffixes) && length > 0; i++) {
-        const char *suffix = strstr(symbol + 1, suffixes[i]);
-        if (suffix && suffix[-1] != '.')
-            length = MIN(length, (size_t)(suffix - symbol));
-    }
+    for (const char *at = symbol; at < symbol + length && (at = strpbrk(at + 1, ".@"));)
+        for (guint i = 0; i < G_N_ELEMENTS(suffixes) && at[-1] != '.'; i++)
+            if (at[0] == suffixes[i][0] && (at[0] == '@' || at[1] == suffixes[i][1]) &&
+                g_str_has_prefix(at, suffixes[i]))
+                length = MIN(length, (size_t)(at - symbol));
     /* LLVM numbers mangled symbols that clash: NAME.123. */
     size_t digits = length;
     while (digits > 0 && g_ascii_isdigit(symbol[digits - 1]))
@@ -241,8 +239,8 @@ void hl_name_from_symbol(HlFunction *function, const char *symbol, GStringChunk 
 
 char *hl_symbol_name(const char *symbol)
 {
-    if (!strpbrk(symbol, ".@") && !g_str_has_prefix(symbol, "_Z") && !g_str_has_prefix(symbol, "_R"))
-        return g_strdup(symbol);
+    if (symbol[0] != '_' || !symbol[1] || !strchr("ZRG", symbol[1]))
+        return hl_symbol_stem(symbol);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
     HlFunction function = {0};
     hl_name_from_symbol(&function, symbol, strings);
@@ -274,4 +272,18 @@ const char *hl_name_tail(const char *name)
     for (const char *last = name, *next; (next = hl_name_find(last, end, "::")); last = next + 2)
         tail = last;
     return tail;
+}
+
+static gboolean is_word_character(char c)
+{
+    return g_ascii_isalnum(c) || c == '_';
+}
+
+gboolean hl_name_has(const char *name, HlWord word)
+{
+    for (const char *at = name; (at = strstr(at, word.text)); at++)
+        if (!word.is_whole ||
+            ((at == name || !is_word_character(at[-1])) && !is_word_character(at[strlen(word.text)])))
+            return TRUE;
+    return FALSE;
 }

@@ -22,5 +22,13 @@ char *hl_name_shorten(const char *name);
 /* The last two parts of a qualified name: `String::push`. */
 const char *hl_name_tail(const char *name);
 
+/* Letters, digits and underscores to look for in names. */
+typedef struct {
+    const char *text;
+    gboolean is_whole; /* not as part of a longer word */
+} HlWord;
+
+gboolean hl_name_has(const char *name, HlWord word);
+
 /* The first `needle` in [text, end) outside all brackets, or NULL. */
 const char *hl_name_find(const char *text, const char *end, const char *needle);

@@ -25,17 +25,9 @@ static char *without_spaces(const char *text)
     return g_string_free(out, FALSE);
 }
 
-static gboolean is_word_character(char c)
-{
-    return c && strchr(WORD_CHARACTERS, c);
-}
-
 static gboolean has_word(const char *text, const char *word)
 {
-    for (const char *at = text; (at = strstr(at, word)); at++)
-        if ((at == text || !is_word_character(at[-1])) && !is_word_character(at[strlen(word)]))
-            return TRUE;
-    return FALSE;
+    return hl_name_has(text, (HlWord){word, TRUE});
 }
 
 static GStrv words_of(const char *text)

@@ -189,7 +189,7 @@ static HlBody *body_at(HlModule *module, guint64 address)
     return part ? part->body : NULL;
 }
 
-static void list_bodies(HlModule *module, const char *word, GPtrArray *bodies)
+static void list_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
 {
     GArray *parts = parts_of((Recorded *)module);
     for (guint i = 0; i < parts->len; i++) {

@@ -15,7 +15,7 @@ gboolean hl_is_archive(GBytes *bytes)
     return g_bytes_get_size(bytes) >= SARMAG && memcmp(g_bytes_get_data(bytes, NULL), ARMAG, SARMAG) == 0;
 }
 
-static void list_bodies(HlModule *module, const char *word, GPtrArray *bodies)
+static void list_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
 {
     GPtrArray *members = ((Archive *)module)->members;
     for (guint i = 0; i < members->len; i++)

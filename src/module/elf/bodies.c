@@ -163,7 +163,7 @@ HlBody *hl_elf_body_at(HlModule *module, guint64 address)
                : NULL;
 }
 
-void hl_elf_bodies(HlModule *module, const char *word, GPtrArray *bodies)
+void hl_elf_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
 {
     HlElfModule *elf = hl_elf_load(module);
     if (word) {
@@ -191,7 +191,17 @@ void hl_elf_load_spans(HlModule *module, HlBody *body)
 {
     HlElfModule *elf = hl_elf_load(module);
     if (elf->dwarf)
-        hl_dwarf_load_spans(elf->dwarf, body);
+        hl_dwarf_add_spans(elf->dwarf, body, TRUE, body->spans);
     else
         hl_module_plain_spans(module, body);
+}
+
+GArray *hl_elf_scope_spans(HlModule *module, HlBody *body)
+{
+    HlElfModule *elf = hl_elf_load(module);
+    if (!elf->dwarf)
+        return g_array_ref(hl_body_spans(body));
+    GArray *spans = hl_array_new(HlSpan);
+    hl_dwarf_add_spans(elf->dwarf, body, FALSE, spans);
+    return spans;
 }

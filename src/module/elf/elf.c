@@ -11,6 +11,8 @@
 
 static void note_language(HlElfModule *elf, const char *symbol)
 {
+    if (symbol[0] == '_' ? symbol[1] != 'R' && symbol[1] != 'Z' : symbol[0] != 'r')
+        return;
     gboolean is_rust = g_str_has_prefix(symbol, "_R") || strcmp(symbol, "rust_eh_personality") == 0;
     if (is_rust || (elf->language == HL_LANGUAGE_C && g_str_has_prefix(symbol, "_Z")))
         elf->language = is_rust ? HL_LANGUAGE_RUST : HL_LANGUAGE_CXX;
@@ -138,7 +140,8 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
                                     .unwind_row = unwind_row,
                                     .address_of_offset = address_of_offset,
                                     .code_kind = hl_elf_code_kind,
-                                    .link = hl_elf_link};
+                                    .link = hl_elf_link,
+                                    .scope_spans = hl_elf_scope_spans};
     if (!file)
         return NULL;
     HlElfModule *elf = hl_module_alloc(sizeof *elf, &ops, name, context);

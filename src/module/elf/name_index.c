@@ -55,24 +55,26 @@ void hl_name_indexer_add(HlNameIndexer *indexer, guint32 name, guint64 address)
 
 GBytes *hl_name_indexer_finish(HlNameIndexer *indexer)
 {
-    GString *index = g_string_new(NULL);
+    gsize size = indexer->uses->len * sizeof(guint64);
+    for (guint i = 0; i < indexer->names->len; i++)
+        size += strlen(hl_at(indexer->names, Name, i)->text) + 1 + sizeof(guint32);
+    char *index = g_malloc(size);
+    char *end = index;
     for (guint i = 0; i < indexer->names->len; i++) {
         const Name *name = hl_at(indexer->names, Name, i);
-        g_string_append_len(index, name->text, (gssize)strlen(name->text) + 1);
-        g_string_append_len(index, (const char *)&name->count, sizeof name->count);
+        end = mempcpy(stpcpy(end, name->text) + 1, &name->count, sizeof name->count);
         for (guint32 use = name->last; use != HL_NO_ID; use = hl_at(indexer->uses, Use, use)->previous)
-            g_string_append_len(index, (const char *)&hl_at(indexer->uses, Use, use)->address,
-                                sizeof(guint64));
+            end = mempcpy(end, &hl_at(indexer->uses, Use, use)->address, sizeof(guint64));
     }
     g_array_unref(indexer->uses);
     g_array_unref(indexer->names);
     g_hash_table_unref(indexer->ids);
     g_string_chunk_free(indexer->strings);
     g_free(indexer);
-    return g_string_free_to_bytes(index);
+    return g_bytes_new_take(index, size);
 }
 
-GArray *hl_name_index_find(GBytes *index, const char *word)
+GArray *hl_name_index_find(GBytes *index, HlWord word)
 {
     GArray *addresses = hl_array_new(guint64);
     HlCursor rest = hl_cursor(g_bytes_get_data(index, NULL), g_bytes_get_size(index));
@@ -80,7 +82,7 @@ GArray *hl_name_index_find(GBytes *index, const char *word)
         const char *name = hl_cursor_string(&rest);
         guint32 count = hl_cursor_u32(&rest);
         const guint8 *own = hl_cursor_take(&rest, (guint64)count * sizeof(guint64));
-        if (own && strstr(name, word))
+        if (own && hl_name_has(name, word))
             g_array_append_vals(addresses, own, count);
     }
     hl_array_sort(addresses, NULL);

@@ -1,7 +1,7 @@
 /* Which functions of a module have which names in them: their own, or that of anything inlined there. */
 #pragma once
 
-#include <glib.h>
+#include "module/names.h"
 
 typedef struct HlNameIndexer HlNameIndexer;
 
@@ -16,5 +16,5 @@ void hl_name_indexer_add(HlNameIndexer *indexer, guint32 name, guint64 address);
 /* Frees the indexer, and gives the index. */
 GBytes *hl_name_indexer_finish(HlNameIndexer *indexer);
 
-/* The addresses noted for the names that contain `word`: guint64, sorted, perhaps repeated. */
-GArray *hl_name_index_find(GBytes *index, const char *word);
+/* The addresses noted for the names that have `word`: guint64, sorted, perhaps repeated. */
+GArray *hl_name_index_find(GBytes *index, HlWord word);

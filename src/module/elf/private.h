@@ -33,9 +33,10 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
 HlElfModule *hl_elf_load(HlModule *module);
 
 HlBody *hl_elf_body_at(HlModule *module, guint64 address);
-void hl_elf_bodies(HlModule *module, const char *word, GPtrArray *bodies);
-void hl_elf_search(HlElfModule *elf, const char *word, GPtrArray *bodies);
+void hl_elf_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies);
+void hl_elf_search(HlElfModule *elf, const HlWord *word, GPtrArray *bodies);
 void hl_elf_load_spans(HlModule *module, HlBody *body);
+GArray *hl_elf_scope_spans(HlModule *module, HlBody *body);
 gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place);
 const char *hl_elf_debug_advice(HlModule *module);
 HlCodeKind hl_elf_code_kind(HlModule *module, guint64 address);

@@ -47,11 +47,11 @@ static GBytes *get_index(HlElfModule *elf)
     return index;
 }
 
-void hl_elf_search(HlElfModule *elf, const char *word, GPtrArray *bodies)
+void hl_elf_search(HlElfModule *elf, const HlWord *word, GPtrArray *bodies)
 {
     if (!elf->name_index)
         elf->name_index = get_index(elf);
-    g_autoptr(GArray) addresses = hl_name_index_find(elf->name_index, word);
+    g_autoptr(GArray) addresses = hl_name_index_find(elf->name_index, *word);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < addresses->len; i++) {
         HlBody *body = hl_elf_body_at(&elf->base, *hl_at(addresses, guint64, i));

@@ -3,15 +3,19 @@
 
 #include "module/elf/object.h"
 
-/* `realloc` before `__libc_realloc`, `free` before the outdated `cfree@GLIBC_2.2.5`. */
-static guint rank_of(const char *name, const GElf_Sym *symbol)
+/* Of the names of one address, people know the lowest best: `realloc` before `__libc_realloc`, `free` before
+ * the outdated `cfree@GLIBC_2.2.5`. */
+static guint rank_of(const HlSymbol *symbol)
 {
+    const char *name = symbol->name;
     const char *version = strchr(name, '@');
     guint is_outdated = version && version[1] != '@';
     guint underscores = (guint)MIN(strspn(name, "_"), 3);
-    guint is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
-    return (symbol->st_size == 0) << 20 | is_outdated << 19 | underscores << 17 | is_local << 16 |
-           (name[0] == '_' && strchr("ZR", name[1]) ? 0 : (guint)MIN(strcspn(name, "@"), 0xffff));
+    return !symbol->is_ranked
+               ? 0
+               : (guint)symbol->is_sizeless << 20 | is_outdated << 19 | underscores << 17 |
+                     (guint)symbol->is_local << 16 |
+                     (name[0] == '_' && strchr("ZR", name[1]) ? 0 : (guint)MIN(strcspn(name, "@"), 0xffff));
 }
 
 /* Without mapping symbols, a function's own lowest bit tells the instruction set. */
@@ -64,11 +68,14 @@ static void add_symbol(HlSymbols *symbols, const HlElfFile *file, const GElf_Sym
     /* Hand-written code often has no size: it runs to the next symbol. */
     entry.range.end = symbol->st_size || !entry.is_code ? entry.range.start + symbol->st_size
                                                         : header->sh_addr + header->sh_size;
-    entry.rank = rank_of(entry.name, symbol);
+    entry.is_ranked = true;
+    entry.is_sizeless = symbol->st_size == 0;
+    entry.is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
     entry.is_resolver = GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
     entry.local_entry =
         file->header.e_machine == EM_PPC64 ? (guint8)PPC64_LOCAL_ENTRY_OFFSET(symbol->st_other) : 0;
-    const char *stub = strstr(entry.name, ".plt_");
+    gboolean is_powerpc = file->header.e_machine == EM_PPC || file->header.e_machine == EM_PPC64;
+    const char *stub = is_powerpc ? strstr(entry.name, ".plt_") : NULL;
     if (stub && strchr(stub + 1, '.')) {
         entry.name = strchr(stub + 1, '.') + 1;
         entry.is_plt = TRUE;
@@ -150,7 +157,7 @@ static void read_plt(const HlSymbols *symbols, const HlElfFile *file, const HlEl
 
 static int compare_ranks(gconstpointer a, gconstpointer b)
 {
-    return HL_COMPARE(((const HlSymbol *)a)->rank, ((const HlSymbol *)b)->rank);
+    return (int)rank_of(a) - (int)rank_of(b);
 }
 
 /* Sorts, and ends each symbol where the next begins. */
@@ -191,7 +198,11 @@ HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug)
         if (g_str_has_prefix(section->name, ".plt") || strcmp(section->name, ".iplt") == 0)
             read_plt(symbols, file, section, entries);
     }
-    g_array_append_vals(symbols->symbols, entries->data, entries->len);
+    /* Where they belong, as a rule, which saves sorting all again. */
+    if (entries->len > 0)
+        g_array_insert_vals(symbols->symbols,
+                            hl_array_rank(symbols->symbols, hl_at(entries, HlSymbol, 0)->range.start),
+                            entries->data, entries->len);
     settle(symbols->symbols);
     return symbols;
 }

@@ -7,11 +7,13 @@ typedef struct {
     HlRange range;
     const char *name; /* as the linker spells it */
     const char *unit; /* the source file of a local symbol, or NULL */
-    guint rank;       /* of the names of one address, people know the lowest best */
-    gboolean is_code;
-    gboolean is_plt;
-    gboolean is_resolver; /* of an indirect function */
-    guint8 local_entry;   /* on PowerPC, callers in the same module enter this far in */
+    bool is_ranked;   /* it has a place among the names of its address; others go first */
+    bool is_sizeless;
+    bool is_local;
+    bool is_code;
+    bool is_plt;
+    bool is_resolver;   /* of an indirect function */
+    guint8 local_entry; /* on PowerPC, callers in the same module enter this far in */
 } HlSymbol;
 
 /* A word that the dynamic linker fills in: with the address of `name`, or else with `target`. */
@@ -29,7 +31,7 @@ typedef struct {
 
 typedef struct {
     GArray *marks;     /* HlCodeMark, by address */
-    GArray *symbols;   /* HlSymbol, by address and then rank */
+    GArray *symbols;   /* HlSymbol, by address, and then the best-known name first */
     GArray *slots;     /* HlSlot, by address */
     gboolean is_whole; /* there was a full table, not only the exported symbols */
 } HlSymbols;

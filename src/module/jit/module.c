@@ -100,7 +100,7 @@ static HlBody *body_at(HlModule *module, guint64 address)
 }
 
 /* Only those that have been asked for by address. */
-static void list_bodies(HlModule *module, const char *word, GPtrArray *bodies)
+static void list_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
 {
     g_ptr_array_extend(bodies, module->bodies, NULL, NULL);
 }

@@ -113,7 +113,7 @@ static HlBody *body_at(HlModule *module, guint64 address)
     return NULL;
 }
 
-static void list_bodies(HlModule *module, const char *word, GPtrArray *bodies)
+static void list_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
 {
     g_ptr_array_extend(bodies, module->bodies, NULL, NULL);
 }

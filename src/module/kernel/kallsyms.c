@@ -64,13 +64,13 @@ static HlBody *body_at(HlModule *module, guint64 address)
     return symbol ? symbol->body : NULL;
 }
 
-static void list_bodies(HlModule *module, const char *word, GPtrArray *bodies)
+static void list_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
 {
     GArray *symbols = ((Kallsyms *)module)->symbols;
     for (guint i = 0; i < symbols->len; i++) {
         const Symbol *symbol = hl_at(symbols, Symbol, i);
         if (symbol->is_code && symbol->range.end > symbol->range.start &&
-            (!word || strstr(symbol->name, word)))
+            (!word || hl_name_has(symbol->name, (HlWord){word->text})))
             g_ptr_array_add(bodies, body_at(module, symbol->range.start));
     }
 }

@@ -34,8 +34,8 @@ void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies);
 /* Notes the names in all of them, without making any. FALSE if damage may have hidden some. */
 gboolean hl_dwarf_index_names(HlDwarf *dwarf, HlNameIndexer *indexer);
 
-/* Fills in the spans of any body of the module; one that has no DIE may still have lines. */
-void hl_dwarf_load_spans(HlDwarf *dwarf, HlBody *body);
+/* Makes the spans of any body of the module; one that has no DIE may still have lines. */
+void hl_dwarf_add_spans(HlDwarf *dwarf, const HlBody *body, gboolean with_lines, GArray *spans);
 
 /* The 16 bytes of the MD5 that the compiler noted for a file that a body named, or NULL. */
 const guint8 *hl_dwarf_checksum(const HlDwarf *dwarf, const char *path);

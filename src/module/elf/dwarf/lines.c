@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #define MD5_SIZE 16
+#define FIRST_ROOM 256
 
 typedef struct {
     const char *name;
@@ -143,20 +144,53 @@ const char *hl_line_table_file(HlLineTable *table, guint64 number)
     return file->path;
 }
 
+/* Rows as the program makes them: one sequence after another. */
+typedef struct {
+    HlLineRow *rows;
+    gsize count;
+    gsize room;
+    gsize start; /* of the current sequence */
+} Draft;
+
+typedef struct {
+    guint64 address;
+    gsize start;
+    gsize count;
+} Sequence;
+
 /* Of several rows at one address the last holds. */
-static void add_row(GArray *rows, guint sequence_start, HlLineRow row)
+static inline void add_row(Draft *draft, HlLineRow row)
 {
-    HlLineRow *last = rows->len > sequence_start ? hl_last(rows, HlLineRow) : NULL;
-    if (last && last->address == row.address)
+    HlLineRow *last = draft->count > draft->start ? &draft->rows[draft->count - 1] : NULL;
+    if (last && last->address == row.address) {
         *last = row;
-    else if (!last || last->file != row.file || last->line != row.line)
-        g_array_append_val(rows, row);
+    } else if (!last || last->file != row.file || last->line != row.line) {
+        if (draft->count == draft->room)
+            draft->rows = g_renew(HlLineRow, draft->rows, draft->room *= 2);
+        draft->rows[draft->count++] = row;
+    }
+}
+
+static void end_sequence(const HlLineTable *table, Draft *draft, guint64 end, GArray *sequences)
+{
+    add_row(draft, (HlLineRow){end, HL_NO_ID});
+    guint64 address = draft->rows[draft->start].address;
+    if (hl_range_has(table->pool->code, address))
+        hl_push(sequences, Sequence, address, draft->start, draft->count - draft->start);
+    else
+        draft->count = draft->start;
+    draft->start = draft->count;
 }
 
 /* Runs a standard opcode other than DW_LNS_copy. */
-static void run_standard(const HlLineTable *table, HlCursor *program, guint8 opcode, HlLineRow *row)
+static inline void run_standard(const HlLineTable *table, HlCursor *program, guint8 opcode, HlLineRow *row)
 {
     switch (opcode) {
+    case DW_LNS_set_column:
+        hl_cursor_uleb(program);
+        break;
+    case DW_LNS_negate_stmt:
+        break;
     case DW_LNS_advance_pc:
         row->address += hl_cursor_uleb(program) * table->instruction_size;
         break;
@@ -186,23 +220,19 @@ static int compare_rows(gconstpointer a, gconstpointer b)
     return HL_COMPARE(((const HlLineRow *)a)->file != HL_NO_ID, ((const HlLineRow *)b)->file != HL_NO_ID);
 }
 
-GArray *hl_line_table_rows(HlLineTable *table)
+static void run_program(const HlLineTable *table, Draft *draft, GArray *sequences)
 {
-    if (table->rows)
-        return table->rows;
-    GArray *rows = table->rows = hl_array_new(HlLineRow);
     const HlLineRow initial = {.file = 1, .line = 1};
     HlLineRow row = initial;
-    guint start = 0;
     for (HlCursor program = table->program; hl_cursor_left(&program) > 0;) {
         guint8 opcode = hl_cursor_u8(&program);
         if (opcode >= table->opcode_base) {
             guint special = opcode - table->opcode_base;
             row.address += (guint64)(special / table->line_range) * table->instruction_size;
             row.line += (guint32)(table->line_base + (int)(special % table->line_range));
-            add_row(rows, start, row);
+            add_row(draft, row);
         } else if (opcode == DW_LNS_copy) {
-            add_row(rows, start, row);
+            add_row(draft, row);
         } else if (opcode != 0) {
             run_standard(table, &program, opcode, &row);
         } else {
@@ -211,15 +241,27 @@ GArray *hl_line_table_rows(HlLineTable *table)
             if (opcode == DW_LNE_set_address) {
                 row.address = hl_cursor_uint(&extended, hl_cursor_left(&extended));
             } else if (opcode == DW_LNE_end_sequence) {
-                add_row(rows, start, (HlLineRow){row.address, HL_NO_ID});
-                if (!hl_range_has(table->pool->code, hl_at(rows, HlLineRow, start)->address))
-                    g_array_set_size(rows, start);
-                start = rows->len;
+                end_sequence(table, draft, row.address, sequences);
                 row = initial;
             }
         }
     }
-    g_array_set_size(rows, start);
-    hl_array_sort(rows, compare_rows);
-    return rows;
+}
+
+GArray *hl_line_table_rows(HlLineTable *table)
+{
+    if (table->rows)
+        return table->rows;
+    Draft draft = {g_new(HlLineRow, FIRST_ROOM), .room = FIRST_ROOM};
+    g_autoptr(GArray) sequences = hl_array_new(Sequence);
+    run_program(table, &draft, sequences);
+    hl_array_sort(sequences, NULL);
+    table->rows = g_array_sized_new(FALSE, FALSE, sizeof(HlLineRow), (guint)draft.start);
+    for (guint i = 0; i < sequences->len; i++) {
+        const Sequence *sequence = hl_at(sequences, Sequence, i);
+        g_array_append_vals(table->rows, draft.rows + sequence->start, (guint)sequence->count);
+    }
+    g_free(draft.rows);
+    hl_array_sort(table->rows, compare_rows);
+    return table->rows;
 }

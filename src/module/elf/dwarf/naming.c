@@ -23,18 +23,46 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
     return die;
 }
 
-static gboolean parent_of(HlDwarf *dwarf, Dwarf_Die *die, Dwarf_Die *parent)
+/* What names and places a function. An attribute that is absent has no code. */
+typedef struct {
+    Dwarf_Attribute name;
+    Dwarf_Attribute linkage;
+    Dwarf_Attribute file;
+    Dwarf_Attribute line;
+    Dwarf_Attribute next;
+} Attributes;
+
+static int note_attribute(Dwarf_Attribute *attribute, void *data)
 {
-    HlUnit *unit = hl_dwarf_unit(dwarf, die->cu);
-    const HlDieNode *node = hl_array_floor(hl_unit_nodes(dwarf, unit), dwarf_dieoffset(die));
-    return node && node->offset == dwarf_dieoffset(die) && node->parent != HL_NO_ID &&
-           hl_unit_die(unit, node->parent, parent);
+    Attributes *found = data;
+    unsigned code = attribute->code;
+    Dwarf_Attribute *slot = code == DW_AT_name                                              ? &found->name
+                            : code == DW_AT_linkage_name || code == DW_AT_MIPS_linkage_name ? &found->linkage
+                            : code == DW_AT_decl_file                                       ? &found->file
+                            : code == DW_AT_decl_line                                       ? &found->line
+                            : code == DW_AT_abstract_origin || code == DW_AT_specification  ? &found->next
+                                                                                            : NULL;
+    if (slot && !slot->code)
+        *slot = *attribute;
+    return DWARF_CB_OK;
 }
 
-static const char *linkage_name(Dwarf_Die *die)
+/* Through abstract origins and specifications, in one pass over each DIE. */
+static Attributes attributes_of(Dwarf_Die die)
 {
-    const char *name = hl_die_string(die, DW_AT_linkage_name);
-    return name ? name : hl_die_string(die, DW_AT_MIPS_linkage_name);
+    Attributes found = {0};
+    for (guint hops = 0; hops < MAX_HOPS; hops++) {
+        found.next.code = 0;
+        dwarf_getattrs(&die, note_attribute, &found, 0);
+        if (!found.next.code || !dwarf_formref_die(&found.next, &die))
+            break;
+    }
+    return found;
+}
+
+static const char *text_of(Dwarf_Attribute attribute)
+{
+    return attribute.code ? dwarf_formstring(&attribute) : NULL;
 }
 
 /* Appends the type that `die` has, as a demangler spells it but without namespaces. */
@@ -92,7 +120,8 @@ static char *spell_qualified(HlDwarf *dwarf, Dwarf_Die die, HlLanguage language)
 {
     GString *text = g_string_new(NULL);
     for (guint hops = 0; hops < MAX_HOPS; hops++) {
-        const char *linkage = dwarf_tag(&die) == DW_TAG_subprogram ? linkage_name(&die) : NULL;
+        const char *linkage =
+            dwarf_tag(&die) == DW_TAG_subprogram ? text_of(attributes_of(die).linkage) : NULL;
         HlFunction outer = {0};
         if (linkage)
             hl_name_from_symbol(&outer, linkage, dwarf->module->strings);
@@ -101,7 +130,7 @@ static char *spell_qualified(HlDwarf *dwarf, Dwarf_Die die, HlLanguage language)
         if (text->len)
             g_string_prepend(text, "::");
         g_string_prepend(text, part);
-        if (linkage || !parent_of(dwarf, &die, &die))
+        if (linkage || !hl_die_parent(dwarf, &die, &die))
             break;
     }
     return g_string_free(text, FALSE);
@@ -125,24 +154,27 @@ static void refine_rust(HlFunction *function, const char *die_name, GStringChunk
     function->instance = g_string_chunk_insert(strings, instance);
 }
 
-static void place(HlDwarf *dwarf, Dwarf_Die *die, HlFunction *function)
+static void place(HlDwarf *dwarf, Attributes attributes, HlFunction *function)
 {
-    function->file = hl_die_file(dwarf, die, DW_AT_decl_file);
-    function->line = hl_die_number(die, DW_AT_decl_line);
-
-    /* GCC places a lambda only by its class. */
-    Dwarf_Die declaration = declaration_of(*die);
-    Dwarf_Die parent;
-    if (!function->file && parent_of(dwarf, &declaration, &parent)) {
-        function->file = hl_die_file(dwarf, &parent, DW_AT_decl_file);
-        function->line = hl_die_number(&parent, DW_AT_decl_line);
-    }
+    function->file = hl_attribute_file(dwarf, attributes.file.code ? &attributes.file : NULL);
+    function->line = hl_attribute_number(attributes.line.code ? &attributes.line : NULL);
 }
 
-static void spell(HlDwarf *dwarf, Dwarf_Die *die, HlFunction *function, GStringChunk *strings)
+/* GCC places a lambda only by its class. */
+static void place_by_parent(HlDwarf *dwarf, Dwarf_Die die, HlFunction *function)
 {
-    function->linkage = linkage_name(die);
-    const char *name = hl_die_string(die, DW_AT_name);
+    die = declaration_of(die);
+    if (hl_die_parent(dwarf, &die, &die))
+        place(dwarf, attributes_of(die), function);
+}
+
+/* The strings last until the next call. */
+static void spell(HlDwarf *dwarf, Dwarf_Die *die, const Attributes *attributes, HlFunction *function)
+{
+    GStringChunk *strings = dwarf->scratch;
+    function->linkage = text_of(attributes->linkage);
+    const char *name = text_of(attributes->name);
+    g_string_chunk_clear(strings);
     gboolean is_qualified = function->language == HL_LANGUAGE_CXX || function->language == HL_LANGUAGE_RUST;
     if (function->linkage &&
         (!name || g_str_has_prefix(function->linkage, "_Z") || g_str_has_prefix(function->linkage, "_R"))) {
@@ -157,33 +189,72 @@ static void spell(HlDwarf *dwarf, Dwarf_Die *die, HlFunction *function, GStringC
         refine_rust(function, name, strings);
 }
 
-static guint8 language_at(HlDwarf *dwarf, const HlUnit *unit, const Dwarf_Die *origin)
+static guint8 language_at(HlDwarf *dwarf, HlUnit *unit, const Dwarf_Die *origin)
 {
-    HlLanguage language = hl_dwarf_unit(dwarf, origin->cu)->language;
-    return (guint8)(language != HL_LANGUAGE_OTHER ? language : unit->language);
+    HlLanguage language = hl_unit_language(hl_dwarf_unit(dwarf, origin->cu));
+    return (guint8)(language != HL_LANGUAGE_OTHER ? language : hl_unit_language(unit));
 }
 
-const char *hl_dwarf_function_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, GStringChunk *strings)
+const char *hl_dwarf_function_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die)
 {
     Dwarf_Die origin = *die;
     follow(die, DW_AT_abstract_origin, &origin);
     HlFunction function = {.language = language_at(dwarf, unit, &origin)};
-    spell(dwarf, &origin, &function, strings);
+    Attributes attributes = attributes_of(origin);
+    spell(dwarf, &origin, &attributes, &function);
     return function.name;
+}
+
+/* That of a function with a file depends on its name only in a program with a main crate, and there only
+ * between two origins. */
+static HlOrigin origin_of(HlDwarf *dwarf, const HlFunction *function)
+{
+    guint64 key = (guintptr)function->file;
+    guint32 known = hl_id_map_get(&dwarf->origins, key);
+    if (known != HL_NO_ID)
+        return known;
+    HlOrigin origin = hl_origin_of(function, dwarf->facts);
+    if (function->file &&
+        (!dwarf->facts->main_crate || origin == HL_ORIGIN_TOOLCHAIN || origin == HL_ORIGIN_OWN))
+        hl_id_map_intern(&dwarf->origins, key, origin);
+    return origin;
+}
+
+static void describe(HlDwarf *dwarf, Dwarf_Die *die, Attributes attributes, HlFunction *function)
+{
+    place(dwarf, attributes, function);
+    if (!function->file)
+        place_by_parent(dwarf, *die, function);
+    spell(dwarf, die, &attributes, function);
+    GStringChunk *strings = dwarf->module->strings;
+    if (function->name != text_of(attributes.name)) {
+        gboolean is_generic = strcmp(function->instance, function->name) != 0;
+        function->name = hl_intern(strings, function->name);
+        function->instance = is_generic ? g_string_chunk_insert(strings, function->instance) : function->name;
+        function->signature = hl_intern(strings, function->signature);
+    }
+    function->origin = (guint8)origin_of(dwarf, function);
 }
 
 const HlFunction *hl_dwarf_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die)
 {
     Dwarf_Die origin = *die;
     follow(die, DW_AT_abstract_origin, &origin);
-    HlFunction *function = g_hash_table_lookup(dwarf->functions, origin.addr);
-    if (!function) {
-        function = hl_module_new_function(dwarf->module);
-        function->language = language_at(dwarf, unit, &origin);
-        place(dwarf, &origin, function);
-        spell(dwarf, &origin, function, dwarf->module->strings);
-        function->origin = (guint8)hl_origin_of(function, dwarf->facts);
-        g_hash_table_insert(dwarf->functions, origin.addr, function);
+    GPtrArray *all = dwarf->module->functions;
+    guint32 id = hl_id_map_get(&dwarf->functions, (guintptr)origin.addr);
+    if (id != HL_NO_ID)
+        return all->pdata[id];
+    Attributes attributes = attributes_of(origin);
+    guint8 language = language_at(dwarf, unit, &origin);
+    /* Every unit describes its inlined functions anew, and a mangled Rust symbol means only one. */
+    const char *symbol = language == HL_LANGUAGE_RUST ? text_of(attributes.linkage) : NULL;
+    id = symbol && symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R')
+             ? hl_id_map_intern(&dwarf->functions, (guintptr)symbol, all->len)
+             : all->len;
+    if (id == all->len) {
+        HlFunction *function = hl_module_new_function(dwarf->module);
+        function->language = language;
+        describe(dwarf, &origin, attributes, function);
     }
-    return function;
+    return all->pdata[hl_id_map_intern(&dwarf->functions, (guintptr)origin.addr, id)];
 }

@@ -7,14 +7,26 @@
 #include "base/ids.h"
 #include "module/elf/dwarf/forms.h"
 
+#define HL_UNIT_OFFSET_BITS 30
+
 typedef struct {
-    guint64 offset; /* in .debug_info */
+    guint32 offset : HL_UNIT_OFFSET_BITS; /* from the unit's header */
+    guint32 is_physical : 1;              /* a function with code */
+    guint32 is_inlined : 1;
     guint32 parent; /* the nearest enclosing node, or HL_NO_ID */
-    guint32 origin; /* the offset of its abstract origin where that is easily read; else 0 */
-    guint16 tag;
-    guint16 has_code;
+    guint32 origin; /* the offset in .debug_info of its abstract origin, where that is easily read; else 0 */
 } HlDieNode;
+
+/* Whether the unit's own DIE may have addresses. That is quicker than libdw's first look at a unit. */
+gboolean hl_unit_may_have_code(HlCursor info, HlCursor abbreviations, guint64 offset);
+
+typedef enum {
+    HL_SCAN_ALL,
+    HL_SCAN_CODE,      /* only the functions that have code, and what is inside them */
+    HL_SCAN_CODE_OF_C, /* the same, but quicker, as a type holds no function */
+} HlScanDepth;
 
 /* Appends, in order, an HlDieNode for each function, inlined call, namespace and type with members in
  * the unit whose header is at `offset`. FALSE if the unit is damaged; the nodes before that are good. */
-gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, GArray *nodes);
+gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, HlScanDepth depth,
+                      GArray *nodes);

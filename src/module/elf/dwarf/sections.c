@@ -15,10 +15,10 @@
 
 static gboolean is_needed(const char *name)
 {
-    static const char *const needed[] = {
-        ".debug_info",     ".debug_abbrev",      ".debug_line", ".debug_str",
-        ".debug_line_str", ".debug_str_offsets", ".debug_addr", ".debug_ranges",
-        ".debug_rnglists", ".debug_types",       NULL};
+    static const char *const needed[] = {".debug_info",  ".debug_abbrev",   ".debug_line",
+                                         ".debug_str",   ".debug_line_str", ".debug_str_offsets",
+                                         ".debug_addr",  ".debug_ranges",   ".debug_rnglists",
+                                         ".debug_types", ".debug_aranges",  NULL};
     return g_strv_contains(needed, name);
 }
 
@@ -153,7 +153,7 @@ static HlCursor find_section(Elf *elf, const char *wanted)
 HlDwarfSections hl_dwarf_sections(Dwarf *dwarf)
 {
     Elf *elf = dwarf_getelf(dwarf);
-    return (HlDwarfSections){find_section(elf, "debug_info"), find_section(elf, "debug_abbrev"),
-                             find_section(elf, "debug_line"), find_section(elf, "debug_str"),
-                             find_section(elf, "debug_line_str")};
+    return (HlDwarfSections){find_section(elf, "debug_info"),     find_section(elf, "debug_abbrev"),
+                             find_section(elf, "debug_line"),     find_section(elf, "debug_str"),
+                             find_section(elf, "debug_line_str"), find_section(elf, "debug_aranges")};
 }

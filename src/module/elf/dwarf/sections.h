@@ -11,6 +11,7 @@ typedef struct {
     HlCursor line;
     HlCursor str;
     HlCursor line_str;
+    HlCursor aranges;
 } HlDwarfSections;
 
 /* Shows libdw only the sections that code needs, inflated by us. `keep` gets the GBytes that must

@@ -3,6 +3,9 @@
 
 #include <dwarf.h>
 
+#define MOST_HELPERS 7
+#define UNITS_FOR_HELPER 8
+
 static HlLanguage language_of(Dwarf_Die *unit)
 {
     switch (dwarf_srclang(unit)) {
@@ -26,6 +29,14 @@ static HlLanguage language_of(Dwarf_Die *unit)
     }
 }
 
+HlLanguage hl_unit_language(HlUnit *unit)
+{
+    if (!unit->knows_language)
+        unit->language = language_of(&unit->die);
+    unit->knows_language = TRUE;
+    return unit->language;
+}
+
 HlUnit *hl_dwarf_unit(HlDwarf *dwarf, Dwarf_CU *cu)
 {
     HlUnit *unit = g_hash_table_lookup(dwarf->units, cu);
@@ -34,7 +45,7 @@ HlUnit *hl_dwarf_unit(HlDwarf *dwarf, Dwarf_CU *cu)
     unit = g_new0(HlUnit, 1);
     dwarf_cu_info(cu, NULL, NULL, &unit->die, NULL, NULL, NULL, NULL);
     unit->skeleton = unit->die;
-    unit->language = language_of(&unit->die);
+    unit->offset = dwarf_dieoffset(&unit->die) - dwarf_cuoffset(&unit->die);
     g_hash_table_insert(dwarf->units, cu, unit);
     return unit;
 }
@@ -44,6 +55,7 @@ void hl_unit_free(gpointer data)
     HlUnit *unit = data;
     g_clear_pointer(&unit->lines, hl_line_table_free);
     g_clear_pointer(&unit->nodes, g_array_unref);
+    g_clear_pointer(&unit->all_nodes, g_array_unref);
     g_clear_pointer(&unit->functions, g_array_unref);
     g_free(unit);
 }
@@ -73,27 +85,135 @@ HlLineTable *hl_unit_lines(HlDwarf *dwarf, HlUnit *unit)
     return unit->lines;
 }
 
-GArray *hl_unit_nodes(HlDwarf *dwarf, HlUnit *unit)
+/* One pass over a unit, which any thread can make. */
+typedef struct {
+    const HlDwarfSections *sections;
+    guint64 offset;
+    HlScanDepth depth;
+    GArray *nodes;
+    gboolean is_whole;
+} Scan;
+
+static Scan plan_scan(HlDwarf *dwarf, HlUnit *unit, GArray **nodes)
 {
-    if (!unit->nodes) {
-        const HlDwarfSections *sections = sections_of(dwarf, &unit->die);
-        guint64 offset = dwarf_dieoffset(&unit->die) - dwarf_cuoffset(&unit->die);
-        unit->nodes = hl_array_new(HlDieNode);
-        gboolean is_whole = hl_scan_unit(sections->info, sections->abbrev, offset, unit->nodes);
-        dwarf->is_damaged |= !is_whole;
-        if (!is_whole)
-            hl_warn(dwarf->module->context->sink, "debug-info",
-                    "part of the debug info of %s is damaged, so some inlined functions are missing\nbuild "
-                    "or copy it again",
-                    dwarf->module->path);
+    HlScanDepth depth = nodes == &unit->all_nodes                 ? HL_SCAN_ALL
+                        : hl_unit_language(unit) == HL_LANGUAGE_C ? HL_SCAN_CODE_OF_C
+                                                                  : HL_SCAN_CODE;
+    *nodes = hl_array_new(HlDieNode);
+    return (Scan){sections_of(dwarf, &unit->die), unit->offset, depth, *nodes};
+}
+
+static void run_scan(Scan *scan)
+{
+    scan->is_whole =
+        hl_scan_unit(scan->sections->info, scan->sections->abbrev, scan->offset, scan->depth, scan->nodes);
+}
+
+static void end_scan(HlDwarf *dwarf, const Scan *scan)
+{
+    dwarf->is_damaged |= !scan->is_whole;
+    if (!scan->is_whole)
+        hl_warn(dwarf->module->context->sink, "debug-info",
+                "part of the debug info of %s is damaged, so some inlined functions are missing\nbuild "
+                "or copy it again",
+                dwarf->module->path);
+}
+
+static GArray *scanned(HlDwarf *dwarf, HlUnit *unit, GArray **nodes)
+{
+    if (!*nodes) {
+        Scan scan = plan_scan(dwarf, unit, nodes);
+        run_scan(&scan);
+        end_scan(dwarf, &scan);
     }
-    return unit->nodes;
+    return *nodes;
+}
+
+typedef struct {
+    GArray *scans;
+    gint next;
+} Queue;
+
+static gpointer run_scans(gpointer data)
+{
+    Queue *queue = data;
+    for (guint i; (i = (guint)g_atomic_int_add(&queue->next, 1)) < queue->scans->len;)
+        run_scan(hl_at(queue->scans, Scan, i));
+    return NULL;
+}
+
+void hl_dwarf_scan_code(HlDwarf *dwarf)
+{
+    g_autoptr(GArray) scans = hl_array_new(Scan);
+    for (guint i = 0; i < dwarf->code_units->len; i++) {
+        HlUnit *unit = dwarf->code_units->pdata[i];
+        if (unit->nodes)
+            continue;
+        Scan scan = plan_scan(dwarf, unit, &unit->nodes);
+        g_array_append_val(scans, scan);
+    }
+    Queue queue = {scans};
+    GThread *helpers[MOST_HELPERS] = {NULL};
+    guint count = MIN(g_get_num_processors() - 1, scans->len / UNITS_FOR_HELPER);
+    for (guint i = 0; i < count && i < MOST_HELPERS; i++)
+        helpers[i] = g_thread_try_new("scan", run_scans, &queue, NULL);
+    run_scans(&queue);
+    for (guint i = 0; i < MOST_HELPERS; i++)
+        if (helpers[i])
+            g_thread_join(helpers[i]);
+    for (guint i = 0; i < scans->len; i++)
+        end_scan(dwarf, hl_at(scans, Scan, i));
 }
 
 gboolean hl_unit_die(HlUnit *unit, guint32 node, Dwarf_Die *die)
 {
-    return dwarf_offdie(dwarf_cu_getdwarf(unit->die.cu), hl_at(unit->nodes, HlDieNode, node)->offset, die) !=
-           NULL;
+    return dwarf_offdie(dwarf_cu_getdwarf(unit->die.cu),
+                        unit->offset + hl_at(unit->nodes, HlDieNode, node)->offset, die) != NULL;
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    return HL_COMPARE(((const HlDieNode *)a)->offset, ((const HlDieNode *)b)->offset);
+}
+
+gboolean hl_die_parent(HlDwarf *dwarf, Dwarf_Die *die, Dwarf_Die *parent)
+{
+    HlUnit *unit = hl_dwarf_unit(dwarf, die->cu);
+    GArray *nodes = scanned(dwarf, unit, &unit->all_nodes);
+    guint found;
+    if (!g_array_binary_search(nodes, &(HlDieNode){(guint32)dwarf_cuoffset(die)}, compare_offsets, &found))
+        return FALSE;
+    guint32 node = hl_at(nodes, HlDieNode, found)->parent;
+    return node != HL_NO_ID && dwarf_offdie(dwarf_cu_getdwarf(die->cu),
+                                            unit->offset + hl_at(nodes, HlDieNode, node)->offset, parent);
+}
+
+GArray *hl_unit_functions(HlDwarf *dwarf, HlUnit *unit)
+{
+    if (unit->functions)
+        return unit->functions;
+    unit->functions = hl_array_new(HlCodeRange);
+    GArray *nodes = scanned(dwarf, unit, &unit->nodes);
+    for (guint32 i = 0; i < nodes->len; i++) {
+        const HlDieNode *node = hl_at(nodes, HlDieNode, i);
+        Dwarf_Die die;
+        if (node->is_physical && hl_unit_die(unit, i, &die))
+            hl_dwarf_add_ranges(dwarf, &die, unit, i, unit->functions);
+    }
+    hl_array_sort(unit->functions, NULL);
+    return unit->functions;
+}
+
+const HlCodeRange *hl_dwarf_function_at(HlDwarf *dwarf, guint64 address)
+{
+    const HlCodeRange *unit = hl_array_find_range(dwarf->unit_ranges, address);
+    return unit ? hl_array_find_range(hl_unit_functions(dwarf, unit->unit), address) : NULL;
+}
+
+gboolean hl_dwarf_is_live(const HlDwarf *dwarf, HlRange range)
+{
+    return range.start < range.end && hl_range_has(dwarf->pool.code, range.start) &&
+           range.end <= dwarf->pool.code.end;
 }
 
 void hl_dwarf_add_ranges(const HlDwarf *dwarf, Dwarf_Die *die, HlUnit *unit, guint32 node, GArray *ranges)
@@ -102,15 +222,14 @@ void hl_dwarf_add_ranges(const HlDwarf *dwarf, Dwarf_Die *die, HlUnit *unit, gui
     Dwarf_Addr start;
     Dwarf_Addr end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-        if (start < end && hl_range_has(dwarf->pool.code, start) && end <= dwarf->pool.code.end)
+        if (hl_dwarf_is_live(dwarf, (HlRange){start, end}))
             hl_push(ranges, HlCodeRange, {start, end}, unit, node);
 }
 
-guint32 hl_die_number(Dwarf_Die *die, unsigned attribute)
+guint32 hl_attribute_number(Dwarf_Attribute *attribute)
 {
-    Dwarf_Attribute found;
     Dwarf_Word value;
-    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) == 0 ? (guint32)value : 0;
+    return dwarf_formudata(attribute, &value) == 0 ? (guint32)value : 0;
 }
 
 const char *hl_die_string(Dwarf_Die *die, unsigned attribute)
@@ -119,12 +238,11 @@ const char *hl_die_string(Dwarf_Die *die, unsigned attribute)
     return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
 }
 
-const char *hl_die_file(HlDwarf *dwarf, Dwarf_Die *die, unsigned attribute)
+const char *hl_attribute_file(HlDwarf *dwarf, Dwarf_Attribute *attribute)
 {
-    Dwarf_Attribute found;
     Dwarf_Word number;
-    if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) != 0)
+    if (dwarf_formudata(attribute, &number) != 0)
         return NULL;
     /* After link-time optimisation the attribute may stand in another unit, with other file numbers. */
-    return hl_line_table_file(hl_unit_lines(dwarf, hl_dwarf_unit(dwarf, found.cu)), number);
+    return hl_line_table_file(hl_unit_lines(dwarf, hl_dwarf_unit(dwarf, attribute->cu)), number);
 }

@@ -6,11 +6,14 @@
 #include "module/elf/dwarf/scan.h"
 
 typedef struct {
-    Dwarf_Die die;      /* the root of its tree */
-    Dwarf_Die skeleton; /* where its line table is named: `die`, unless the unit is split */
-    HlLanguage language;
+    Dwarf_Die die;       /* the root of its tree */
+    Dwarf_Die skeleton;  /* where its line table is named: `die`, unless the unit is split */
+    guint64 offset;      /* of its header */
+    HlLanguage language; /* use hl_unit_language */
+    gboolean knows_language;
     HlLineTable *lines;
-    GArray *nodes;     /* HlDieNode */
+    GArray *nodes;     /* HlDieNode, of its code */
+    GArray *all_nodes; /* with declarations and types too, for the parents of those */
     GArray *functions; /* HlCodeRange of its physical functions, by address */
 } HlUnit;
 
@@ -30,9 +33,11 @@ struct HlDwarf {
     GHashTable *units;     /* HlUnit by Dwarf_CU */
     GArray *unit_ranges;   /* HlCodeRange, by address */
     GPtrArray *code_units; /* the units that have code */
-    GHashTable *functions; /* HlFunction by its DIE's bytes */
+    HlIdMap functions;     /* their index in the module, by where the DIE or its Rust symbol is in memory */
     GHashTable *bodies;    /* HlBody by its HlDieNode */
+    HlIdMap origins;       /* by the address of a source file's path */
     HlLinePool pool;
+    GStringChunk *scratch; /* for the parts of one function's name */
     HlDwarfSummary summary;
     gboolean is_damaged; /* in a unit that has been scanned */
 };
@@ -40,20 +45,42 @@ struct HlDwarf {
 HlUnit *hl_dwarf_unit(HlDwarf *dwarf, Dwarf_CU *cu);
 void hl_unit_free(gpointer unit);
 
+void hl_dwarf_index_units(HlDwarf *dwarf);
+
+HlLanguage hl_unit_language(HlUnit *unit);
 HlLineTable *hl_unit_lines(HlDwarf *dwarf, HlUnit *unit);
-GArray *hl_unit_nodes(HlDwarf *dwarf, HlUnit *unit);
+
+/* Makes the nodes of all units that have code, on all processors. */
+void hl_dwarf_scan_code(HlDwarf *dwarf);
+
 gboolean hl_unit_die(HlUnit *unit, guint32 node, Dwarf_Die *die);
+
+/* The function, type or namespace around one of those. */
+gboolean hl_die_parent(HlDwarf *dwarf, Dwarf_Die *die, Dwarf_Die *parent);
+
+/* HlCodeRange: the unit's physical functions, by address. */
+GArray *hl_unit_functions(HlDwarf *dwarf, HlUnit *unit);
+
+/* Many units may describe the one copy of an inline function that the linker kept: this is the one that
+ * counts. */
+const HlCodeRange *hl_dwarf_function_at(HlDwarf *dwarf, guint64 address);
+
+/* The linker leaves the ranges of what it discarded at made-up addresses. */
+gboolean hl_dwarf_is_live(const HlDwarf *dwarf, HlRange range);
 
 /* Appends the DIE's ranges of live code, as HlCodeRange. */
 void hl_dwarf_add_ranges(const HlDwarf *dwarf, Dwarf_Die *die, HlUnit *unit, guint32 node, GArray *ranges);
 
-/* These follow abstract origins and specifications; 0 or NULL if the attribute is absent. */
-guint32 hl_die_number(Dwarf_Die *die, unsigned attribute);
+/* It follows abstract origins and specifications; NULL if the attribute is absent. */
 const char *hl_die_string(Dwarf_Die *die, unsigned attribute);
-const char *hl_die_file(HlDwarf *dwarf, Dwarf_Die *die, unsigned attribute);
+
+/* 0 or NULL for a NULL attribute. */
+guint32 hl_attribute_number(Dwarf_Attribute *attribute);
+const char *hl_attribute_file(HlDwarf *dwarf, Dwarf_Attribute *attribute);
 
 /* The function of a subprogram or an inlined call that lies in `unit`. */
 const HlFunction *hl_dwarf_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die);
 
-/* Only its name, and a closure's without the line. That takes no line table. */
-const char *hl_dwarf_function_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, GStringChunk *strings);
+/* Only its name, and a closure's without the line. That takes no line table. It lasts until the next
+ * function is named. */
+const char *hl_dwarf_function_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die);

@@ -1,0 +1,112 @@
+/* The index from addresses to units.
+ *
+ * libdw's first look at a unit is slow, so that is put off where .debug_aranges has its addresses, or where
+ * it has none. Clang emits no such section, and a program may mix compilers. */
+#include "module/elf/dwarf/units.h"
+
+#include <dwarf.h>
+
+static void note_unit_source(HlDwarf *dwarf, HlUnit *unit)
+{
+    if (dwarf->summary.has_own_source)
+        return;
+    const char *name = hl_die_string(&unit->die, DW_AT_name);
+    name = name ? name : hl_die_string(&unit->skeleton, DW_AT_dwo_name);
+    name = name ? name : hl_die_string(&unit->skeleton, DW_AT_GNU_dwo_name);
+    if (!name || name[0] == '<')
+        return;
+    g_autofree char *path = hl_source_path(hl_die_string(&unit->skeleton, DW_AT_comp_dir), name);
+    HlOrigin origin = hl_origin_of_source(path);
+    dwarf->summary.has_own_source |= origin == HL_ORIGIN_OWN;
+    dwarf->summary.has_program_source |= origin > HL_ORIGIN_TOOLCHAIN;
+}
+
+/* libdw opens whatever a unit names, and would wait on a FIFO for ever. */
+static gboolean may_open_split_file(Dwarf_Die *die)
+{
+    const char *name =
+        hl_die_string(die, dwarf_hasattr(die, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+    const char *folder = hl_die_string(die, DW_AT_comp_dir);
+    g_autofree char *path =
+        name ? g_build_filename(folder && name[0] != '/' ? folder : "", name, NULL) : NULL;
+    return path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* Gives the offset in .debug_aranges of each unit's list, by the unit's. */
+static HlIdMap find_lists(HlCursor section)
+{
+    HlIdMap lists = {0};
+    while (hl_cursor_left(&section) > 0 && section.at < HL_NO_ID) {
+        guint32 start = (guint32)section.at;
+        guint8 offset_size;
+        HlCursor list = hl_cursor_dwarf_record(&section, &offset_size);
+        guint16 version = hl_cursor_u16(&list);
+        guint64 unit = hl_cursor_uint(&list, offset_size);
+        guint8 address_size = hl_cursor_u8(&list);
+        if (version == 2 && (address_size == 4 || address_size == 8) && hl_cursor_u8(&list) == 0 &&
+            !list.failed)
+            hl_id_map_intern(&lists, unit, start);
+    }
+    return lists;
+}
+
+static void add_listed_ranges(HlDwarf *dwarf, HlCursor section, HlUnit *unit)
+{
+    gsize start = section.at;
+    guint8 offset_size;
+    HlCursor list = hl_cursor_dwarf_record(&section, &offset_size);
+    hl_cursor_skip(&list, 2U + offset_size);
+    gsize size = hl_cursor_u8(&list);
+    hl_cursor_skip(&list, 1);
+    /* The pairs are aligned from the start of the list's length. */
+    gsize header = section.at - list.size - start + list.at;
+    hl_cursor_skip(&list, -header & (2 * size - 1));
+    while (hl_cursor_left(&list) >= 2 * size && !list.failed) {
+        guint64 address = hl_cursor_uint(&list, size);
+        HlRange range = {address, address + hl_cursor_uint(&list, size)};
+        if (hl_dwarf_is_live(dwarf, range))
+            hl_push(dwarf->unit_ranges, HlCodeRange, range, unit, HL_NO_ID);
+    }
+}
+
+static HlUnit *unit_of_skeleton(HlDwarf *dwarf, Dwarf_Die *die)
+{
+    Dwarf_Die split = {0};
+    if (may_open_split_file(die))
+        dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    if (!split.addr)
+        hl_warn(dwarf->module->context->sink, "debug-info",
+                "the split debug info (.dwo files) of %s is missing, so its inlined functions cannot be "
+                "shown\n"
+                "keep the .dwo files where the compiler wrote them; a .dwp package is not read",
+                dwarf->module->path);
+    dwarf->summary.is_split = TRUE;
+    HlUnit *unit = hl_dwarf_unit(dwarf, split.addr ? split.cu : die->cu);
+    unit->skeleton = *die;
+    return unit;
+}
+
+void hl_dwarf_index_units(HlDwarf *dwarf)
+{
+    HlDwarfSections sections = hl_dwarf_sections(dwarf->handle);
+    g_auto(HlIdMap) lists = find_lists(sections.aranges);
+    uint8_t type;
+    Dwarf_Die die;
+    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf->handle, cu, &cu, NULL, &type, &die, NULL) == 0;) {
+        if (type != DW_UT_compile && type != DW_UT_skeleton)
+            continue;
+        HlUnit *unit = type == DW_UT_skeleton ? unit_of_skeleton(dwarf, &die) : hl_dwarf_unit(dwarf, cu);
+        guint64 offset = dwarf_dieoffset(&die) - dwarf_cuoffset(&die);
+        guint32 list = hl_id_map_get(&lists, offset);
+        guint before = dwarf->unit_ranges->len;
+        if (list != HL_NO_ID)
+            add_listed_ranges(dwarf, hl_cursor_at(sections.aranges, list), unit);
+        if (dwarf->unit_ranges->len == before &&
+            hl_unit_may_have_code(sections.info, sections.abbrev, offset))
+            hl_dwarf_add_ranges(dwarf, &die, unit, HL_NO_ID, dwarf->unit_ranges);
+        if (dwarf->unit_ranges->len > before)
+            g_ptr_array_add(dwarf->code_units, unit);
+        note_unit_source(dwarf, unit);
+    }
+    hl_array_sort(dwarf->unit_ranges, NULL);
+}
