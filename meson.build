@@ -73,7 +73,7 @@ custom_target(output: 'cargo-hotloupe', command: ['ln', '-sf', 'hotloupe', '@OUT
   build_by_default: true)
 
 install_headers('include/hotloupe.h')
-install_data('LICENSE', 'README.md', install_dir: manual_folder)
+install_data('CONTRIBUTING.md', 'LICENSE', 'README.md', install_dir: manual_folder)
 install_subdir('docs', install_dir: manual_folder)
 subdir('completions')
 if meson.can_run_host_binaries()

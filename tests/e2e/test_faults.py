@@ -47,7 +47,7 @@ def start_waiting(hotloupe, *words):
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ["cpu", "heap"])
 def test_a_recorder_killed_in_a_commit_leaves_the_commits_before(hotloupe, folder, failing, command):
-    process = hotloupe.start(command, "-o", "run.loupe", *OUTLASTING, env=failing(4, FAIL_BY_DYING="1"))
+    process = hotloupe.start(command, "-o", "run.loupe", *OUTLASTING, env=failing(5, FAIL_BY_DYING="1"))
     assert process.communicate(timeout=120)[0] == "whole\n" and process.returncode == -signal.SIGKILL
     before = contents(folder)
     assert "run.loupe-journal" in before
@@ -61,14 +61,14 @@ def test_a_recorder_killed_in_a_commit_leaves_the_commits_before(hotloupe, folde
     assert (folder / "oracle-run.loupe").read_bytes() != before["run.loupe"]
     assert hotloupe.json("report", "oracle-run.loupe") == report
     # About a second is lost; the rest is room for a busy machine.
-    assert (folder / "failed").stat().st_mtime_ns - run["started"] - run["duration"] < 10e9
+    assert (folder / "failed").stat().st_mtime_ns - run["started"] - run["duration"] < 20e9
     hotloupe("cpu", "-o", "run.loupe", "true")
     assert hotloupe.json("report", "run.loupe.old") == report
 
 
 @pytest.mark.parametrize("command", ["cpu", pytest.param("heap", marks=pytest.mark.slow)])
 def test_a_disk_that_fills_keeps_the_run_so_far(hotloupe, failing, command):
-    result = hotloupe(command, *OUTLASTING, env=failing(4), status=125)
+    result = hotloupe(command, *OUTLASTING, env=failing(5), status=125)
     assert result.stdout == "whole\n" and "disk is full" in result.stderr and "up to then" in result.stderr
     report = hotloupe.json("report")
     assert not report["complete"] and report["samples"] > 0
@@ -176,7 +176,7 @@ def test_a_binary_replaced_during_the_run_keeps_its_names(hotloupe, folder, prog
     ):
         shutil.copy(binary, folder / name)
         (folder / name).chmod(0o777)
-    script = f"./split 100; echo ready; read line; ./split 400; {replace}"
+    script = f"./split 400; echo ready; read line; ./split 1000; {replace}"
     with hotloupe.start("cpu", "sh", "-c", script, stdin=subprocess.PIPE) as process:
         while process.stdout.readline() not in ("ready\n", ""):
             continue

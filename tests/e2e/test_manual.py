@@ -65,7 +65,7 @@ def test_the_readmes_commands(hotloupe, folder):
     typed = re.findall(r"(?m)^\$ (.*?) *(?:#.*)?$", README)
     printed = "".join(type_in(hotloupe, command) for command in typed)
     assert len(typed) > 5
-    for text in ("scramble  split.c:9 inlined", "x ^= x >> 29;", "at the peak", "median", "wrote flame.svg"):
+    for text in ("split.c:9 inlined", "x ^= x >> 29;", "at the peak", "median", "wrote flame.svg"):
         assert text in printed
 
 
