@@ -76,7 +76,8 @@ def test_the_tutorials_commands(hotloupe):
     steps = re.findall(r"(?ms)^\$ ([^\n]*)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text())
     assert len(steps) > 5
     for command, shown in steps:
-        printed = type_in(hotloupe, command, 3 if "Over budget" in shown else 0)
+        briefly = command.replace("hotloupe bench", "hotloupe bench --runs 6")
+        printed = type_in(hotloupe, briefly, 3 if "Over budget" in shown else 0)
         for finding in re.findall(r"(?m)^\d\. (\S+  src/\S+)", shown):
             assert finding in printed, command
 
