@@ -15,7 +15,7 @@ def run(folder: Path) -> None:
     env = {"PATH": f"{DEV_CACHE / 'bin'}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(folder / "cache")}
     contenders: dict[str, list[Command]] = {
         "hotloupe asm": [[HOTLOUPE, "asm", FUNCTION]],
-        "cargo asm --rust": [["cargo", "asm", "--lib", "--rust", FUNCTION, "0"]],
+        "cargo asm --rust": [["cargo", "asm", "--lib", "--rust", "--this-workspace", FUNCTION]],
     }
     for commands in contenders.values():
         run_once(commands, project, env)

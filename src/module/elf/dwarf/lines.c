@@ -161,14 +161,16 @@ typedef struct {
 /* Of several rows at one address the last holds. */
 static inline void add_row(Draft *draft, HlLineRow row)
 {
-    HlLineRow *last = draft->count > draft->start ? &draft->rows[draft->count - 1] : NULL;
-    if (last && last->address == row.address) {
-        *last = row;
-    } else if (!last || last->file != row.file || last->line != row.line) {
-        if (draft->count == draft->room)
-            draft->rows = g_renew(HlLineRow, draft->rows, draft->room *= 2);
-        draft->rows[draft->count++] = row;
+    if (draft->count > draft->start) {
+        HlLineRow last = draft->rows[draft->count - 1];
+        if (last.address == row.address)
+            draft->count--;
+        else if (last.file == row.file && last.line == row.line)
+            return;
     }
+    if (draft->count == draft->room)
+        draft->rows = g_renew(HlLineRow, draft->rows, draft->room *= 2);
+    draft->rows[draft->count++] = row;
 }
 
 static void end_sequence(const HlLineTable *table, Draft *draft, guint64 end, GArray *sequences)
