@@ -70,6 +70,9 @@ static gboolean check_options(const HlPushOptions *options, GError **error)
         if (g_str_has_prefix(label, "__") || g_str_has_prefix(label, "service_name="))
             return hl_fail(error, HL_ERROR_USAGE, "the label '%.*s' is hotloupe's or the server's to set",
                            (int)length, label);
+        for (guint j = 0; j < i; j++)
+            if (strncmp(options->labels->pdata[j], label, length + 1) == 0)
+                return hl_fail(error, HL_ERROR_USAGE, "the label '%.*s' is given twice", (int)length, label);
     }
     return TRUE;
 }

@@ -151,11 +151,11 @@ static void keep_higher_peak(HlProfile *profile, guint first_sample)
 
 void hl_heap_merge(HlProfile *profile, const HlProfile *other)
 {
+    keep_higher_peak(profile, profile->samples->len - other->samples->len);
     if (!profile->heap || !other->heap)
         return;
     HlHeap *heap = profile->heap;
     guint32 first_stack = profile->stacks->len - other->stacks->len;
-    keep_higher_peak(profile, profile->samples->len - other->samples->len);
     heap->flags |= other->heap->flags;
     for (guint i = 0; i < other->heap->stacks->len; i++) {
         g_array_append_vals(heap->stacks, hl_at(other->heap->stacks, HlHeapStack, i), 1);

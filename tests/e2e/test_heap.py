@@ -198,6 +198,8 @@ def test_merged_recordings_add_up_but_for_the_peak(hotloupe, program):
         for files in (["a.loupe"], ["b.loupe"], ["a.loupe", "b.loupe"])
     )
     assert (both["bytes"], both["peak"]) == (a["bytes"] + b["bytes"], max(a["peak"], b["peak"]))
+    hotloupe("export", "a.loupe", "--to", "pprof", "-o", "a.pprof")
+    assert hotloupe.json("report", "a.pprof", "a.pprof", "--metric", "peak")["total"] == a["peak"]
 
 
 def test_filters_select_sites(hotloupe, program):

@@ -103,7 +103,7 @@ def test_perf_script_in_its_usual_field_sets(hotloupe, program, folder):
     shutil.copy(
         program("overloads.cpp", "g++", "-fno-inline", "-fno-omit-frame-pointer"), folder / "my prog 2"
     )
-    perf_record(hotloupe, "-g", "-o", "perf.data", "./my prog 2")
+    perf_record(hotloupe, "-g", "-d", "-o", "perf.data", "./my prog 2")
     original = hotloupe.json("report", "perf.data")
     for fields in (
         [],
@@ -111,6 +111,8 @@ def test_perf_script_in_its_usual_field_sets(hotloupe, program, folder):
         ["--header", "-F", "+pid"],
         ["-F", "comm,tid,ip,sym"],
         ["-G"],
+        ["-F", "+addr"],
+        ["-G", "-F", "+addr"],
         ["-F", "comm,pid,tid,time,event,ip,sym,dso"],
     ):
         report = report_of(hotloupe, perf(hotloupe, "script", "-i", "perf.data", *fields), "--by", "thread")
@@ -207,7 +209,7 @@ def test_pprof_cut_between_any_two_fields(hotloupe):
 
 
 def test_cut_off_and_damaged_files_give_what_they_hold_or_an_error(hotloupe, program, valgrind_files):
-    perf_record(hotloupe, "-g", "-o", "perf.data", program(SPLIT_C, "gcc"), 200)
+    perf_record(hotloupe, "-g", "-o", "perf.data", program(SPLIT_C, "gcc"), 1000)
     hotloupe("export", "perf.data", "--to", "pprof", "-o", "pprof")
     data = (hotloupe.folder / "perf.data").read_bytes()
     half = report_of(hotloupe, data[: len(data) // 3])

@@ -126,6 +126,12 @@ def test_it_tries_again_only_where_that_can_help(hotloupe, server, answers, atte
     assert says in result.stderr and len(server.requests) == attempts
 
 
+def test_a_label_has_one_value(hotloupe, server):
+    server.start()
+    words = ["push", "sample", "--url", server.url, "--service", "s", "--label", "a=1", "--label", "a=2"]
+    assert "twice" in hotloupe(*words, status=2).stderr
+
+
 def test_tls_is_verified(hotloupe, server, folder):
     subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
     output(

@@ -212,6 +212,17 @@ static void close_sample(Script *script)
     g_string_chunk_clear(script->strings);
 }
 
+/* With -F +addr the sample's own frame follows another address, which has a symbol and a file or is bare. */
+static const char *past_data_address(const char *rest)
+{
+    const char *after_file = strstr(rest, ") ");
+    if (after_file && starts_with_address(after_file + 2))
+        return after_file + 2;
+    const char *second = strchr(rest, ' ');
+    const char *third = second && starts_with_address(second) ? strchr(second + 1, ' ') : NULL;
+    return third && third[1] != '(' ? second + 1 : rest;
+}
+
 static gboolean open_sample(Script *script, const Heading *heading)
 {
     HlProfile *profile = script->import->profile;
@@ -227,8 +238,9 @@ static gboolean open_sample(Script *script, const Heading *heading)
     script->sample = (HlSample){heading->time, .thread = thread};
     script->value = heading->period;
     script->is_open = script->metric != HL_NO_ID;
-    if (script->is_open && starts_with_address(heading->rest))
-        add_frame(script, heading->rest);
+    HlCursor next = script->import->bytes;
+    if (script->is_open && starts_with_address(heading->rest) && hl_cursor_u8(&next) != '\t')
+        add_frame(script, past_data_address(heading->rest));
     return script->is_open;
 }
 
