@@ -73,7 +73,7 @@ static void drain(gpointer state, HlRecording *recording)
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
 {
     const HlCpuSampler *sampler = state;
-    return !sampler->collector->flush || sampler->collector->flush(sampler->state, recording, is_last);
+    return sampler->collector->flush(sampler->state, recording, is_last);
 }
 
 const HlCollector hl_cpu_collector = {"cpu", HL_SAMPLES_ADD, prepare, attach, drain, flush};

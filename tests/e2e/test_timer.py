@@ -2,9 +2,7 @@
 
 import os
 import shutil
-import signal
 import subprocess
-import time
 
 import pytest
 
@@ -137,15 +135,8 @@ def test_the_heap_of_2000_forks(hotloupe, program):
 
 
 def test_samples_that_a_stopped_recorder_misses_are_counted(hotloupe, program):
-    script = f"echo ready; read line; {program(SPLIT_C, 'gcc')} 3000; echo done; read line; true"
-    with hotloupe.start("cpu", "-F", 4000, "sh", "-c", script, stdin=subprocess.PIPE) as process:
-        assert process.stdout.readline() == "ready\n"
-        process.send_signal(signal.SIGSTOP)
-        print(file=process.stdin, flush=True)
-        while process.stdout.readline() not in ("done\n", ""):
-            continue
-        process.send_signal(signal.SIGCONT)
-        time.sleep(0.5)
-        process.communicate("\n", timeout=60)
-    report = hotloupe.json("report")
+    """All on one core, whose ring then has a last record with which older kernels tell of the loss."""
+    script = f"kill -STOP $PPID; {program(SPLIT_C, 'gcc')} 3000; kill -CONT $PPID; sleep 1; /bin/true; true"
+    core = min(os.sched_getaffinity(0))
+    report = hotloupe.record("-F", 4000, "taskset", "-c", core, "sh", "-c", script)
     assert report["lost"] > 0 and "lost-samples" in warning_kinds(report)

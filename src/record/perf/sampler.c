@@ -14,6 +14,8 @@
 /* A process that starts threads all the time is never done; by then its new ones inherit. */
 #define MAX_THREAD_SEARCHES 4
 
+#define FORMAT_LOST (1U << 4) /* it came with Linux 6.0 */
+
 typedef struct {
     guint64 last_time;
     guint32 opened_on; /* the thread whose events report this one */
@@ -81,6 +83,7 @@ static void describe_event(HlPerfSampler *sampler, const HlArch *arch, gboolean 
                                                    .sample_type = sampler->layout.sample_type,
                                                    .sample_regs_user = sampler->layout.sample_regs_user,
                                                    .sample_stack_user = sampler->options.stack_size & ~7U,
+                                                   .read_format = FORMAT_LOST,
                                                    .sample_id_all = 1,
                                                    .disabled = awaits_exec != 0,
                                                    .enable_on_exec = awaits_exec != 0,
@@ -108,6 +111,10 @@ static Outcome open_thread(HlPerfSampler *sampler, guint32 tid)
     guint opened = 0;
     for (guint cpu = 0; cpu < sampler->cpu_count; cpu++) {
         int fd = hl_event_open(&sampler->attributes, (pid_t)tid, (int)cpu);
+        if (fd < 0 && errno == EINVAL && sampler->attributes.read_format) {
+            sampler->attributes.read_format = 0;
+            fd = hl_event_open(&sampler->attributes, (pid_t)tid, (int)cpu);
+        }
         if (fd < 0 && errno == EINVAL && sampler->attributes.build_id) {
             sampler->attributes.build_id = 0; /* it came with Linux 5.12 */
             fd = hl_event_open(&sampler->attributes, (pid_t)tid, (int)cpu);
@@ -282,5 +289,18 @@ static void drain(gpointer state, HlRecording *recording)
     }
 }
 
-const HlCollector hl_perf_collector = {
-    .kind = "cpu", .mode = HL_SAMPLES_ADD, .attach = attach, .drain = drain};
+/* A ring tells of its losses only with its next record, and at the end there may be none. */
+static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
+{
+    const HlPerfSampler *sampler = state;
+    guint64 lost = 0;
+    for (guint i = 0; is_last && sampler->attributes.read_format && i < sampler->fds->len; i++) {
+        guint64 values[2];
+        if (read(*hl_at(sampler->fds, int, i), values, sizeof values) == sizeof values)
+            lost += values[1];
+    }
+    recording->profile->run.lost = MAX(recording->profile->run.lost, lost);
+    return TRUE;
+}
+
+const HlCollector hl_perf_collector = {"cpu", HL_SAMPLES_ADD, NULL, attach, drain, flush};
