@@ -12,7 +12,7 @@ import pytest
 from support import PROGRAMS, compile_program, output, warning_kinds
 
 STEPS = 1000000
-QUICK = ("--clock", "cpu", "--runs", 10)
+QUICK = ("--clock", "cpu", "--runs", 16)
 
 
 def build(hotloupe, *flags):

@@ -37,7 +37,9 @@ def test_the_header_times_only_the_loop_and_empty_benchmarks_are_flagged(hotloup
 def test_two_builds_of_the_header_are_raced_by_size_with_exact_allocations(hotloupe):
     for flags in (["-DSTEPS=400"], ["-DBLOCKS=1"]):
         compile_program(hotloupe.folder, "benches.c", "gcc", INCLUDE, *flags)
-        result = hotloupe.json("bench", "-r", 16, "--heap", "--filter", "churn|blocks", "./benches")
+        result = hotloupe.json(
+            "bench", "-r", 24, "--clock", "cpu", "--heap", "--filter", "churn|blocks", "./benches"
+        )
     assert [c["verdict"] for c in result["comparisons"][:2]] == ["faster", "faster"]
     assert [(r["allocations"], r["bytes"]) for r in result["results"]] == [(0, 0)] * 4 + [(3, 300), (1, 100)]
     assert {function["name"] for function in result["changed_functions"]} == {"churn", "bench_blocks"}

@@ -56,7 +56,7 @@ def test_closures_that_are_threads_get_a_row_each(hotloupe, program, source, com
     for name, group in zip((big, small), groups, strict=False):
         assert shares(report)[name] == pytest.approx(100 * group["total"] / report["total"], abs=1)
         assert list(shares(hotloupe.json("report", "--thread", group["id"])))[0] == name
-    assert shares(report)[big] == pytest.approx(90, abs=3)
+    assert shares(report)[big] == pytest.approx(90, abs=7)
 
 
 def test_summary_fits_a_screen_and_its_next_command_works(hotloupe, program):

@@ -1,6 +1,7 @@
 """`cpu` on software that we did not write, against perf."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -9,12 +10,14 @@ from support import DEV_CACHE, PROGRAMS, need, output, shares
 pytestmark = pytest.mark.slow
 
 
-def perf_shares(hotloupe, command):
-    """By the last part of each symbol's name, which is how both tools can be read alike."""
+def record_with_both(hotloupe, command):
+    """Samples one run, and gives perf's shares by the last part of each symbol's name."""
     options = hotloupe.options()
-    output(
+    # Once we ask for build ids, the kernel marks perf's records too as having them.
+    record = [
         "perf",
         "record",
+        "--buildid-mmap",
         "-o",
         "perf.data",
         "-q",
@@ -24,10 +27,12 @@ def perf_shares(hotloupe, command):
         "-F",
         "3989",
         "--",
-        *command,
-        **options,
+    ]
+    output(*record, hotloupe.program, "cpu", "-e", "cpu-clock", *command, **options)
+    only = ["--comms", Path(command[0]).name, "--percentage", "relative"]
+    report = output(
+        "perf", "report", "-i", "perf.data", "--stdio", "--sort", "symbol", "-q", *only, **options
     )
-    report = output("perf", "report", "-i", "perf.data", "--stdio", "--sort", "symbol", "-q", **options)
     result = {}
     for share, name in re.findall(r"([\d.]+)% +\[\.\] (\S.*?) *(?:- +- *)?$", report, re.M):
         result[last_part(name)] = result.get(last_part(name), 0) + float(share)
@@ -39,7 +44,8 @@ def last_part(name):
 
 
 def check_against_perf(hotloupe, command):
-    report = hotloupe.record("-e", "cpu-clock", *command)
+    theirs = record_with_both(hotloupe, command)
+    report = hotloupe.json("report")
     assert report["samples"] > 500 and report["truncated"] <= 0.01 * report["samples"]
     roots = hotloupe.json("report", "--tree", "--frames", "physical")["tree"]
     entries = [
@@ -51,10 +57,8 @@ def check_against_perf(hotloupe, command):
     ours = {}
     for name, share in shares(hotloupe.json("report", "--frames", "physical")).items():
         ours[last_part(name)] = ours.get(last_part(name), 0) + share
-    theirs = perf_shares(hotloupe, command)
-    # Two runs on a noisy machine: what leans on memory varies by a third of itself.
     for name in sorted(theirs, key=theirs.get)[-3:]:
-        assert ours.get(name, 0) == pytest.approx(theirs[name], abs=max(4, theirs[name] / 3)), name
+        assert ours.get(name, 0) == pytest.approx(theirs[name], abs=max(5, theirs[name] / 4)), name
     return report
 
 
