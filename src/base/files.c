@@ -97,12 +97,13 @@ static gboolean replace_file(const char *file, const void *data, gsize size)
 {
     g_autofree char *draft = g_strconcat(file, ".XXXXXX", NULL);
     struct stat old;
-    int fd =
-        g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, stat(file, &old) == 0 ? (int)old.st_mode & 0777 : 0666);
+    gboolean exists = stat(file, &old) == 0;
+    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, exists ? (int)old.st_mode & 0777 : 0666);
     FILE *stream = fd >= 0 ? fdopen(fd, "w") : NULL;
     if (!stream)
         return FALSE;
-    gboolean is_written = write_stream(stream, data, size) && fsync(fd) == 0 && rename(draft, file) == 0;
+    gboolean is_written =
+        write_stream(stream, data, size) && (!exists || fsync(fd) == 0) && rename(draft, file) == 0;
     int cause = errno;
     (void)fclose(stream);
     if (!is_written)
