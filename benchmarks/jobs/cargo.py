@@ -1,4 +1,6 @@
-"""A function of a Cargo project that is already built, beside cargo-show-asm."""
+"""A function of a Cargo project that is already built, beside cargo-show-asm.
+
+The peer is spared showing source, for which it would need the rust-src component."""
 
 import os
 import shutil
@@ -15,7 +17,7 @@ def run(folder: Path) -> None:
     env = {"PATH": f"{DEV_CACHE / 'bin'}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(folder / "cache")}
     contenders: dict[str, list[Command]] = {
         "hotloupe asm": [[HOTLOUPE, "asm", FUNCTION]],
-        "cargo asm --rust": [["cargo", "asm", "--lib", "--rust", "--this-workspace", FUNCTION]],
+        "cargo asm": [["cargo", "asm", "--lib", FUNCTION]],
     }
     for commands in contenders.values():
         run_once(commands, project, env)

@@ -53,8 +53,9 @@ static void split_lines(HlSource *source)
     source->lines = g_ptr_array_new();
     char *line =
         source->text + (g_str_has_prefix(source->text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    char ending = strchr(line, '\n') ? '\n' : '\r';
     while (*line) {
-        char *end = strchrnul(line, '\n');
+        char *end = strchrnul(line, ending);
         char *next = *end ? end + 1 : end;
         end[end > line && end[-1] == '\r' ? -1 : 0] = '\0';
         g_ptr_array_add(source->lines, line);

@@ -36,7 +36,7 @@ public class Square : Shape
 public class Unusual
 {
     int calls;
-    bool isLoaded;
+    byte[] powder;
 
     [Benchmark]
     public void Throws() => throw new InvalidOperationException("not today");
@@ -55,10 +55,10 @@ public class Unusual
     [IterationSetup(Target = nameof(Fire))]
     public void Load()
     {
-        Task.Delay(10).Wait();
-        isLoaded = true;
+        System.Threading.Thread.Sleep(10);
+        powder = new byte[1000000];
     }
 
     [Benchmark]
-    public void Fire() => isLoaded = isLoaded ? false : throw new InvalidOperationException("not loaded");
+    public void Fire() => powder = powder != null ? (byte[])null : throw new InvalidOperationException("not loaded");
 }

@@ -57,7 +57,7 @@ int main(int count, char **words)
         if (is_dump)
             dump(log, name, place, &seed);
         else
-            (void)fprintf(log, is_untidy ? "\xef\xbb\xbf%#lX\t%zX  %s \r\n\r\n# a note\n" : "%lx %zx %s\n",
+            (void)fprintf(log, is_untidy ? "\xef\xbb\xbf%#lX\t%zX  %s \r\n\r\n# a note\r" : "%lx %zx %s\n",
                           (uintptr_t)place, sizeof code, name);
         (void)fflush(log);
         for (uint64_t end = now(CLOCK_THREAD_CPUTIME_ID) + (i ? 1 : 3) * quarter;

@@ -130,7 +130,9 @@ static gboolean take_record(HlJitLog *log, HlCursor *rest)
 static gboolean take_line(HlJitLog *log, HlCursor *rest)
 {
     const char *first = (const char *)rest->bytes + rest->at;
-    const char *end = memchr(first, '\n', hl_cursor_left(rest));
+    const char *end = NULL;
+    for (gsize i = 0; !end && i < hl_cursor_left(rest); i++)
+        end = first[i] == '\n' || first[i] == '\r' ? first + i : NULL;
     log->is_damaged = !end && hl_cursor_left(rest) > LONGEST_RECORD;
     if (!end)
         return FALSE;

@@ -2,6 +2,13 @@
 #include "base/files.h"
 #include "target/dotnet/private.h"
 
+/* Files that come from Windows may have it in capitals. */
+static gboolean has_extension(const char *name, const char *extension)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && g_ascii_strcasecmp(dot, extension) == 0;
+}
+
 /* The project in a folder; NULL unless there is exactly one. */
 static char *project_in(const char *folder, guint *count)
 {
@@ -9,14 +16,14 @@ static char *project_in(const char *folder, guint *count)
     g_autofree char *project = NULL;
     *count = 0;
     for (const char *name; listing && (name = g_dir_read_name(listing));)
-        if (g_str_has_suffix(name, ".csproj") && ++*count == 1)
+        if (has_extension(name, ".csproj") && ++*count == 1)
             project = g_build_filename(folder, name, NULL);
     return *count == 1 ? g_steal_pointer(&project) : NULL;
 }
 
 static gboolean is_assembly(const char *name)
 {
-    g_autoptr(GBytes) bytes = g_str_has_suffix(name, ".dll") || g_str_has_suffix(name, ".exe")
+    g_autoptr(GBytes) bytes = has_extension(name, ".dll") || has_extension(name, ".exe")
                                   ? hl_map_file(name, G_MAXUINT32, NULL, NULL)
                                   : NULL;
     return bytes && g_bytes_get_size(bytes) > 2 && memcmp(g_bytes_get_data(bytes, NULL), "MZ", 2) == 0;
@@ -28,7 +35,7 @@ static gboolean claims(const HlTargetRequest *request)
     g_free(project_in(request->name, &projects));
     return projects > 0 || is_assembly(request->name) ||
            (!g_file_test(request->name, G_FILE_TEST_IS_DIR) &&
-            (g_str_has_suffix(request->name, ".cs") || g_str_has_suffix(request->name, ".csproj")));
+            (has_extension(request->name, ".cs") || has_extension(request->name, ".csproj")));
 }
 
 static gboolean open_dotnet(HlTarget *target, GError **error)
@@ -47,9 +54,9 @@ static gboolean open_dotnet(HlTarget *target, GError **error)
                        name);
     HlDotnet *dotnet = target->state = g_new0(HlDotnet, 1);
     dotnet->path = g_canonicalize_filename(project ? project : name, NULL);
-    dotnet->form = g_str_has_suffix(dotnet->path, ".cs")       ? HL_DOTNET_SOURCE
-                   : g_str_has_suffix(dotnet->path, ".csproj") ? HL_DOTNET_PROJECT
-                                                               : HL_DOTNET_ASSEMBLY;
+    dotnet->form = has_extension(dotnet->path, ".cs")       ? HL_DOTNET_SOURCE
+                   : has_extension(dotnet->path, ".csproj") ? HL_DOTNET_PROJECT
+                                                            : HL_DOTNET_ASSEMBLY;
     dotnet->runtimes = hl_runtimes_find(target->context);
     target->file = dotnet->form == HL_DOTNET_SOURCE ? g_strdup(dotnet->path) : NULL;
     hl_push(target->units, HlUnit, g_strdup(name));
@@ -88,7 +95,7 @@ static const HlRuntime *likeliest_runtime(const HlDotnet *dotnet)
         g_autoptr(HlDocument) configuration = json_object_from_file(path);
         const char *moniker = hl_member_text(json_object_object_get(configuration, "runtimeOptions"), "tfm");
         runtime = hl_runtime_named(
-            dotnet->runtimes, !configuration && g_str_has_suffix(dotnet->assembly, ".exe") ? "mono" : moniker,
+            dotnet->runtimes, !configuration && has_extension(dotnet->assembly, ".exe") ? "mono" : moniker,
             NULL);
     }
     if (!runtime && !dotnet->runtimes->sdk)
