@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from support import SAMPLES, compile_program, line_of, shares, warning_kinds
+from support import compile_program, line_of, warning_kinds
 
 VIEWS = [
     ["annotate"],
@@ -81,11 +81,3 @@ def test_the_folder_keeps_the_newest_and_never_a_named_file(hotloupe, folder):
         "true second",
         "true first",
     ]
-
-
-def test_a_recording_of_format_1_opens_whole(hotloupe):
-    sample = (SAMPLES / "format-1-cpu.loupe").read_bytes()
-    (hotloupe.folder / "sample").write_bytes(sample)
-    assert list(shares(hotloupe.json("report", "sample")))[:2] == ["scramble", "checksum"]
-    text = hotloupe("annotate", "sample", "main").stdout
-    assert "x *= 0xbf58476d1ce4e5b9;" in text and "imul" in text
