@@ -1,6 +1,7 @@
 core_sources += files(
   'agent/agents.c',
   'agent/preload.c',
+  'agent/stacks.c',
   'cpu.c',
   'heap/allocator.c',
   'heap/blocks.c',

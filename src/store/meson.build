@@ -1,4 +1,5 @@
 core_sources += files(
+  'batch.c',
   'blob.c',
   'database.c',
   'folder.c',

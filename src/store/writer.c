@@ -1,33 +1,13 @@
-/* The recorder's side copies what is new into a batch; the writer's thread turns batches into rows. */
+/* A thread that turns batches into rows. */
 #include "store/writer.h"
 
 #include "base/units.h"
+#include "store/batch.h"
 #include "store/heap.h"
 #include "store/recorded.h"
 
 #define COMMIT_INTERVAL HL_NS_PER_SECOND
 #define ITEMS_PER_BLOCK 200000
-
-typedef struct {
-    guint64 address;
-    guint32 module;
-    GArray *frames; /* HlFrame; NULL until resolved */
-} NewLocation;
-
-/* Its strings and functions are the profile's, which never move. */
-typedef struct {
-    HlRun run;
-    gboolean is_last;
-    HlSamplesMode mode;
-    GPtrArray *modules;
-    GArray *locations;
-    GArray *stacks;
-    guint first_thread;
-    GArray *threads;
-    GArray *samples;
-    GArray *values; /* double: metric by metric */
-    HlHeap *heap;   /* or NULL */
-} Batch;
 
 typedef struct {
     const char *sql;
@@ -37,9 +17,7 @@ typedef struct {
 struct HlWriter {
     /* The recorder's side. */
     HlProfile *profile;
-    guint sent_modules;
-    guint sent_locations;
-    guint sent_stacks;
+    HlTaken taken;
     GAsyncQueue *queue;
     GThread *thread;
     gint has_failed;
@@ -60,23 +38,6 @@ struct HlWriter {
     guint64 last_commit;
     GError *error;
 };
-
-static void clear_location(gpointer location)
-{
-    g_clear_pointer(&((NewLocation *)location)->frames, g_array_unref);
-}
-
-static void free_batch(Batch *batch)
-{
-    g_ptr_array_unref(batch->modules);
-    g_array_unref(batch->locations);
-    g_array_unref(batch->stacks);
-    g_array_unref(batch->threads);
-    g_array_unref(batch->samples);
-    g_array_unref(batch->values);
-    g_clear_pointer(&batch->heap, hl_heap_free);
-    g_free(batch);
-}
 
 static void clear_statement(gpointer statement)
 {
@@ -135,7 +96,7 @@ static void store_body(HlWriter *writer, guint32 module_id, HlBody *body)
             store_source(writer, body->module, hl_body_scope(body, i)->function->file);
 }
 
-static void resolve(HlWriter *writer, NewLocation *location)
+static void resolve(HlWriter *writer, HlNewLocation *location)
 {
     if (location->module == HL_NO_ID)
         return;
@@ -152,9 +113,9 @@ static void resolve(HlWriter *writer, NewLocation *location)
 static void store_locations(HlWriter *writer, GArray *locations)
 {
     for (guint i = 0; i < locations->len; i++)
-        resolve(writer, hl_at(locations, NewLocation, i));
+        resolve(writer, hl_at(locations, HlNewLocation, i));
     for (guint i = 0; i < locations->len; i++) {
-        const NewLocation *location = hl_at(locations, NewLocation, i);
+        const HlNewLocation *location = hl_at(locations, HlNewLocation, i);
         hl_pack_id(writer->packer, location->module);
         hl_pack_number(writer->packer, location->address);
         hl_pack_number(writer->packer, location->frames->len);
@@ -182,7 +143,7 @@ static void store_stacks(HlWriter *writer, GArray *stacks)
 }
 
 /* Column by column, which compresses best. */
-static void store_samples(HlWriter *writer, const Batch *batch)
+static void store_samples(HlWriter *writer, const HlBatch *batch)
 {
     if (batch->mode == HL_SAMPLES_REPLACE)
         plan(writer, "DELETE FROM blocks WHERE kind = 'samples'", NULL);
@@ -204,7 +165,7 @@ static void store_samples(HlWriter *writer, const Batch *batch)
     }
 }
 
-static void store_batch(HlWriter *writer, Batch *batch)
+static void store_batch(HlWriter *writer, HlBatch *batch)
 {
     for (guint i = 0; i < batch->modules->len; i++) {
         HlModule *module = batch->modules->pdata[i];
@@ -261,7 +222,7 @@ static gpointer write_batches(gpointer data)
 {
     HlWriter *writer = data;
     for (gboolean is_last = FALSE; !is_last;) {
-        Batch *batch = g_async_queue_pop(writer->queue);
+        HlBatch *batch = g_async_queue_pop(writer->queue);
         is_last = batch->is_last;
         if (!writer->error) {
             store_batch(writer, batch);
@@ -269,65 +230,14 @@ static gpointer write_batches(gpointer data)
                 !commit(writer, &batch->run, &writer->error))
                 g_atomic_int_set(&writer->has_failed, TRUE);
         }
-        free_batch(batch);
+        hl_batch_free(batch);
     }
     return NULL;
 }
 
-static void copy_locations(const HlProfile *profile, guint first, GArray *copies)
-{
-    for (guint i = first; i < profile->locations->len; i++) {
-        const HlLocation *location = hl_at(profile->locations, HlLocation, i);
-        GArray *frames = location->frame_count ? hl_array_new(HlFrame) : NULL;
-        for (guint depth = 0; depth < location->frame_count; depth++) {
-            const HlProfileFrame *frame = hl_profile_frame(profile, location, depth);
-            hl_push(frames, HlFrame, hl_profile_function(profile, frame->function), frame->file, frame->line);
-        }
-        hl_push(copies, NewLocation, location->address, location->module, frames);
-    }
-}
-
-static GArray *copy_tail(GArray *array, guint first)
-{
-    guint size = g_array_get_element_size(array);
-    GArray *tail = g_array_new(FALSE, FALSE, size);
-    return first < array->len
-               ? g_array_append_vals(tail, array->data + (gsize)first * size, array->len - first)
-               : tail;
-}
-
-static void submit(HlWriter *writer, HlSamplesMode mode, gboolean is_last)
-{
-    HlProfile *profile = writer->profile;
-    Batch *batch = g_new(Batch, 1);
-    *batch = (Batch){.run = profile->run,
-                     .is_last = is_last,
-                     .mode = mode,
-                     .modules = g_ptr_array_new(),
-                     .locations = hl_array_new(NewLocation),
-                     .stacks = copy_tail(profile->stacks, writer->sent_stacks),
-                     .first_thread = profile->first_changed_thread,
-                     .threads = copy_tail(profile->threads, profile->first_changed_thread),
-                     .samples = copy_tail(profile->samples, 0),
-                     .values = hl_array_new(double),
-                     .heap = g_steal_pointer(&profile->heap)};
-    g_array_set_clear_func(batch->locations, clear_location);
-    while (writer->sent_modules < profile->modules->len)
-        g_ptr_array_add(batch->modules, profile->modules->pdata[writer->sent_modules++]);
-    copy_locations(profile, writer->sent_locations, batch->locations);
-    for (guint i = 0; i < profile->metrics->len; i++)
-        g_array_append_vals(batch->values, hl_at(profile->metrics, HlMetric, i)->values->data,
-                            profile->samples->len);
-    writer->sent_locations = profile->locations->len;
-    writer->sent_stacks = profile->stacks->len;
-    profile->first_changed_thread = profile->threads->len;
-    hl_profile_drop_samples(profile);
-    g_async_queue_push(writer->queue, batch);
-}
-
 gboolean hl_writer_submit(HlWriter *writer, HlSamplesMode mode)
 {
-    submit(writer, mode, FALSE);
+    g_async_queue_push(writer->queue, hl_batch_take(writer->profile, &writer->taken, mode, FALSE));
     return !g_atomic_int_get(&writer->has_failed);
 }
 
@@ -389,7 +299,7 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
 
 gboolean hl_writer_finish(HlWriter *writer, GError **error)
 {
-    submit(writer, HL_SAMPLES_ADD, TRUE);
+    g_async_queue_push(writer->queue, hl_batch_take(writer->profile, &writer->taken, HL_SAMPLES_ADD, TRUE));
     g_thread_join(writer->thread);
     gboolean done = !writer->error;
     if (!done)

@@ -1,25 +1,17 @@
-/* Merges the rings in order of time, and interns their stacks. The program can scribble on its ring, so
+/* Merges the rings in order of time. The program can scribble on its ring, so
  * nothing in one is trusted. */
 #include "record/agent/agents.h"
 
 #include "base/units.h"
 #include "process/live.h"
 #include "record/agent/preload.h"
+#include "record/agent/stacks.h"
 
 #include <sys/mman.h>
 
 #define EVENTS_AT_ONCE 64
 #define WORDS_PER_RELEASE 8192
-#define SEARCH_INTERVAL (20 * HL_NS_PER_MS)
-#define RECENT_BITS 12
 #define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
-
-typedef struct {
-    guint64 address;
-    guint32 parent;
-    guint32 layout;
-    guint32 stack;
-} RecentFrame;
 
 struct HlAgents {
     HlPreload preload;
@@ -35,8 +27,7 @@ struct HlAgents {
     guint64 first_now;
     guint64 last_ticks;  /* at the profile's duration */
     guint64 ns_per_tick; /* in units of 2^-32 */
-    guint32 layouts;
-    RecentFrame recent[1 << RECENT_BITS];
+    HlAgentStacks *stacks;
 };
 
 static void free_process(gpointer data)
@@ -56,6 +47,7 @@ HlAgents *hl_agents_new(const char *name, GStrv *environment, HlRecording *recor
     agents->recording = recording;
     agents->listener = listener;
     agents->data = data;
+    agents->stacks = hl_agent_stacks_new(recording);
     agents->processes = g_ptr_array_new_with_free_func(free_process);
     if (!hl_preload_open(&agents->preload, name, environment, error)) {
         hl_agents_free(agents);
@@ -77,6 +69,7 @@ void hl_agents_free(HlAgents *agents)
 {
     hl_preload_clear(&agents->preload);
     g_ptr_array_unref(agents->processes);
+    g_free(agents->stacks);
     g_free(agents);
 }
 
@@ -94,76 +87,11 @@ static void accept_processes(HlAgents *agents)
             if (old->pid == pid)
                 old->has_ended = old->was_replaced = TRUE;
         }
-        HlAgentProcess process = {.pid = pid, .ring = ring, .layout = ++agents->layouts};
+        HlAgentProcess process = {.pid = pid, .ring = ring};
+        hl_agent_stacks_forget(agents->stacks, &process);
         g_ptr_array_add(agents->processes, g_memdup2(&process, sizeof process));
         agents->count++;
     }
-}
-
-static guint32 intern_frame(HlAgents *agents, HlAgentProcess *process, guint32 parent, guint64 address)
-{
-    HlRecording *recording = agents->recording;
-    guint64 hash = (address + ((guint64)parent << 20)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
-    RecentFrame *recent = &agents->recent[hash >> (64 - RECENT_BITS)];
-    if (recent->address == address && recent->parent == parent && recent->layout == process->layout)
-        return recent->stack;
-    guint32 location = hl_id_map_get(&process->locations, address);
-    if (location == HL_NO_ID)
-        location = hl_id_map_intern(&process->locations, address,
-                                    hl_machine_locate(recording->machine, process->pid, address));
-    *recent = (RecentFrame){address, parent, process->layout,
-                            hl_profile_intern_stack(recording->profile, parent, location)};
-    return recent->stack;
-}
-
-static guint32 intern_stack(HlAgents *agents, HlAgentProcess *process, const HlAgentEvent *event,
-                            const guint64 *words)
-{
-    HlRecording *recording = agents->recording;
-    if (!process->stacks[event->walker])
-        process->stacks[event->walker] = hl_array_new(guint32);
-    GArray *stacks = process->stacks[event->walker];
-    guint kept = MIN(event->kept, stacks->len);
-    if (stacks->len < kept + event->word_count)
-        g_array_set_size(stacks, kept + event->word_count);
-    guint32 root = event->is_cut || kept + event->word_count == 0
-                       ? hl_machine_truncated_root(recording->machine)
-                       : HL_NO_ID;
-    guint32 stack = kept ? *hl_at(stacks, guint32, kept - 1) : root;
-    for (guint i = 0; i < event->word_count; i++)
-        stack = *hl_at(stacks, guint32, kept + i) = intern_frame(agents, process, stack, words[i]);
-    recording->profile->run.samples++;
-    return stack;
-}
-
-static void forget_locations(HlAgents *agents, HlAgentProcess *process)
-{
-    hl_id_map_clear(&process->locations);
-    process->layout = ++agents->layouts;
-}
-
-static void read_mapping(HlAgents *agents, HlAgentProcess *process, const guint64 *words, guint count)
-{
-    g_autofree char *line = g_strndup((const char *)words, count * sizeof *words);
-    hl_live_read_mapping(agents->recording->machine, process->pid, line);
-    forget_locations(agents, process);
-}
-
-/* The agent tells only of what the loader has mapped. And generated code may be another from one moment to
- * the next. */
-static void follow_jit(HlAgents *agents, HlAgentProcess *process, const HlAgentEvent *event,
-                       const guint64 *words)
-{
-    HlMachine *machine = agents->recording->machine;
-    for (guint i = 0; i < event->word_count && event->time >= process->next_search; i++) {
-        if (hl_machine_is_mapped(machine, process->pid, words[i]))
-            continue;
-        process->next_search = event->time + SEARCH_INTERVAL;
-        hl_live_read_process(machine, process->pid, NULL);
-        forget_locations(agents, process);
-    }
-    if (hl_machine_set_time(machine, process->pid, agents->recording->start + event->time))
-        forget_locations(agents, process);
 }
 
 /* Never earlier than the last, nor later than now: a program may have a clock of its own, such as
@@ -191,13 +119,15 @@ static gboolean read_event(HlAgents *agents, HlAgentProcess *process, HlAgentRep
         return FALSE;
     }
     if (event->kind == HL_AGENT_MAPPING) {
-        read_mapping(agents, process, words, event->word_count);
+        hl_agent_stacks_map(agents->stacks, process, words, event->word_count);
         return FALSE;
     }
     event->time = time_of(agents, event->time);
     if (agents->listener->follows_jits)
-        follow_jit(agents, process, event, words);
-    report->stack = event->kind >= HL_AGENT_ALLOCATE ? intern_stack(agents, process, event, words) : HL_NO_ID;
+        hl_agent_stacks_follow_jit(agents->stacks, process, event, words);
+    report->stack = event->kind >= HL_AGENT_ALLOCATE
+                        ? hl_agent_stacks_intern(agents->stacks, process, event, words)
+                        : HL_NO_ID;
     return TRUE;
 }
 
