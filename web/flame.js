@@ -1,5 +1,6 @@
 // A flame graph on a canvas, with zoom, search and the keyboard.
 import { figure, hint, make, percent } from "./dom.js";
+import { fitLabel } from "./label.js";
 import { sumOnce } from "./model.js";
 import { address, go, link, setting } from "./state.js";
 
@@ -63,7 +64,7 @@ function paintFlame(canvas, { tree, names, colour }, boxes, matches, chosen) {
     pen.fillRect(x, row * ROW, width > 2 ? width - 1 : width, ROW - 1);
     pen.fillStyle = "#111";
     for (let dash = 0; isInlined && dash < width - 4; dash += 6) pen.fillRect(x + dash, row * ROW, 3, 1);
-    if (room >= 3) pen.fillText(label.length <= room ? label : `${label.slice(0, room - 1)}…`, x + 3, row * ROW + 14, width - 6);
+    pen.fillText(fitLabel(label, room), x + 3, row * ROW + 14, width - 6);
   }
   pen.strokeStyle = style.color;
   pen.lineWidth = 2;

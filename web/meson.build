@@ -1,8 +1,8 @@
-page_scripts = ['dom.js', 'state.js', 'model.js', 'flame.js', 'chart.js', 'listing.js', 'profile.js', 'diff.js', 'bench.js', 'main.js']
+page_scripts = ['dom.js', 'state.js', 'model.js', 'label.js', 'flame.js', 'chart.js', 'listing.js', 'profile.js', 'diff.js', 'bench.js', 'main.js']
 
 core_sources += custom_target('assets',
   output: 'assets.c',
   command: [find_program('python3'), files('embed.py'), '@OUTPUT@',
-    'page_script=' + ','.join(page_scripts), 'page_style=page.css', 'svg_script=svg.js'],
+    'page_script=' + ','.join(page_scripts), 'page_style=page.css', 'svg_script=label.js,svg.js'],
   depend_files: files(page_scripts, 'page.css', 'svg.js'),
 )

@@ -1,4 +1,6 @@
 // Zoom and search in a flame graph's SVG.
+import { fitLabel } from "./label.js";
+
 (() => {
   const MARGIN = 10;
   const CHARACTER_WIDTH = 7.3;
@@ -23,7 +25,7 @@
       box.setAttribute("x", String(MARGIN + left * full));
       box.setAttribute("width", String(Math.max(0, width > 2 ? width - 1 : width)));
       text.setAttribute("x", String(MARGIN + left * full + 3));
-      text.textContent = room < 3 ? "" : name.length <= room ? name : `${name.slice(0, room - 1)}…`;
+      text.textContent = fitLabel(name, room);
     }
     reset.textContent = root.depth ? "Zoom out" : "";
   }

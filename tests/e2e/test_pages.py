@@ -74,6 +74,13 @@ def test_the_svg_is_text_only_and_adds_up(hotloupe, folder):
     ]
 
 
+def test_a_narrow_box_keeps_the_functions_own_name(hotloupe):
+    picture = ElementTree.fromstring(
+        hotloupe("flame", "-", "-o", "-", input="rest 9\nsome_library::detail::parse 1\n").stdout
+    )
+    assert [group[2].text for group in picture.iterfind("{*}g")] == ["rest", "detail::parse"]
+
+
 @slow
 def test_the_svg_zooms_and_searches(hotloupe, folder, visit):
     (folder / "sample").write_bytes((SAMPLES / "format-1-cpu.loupe").read_bytes())

@@ -112,8 +112,10 @@ static void put_frame(GString *out, const HlReading *reading, const HlTreeNode *
         hl_format_value(node->total, reading->metric->unit).text,
         hl_format_share(node->total, reading->total).text, look->role, node->is_inlined ? " inlined" : "",
         x / 100, x % 100, y, drawn / 100, drawn % 100, ROW - 1, x / 100 + 3, x % 100, y + ROW - 5);
-    if (width > 4 * CHARACTER_WIDTH)
-        append_text(out, look->label, (guint)((width - 6) / CHARACTER_WIDTH));
+    if (width > 4 * CHARACTER_WIDTH) {
+        guint room = (guint)((width - 6) / CHARACTER_WIDTH);
+        append_text(out, hl_label_within(look->label, room), room);
+    }
     g_string_append(out, "</text></g>\n");
 }
 

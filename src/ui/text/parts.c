@@ -38,6 +38,19 @@ char *hl_function_label(const HlReading *reading, guint32 function)
     return hl_name_shorten(hl_reading_name(reading, function));
 }
 
+const char *hl_label_within(const char *label, guint width)
+{
+    static const char word[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_";
+    for (guint left = hl_text_width(label); left > width;) {
+        size_t scope = strspn(label, word);
+        if (scope == 0 || !g_str_has_prefix(label + scope, "::") || strspn(label + scope + 2, word) == 0)
+            break;
+        label += scope + 2;
+        left -= (guint)scope + 2;
+    }
+    return label;
+}
+
 const char *hl_metric_words(const HlMetric *metric)
 {
     static const char *const words[][2] = {

@@ -9,6 +9,9 @@
 /* A share in HL_SHARE_WIDTH columns, coloured by its size; blank for 0. */
 void hl_put_share(HlPage *page, double part, double whole);
 
+/* The part of a label to show in a box of `width` columns: it loses its outer scopes first. */
+const char *hl_label_within(const char *label, guint width);
+
 /* A bar in `width` columns. */
 void hl_put_bar(HlPage *page, HlStyle style, double part, double whole, guint width);
 

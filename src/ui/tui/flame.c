@@ -51,7 +51,8 @@ void hl_flame_fill(HlScreen *screen, const HlBrowsed *browsed)
         for (guint i = 0; i < cells->len; i++) {
             const Cell *cell = hl_at(cells, Cell, i);
             guint32 function = node_at(browsed, cell->node)->function;
-            g_autofree char *label = hl_function_label(browsed->reading, function);
+            g_autofree char *whole = hl_function_label(browsed->reading, function);
+            const char *label = hl_label_within(whole, cell->width - 1);
             g_autofree char *spaces =
                 g_strnfill(cell->width - 1 - MIN(cell->width - 1, hl_text_width(label)), ' ');
             HlStyle style = cell->node == screen->node
