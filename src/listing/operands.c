@@ -92,10 +92,9 @@ static void append_numbers(GString *out, HlCursor bytes, HlValueType type)
 
 static gsize text_length(HlCursor bytes)
 {
-    const char *text = (const char *)bytes.bytes;
-    const char *end = text;
-    if (bytes.size > 0)
-        g_utf8_validate_len(text, bytes.size, &end);
+    const char *text = bytes.size ? (const char *)bytes.bytes : "";
+    const char *end;
+    g_utf8_validate_len(text, bytes.size, &end);
     gsize length = 0;
     while (text + length < end && (!g_ascii_iscntrl(text[length]) || strchr("\n\t\r\033", text[length])))
         length++;

@@ -130,13 +130,15 @@ def debug_info(hotloupe):
         "namespace n { template <class T> struct S { T f(T x) { return [x] { return x * x; }(); } }; }\n"
         "int g(int x) { return n::S<int>().f(x) + 1; }\n"
     )
+    shutil.copy(PROGRAMS / "portable.c", hotloupe.folder)
+    nowhere = f"-ffile-prefix-map={hotloupe.folder}=/seed"
     for compiler in ("gcc", "clang"):
         for source, *flags in (
-            [PROGRAMS / "portable.c", "-gdwarf-4", *small],
-            [PROGRAMS / "portable.c", "-c"],
+            ["portable.c", "-gdwarf-4", *small],
+            ["portable.c", "-c"],
             ["scopes.cpp", "-gdwarf-5", *small],
         ):
-            output(compiler, "-O2", "-g", source, *flags, "-o", "elf", cwd=hotloupe.folder)
+            output(compiler, "-O2", "-g", nowhere, source, *flags, "-o", "elf", cwd=hotloupe.folder)
             yield (hotloupe.folder / "elf").read_bytes()
 
 
