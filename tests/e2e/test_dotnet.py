@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -181,6 +182,13 @@ def test_a_known_split(cs, runtime):
     listing = cs.json("annotate", "Heavy")["listings"][0]
     assert listing["origin"] == "jit" and "0x2545f491" in texts(listing)
     assert listing["tier"] in (["jit"] if runtime == "mono" else ["tier1", "osr"])
+
+
+def test_a_runtime_that_is_ended_leaves_nothing(cs):
+    (cs.folder / "Ends.cs").write_text("System.Diagnostics.Process.GetCurrentProcess().Kill();")
+    (cs.folder / "ends-tmp").mkdir()
+    result = cs("cpu", "Ends.cs", env={"TMPDIR": str(cs.folder / "ends-tmp")}, status=None)
+    assert result.returncode == 128 + signal.SIGKILL and not os.listdir(cs.folder / "ends-tmp")
 
 
 def test_benchmarks_race_across_runtimes(cs):

@@ -199,6 +199,9 @@ GStrv hl_dotnet_log_code(GStrv environment, const char *folder)
 {
     environment = g_environ_setenv(environment, "DOTNET_PerfMapEnabled", "1", TRUE);
     environment = g_environ_setenv(environment, "DOTNET_PerfMapJitDumpPath", folder, TRUE);
+    /* A signal that ends .NET leaves these sockets and pipes in TMPDIR. */
+    environment = g_environ_setenv(environment, "DOTNET_EnableDiagnostics_IPC", "0", FALSE);
+    environment = g_environ_setenv(environment, "DOTNET_EnableDiagnostics_Debugger", "0", FALSE);
     /* With stubs logged by the block, .NET 10 writes records whose size is wrong. */
     environment = g_environ_setenv(environment, "DOTNET_PerfMapStubGranularity", "2", TRUE);
     return g_environ_unsetenv(environment, "JITDUMP_USE_ARCH_TIMESTAMP");
