@@ -22,5 +22,5 @@ def run(folder: Path) -> None:
     for commands in contenders.values():
         run_once(commands, project, env)
     ours, theirs = race("A function in a built Cargo project", contenders, project, 15, env).values()
+    # The peer does not wait for its last Cargo, whose CPU time is therefore missing from its row.
     ratio("time", ours.wall, theirs.wall, "s")
-    ratio("CPU time", ours.cpu, theirs.cpu, "s")

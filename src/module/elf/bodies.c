@@ -60,25 +60,34 @@ static HlBody *complete(HlElfModule *elf, HlBody *body)
     return body;
 }
 
-/* The code symbols that have the same stem as `symbol`, itself among them. */
+typedef struct {
+    guint64 hash;
+    const HlSymbol *symbol;
+} Stem;
+
+static guint hash_stem(const HlSymbol *symbol)
+{
+    g_autofree char *stem = hl_symbol_stem(symbol->name);
+    return g_str_hash(stem);
+}
+
+/* The code symbols that may have the same stem as `symbol`, itself among them. */
 static GPtrArray *namesakes(HlElfModule *elf, const HlSymbol *symbol)
 {
     if (!elf->by_stem) {
-        elf->by_stem =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+        elf->by_stem = hl_array_new(Stem);
         for (const HlSymbol *each = hl_at(elf->symbols->symbols, HlSymbol, 0); each < symbols_end(elf);
-             each++) {
-            if (!each->is_code)
-                continue;
-            g_autofree char *stem = hl_symbol_stem(each->name);
-            GPtrArray *group = g_hash_table_lookup(elf->by_stem, stem);
-            if (!group)
-                g_hash_table_insert(elf->by_stem, g_steal_pointer(&stem), group = g_ptr_array_new());
-            g_ptr_array_add(group, (gpointer)each);
-        }
+             each++)
+            if (each->is_code)
+                hl_push(elf->by_stem, Stem, hash_stem(each), each);
+        hl_array_sort(elf->by_stem, NULL);
     }
-    g_autofree char *stem = hl_symbol_stem(symbol->name);
-    return g_hash_table_lookup(elf->by_stem, stem);
+    guint hash = hash_stem(symbol);
+    GPtrArray *group = g_ptr_array_new();
+    for (guint i = hash ? hl_array_rank(elf->by_stem, hash - 1) : 0, end = hl_array_rank(elf->by_stem, hash);
+         i < end; i++)
+        g_ptr_array_add(group, (gpointer)hl_at(elf->by_stem, Stem, i)->symbol);
+    return group;
 }
 
 static gboolean is_cold_part(const HlSymbol *part, const HlSymbol *whole)
@@ -113,7 +122,7 @@ static HlBody *body_of_symbol(HlElfModule *elf, const HlSymbol *symbol)
     HlBody *body = known_body(elf, symbol->range.start);
     if (body)
         return body;
-    GPtrArray *group = namesakes(elf, symbol);
+    g_autoptr(GPtrArray) group = namesakes(elf, symbol);
     for (guint i = 0; i < group->len; i++)
         if (is_cold_part(symbol, group->pdata[i]))
             symbol = group->pdata[i];

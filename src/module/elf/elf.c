@@ -99,7 +99,7 @@ static void clear(HlModule *module)
     HlElfModule *elf = (HlElfModule *)module;
     g_clear_pointer(&elf->name_index, g_bytes_unref);
     g_clear_pointer(&elf->completed, g_hash_table_unref);
-    g_clear_pointer(&elf->by_stem, g_hash_table_unref);
+    g_clear_pointer(&elf->by_stem, g_array_unref);
     hl_id_map_clear(&elf->plain_bodies);
     g_clear_pointer(&elf->relocations, g_array_unref);
     g_strfreev(elf->facts.include);

@@ -19,7 +19,7 @@ typedef struct {
     HlDwarf *dwarf; /* may be NULL */
     HlOriginFacts facts;
     HlLanguage language;   /* as far as the symbols show */
-    GHashTable *by_stem;   /* GPtrArray of the HlSymbol that share a stem; made on first use */
+    GArray *by_stem;       /* the code symbols, by the hash of their stem; made on first use */
     HlIdMap plain_bodies;  /* for bodies without DIEs: their index, by the start of each part */
     GHashTable *completed; /* the bodies from DWARF that have their aliases */
     GArray *relocations;   /* of an object file's code; read on first use */
