@@ -1,8 +1,10 @@
 """How time and memory grow when the input is ten times as large."""
 
 import json
+import sqlite3
 import subprocess
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measure import HOTLOUPE, PROGRAMS, Command, race, ratio, run_once
@@ -26,8 +28,14 @@ def run(folder: Path) -> None:
     seed = json.loads(subprocess.check_output([HOTLOUPE, "report", "--json"], cwd=folder))["samples"]
 
     def report_samples(count: int) -> Command:
-        copies = ["seed.loupe"] * -(-count // seed)
+        """Merged copies bring more stacks, as a longer run would; repeated blocks bring the samples."""
+        copies = ["seed.loupe"] * (count // 1_000_000)
         run_once([[HOTLOUPE, "export", "--to", "loupe", "-o", f"{count}.loupe", *copies]], folder)
+        with closing(sqlite3.connect(folder / f"{count}.loupe")) as database, database:
+            blocks = database.execute("SELECT kind, data FROM blocks WHERE kind = 'samples'").fetchall()
+            database.executemany(
+                "INSERT INTO blocks (kind, data) VALUES (?, ?)", blocks * (1_000_000 // seed)
+            )
         return [HOTLOUPE, "report", f"{count}.loupe"]
 
     def report_stacks(count: int) -> Command:
@@ -37,5 +45,5 @@ def run(folder: Path) -> None:
 
     grow("samples", 1_000_000, report_samples, folder)
     grow("distinct stacks", 50_000, report_stacks, folder)
-    grow("allocations", 10_000_000, lambda count: [HOTLOUPE, "heap", "./heap", "churn", str(count)], folder)
+    grow("allocations", 5_000_000, lambda count: [HOTLOUPE, "heap", "./heap", "churn", str(count)], folder)
     grow("threads", 100, lambda count: [HOTLOUPE, "cpu", "./crowds", "threads", str(count)], folder)

@@ -152,6 +152,19 @@ static inline uint64_t hl_cursor_leb(HlCursor *cursor, bool is_signed)
 
 static inline uint64_t hl_cursor_uleb(HlCursor *cursor)
 {
+    /* Most numbers are small, and recordings hold millions. */
+    if (hl_cursor_left(cursor) >= 4) {
+        const uint8_t *bytes = cursor->bytes + cursor->at;
+        uint64_t value = 0;
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < 4; i++) {
+            value |= (uint64_t)(bytes[i] & 0x7f) << 7 * i;
+            if (bytes[i] < 0x80) {
+                cursor->at += i + 1;
+                return value;
+            }
+        }
+    }
     return hl_cursor_leb(cursor, false);
 }
 
