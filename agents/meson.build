@@ -2,8 +2,8 @@
 agent_flags = ['-U_FILE_OFFSET_BITS', '-ftls-model=initial-exec', '-fno-builtin-malloc', '-fno-plt',
   '-ffunction-sections', '-fdata-sections']
 if cc.get_id() == 'gcc'
-  # Copies here are of a few words, for which memcpy and vectors are slower.
-  agent_flags += ['-flto', '-flto-partition=one', '-fno-tree-loop-distribute-patterns', '-fno-tree-vectorize']
+  # Events are a few words, for which vectors are slower.
+  agent_flags += ['-flto', '-fno-tree-vectorize']
 endif
 foreach name, agent : {
   'heap': {'sources': files('heap/malloc.c', 'heap/new.c'), 'walkers': 32, 'frames': 4096},

@@ -148,10 +148,17 @@ void hl_back_off(unsigned tries)
 #endif
 }
 
+static uint64_t read_tail(void)
+{
+    uint64_t tail = self->ring->tail;
+    self->known_tail = tail;
+    return tail;
+}
+
 static void wait_for_tail(uint64_t position)
 {
     self->is_waiting = true;
-    for (unsigned naps = 0; self->state == OPEN && (self->known_tail = self->ring->tail) < position; naps++) {
+    for (unsigned naps = 0; self->state == OPEN && read_tail() < position; naps++) {
         if (naps % NAPS_PER_CALL == 0)
             wake_collector();
         nap();
@@ -161,7 +168,7 @@ static void wait_for_tail(uint64_t position)
 
 static __attribute__((noinline)) bool make_room(uint64_t end)
 {
-    if (end - (self->known_tail = self->ring->tail) <= HL_RING_WORDS)
+    if (end - read_tail() <= HL_RING_WORDS)
         return true;
     if (waits_for_room) {
         wait_for_tail(end - HL_RING_WORDS);
@@ -235,8 +242,9 @@ inline __attribute__((always_inline)) bool hl_ring_write(HlAgentEvent event, con
     }
     uint64_t *at = put(&ring->words[start % HL_RING_WORDS], event);
     __builtin_prefetch(at + HL_WORDS_AHEAD, 1);
+    /* Volatile, or this would become a memcpy, which is slow to start. */
     for (unsigned i = 0; i < event.word_count; i++)
-        at[i] = words[i];
+        ((volatile uint64_t *)at)[i] = words[i];
     atomic_store_explicit(&ring->head, end, memory_order_release);
     if (start / WORDS_PER_CALL != end / WORDS_PER_CALL)
         wake_collector();

@@ -12,10 +12,12 @@
 #define HL_TIMER_SIGNAL 53
 
 /* The function that the program would have called. It is looked up once, but not in a signal handler. */
-#define HL_NEXT(name)                                                             \
-    ({                                                                            \
-        static void *_Atomic found;                                               \
-        (__typeof__(&(name)))(found ? found : (found = dlsym(RTLD_NEXT, #name))); \
+#define HL_NEXT(name)                        \
+    ({                                       \
+        static void *_Atomic found;          \
+        if (!found)                          \
+            found = dlsym(RTLD_NEXT, #name); \
+        (__typeof__(&(name)))found;          \
     })
 
 /* Installs `handler`, and from then on keeps the program from replacing or blocking it. */

@@ -109,12 +109,13 @@ static HlProfile *run_importer(const HlImporter *importer, HlImport import, gboo
 {
     g_autoptr(HlProfile) profile = import.profile = hl_profile_new("cpu");
     g_autoptr(GHashTable) locations = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GStringChunk) keys = import.keys = g_string_chunk_new(65536);
+    g_autoptr(GStringChunk) keys = g_string_chunk_new(65536);
     g_autoptr(GHashTable) modules = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     import.locations = locations;
     import.modules = modules;
+    import.keys = keys;
     import.key = key;
     import.line = line;
     profile->run.complete = (guint64)is_whole;

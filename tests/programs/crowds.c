@@ -53,7 +53,7 @@ static APART void *worker(void *barrier)
 
 static void threads(int count)
 {
-    pthread_t *ids = calloc((size_t)count, sizeof *ids);
+    pthread_t *ids = calloc((size_t)count + 1, sizeof *ids);
     pthread_barrier_t barrier;
     pthread_barrier_init(&barrier, NULL, (unsigned)count);
     for (int i = 0; i < count; i++)
