@@ -19,6 +19,12 @@ public enum Platform { AnyCpu, X86, X64 }
 
 public enum Jit { Default, LegacyJit, RyuJit, Llvm }
 
+public enum SummaryOrderPolicy { Default, FastestToSlowest, SlowestToFastest, Method, Declared }
+
+public enum MethodOrderPolicy { Alphabetical, Declared }
+
+public enum BenchmarkLogicalGroupRule { ByMethod, ByJob, ByParams, ByCategory }
+
 public enum RuntimeMoniker
 {
     HostProcess, Mono, Net461, Net462, Net47, Net471, Net472, Net48, Net481,
@@ -33,6 +39,7 @@ public class BenchmarkAttribute : Attribute
 }
 
 public class ParamsAttribute : Attribute { public ParamsAttribute(params object[] values) { } }
+public class ParamsAllValuesAttribute : Attribute { }
 public class ParamsSourceAttribute : Attribute { public ParamsSourceAttribute(string name) { } }
 
 [AttributeUsage(AttributeTargets.Method, AllowMultiple = true)]
@@ -53,7 +60,27 @@ public class IterationCleanupAttribute : GlobalSetupAttribute { }
 public class BenchmarkCategoryAttribute : Attribute { public BenchmarkCategoryAttribute(params string[] names) { } }
 public class HideColumnsAttribute : Attribute { public HideColumnsAttribute(params string[] names) { } }
 public class MemoryDiagnoserAttribute : Attribute { public MemoryDiagnoserAttribute(bool displayGenColumns = true) { } }
+public class GroupBenchmarksByAttribute : Attribute { public GroupBenchmarksByAttribute(params BenchmarkLogicalGroupRule[] rules) { } }
 public class RankColumnAttribute : Attribute { }
+public class MinColumnAttribute : Attribute { }
+public class MaxColumnAttribute : Attribute { }
+public class MeanColumnAttribute : Attribute { }
+public class MedianColumnAttribute : Attribute { }
+public class CategoriesColumnAttribute : Attribute { }
+public class AllStatisticsColumnAttribute : Attribute { }
+public class HtmlExporterAttribute : Attribute { }
+public class CsvExporterAttribute : Attribute { }
+public class MarkdownExporterAttribute : Attribute { }
+public class RPlotExporterAttribute : Attribute { }
+public class ThreadingDiagnoserAttribute : Attribute { }
+
+public class OrdererAttribute : Attribute
+{
+    public OrdererAttribute(
+        SummaryOrderPolicy summaryOrderPolicy = SummaryOrderPolicy.Default,
+        MethodOrderPolicy methodOrderPolicy = MethodOrderPolicy.Declared)
+    { }
+}
 
 public class DisassemblyDiagnoserAttribute : Attribute
 {

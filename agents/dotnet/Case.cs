@@ -31,18 +31,39 @@ namespace Hotloupe
         public static IEnumerable<Case> Of(MethodBase method, Type type)
         {
             var given = Catalog.Attributes(method, "Arguments").Select(Values)
-                .Concat(Source(type, method, "ArgumentsSource").Select(each => each as object[] ?? new[] { each })).ToList();
+                .Concat(Source(type, method, "ArgumentsSource").Select(each => Spread(method, each))).ToList();
             bool isMadeUp = given.Count == 0 && method.GetParameters().Length > 0;
             if (given.Count == 0)
                 given.Add(method.GetParameters().Select(each => MakeUp(each.ParameterType)).ToArray());
             var cases = given.Select(each => new Case { Method = method, owner = type, Arguments = Fit(method, each), IsMadeUp = isMadeUp });
             foreach (MemberInfo member in type.GetMembers(Inherited))
             {
-                var values = Catalog.Attributes(member, "Params").SelectMany(Values).Concat(Source(type, member, "ParamsSource")).ToList();
+                var values = Catalog.Attributes(member, "Params").SelectMany(Values)
+                    .Concat(Source(type, member, "ParamsSource"))
+                    .Concat(Catalog.Attributes(member, "ParamsAllValues").SelectMany(_ => AllValues(member))).ToList();
                 if (values.Count > 0)
                     cases = cases.SelectMany(each => values.Select(value => each.With(member, value)));
             }
             return cases;
+        }
+
+        // An array of objects holds the arguments, unless it is itself the only one.
+        static object[] Spread(MethodBase method, object value)
+        {
+            ParameterInfo[] wanted = method.GetParameters();
+            var values = value as object[];
+            bool isWhole = values == null || wanted.Length == 1 && (values.Length != 1 || value.GetType() != typeof(object[]));
+            return isWhole ? new[] { value } : values;
+        }
+
+        static IEnumerable<object> AllValues(MemberInfo member)
+        {
+            Type declared = (member as FieldInfo)?.FieldType ?? ((PropertyInfo)member).PropertyType;
+            Type type = Nullable.GetUnderlyingType(declared) ?? declared;
+            if (type != typeof(bool) && !type.IsEnum)
+                throw new Refusal("[ParamsAllValues] needs a bool or an enum, and " + member.Name + " is neither");
+            var values = type.IsEnum ? Enum.GetValues(type).Cast<object>() : new object[] { false, true };
+            return type == declared ? values : new object[] { null }.Concat(values);
         }
 
         Case With(MemberInfo member, object value)

@@ -63,9 +63,8 @@ static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
     }
     if (times->len == 0)
         return hl_fail(error, HL_ERROR_FAILED,
-                       "criterion wrote no samples for %s\nit may take no time at all, or set its own "
-                       "output_directory; leave it out with --filter",
-                       contender->benchmark);
+                       "criterion wrote no samples\nit may take no time at all, or set its own "
+                       "output_directory; leave it out with --filter");
     hl_sort_doubles(hl_at(times, double, 0), times->len);
     *timing = (HlTiming){hl_quantile(hl_at(times, double, 0), times->len, 0.5), NAN, NAN, timing->rss};
     return TRUE;

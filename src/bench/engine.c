@@ -51,6 +51,16 @@ static guint count_comparisons(const HlRace *race)
     return race->contenders->len - !race->stored;
 }
 
+/* A runner's message names only the program, which may hold many benchmarks and have several builds. */
+static gboolean name_failure(const HlContender *contender, GError **error)
+{
+    if (contender->result->variant)
+        g_prefix_error(error, "%s: ", contender->result->variant);
+    if (contender->runner->list)
+        g_prefix_error(error, "%s: ", contender->benchmark);
+    return FALSE;
+}
+
 /* A round counts only if it is whole. */
 static gboolean run_round(const Engine *engine, const HlRace *race, gboolean counts, GError **error)
 {
@@ -66,10 +76,11 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
         HlContender *contender = hl_at(race->contenders, HlContender, order[i]);
         HlTiming unused;
         contender->interrupts = engine->interrupts;
-        if ((contender->prepare &&
-             !hl_child_run(contender->prepare, engine->interrupts, FALSE, &unused, error)) ||
-            !contender->runner->slice(contender, &timings[order[i]], error))
+        if (contender->prepare &&
+            !hl_child_run(contender->prepare, engine->interrupts, FALSE, &unused, error))
             return FALSE;
+        if (!contender->runner->slice(contender, &timings[order[i]], error))
+            return name_failure(contender, error);
         timings[order[i]].empty_loop = contender->runner->list ? hl_empty_loop_time() : 0;
     }
     for (guint i = 0; counts && i < count; i++)

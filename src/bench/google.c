@@ -61,8 +61,8 @@ static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
     const char *problem = *hl_member_text(run, "skip_message") ? hl_member_text(run, "skip_message")
                                                                : hl_member_text(run, "error_message");
     if (*problem || !json_object_object_get(run, "real_time"))
-        return hl_fail(error, HL_ERROR_FAILED, "%s gave no time%s%s\nleave it out with --filter",
-                       contender->benchmark, *problem ? ": " : "", problem);
+        return hl_fail(error, HL_ERROR_FAILED, "it gave no time%s%s\nleave it out with --filter",
+                       *problem ? ": " : "", problem);
     *timing = (HlTiming){time_of(run, "real_time"), time_of(run, "cpu_time"), NAN, timing->rss};
     return TRUE;
 }

@@ -200,9 +200,7 @@ static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
     if (!contender->state)
         contender->state = new_link(contender->program);
     gboolean is_timed = time_slice(contender->state, contender, timing, error);
-    if (!is_timed)
-        g_prefix_error(error, "%s: ", contender->benchmark);
-    else
+    if (is_timed)
         contender->result->allocated = ((Link *)contender->state)->allocated;
     return is_timed;
 }

@@ -11,6 +11,7 @@ static void free_result(gpointer data)
 {
     HlResult *result = data;
     g_free(result->name);
+    g_free(result->title);
     g_free(result->variant);
     g_free(result->family);
     g_ptr_array_unref(result->parameters);
@@ -38,6 +39,7 @@ HlResult *hl_measurement_add(HlMeasurement *measurement, const char *name, const
 {
     HlResult *result = g_new(HlResult, 1);
     *result = (HlResult){g_strdup(name),
+                         g_strdup(name),
                          g_strdup(variant),
                          .size = NAN,
                          .parameters = g_ptr_array_new_with_free_func(g_free),

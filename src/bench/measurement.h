@@ -26,6 +26,7 @@ typedef struct {
 /* One benchmark in one build, or one command. */
 typedef struct {
     char *name;    /* "parse/12", or the command */
+    char *title;   /* for people: the name, and any parameters that it does not show */
     char *variant; /* tells results of one name apart: "previous", "current", a runtime; or NULL */
     char *family;  /* the name without its size; NULL if it has none */
     double size;

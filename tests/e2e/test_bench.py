@@ -103,6 +103,39 @@ def test_failures_and_mistakes_are_explained(hotloupe):
         hotloupe("bench", *words, status=2)
 
 
+def test_no_option_is_silently_ignored(hotloupe):
+    scan = ["-r", 2, "-L", "n", "1,2"]
+    shown = hotloupe("bench", *scan, "--prepare", "echo {n}", "true", "--export-markdown", "a.md").stdout
+    assert "against true (n = 1)" in shown and "`true (n = 2)`" in (hotloupe.folder / "a.md").read_text()
+    assert "--prepare" in hotloupe("bench", *scan, "--setup", "echo {n}", "true", status=2).stderr
+    result = hotloupe.json("bench", "-r", 2, "-n", "nothing", "--filter", "x", "true")
+    assert (result["results"][0]["name"], warning_kinds(result)) == ("nothing", {"not-filtered"})
+
+
+def test_an_input_file_is_not_raced_as_a_command(hotloupe):
+    (hotloupe.folder / "input.txt").write_text("a\n")
+    assert "after --" in hotloupe("bench", "sort", "input.txt", status=1).stderr
+
+
+def test_markdown_has_the_clock_of_its_verdicts(hotloupe):
+    (hotloupe.folder / "harness").write_text(
+        """#!/bin/sh
+        while read -r verb count _; do case $verb in
+            list) printf 'benchmark a\\nend\\n' ;;
+            warm) echo ready ;;
+            run) echo took $((count * 700)) $((count * 300)) ;;
+        esac; done <"$HOTLOUPE_REQUESTS" >"$HOTLOUPE_REPLIES"
+        """
+    )
+    (hotloupe.folder / "harness").chmod(0o755)
+    hotloupe(
+        "bench", "-r", 2, "--clock", "cpu", "--export-markdown", "a.md", "--export-csv", "a.csv", "./harness"
+    )
+    table = (hotloupe.folder / "a.md").read_text()
+    assert "| Median CPU time |" in table and "| 300 ns | 300 ns | 300 ns |" in table
+    assert float(next(csv.DictReader((hotloupe.folder / "a.csv").open()))["median"]) == 7e-7
+
+
 def test_a_build_races_the_previous_one_and_says_what_changed(hotloupe):
     build(hotloupe)
     assert verdicts(bench_spin(hotloupe, "--save", "release/1.0")) == []

@@ -62,6 +62,26 @@ def test_a_broken_benchmark_is_named(hotloupe, body, message):
     assert "bad: " in said and message in said
 
 
+def test_a_broken_benchmark_costs_only_its_own_rows(hotloupe):
+    (hotloupe.folder / "b.c").write_text(
+        """#include "hotloupe.h"
+        HOTLOUPE_BENCH(bad) { if (BREAKS) abort(); HOTLOUPE_LOOP { hotloupe_keep(1); } }
+        HOTLOUPE_BENCH(good) { HOTLOUPE_LOOP { hotloupe_keep(1); } }
+        HOTLOUPE_MAIN
+        """
+    )
+    output("gcc", INCLUDE, "-DBREAKS=0", "b.c", "-o", "b", cwd=hotloupe.folder)
+    hotloupe("bench", "-r", 1, "./b")
+    kept = {path: path.read_bytes() for path in hotloupe.folder.glob(".hotloupe/baselines/*/*.json")}
+    output("gcc", INCLUDE, "-DBREAKS=1", "b.c", "-o", "b", cwd=hotloupe.folder)
+    result = hotloupe.json("bench", "-r", 1, "--heap", "--profile-diff", "./b", status=1)
+    assert [row["name"] for row in result["results"]] == ["good", "good"]
+    assert result["profile_diff"]["name"] == "good" and result["results"][0]["allocations"] == 0
+    said = {warning["kind"]: warning["text"] for warning in result["warnings"]}
+    assert said["benchmark-failed"].startswith("bad: current: ") and "not-kept" in said
+    assert kept and kept == {path: path.read_bytes() for path in kept}
+
+
 def test_a_harness_that_starts_slowly_is_kept_and_its_figures_are_taken(hotloupe):
     (hotloupe.folder / "harness").write_text(
         """#!/bin/sh

@@ -228,6 +228,21 @@ def test_unusual_benchmarks(cs):
     assert (cs.folder / "wiped.txt").exists() and not os.listdir(cs.folder / "own-tmp")
 
 
+def test_all_values_whole_arrays_and_attributes_of_the_report(cs):
+    (cs.folder / "Ordered.cs").write_text(
+        """using System.Collections.Generic;
+        [Orderer(SummaryOrderPolicy.FastestToSlowest), MinColumn, HtmlExporter]
+        [GroupBenchmarksBy(BenchmarkLogicalGroupRule.ByCategory)]
+        public class Ordered {
+            [ParamsAllValues] public bool? Flag { get; set; }
+            public IEnumerable<string[]> Words() { yield return new[] { "a", "b" }; }
+            [Benchmark, ArgumentsSource(nameof(Words))] public int Count(string[] words) => words.Length;
+        }"""
+    )
+    names = [row["name"] for row in cs.json("bench", "Ordered.cs", "--dry")["results"]]
+    assert names == [f"Ordered.Count/{flag}/string[2]" for flag in ("null", "False", "True")]
+
+
 @pytest.mark.parametrize("name", ["Angle", "Spans"])
 def test_unusual_benchmarks_are_run_for_their_code(cs, name):
     result = cs.json("asm", "Inherited.cs", name)

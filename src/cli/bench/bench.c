@@ -110,8 +110,9 @@ static gboolean enter(HlBench *bench, GError **error)
     if (hl_bench_enter_commands(bench, count, error))
         return TRUE;
     if (g_error_matches(*error, HL_ERROR, HL_ERROR_NOT_FOUND))
-        hl_add_cure(error, HL_ERROR_NOT_FOUND,
-                    "each word is a command: quote one with its arguments, as in 'sort -n a'");
+        hl_add_cure(
+            error, HL_ERROR_NOT_FOUND,
+            "each word is a command: quote one with its arguments, as in 'sort -n a', or put those after --");
     return FALSE;
 }
 
@@ -161,7 +162,7 @@ static gboolean measure(HlBench *bench, GError **error)
     plan.progress = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 ? draw_progress : NULL;
     plan.data = &progress;
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
-    plan.failures = bench->outlasts_failures && bench->races->len > 1 ? failures : NULL;
+    plan.failures = bench->races->len > 1 ? failures : NULL;
     gboolean is_measured = run_once(bench, bench->setup, error) && compare_output(bench, error) &&
                            hl_run_races(bench->measurement, bench->races, &plan, bench->interrupts, error);
     if (progress.next_redraw)
@@ -170,6 +171,7 @@ static gboolean measure(HlBench *bench, GError **error)
         hl_warn(bench->cli->context.sink, "benchmark-failed", "%s", (const char *)failures->pdata[i]);
         bench->cli->status = HL_EXIT_FAILED;
     }
+    bench->has_failures = failures->len > 0;
     return is_measured;
 }
 
@@ -198,11 +200,15 @@ static void judge(HlBench *bench)
         if (comparison->verdict != HL_SLOWER || comparison->ratio.value <= bench->plan.limit)
             continue;
         hl_putf(cli->page, HL_HOT, "Too slow: %s takes %.1f%% longer, which is more than --fail-slower %g",
-                comparison->candidate->name, 100 * (comparison->ratio.value - 1), bench->slower_percent);
+                comparison->candidate->title, 100 * (comparison->ratio.value - 1), bench->slower_percent);
         hl_end_line(cli->page);
         cli->status = HL_EXIT_BUDGET;
     }
-    if (comparisons->len == 0 && bench->builds->len && hl_at(bench->builds, HlBenchBuild, 0)->shelf)
+    gboolean has_shelf = bench->builds->len && hl_at(bench->builds, HlBenchBuild, 0)->shelf;
+    if (has_shelf && bench->has_failures)
+        hl_warn(cli->context.sink, "not-kept",
+                "this build is not kept for the next run, as a benchmark failed");
+    else if (has_shelf && comparisons->len == 0)
         hl_put_lines(cli->page, HL_DIM, "\nNext: change the code and run this again, to compare the two.", 0);
 }
 

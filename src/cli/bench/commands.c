@@ -149,6 +149,12 @@ static GPtrArray *combination(const HlBench *bench, guint number)
     return pairs;
 }
 
+static gboolean has_place(const char *text, const char *name)
+{
+    g_autofree char *place = g_strdup_printf("{%s}", name);
+    return text && strstr(text, place);
+}
+
 static char *fill_in(const char *text, GPtrArray *pairs)
 {
     if (!text)
@@ -159,6 +165,37 @@ static char *fill_in(const char *text, GPtrArray *pairs)
         g_string_replace(filled, place, pairs->pdata[i + 1], 0);
     }
     return g_string_free(filled, FALSE);
+}
+
+static gboolean is_named(const HlBench *bench, guint index, guint count)
+{
+    return index < bench->names->len || (bench->parameters->len && bench->names->len == count);
+}
+
+/* Rows would otherwise look alike where only --prepare uses a parameter. */
+static void add_unused_to_title(HlResult *result, const char *pattern)
+{
+    GPtrArray *pairs = result->parameters;
+    for (guint i = 0; i < pairs->len; i += 2) {
+        if (has_place(pattern, pairs->pdata[i]))
+            continue;
+        g_autofree char *shorter = result->title;
+        result->title = g_strdup_printf("%s (%s = %s)", shorter, (const char *)pairs->pdata[i],
+                                        (const char *)pairs->pdata[i + 1]);
+    }
+}
+
+static gboolean check_hooks(const HlBench *bench, GError **error)
+{
+    for (guint i = 0; i < bench->parameters->len; i++) {
+        const char *name = hl_at(bench->parameters, HlParameter, i)->name;
+        if (has_place(bench->setup, name) || has_place(bench->cleanup, name))
+            return hl_fail(error, HL_ERROR_USAGE,
+                           "--setup and --cleanup run once for all commands, so {%s} has no value there\n"
+                           "use --prepare, which runs before each run",
+                           name);
+    }
+    return TRUE;
 }
 
 /* One value is for all commands. */
@@ -187,6 +224,8 @@ gboolean hl_bench_enter_commands(HlBench *bench, guint count, GError **error)
         return hl_fail(error, HL_ERROR_USAGE, "there must be from 1 to %d commands", MOST_COMMANDS);
     if (bench->prepares->len > 1 && bench->prepares->len != count && bench->prepares->len != total)
         return hl_fail(error, HL_ERROR_USAGE, "give --prepare once, or once for each command");
+    if (!check_hooks(bench, error))
+        return FALSE;
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)hl_program_free);
     g_autofree HlEntrant *entrants = g_new0(HlEntrant, total);
     for (guint i = 0; i < total; i++) {
@@ -197,7 +236,9 @@ gboolean hl_bench_enter_commands(HlBench *bench, guint count, GError **error)
         if (!program)
             return FALSE;
         g_ptr_array_add(programs, program);
-        if (i < bench->names->len || (pairs->len && bench->names->len == count)) {
+        if (!g_file_test(program->path, G_FILE_TEST_IS_EXECUTABLE))
+            return hl_fail(error, HL_ERROR_NOT_FOUND, "cannot run %s: it is not executable", program->path);
+        if (is_named(bench, i, count)) {
             g_free(program->command);
             program->command = fill_in(nth_value(bench->names, i), pairs);
         }
@@ -210,9 +251,13 @@ gboolean hl_bench_enter_commands(HlBench *bench, guint count, GError **error)
     if (!hl_bench_enter(bench, entrants, total, NULL, NULL, error))
         return FALSE;
     GArray *contenders = bench->races->len == 1 ? hl_at(bench->races, HlRace, 0)->contenders : NULL;
-    for (guint i = 0; contenders && i < contenders->len; i++)
-        if (!hl_at(contenders, HlContender, i)->runner->list)
-            describe_parameters(bench, hl_at(contenders, HlContender, i)->result, commands[i % count],
-                                i / count);
+    for (guint i = 0; contenders && i < contenders->len; i++) {
+        const HlContender *contender = hl_at(contenders, HlContender, i);
+        if (contender->runner->list)
+            continue;
+        describe_parameters(bench, contender->result, commands[i % count], i / count);
+        add_unused_to_title(contender->result,
+                            is_named(bench, i, count) ? nth_value(bench->names, i) : commands[i % count]);
+    }
     return TRUE;
 }

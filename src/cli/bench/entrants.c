@@ -57,6 +57,10 @@ gboolean hl_bench_enter(HlBench *bench, const HlEntrant *entrants, guint count, 
     if (!add_suites(bench, entrants, count, suites, error))
         return FALSE;
     GPtrArray *names = hl_last(suites, Suite)->names;
+    if (bench->pattern && !names)
+        hl_warn(bench->cli->context.sink, "not-filtered",
+                "--filter does not apply to `%s`, which is timed as a whole program",
+                entrants[count - 1].program->command);
     for (guint i = 0; i < (names ? names->len : 1); i++) {
         const char *benchmark = names ? names->pdata[i] : NULL;
         if (benchmark && bench->pattern && !g_regex_match(bench->pattern, benchmark, 0, NULL))

@@ -18,10 +18,12 @@ static gboolean count_allocations(HlBench *bench, GError **error)
 {
     for (guint i = 0; i < bench->races->len; i++) {
         GArray *contenders = hl_at(bench->races, HlRace, i)->contenders;
-        for (guint j = 0; j < contenders->len; j++)
-            if (!hl_contender_count_allocations(hl_at(contenders, HlContender, j), bench->interrupts,
-                                                &bench->cli->context, error))
+        for (guint j = 0; j < contenders->len; j++) {
+            const HlContender *contender = hl_at(contenders, HlContender, j);
+            if (contender->result->timings->len &&
+                !hl_contender_count_allocations(contender, bench->interrupts, &bench->cli->context, error))
                 return FALSE;
+        }
     }
     return TRUE;
 }
@@ -49,8 +51,11 @@ static gboolean choose_pair(const HlBench *bench, const HlContender **pair)
         GArray *contenders = hl_at(bench->races, HlRace, i)->contenders;
         for (guint j = 1; j < contenders->len; j++) {
             const HlContender *candidate = hl_at(contenders, HlContender, j);
-            HlEstimate ratio = hl_measurement_comparison_of(bench->measurement, candidate->result)->ratio;
-            double change = MAX(log(ratio.low), -log(ratio.high));
+            const HlComparison *comparison =
+                hl_measurement_comparison_of(bench->measurement, candidate->result);
+            if (!comparison)
+                continue;
+            double change = MAX(log(comparison->ratio.low), -log(comparison->ratio.high));
             if (change >= best) {
                 best = change;
                 pair[HL_OLD] = hl_at(contenders, HlContender, 0);

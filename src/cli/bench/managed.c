@@ -40,7 +40,6 @@ gboolean hl_bench_enter_managed(HlBench *bench, HlTarget *target, GError **error
     if (has_benchmarks && *target->request.arguments)
         return hl_fail(error, HL_ERROR_USAGE,
                        "[Benchmark] methods take no words after --\nchoose among them with --filter");
-    bench->outlasts_failures = has_benchmarks;
     bench->runner = has_benchmarks ? hl_harness_runner.name : hl_command_runner.name;
     g_autoptr(HlProgram) prepare =
         hl_bench_resolve(bench, bench->prepares->len ? bench->prepares->pdata[0] : NULL, error);

@@ -45,7 +45,6 @@ typedef struct {
     GPtrArray *names;
     GArray *parameters; /* HlParameter */
     gboolean may_fail;
-    gboolean outlasts_failures; /* a benchmark that fails costs only its own rows */
     gboolean only_lists;
     gboolean is_dry;
     gboolean counts_allocations;
@@ -55,6 +54,7 @@ typedef struct {
 
     GRegex *pattern;
     int interrupts;
+    gboolean has_failures; /* some races failed, and the others went on */
     HlMeasurement *measurement;
     GArray *races;  /* HlRace */
     GArray *builds; /* HlBenchBuild */

@@ -128,6 +128,10 @@ static gboolean enter_unit(HlBench *bench, HlTarget *target, const HlUnit *unit,
     HlBenchBuild *build = hl_last(bench->builds, HlBenchBuild);
     if (!bench->only_lists && !bench->is_dry && !open_shelf(bench, target, unit, build, error))
         return FALSE;
+    if (bench->names->len && target->units->len == 1) {
+        g_free(program->command);
+        program->command = g_strdup(bench->names->pdata[0]);
+    }
     g_autoptr(HlProgram) committed = aside->target ? build_aside(aside, unit, program, error) : NULL;
     g_autoptr(HlBaseline) baseline =
         build->shelf && !aside->target ? hl_shelf_find(build->shelf, bench->baseline, error) : NULL;
@@ -199,7 +203,7 @@ gboolean hl_bench_enter_target(HlBench *bench, guint count, GError **error)
 
 gboolean hl_bench_keep_builds(HlBench *bench, GError **error)
 {
-    for (guint i = 0; i < bench->builds->len; i++) {
+    for (guint i = 0; i < bench->builds->len && !bench->has_failures; i++) {
         const HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
         g_autoptr(GPtrArray) results = g_ptr_array_new();
         for (guint race = build->first_race; race < build->end_race; race++)

@@ -1,4 +1,4 @@
-/* These formats have wall time in seconds, and means where we have medians. */
+/* JSON and CSV are hyperfine's, with wall time in seconds. Markdown has the time that its verdicts judge. */
 #include "ui/exports/timings.h"
 
 #include "base/units.h"
@@ -21,23 +21,25 @@ static void clear_row(gpointer data)
     g_free(((Row *)data)->command);
 }
 
-static Row row_of(const HlResult *result)
+static Row row_of(const HlResult *result, const char *title, HlClock clock)
 {
     g_autofree char *name =
-        result->variant ? g_strdup_printf("%s (%s)", result->name, result->variant) : g_strdup(result->name);
-    Row row = {result, g_utf8_make_valid(name, -1), {[MEDIAN] = result->wall, [LEAST] = INFINITY}};
+        result->variant ? g_strdup_printf("%s (%s)", title, result->variant) : g_strdup(title);
+    double median = clock == HL_CLOCK_CPU ? result->cpu : result->wall;
+    Row row = {result, g_utf8_make_valid(name, -1), {[MEDIAN] = median, [LEAST] = INFINITY}};
     double *figures = row.figures;
     guint count = result->timings->len;
     for (guint i = 0; i < count; i++) {
         const HlTiming *timing = hl_at(result->timings, HlTiming, i);
-        figures[MEAN] += timing->wall / count;
+        double time = hl_timing_by(timing, clock);
+        figures[MEAN] += time / count;
         figures[USER] += (timing->cpu - timing->system) / count;
         figures[SYSTEM] += timing->system / count;
-        figures[LEAST] = MIN(figures[LEAST], timing->wall);
-        figures[MOST] = MAX(figures[MOST], timing->wall);
+        figures[LEAST] = MIN(figures[LEAST], time);
+        figures[MOST] = MAX(figures[MOST], time);
     }
     for (guint i = 0; i < count; i++)
-        figures[STDDEV] += pow(hl_at(result->timings, HlTiming, i)->wall - figures[MEAN], 2);
+        figures[STDDEV] += pow(hl_timing_by(hl_at(result->timings, HlTiming, i), clock) - figures[MEAN], 2);
     figures[STDDEV] = count > 1 ? sqrt(figures[STDDEV] / (count - 1)) : NAN;
     for (guint i = 0; i < FIGURES; i++)
         figures[i] /= HL_NS_PER_SECOND;
@@ -111,8 +113,9 @@ static void add_code_span(GString *text, const char *code)
 
 static void write_markdown(GString *text, GArray *rows, const HlMeasurement *measurement)
 {
-    g_string_append(
-        text, "| Command | Median | Min | Max | Relative | Verdict |\n|:---|---:|---:|---:|---:|:---|\n");
+    g_string_append_printf(
+        text, "| Command | Median%s | Min | Max | Relative | Verdict |\n|:---|---:|---:|---:|---:|:---|\n",
+        measurement->clock == HL_CLOCK_CPU ? " CPU time" : "");
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = hl_at(rows, Row, i);
         const HlComparison *comparison = hl_measurement_comparison_of(measurement, row->result);
@@ -134,12 +137,15 @@ char *hl_export_timings(const HlMeasurement *measurement, HlTimingsFormat format
 {
     static void (*const writers[])(GString *, GArray *, const HlMeasurement *) = {write_json, write_csv,
                                                                                   write_markdown};
+    gboolean is_for_people = format == HL_TIMINGS_MARKDOWN;
+    HlClock clock = is_for_people ? measurement->clock : HL_CLOCK_WALL;
     g_autoptr(GArray) rows = hl_array_new(Row);
     g_array_set_clear_func(rows, clear_row);
     for (guint i = 0; i < measurement->results->len; i++) {
         const HlResult *result = measurement->results->pdata[i];
         if (result->timings->len)
-            g_array_append_vals(rows, (Row[]){row_of(result)}, 1);
+            g_array_append_vals(
+                rows, (Row[]){row_of(result, is_for_people ? result->title : result->name, clock)}, 1);
     }
     GString *text = g_string_new(NULL);
     writers[format](text, rows, measurement);

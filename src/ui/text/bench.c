@@ -68,7 +68,7 @@ static Widths measure(const HlPage *page, const HlMeasurement *measurement)
     Widths widths = {0};
     for (guint i = 0; i < measurement->results->len; i++) {
         const HlResult *result = measurement->results->pdata[i];
-        widths.name = MAX(widths.name, hl_text_width(result->name));
+        widths.name = MAX(widths.name, hl_text_width(result->title));
         widths.variant = MAX(widths.variant, result->variant ? hl_text_width(result->variant) + GAP : 0);
         for (guint j = 0; result->timings->len && j < COLUMNS; j++) {
             guint width = hl_text_width(cell_of(result, measurement->clock, j).text);
@@ -109,10 +109,10 @@ static void put_results(HlPage *page, const HlMeasurement *measurement, const Wi
         const HlResult *result = measurement->results->pdata[i];
         if (result->timings->len == 0)
             continue;
-        put_name(page, widths, result->variant && strcmp(last, result->name) == 0 ? "" : result->name,
+        put_name(page, widths, result->variant && strcmp(last, result->title) == 0 ? "" : result->title,
                  result->variant);
         hl_pad_to(page, widths->name + widths->variant);
-        last = result->name;
+        last = result->title;
         for (guint j = 0; j < COLUMNS; j++)
             if (widths->cells[j])
                 hl_put_right(page, columns[j].style, cell_of(result, measurement->clock, j).text,
@@ -162,7 +162,7 @@ static void put_comparisons(HlPage *page, const HlMeasurement *measurement, cons
     for (guint i = 0; i < comparisons->len; i++) {
         const HlComparison *comparison = hl_at(comparisons, HlComparison, i);
         const HlResult *baseline = comparison->baseline;
-        const char *against = baseline->variant ? baseline->variant : baseline->name;
+        const char *against = baseline->variant ? baseline->variant : baseline->title;
         if (g_strcmp0(last, against) != 0) {
             hl_end_line(page);
             hl_putf(page, HL_BOLD, "%s against %s", measurement->clock == HL_CLOCK_CPU ? "CPU time" : "Time",
@@ -170,7 +170,7 @@ static void put_comparisons(HlPage *page, const HlMeasurement *measurement, cons
             hl_end_line(page);
         }
         last = against;
-        put_name(page, widths, comparison->candidate->name,
+        put_name(page, widths, comparison->candidate->title,
                  has_several ? comparison->candidate->variant : NULL);
         hl_pad_to(page, widths->name + (has_several ? widths->variant : 0));
         put_verdict(page, comparison, measurement);
