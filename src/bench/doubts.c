@@ -21,12 +21,12 @@ static GBytes *output_of(const HlContender *contender, int interrupts, GError **
 }
 
 gboolean hl_doubt_output(const HlContender *old, const HlContender *new, int interrupts, HlSink *sink,
-                         GError **error)
+                         GError **old_error, GError **error)
 {
     g_autoptr(GBytes) after = output_of(new, interrupts, error);
-    g_autoptr(GBytes) before = after ? output_of(old, interrupts, error) : NULL;
+    g_autoptr(GBytes) before = after ? output_of(old, interrupts, old_error) : NULL;
     if (after && !before)
-        g_prefix_error(error, "the old build: ");
+        g_prefix_error(old_error, "the old build: ");
     if (!before || g_bytes_equal(before, after))
         return before != NULL;
     g_autoptr(GBytes) again = output_of(old, interrupts, error);

@@ -3,9 +3,10 @@
 
 #include "bench/runner.h"
 
-/* Runs two builds of a command, and warns if they print different things. FALSE as for a runner. */
+/* Runs two builds of a command, and warns if they print different things. FALSE as for a runner.
+ * If it is the old one that cannot run at all, that goes to `old_error`, which may be `error`. */
 gboolean hl_doubt_output(const HlContender *old, const HlContender *new, int interrupts, HlSink *sink,
-                         GError **error);
+                         GError **old_error, GError **error);
 
 /* Nanoseconds for one turn of a loop that does nothing, as the machine runs now. */
 double hl_empty_loop_time(void);

@@ -1,5 +1,6 @@
 /* hotloupe diff: what changed between two recordings. */
 #include "ui/json/diff.h"
+#include "base/files.h"
 #include "cli/profiles.h"
 #include "store/folder.h"
 #include "store/reader.h"
@@ -8,6 +9,14 @@
 #include "ui/text/parts.h"
 
 #define DEFAULT_ROWS 20
+
+static char *advise_naming(const HlProfile *old, char *const *files)
+{
+    g_autofree char *old_word = hl_shell_word(files[HL_OLD]);
+    g_autofree char *new_word = hl_shell_word(files[HL_NEW]);
+    return g_strdup_printf("\nagainst `%s`: hotloupe diff %s %s", old->run.command ? old->run.command : "",
+                           old_word, new_word);
+}
 
 /* The newest recording, and the one before it of the same kind and command. */
 static gboolean choose_newest(GPtrArray *recordings, char **files, GError **error)
@@ -21,18 +30,21 @@ static gboolean choose_newest(GPtrArray *recordings, char **files, GError **erro
     g_autoptr(HlProfile) newest = hl_recording_peek(files[HL_NEW], error);
     if (!newest)
         return FALSE;
+    g_autofree char *nearest = NULL;
     for (guint i = 1; i < recordings->len; i++) {
         files[HL_OLD] = recordings->pdata[i];
         g_autoptr(HlProfile) other = hl_recording_peek(files[HL_OLD], NULL);
-        if (other && g_strcmp0(other->run.kind, newest->run.kind) == 0 &&
-            g_strcmp0(other->run.command, newest->run.command) == 0)
+        if (!other || g_strcmp0(other->run.kind, newest->run.kind) != 0)
+            continue;
+        if (g_strcmp0(other->run.command, newest->run.command) == 0)
             return TRUE;
+        if (!nearest)
+            nearest = advise_naming(other, files);
     }
     return hl_fail(
         error, HL_ERROR_NOT_FOUND,
-        "there is only one %s recording of `%s` here\nrecord it again after your change, or name two "
-        "files",
-        newest->run.kind, newest->run.command ? newest->run.command : "");
+        "there is only one %s recording of `%s` here\nrecord it again after your change, or name two files%s",
+        newest->run.kind, newest->run.command ? newest->run.command : "", nearest ? nearest : "");
 }
 
 static gboolean run(HlCli *cli, GError **error)

@@ -155,6 +155,22 @@ def test_a_build_races_the_previous_one_and_says_what_changed(hotloupe):
     assert len(list(hotloupe.folder.glob(".hotloupe/baselines/*/build-*"))) == 3
 
 
+def test_a_previous_build_that_refuses_new_arguments_is_left_out(hotloupe):
+    def build_returning(status):
+        (hotloupe.folder / "p.c").write_text(f"int main(int count, char **words) {{ return {status}; }}")
+        output("gcc", "-g", "p.c", "-o", "p", cwd=hotloupe.folder)
+
+    build_returning("count > 1")
+    hotloupe("bench", "-r", 1, "--save", "old", "./p")
+    build_returning("0")
+    for words in (["--baseline", "old"], ["--fail-slower", 5]):
+        assert "the old build" in hotloupe("bench", "-r", 1, *words, "./p", "--", "new", status=1).stderr
+    result = hotloupe.json("bench", "-r", 1, "./p", "--", "new")
+    assert (len(result["results"]), verdicts(result), warning_kinds(result)) == (1, [], {"no-baseline"})
+    build_returning("count > 2")
+    assert verdicts(hotloupe.json("bench", "-r", 1, "./p", "--", "new")) == ["unclear"]
+
+
 def test_what_cannot_be_kept_whole_is_not_raced(hotloupe):
     folder = hotloupe.folder
     (folder / "main.c").write_text("int work(int, char **); int main(int c, char **v) { return work(c, v); }")

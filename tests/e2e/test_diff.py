@@ -69,3 +69,10 @@ def test_what_cannot_be_compared_is_refused(hotloupe):
     assert "only one heap recording" in hotloupe("diff", status=1).stderr
     assert "one kind" in hotloupe("diff", "a.loupe", "b.loupe", status=1).stderr
     hotloupe("diff", "a.loupe", status=2)
+
+
+def test_recordings_of_two_commands_get_the_words_that_compare_them(hotloupe):
+    for word in ("a", "b"):
+        hotloupe("heap", "echo", word)
+    advice = hotloupe("diff", status=1).stderr.split("against `echo a`: hotloupe ")[1]
+    assert hotloupe.json(*advice.split())["kind"] == "heap"

@@ -142,19 +142,6 @@ static gboolean run_once(const HlBench *bench, const char *command, GError **err
     return !command || (program && hl_child_run(program, bench->interrupts, FALSE, &unused, error));
 }
 
-static gboolean compare_output(const HlBench *bench, GError **error)
-{
-    for (guint i = 0; bench->builds->len && i < bench->races->len; i++) {
-        GArray *contenders = hl_at(bench->races, HlRace, i)->contenders;
-        const HlContender *new = hl_last(contenders, HlContender);
-        if (contenders->len > 1 && !new->runner->list &&
-            !hl_doubt_output(hl_at(contenders, HlContender, 0), new, bench->interrupts,
-                             bench->cli->context.sink, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static gboolean measure(HlBench *bench, GError **error)
 {
     Progress progress = {bench->cli};
@@ -163,7 +150,7 @@ static gboolean measure(HlBench *bench, GError **error)
     plan.data = &progress;
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
     plan.failures = bench->races->len > 1 ? failures : NULL;
-    gboolean is_measured = run_once(bench, bench->setup, error) && compare_output(bench, error) &&
+    gboolean is_measured = run_once(bench, bench->setup, error) && hl_bench_compare_output(bench, error) &&
                            hl_run_races(bench->measurement, bench->races, &plan, bench->interrupts, error);
     if (progress.next_redraw)
         (void)fputs(WIPE_LINE, stderr);

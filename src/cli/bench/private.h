@@ -80,6 +80,10 @@ gboolean hl_bench_enter_target(HlBench *bench, guint count, GError **error);
 
 gboolean hl_bench_enter_managed(HlBench *bench, HlTarget *target, GError **error);
 
+/* Before the races: runs each whole program's two builds once. A previous build that fails leaves its race.
+ */
+gboolean hl_bench_compare_output(HlBench *bench, GError **error);
+
 /* After the races: counts allocations, compares code and profiles, and shows it all. */
 void hl_bench_explain(HlBench *bench);
 

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/spawn.h"
 #include "bench/commit.h"
+#include "bench/doubts.h"
 #include "cli/bench/private.h"
 #include "module/origin.h"
 #include "target/dotnet/dotnet.h"
@@ -199,6 +200,31 @@ gboolean hl_bench_enter_target(HlBench *bench, guint count, GError **error)
         if (!enter_unit(bench, target, hl_at(target->units, HlUnit, i), &aside, prepare, error))
             return FALSE;
     return !*error;
+}
+
+gboolean hl_bench_compare_output(HlBench *bench, GError **error)
+{
+    HlSink *sink = bench->cli->context.sink;
+    /* A rival that nobody asked for must not stand in the way: it may not know today's arguments. */
+    gboolean needs_rival = bench->baseline || bench->against || bench->plan.limit > 0;
+    for (guint i = 0; i < bench->builds->len; i++) {
+        HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
+        if (!build->old_path || build->end_race == build->first_race)
+            continue;
+        GArray *contenders = hl_at(bench->races, HlRace, build->first_race)->contenders;
+        const HlContender *new = hl_last(contenders, HlContender);
+        g_autoptr(GError) cause = NULL;
+        if (new->runner->list || hl_doubt_output(hl_at(contenders, HlContender, 0), new, bench->interrupts,
+                                                 sink, needs_rival ? error : &cause, error))
+            continue;
+        if (!cause || hl_is_interrupted(bench->interrupts))
+            return FALSE;
+        hl_warn(sink, "no-baseline", "%s\nso the new one is timed alone", cause->message);
+        g_ptr_array_remove(bench->measurement->results, hl_at(contenders, HlContender, 0)->result);
+        g_array_remove_index(contenders, 0);
+        g_clear_pointer(&build->old_path, g_free);
+    }
+    return TRUE;
 }
 
 gboolean hl_bench_keep_builds(HlBench *bench, GError **error)
