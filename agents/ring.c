@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -89,6 +90,10 @@ static int call_collector(int fd)
 
 static bool connect_ring(void)
 {
+    /* The ring counts as a file, and one past the limit would end the program with SIGXFSZ. */
+    struct rlimit limit;
+    if (syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) == 0 && limit.rlim_cur < sizeof(HlAgentRing))
+        return false;
     int fd = (int)syscall(SYS_memfd_create, "hotloupe", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return false;

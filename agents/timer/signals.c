@@ -4,6 +4,9 @@
 
 #include <pthread.h>
 
+/* The traditional SIGSTKSZ, which holds the kernel's frame and a sample's. */
+#define ROOM_FOR_A_SAMPLE 8192
+
 static bool is_claimed;
 static struct sigaction programs; /* what the program believes to be installed */
 
@@ -18,6 +21,7 @@ bool hl_signal_claim(void (*handler)(int, siginfo_t *, void *))
     sigprocmask(SIG_BLOCK, NULL, NULL);
     signal(0, SIG_DFL);
     __sysv_signal(0, SIG_DFL);
+    sigaltstack(NULL, NULL);
     return is_claimed = sigaction(HL_TIMER_SIGNAL, &ours, &programs) == 0;
 }
 
@@ -42,10 +46,15 @@ void hl_signal_pass_on(siginfo_t *info, void *context)
     }
 }
 
+static int next_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    return HL_NEXT(sigaction)(number, action, old);
+}
+
 HL_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
     if (number != HL_TIMER_SIGNAL || !is_claimed)
-        return HL_NEXT(sigaction)(number, action, old);
+        return next_sigaction(number, action, old);
     struct sigaction before = programs;
     if (action)
         programs = *action;
@@ -72,6 +81,38 @@ HL_EXPORT sighandler_t signal(int number, sighandler_t handler)
 HL_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) /* NOLINT: libc's name */
 {
     return set_handler(HL_NEXT(__sysv_signal), number, handler);
+}
+
+HL_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    return __sysv_signal(number, handler);
+}
+
+HL_EXPORT sighandler_t ssignal(int number, sighandler_t handler)
+{
+    return signal(number, handler);
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+HL_EXPORT sighandler_t sigset(int number, sighandler_t handler)
+{
+    if (number == HL_TIMER_SIGNAL && is_claimed && handler == SIG_HOLD)
+        return programs.sa_handler;
+    return set_handler(HL_NEXT(sigset), number, handler);
+}
+#pragma GCC diagnostic pop
+
+/* Samples are taken on the stack for signals, as Go needs, unless one would overflow it. */
+HL_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+{
+    struct sigaction ours;
+    if (is_claimed && stack && !(stack->ss_flags & SS_DISABLE) && stack->ss_size < ROOM_FOR_A_SAMPLE &&
+        next_sigaction(HL_TIMER_SIGNAL, NULL, &ours) == 0) {
+        ours.sa_flags &= ~SA_ONSTACK;
+        next_sigaction(HL_TIMER_SIGNAL, &ours, NULL);
+    }
+    return HL_NEXT(sigaltstack)(stack, old);
 }
 
 static const sigset_t *without_ours(int how, const sigset_t *set, sigset_t *copy)

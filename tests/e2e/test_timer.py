@@ -60,6 +60,16 @@ def test_signals_stay_the_programs_and_hide_no_thread(locked, program):
     assert shares(locked.json("report", "--thread", "pool"), "total")["blocked_worker"] > 90
 
 
+@pytest.mark.parametrize("trial", [["signal-stack", 4096], ["signal-stack", 8192], ["old-signals"]])
+def test_small_signal_stacks_and_old_interfaces_do_not_end_the_program(locked, program, trial):
+    assert shares(locked.record(program(*CROWDS), *trial), "total")["spin"] > 50
+
+
+@pytest.mark.parametrize("command", ["cpu", "heap"])
+def test_a_limit_on_file_sizes_does_not_end_a_child(locked, command):
+    assert locked(command, "sh", "-c", "ulimit -f 100; /bin/echo alive; true").stdout == "alive\n"
+
+
 def test_foreign_stacks_and_wrong_tables_do_no_harm(locked, program):
     total = shares(locked.record(program(*CROWDS), "odd-stacks"), "total")
     assert total["coroutine"] > 0 and total["[truncated]"] >= total["misdescribed"] > 0
@@ -102,6 +112,7 @@ def test_what_it_cannot_do_says_how_to_allow_perf_events(locked, hotloupe, progr
     ):
         said = locked("cpu", *words, status=125).stderr
         assert "--cap-add PERFMON" in said and "kernel.perf_event_paranoid=2" in said
+        assert ("not needed" in said) == (int(output("cat", "/proc/sys/kernel/perf_event_paranoid")) <= 2)
     assert "statically" in hotloupe("cpu", "--sampler", "timer", static, status=125).stderr
     assert "time-unseen" in warning_kinds(locked.record("sh", "-c", f"{static} 5000; true"))
 

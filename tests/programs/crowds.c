@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -40,6 +41,18 @@ static APART void descend(int depth)
         descend(depth - 1);
     else
         spin(300);
+    sink++;
+}
+
+/* Calls itself from two places, which are both on the deepest stacks. */
+static APART void branch(int depth)
+{
+    if (depth == 0) {
+        spin(20);
+    } else {
+        branch(depth - 1);
+        branch(depth - 1);
+    }
     sink++;
 }
 
@@ -177,12 +190,35 @@ static void odd_stacks(void)
     misdescribed(100000000);
 }
 
+/* With nothing to write to below it. */
+static void signal_stack(size_t size)
+{
+    char *memory = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(memory + size, size, PROT_READ | PROT_WRITE);
+    sigaltstack(&(stack_t){memory + size, 0, size}, NULL);
+    spin(100);
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+static void old_signals(void)
+{
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++) {
+        sigset(number, SIG_HOLD);
+        sigset(number, SIG_DFL);
+        ssignal(number, SIG_DFL);
+        sysv_signal(number, SIG_DFL);
+    }
+    spin(100);
+}
+
 int main(int argc, char **argv)
 {
     const char *trial = argc > 1 ? argv[1] : "";
     int count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     if (strcmp(trial, "deep") == 0)
         descend(count);
+    else if (strcmp(trial, "branch") == 0)
+        branch(count);
     else if (strcmp(trial, "threads") == 0)
         threads(count);
     else if (strcmp(trial, "forks") == 0)
@@ -193,5 +229,9 @@ int main(int argc, char **argv)
         signals();
     else if (strcmp(trial, "odd-stacks") == 0)
         odd_stacks();
+    else if (strcmp(trial, "signal-stack") == 0)
+        signal_stack((size_t)count);
+    else if (strcmp(trial, "old-signals") == 0)
+        old_signals();
     return 0;
 }

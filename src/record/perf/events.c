@@ -74,12 +74,15 @@ gboolean hl_events_are_allowed(GError **error)
     if (can_sample(&events[1]) || (errno != EACCES && errno != EPERM && errno != ENOSYS))
         return TRUE;
     const char *cause = g_strerror(errno);
-    return hl_fail(
-        error, HL_ERROR_REFUSED,
-        "this system refuses perf events (%s; kernel.perf_event_paranoid is %d)\n"
-        "on Debian and Ubuntu, allow them for your own programs: sudo sysctl kernel.perf_event_paranoid=2\n"
-        "in Docker, start the container with --cap-add PERFMON",
-        cause, (int)hl_kernel_setting("perf_event_paranoid", 2));
+    int level = (int)hl_kernel_setting("perf_event_paranoid", 3);
+    return hl_fail(error, HL_ERROR_REFUSED,
+                   "this system refuses perf events (%s)\n%s\n"
+                   "in Docker, start the container with --cap-add PERFMON",
+                   cause,
+                   level > 2 ? "on Debian and Ubuntu, allow them for your own programs: sudo sysctl "
+                               "kernel.perf_event_paranoid=2"
+                             : "the usual cure, sudo sysctl kernel.perf_event_paranoid=2, is not needed "
+                               "here: a container or sandbox may be the cause");
 }
 
 gboolean hl_event_fail(const HlEvent *event, int cause, pid_t foreign_pid, GError **error)
