@@ -113,6 +113,7 @@ static guint32 *select_instructions(const HlLister *lister, HlListing *listing)
     HlOrigin least = MIN(lister->own_origin, listing->function->origin);
     guint32 *listed = g_new(guint32, decoded->len);
     g_autoptr(GArray) frames = hl_array_new(HlFrame);
+    g_autoptr(GArray) costly = hl_array_new(HlRange);
     guint32 gap = 0;
     gboolean in_new_part = FALSE;
     for (guint i = 0; i < decoded->len; i++) {
@@ -134,12 +135,16 @@ static guint32 *select_instructions(const HlLister *lister, HlListing *listing)
         if (lister->costs)
             instruction.cost = hl_costs_in(lister->costs, module, range);
         listing->cost.self += instruction.cost.self;
-        listing->cost.callees += instruction.cost.callees;
+        listing->has_callees |= instruction.cost.callees != 0;
+        if (instruction.cost.self != 0 || instruction.cost.callees != 0)
+            g_array_append_val(costly, range);
         listing->size += one->meaning.is_padding ? 0 : one->size;
         listing->count += !one->meaning.is_padding;
         listed[i] = listing->instructions->len;
         g_array_append_val(listing->instructions, instruction);
     }
+    if (listing->has_callees)
+        listing->cost.callees = hl_costs_below(lister->costs, module, costly);
     return listed;
 }
 

@@ -59,6 +59,7 @@ typedef struct {
     GArray *lines;        /* HlListedLine: all the function's own in order, then those inlined into it */
     guint64 size;         /* bytes, without padding */
     guint count;          /* instructions, without padding */
+    gboolean has_callees; /* an instruction has a cost in what it calls, if only in this same code */
     gboolean has_costs;
     HlCost cost;
     GStringChunk *strings;

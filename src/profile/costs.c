@@ -84,6 +84,33 @@ HlCost hl_costs_in(const HlCosts *costs, const HlModule *module, HlRange range)
     return sum;
 }
 
+double hl_costs_below(const HlCosts *costs, const HlModule *module, GArray *ranges)
+{
+    const HlProfile *profile = costs->reading->profile;
+    GArray *entries = g_hash_table_lookup(costs->by_module, module);
+    g_autofree guint8 *is_inside = g_new0(guint8, profile->locations->len);
+    for (guint i = 0; entries && i < ranges->len; i++) {
+        HlRange range = *hl_at(ranges, HlRange, i);
+        for (guint j = hl_array_rank(entries, range.end - 1);
+             j-- > 0 && hl_at(entries, Entry, j)->address >= range.start;)
+            is_inside[hl_at(entries, Entry, j)->location] = TRUE;
+    }
+    g_autofree guint8 *passes_through = g_new(guint8, profile->stacks->len);
+    for (guint i = 0; i < profile->stacks->len; i++) {
+        const HlStackNode *node = hl_at(profile->stacks, HlStackNode, i);
+        passes_through[i] =
+            is_inside[node->location] || (node->parent != HL_NO_ID && passes_through[node->parent]);
+    }
+    double sum = 0;
+    for (guint i = 0; i < costs->reading->leaves->len; i++) {
+        const HlLeaf *leaf = hl_at(costs->reading->leaves, HlLeaf, i);
+        if (leaf->stack != HL_NO_ID && passes_through[leaf->stack] &&
+            !is_inside[hl_at(profile->stacks, HlStackNode, leaf->stack)->location])
+            sum += leaf->value;
+    }
+    return sum;
+}
+
 /* The outermost frame of a location that is `function` or counts as it, as steps from the innermost. */
 static guint32 depth_of(const HlReading *reading, const HlLocation *location, guint32 function)
 {

@@ -23,6 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCosts, hl_costs_free)
 
 HlCost hl_costs_in(const HlCosts *costs, const HlModule *module, HlRange range);
 
+/* What the code in `ranges` (HlRange) calls, without that code itself. Under recursion this is less than the
+ * sum over its instructions. */
+double hl_costs_below(const HlCosts *costs, const HlModule *module, GArray *ranges);
+
 /* HlCostedCopy, hottest first: the copies of `function`, and of the closures that count as it, that have
  * any cost. */
 GArray *hl_costs_copies(const HlCosts *costs, guint32 function);

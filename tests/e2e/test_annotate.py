@@ -81,3 +81,11 @@ def test_the_folder_keeps_the_newest_and_never_a_named_file(hotloupe, folder):
         "true second",
         "true first",
     ]
+
+
+def test_recursion_counts_once_in_what_a_function_calls(hotloupe, program):
+    report = hotloupe.record("--sampler", "timer", program("crowds.c", "gcc"), "branch", 3)
+    (row,) = (row for row in report["functions"] if row["name"] == "branch")
+    (listing,) = hotloupe.json("annotate", "branch")["listings"]
+    assert listing["value"] + listing["callees"] == row["total"] > 0
+    assert sum(one["callees"] for one in listing["instructions"]) > row["total"]

@@ -263,7 +263,7 @@ void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyl
         hl_text_source(page, listing->lines, listing->function->file, style->total, style->folds_cold);
         return;
     }
-    Drawing drawing = {page, listing, style, .has_callees = listing->cost.callees != 0};
+    Drawing drawing = {page, listing, style, .has_callees = listing->has_callees};
     HlLayoutOptions options = {style->show == HL_SHOW_MIXED, style->with_addresses || style->with_bytes,
                                style->folds_cold};
     g_autoptr(GArray) rows = hl_listing_lay_out(listing, options, &drawing.lane_count);
