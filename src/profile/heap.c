@@ -97,26 +97,40 @@ static gboolean keeps_until_exit(const HlProfile *profile, guint32 function)
     return FALSE;
 }
 
-typedef enum { UNSEEN, PASSES_ON, OF_USER, OF_RUNTIME } Owner;
+typedef enum { UNSEEN, PASSES_ON, OF_LIBRARY, OF_USER, OF_RUNTIME } Owner;
 
-/* The innermost frame that is the user's or a keeper's decides. A stack with neither is a library's own
- * thread if it is whole, and may be anybody's if it was cut. */
+static Owner classify(const HlProfile *profile, guint32 function)
+{
+    const HlModule *module = hl_profile_function_module(profile, function);
+    if (hl_profile_is_own(profile, function))
+        return OF_USER;
+    if (keeps_until_exit(profile, function))
+        return OF_RUNTIME;
+    return hl_profile_function(profile, function)->origin == HL_ORIGIN_TOOLCHAIN ||
+                   (module && (g_str_has_prefix(module->name, "libc.so") ||
+                               g_str_has_prefix(module->name, "libstdc++")))
+               ? PASSES_ON
+               : OF_LIBRARY;
+}
+
+/* The innermost frame that is the user's or a keeper's decides. A stack with neither is the runtime's only if
+ * it is whole and has no other library on it: a thread pool works for the user. */
 static Owner owner_of(const HlProfile *profile, guint32 stack, guint8 *owners)
 {
     const HlLocation *location = NULL;
+    gboolean has_library = FALSE;
     for (; stack != HL_NO_ID; stack = hl_at(profile->stacks, HlStackNode, stack)->parent) {
         location = hl_profile_stack_location(profile, stack);
         for (guint depth = 0; depth < location->frame_count; depth++) {
             guint32 function = hl_profile_frame(profile, location, depth)->function;
             if (owners[function] == UNSEEN)
-                owners[function] = hl_profile_is_own(profile, function)  ? OF_USER
-                                   : keeps_until_exit(profile, function) ? OF_RUNTIME
-                                                                         : PASSES_ON;
-            if (owners[function] != PASSES_ON)
+                owners[function] = (guint8)classify(profile, function);
+            has_library |= owners[function] == OF_LIBRARY;
+            if (owners[function] >= OF_USER)
                 return owners[function];
         }
     }
-    return location && location->module == HL_NO_ID ? OF_USER : OF_RUNTIME;
+    return has_library || (location && location->module == HL_NO_ID) ? OF_USER : OF_RUNTIME;
 }
 
 void hl_heap_set_apart(HlProfile *profile)

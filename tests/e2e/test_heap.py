@@ -90,6 +90,13 @@ def test_rc_cycle_is_the_only_leak(hotloupe, program):
     assert report["heap"]["kept"] > 0
 
 
+def test_what_a_librarys_own_threads_leave_is_leaked(hotloupe):
+    """xz exits without freeing its encoder, most of which a thread of liblzma has allocated."""
+    (hotloupe.folder / "text").write_text("some text\n" * 1000)
+    heap = record(hotloupe, "xz", "-T2", "-1", "--no-warn", "text")["heap"]
+    assert heap["leaked"] > 5e6 and heap["kept"] < 1e5
+
+
 def test_naive_brackets_are_explained_and_reserved_ones_are_clean(hotloupe, brackets):
     result = hotloupe("heap", "--unused", brackets, "naive", 12)
     report = hotloupe.json("report")
