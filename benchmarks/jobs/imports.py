@@ -33,4 +33,4 @@ def table(how: list[str], folder: Path) -> None:
 def run(folder: Path) -> None:
     flame_graph(folder)
     table(["-F", "4000", "--call-graph", "dwarf"], folder)
-    table(["-F", "50000", "-g"], folder)
+    table(["-F", "50000"], folder)

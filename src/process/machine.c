@@ -4,6 +4,8 @@
 #include "process/jits.h"
 #include "process/unwinder.h"
 
+#define RECENT_BITS 12
+
 typedef struct {
     HlRange range;
     guint64 offset;
@@ -20,6 +22,7 @@ typedef struct {
     GArray *regions; /* Region, by address */
     const char *name;
     guint threads;
+    guint32 layout; /* stands for `regions` as they are now; 0 if there are none */
     HlProcessJit generated;
 } Process;
 
@@ -28,6 +31,12 @@ typedef struct {
     const char *name;
     guint32 id; /* in the profile, once it has a sample */
 } Thread;
+
+typedef struct {
+    guint64 address;
+    guint32 layout;
+    guint32 location;
+} Recent;
 
 struct HlMachine {
     HlProfile *profile;
@@ -41,6 +50,8 @@ struct HlMachine {
     const HlJitSearch *jit_search;
     HlIdMap module_ids; /* of those that are no files, by the module's address */
     HlUnwinder unwinder;
+    guint32 layouts;
+    Recent recent[1 << RECENT_BITS];
     guint32 unknown, truncated, in_kernel; /* those locations plus one, once they are needed */
 };
 
@@ -129,6 +140,7 @@ void hl_machine_map(HlMachine *machine, guint32 pid, const HlMapping *mapping)
     Process *process = process_of(machine, pid);
     if (machine->jit_search)
         hl_process_jit_note(&process->generated, machine->jit_search, pid, process->name, mapping);
+    process->layout = ++machine->layouts;
     /* A new mapping replaces whatever it overlaps. */
     GArray *regions = process->regions;
     guint at = hl_array_rank(regions, range.end - 1);
@@ -155,6 +167,7 @@ void hl_machine_fork(HlMachine *machine, guint32 parent_pid, guint32 parent_tid,
         const Process *parent = process_of(machine, parent_pid);
         Process *child = process_of(machine, pid);
         g_array_append_vals(child->regions, parent->regions->data, parent->regions->len);
+        child->layout = parent->layout;
         child->name = parent->name;
     }
     g_hash_table_remove(machine->threads, GUINT_TO_POINTER(tid));
@@ -252,6 +265,9 @@ static guint32 locate(HlMachine *machine, const Process *process, guint64 addres
     HlModule *generated = process->generated.jit ? hl_jit_locate(process->generated.jit, address) : NULL;
     if (generated)
         return locate_in(machine, generated, address);
+    Recent *recent = &machine->recent[address * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    if (recent->address == address && recent->layout == process->layout && process->layout)
+        return recent->location;
     const Region *region = hl_array_find_range(process->regions, address);
     if (!region)
         return HL_NO_ID;
@@ -261,7 +277,9 @@ static guint32 locate(HlMachine *machine, const Process *process, guint64 addres
     guint64 inside = address - region->range.start + region->offset;
     if (file->module->ops->address_of_offset)
         file->module->ops->address_of_offset(file->module, inside, &inside);
-    return hl_profile_intern_location(machine->profile, file->id, inside);
+    *recent =
+        (Recent){address, process->layout, hl_profile_intern_location(machine->profile, file->id, inside)};
+    return recent->location;
 }
 
 guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address)

@@ -96,16 +96,16 @@ def compile_program(folder, source, compiler, *flags, name=None):
     return binary
 
 
-def copy_brackets(hotloupe, more_manifest=""):
-    """Makes the folder a copy of the tutorial's project. All copies share one quick build of criterion."""
-    source, folder = ROOT / "examples/brackets", hotloupe.folder
+def copy_example(hotloupe, name, more_manifest=""):
+    """Makes the folder a copy of a Cargo project of examples/. All copies share one quick build of criterion."""
+    source, folder = ROOT / "examples" / name, hotloupe.folder
     shutil.copytree(
         source, folder, dirs_exist_ok=True, copy_function=shutil.copy, ignore=shutil.ignore_patterns("target")
     )
     with open(folder / "Cargo.toml", "a") as manifest:
         manifest.write(f'{more_manifest}[profile.bench.package."*"]\nopt-level = 0\ndebug = false\n')
     hotloupe.as_self = True
-    hotloupe.environment["CARGO_TARGET_DIR"] = str(folder.parent / "brackets-target")
+    hotloupe.environment["CARGO_TARGET_DIR"] = str(folder.parent / "examples-target")
 
 
 def shares(report, key="self"):

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from support import ROOT, compile_program, copy_brackets, need, output
+from support import ROOT, compile_program, copy_example, need, output
 
 INCLUDE = f"-I{ROOT / 'include'}"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
@@ -112,7 +112,7 @@ def test_google_benchmark_runs_unchanged(hotloupe):
 @pytest.mark.slow
 def test_criterion_shows_the_gain_of_the_tutorial_and_a_missing_black_box(hotloupe):
     folder = hotloupe.folder
-    copy_brackets(hotloupe, '[[bench]]\nname = "mix"\nharness = false\n')
+    copy_example(hotloupe, "brackets", '[[bench]]\nname = "mix"\nharness = false\n')
     # One project, so that criterion is built once.
     mix = (ROOT / "examples/black-box/benches/mix.rs").read_text()
     (folder / "benches/mix.rs").write_text(

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import PROGRAMS, ROOT, need, output, shares
+from support import PROGRAMS, copy_example, need, output, shares
 
 
 def texts(listing):
@@ -192,13 +192,7 @@ def test_emit_cuts_one_function_out(workspace):
 
 @pytest.mark.slow
 def test_a_criterion_benchmark_with_and_without_black_box(hotloupe):
-    ignore = shutil.ignore_patterns("target")
-    shutil.copytree(
-        ROOT / "examples/black-box", as_developer(hotloupe).folder, dirs_exist_ok=True, ignore=ignore
-    )
-    # Optimising criterion itself would only take time.
-    with open(hotloupe.folder / "Cargo.toml", "a") as manifest:
-        manifest.write('[profile.bench.package."*"]\nopt-level = 0\ndebug = false\n')
+    copy_example(as_developer(hotloupe), "black-box")
     [careless] = hotloupe.json("asm", "careless", "--standalone")["listings"]
     assert (
         texts(careless)[1:] == ["ret"]

@@ -109,8 +109,9 @@ def test_naive_brackets_are_explained_and_reserved_ones_are_clean(hotloupe, brac
 
 
 @pytest.mark.slow
-def test_both_versions_of_the_example_agree(brackets):
-    assert "1 passed" in output("cargo", "test", "--offline", "--lib", cwd=brackets.parents[2])
+def test_both_versions_of_the_example_agree(program):
+    """Not through Cargo, which would first build criterion."""
+    assert "1 passed" in output(program(ROOT / "examples/brackets/src/lib.rs", "rustc", "--test"))
 
 
 def test_cpu_profile_names_the_line_that_keeps_the_allocator_busy(hotloupe, program):

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import ROOT, commands, copy_brackets, need
+from support import ROOT, commands, copy_example, need
 
 README = (ROOT / "README.md").read_text()
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -72,7 +72,7 @@ def test_the_readmes_commands(hotloupe, folder):
 @pytest.mark.slow
 def test_the_tutorials_commands(hotloupe):
     need("cargo")
-    copy_brackets(hotloupe)
+    copy_example(hotloupe, "brackets")
     steps = re.findall(r"(?ms)^\$ ([^\n]*)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text())
     assert len(steps) > 5
     for command, shown in steps:

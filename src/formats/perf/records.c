@@ -102,7 +102,7 @@ static void clear_waiting(gpointer waiting)
 /* The sort is stable, so records without a time keep their order. */
 static void flush(Reader *reader, guint64 until)
 {
-    g_array_sort(reader->waiting, hl_compare_keys);
+    hl_array_sort(reader->waiting, NULL);
     guint count = hl_array_rank(reader->waiting, until);
     for (guint i = 0; i < count; i++)
         take_record(reader, hl_at(reader->waiting, Waiting, i));
