@@ -1,8 +1,14 @@
 /* Chooses when the program is known, and then passes every call on. */
 #include "record/cpu.h"
 
+#include "base/units.h"
 #include "record/agent/preload.h"
 #include "record/timer/sampler.h"
+
+/* Of the CPU time that the kernel has counted, where that is enough to tell. */
+#define EXPECTED_SHARE 0.5
+#define NOTABLE_TIME (200 * HL_NS_PER_MS)
+#define NOTABLE_SAMPLES 50
 
 struct HlCpuSampler {
     HlSamplerKind kind;
@@ -70,10 +76,32 @@ static void drain(gpointer state, HlRecording *recording)
     sampler->collector->drain(sampler->state, recording);
 }
 
+static void warn_of_unseen_time(const HlCpuSampler *sampler, const HlRecording *recording)
+{
+    const HlRun *run = &recording->profile->run;
+    guint64 period = HL_NS_PER_SECOND / run->frequency;
+    guint64 used =
+        recording->subject->user_time + (recording->samples_kernel ? recording->subject->kernel_time : 0);
+    double seen = (double)(run->samples + run->lost) * (double)period;
+    if (sampler->options.event->is_time && used > MAX(NOTABLE_TIME, NOTABLE_SAMPLES * period) &&
+        seen < EXPECTED_SHARE * (double)used)
+        hl_warn(recording->context->sink, "time-unseen",
+                "the samples hold only %s of the program's %s of CPU time\n%s", hl_format_time(seen).text,
+                hl_format_time((double)used).text,
+                sampler->collector == &hl_perf_collector
+                    ? "threads and processes that end before their first sample are missed: raise -F"
+                    : "timers miss static programs, programs started without LD_PRELOAD, and the start and "
+                      "end of a "
+                      "process; perf events do not");
+}
+
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
 {
     const HlCpuSampler *sampler = state;
-    return sampler->collector->flush(sampler->state, recording, is_last);
+    sampler->collector->flush(sampler->state, recording, is_last);
+    if (is_last)
+        warn_of_unseen_time(sampler, recording);
+    return TRUE;
 }
 
 const HlCollector hl_cpu_collector = {"cpu", HL_SAMPLES_ADD, prepare, attach, drain, flush};

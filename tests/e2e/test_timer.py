@@ -134,9 +134,16 @@ def test_program_goes_on_when_the_recorder_is_killed(locked, program):
 @pytest.mark.parametrize("sampler", ["perf", "timer"])
 @pytest.mark.parametrize("trial, count, function", [("threads", 500, "worker"), ("forks", 2000, "forks")])
 def test_crowds(hotloupe, program, sampler, trial, count, function):
-    report = hotloupe.record("--sampler", sampler, program(*CROWDS), trial, count)
+    report = hotloupe.record("--sampler", sampler, "-F", 5000, program(*CROWDS), trial, count)
     assert report["complete"] and shares(report, "total")[function] > 50
     assert len(hotloupe.json("report", "--by", "thread")["groups"]) > 50
+
+
+@slow
+def test_processes_too_short_for_a_sample_are_said_to_be_missed(hotloupe, program):
+    assert "time-unseen" in warning_kinds(
+        hotloupe.record("-F", 200, "-e", "cpu-clock", program(*CROWDS), "forks", 2000)
+    )
 
 
 @slow

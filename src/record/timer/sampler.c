@@ -5,13 +5,8 @@
 #include "record/agent/agents.h"
 #include "record/agent/preload.h"
 
-/* Less than this much of the program's CPU time in the samples means that part of it was not watched. */
-#define EXPECTED_SHARE 0.7
-#define NOTABLE_TIME (200 * HL_NS_PER_MS)
-
 struct HlTimerSampler {
     guint64 period;
-    guint64 sampled;
     HlRecording *recording;
     HlAgents *agents;
 };
@@ -42,7 +37,6 @@ static void take_samples(gpointer data, HlAgentProcess *process, const HlAgentRe
         guint32 thread = hl_machine_thread(recording->machine, process->pid, (guint32)event->address);
         hl_profile_add_sample(recording->profile, (HlSample){event->time, report->stack, thread},
                               &(double){(double)event->size});
-        sampler->sampled += event->size;
     }
 }
 
@@ -84,18 +78,10 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
     if (!is_last)
         return TRUE;
     recording->profile->run.lost = hl_agents_finish(sampler->agents);
-    guint64 used = recording->subject->user_time + recording->subject->kernel_time;
     if (hl_agents_count(sampler->agents) == 0)
         hl_warn(recording->context->sink, "not-watched",
                 "the program did not load hotloupe's library, so the timer sampler saw "
                 "nothing\n" HL_CANNOT_PRELOAD);
-    else if (used > MAX(NOTABLE_TIME, 50 * sampler->period) &&
-             (double)sampler->sampled < EXPECTED_SHARE * (double)used)
-        hl_warn(
-            recording->context->sink, "time-unseen",
-            "the samples hold only %s of the program's %s of CPU time\ntimers miss static programs, programs "
-            "started without LD_PRELOAD, and the start and end of a process; perf events do not",
-            hl_format_time((double)sampler->sampled).text, hl_format_time((double)used).text);
     return TRUE;
 }
 
