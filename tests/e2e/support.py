@@ -97,7 +97,7 @@ def compile_program(folder, source, compiler, *flags, name=None):
 
 
 def copy_example(hotloupe, name, more_manifest=""):
-    """Makes the folder a copy of a Cargo project of examples/. All copies share one quick build of criterion."""
+    """Makes the folder a copy of an example project. All copies share one quick build of criterion."""
     source, folder = ROOT / "examples" / name, hotloupe.folder
     shutil.copytree(
         source, folder, dirs_exist_ok=True, copy_function=shutil.copy, ignore=shutil.ignore_patterns("target")
