@@ -2,6 +2,7 @@
 #if NET
 using System.Collections.Generic;
 using System.IO;
+using System.Linq;
 using System.Text;
 
 namespace Hotloupe
@@ -12,10 +13,10 @@ namespace Hotloupe
         const int TypeHeaderSize = 11;
         const int TraceObjectSize = 48;
 
-        // Each event's id and payload, as far as the file has whole blocks.
-        public static List<(int, BinaryReader)> Read(string path)
+        // Each event's id and payload, as far as the file has whole blocks, in order of time: the file has them thread by thread.
+        public static IEnumerable<(int, BinaryReader)> Read(string path)
         {
-            var events = new List<(int, BinaryReader)>();
+            var events = new List<(long Time, int Id, BinaryReader Payload)>();
             var ids = new Dictionary<long, int>();
             var copy = new MemoryStream();
             using (var file = new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.ReadWrite))
@@ -32,33 +33,34 @@ namespace Hotloupe
                     Take(reader, type == "Trace" ? 0 : (int)(-copy.Position & 3));
                     BinaryReader block = Over(Take(reader, size));
                     if (type == "EventBlock")
-                        foreach (var (kind, payload) in Events(block))
-                            events.Add((ids.GetValueOrDefault(kind), payload));
+                        foreach (var (time, kind, payload) in Events(block))
+                            events.Add((time, ids.GetValueOrDefault(kind), payload));
                     else if (type == "MetadataBlock")
-                        foreach (var (_, payload) in Events(block))
+                        foreach (var (_, _, payload) in Events(block))
                             ids[payload.ReadInt32()] = ReadText(payload) == "Microsoft-Windows-DotNETRuntime" ? payload.ReadInt32() : 0;
                 }
             }
             catch (EndOfStreamException)
             {
-                return events;
+                return events.OrderBy(each => each.Time).Select(each => (each.Id, each.Payload));
             }
         }
 
         // An event's header has a bit for each field that differs from the event before.
-        static IEnumerable<(long, BinaryReader)> Events(BinaryReader block)
+        static IEnumerable<(long, long, BinaryReader)> Events(BinaryReader block)
         {
             block.BaseStream.Position = block.ReadUInt16();
-            for (long kind = 0, size = 0; block.BaseStream.Position < block.BaseStream.Length;)
+            for (long time = 0, kind = 0, size = 0; block.BaseStream.Position < block.BaseStream.Length;)
             {
                 int has = block.ReadByte();
                 kind = (has & 1) != 0 ? block.Read7BitEncodedInt64() : kind;
-                int unusedNumbers = 3 * (has >> 1 & 1) + (has >> 2 & 1) + (has >> 3 & 1) + 1;
+                int unusedNumbers = 3 * (has >> 1 & 1) + (has >> 2 & 1) + (has >> 3 & 1);
                 for (int i = 0; i < unusedNumbers; i++)
                     block.Read7BitEncodedInt64();
+                time += block.Read7BitEncodedInt64();
                 Take(block, 16 * ((has >> 4 & 1) + (has >> 5 & 1)));
                 size = (has & 128) != 0 ? block.Read7BitEncodedInt64() : size;
-                yield return (kind, Over(Take(block, (int)size)));
+                yield return (time, kind, Over(Take(block, (int)size)));
             }
         }
 

@@ -4,11 +4,12 @@ import os
 import re
 import shutil
 import signal
+import struct
 from pathlib import Path
 
 import pytest
 
-from support import DEV_CACHE, PROGRAMS, line_of, need, shares, warning_kinds
+from support import DEV_CACHE, PROGRAMS, ROOT, line_of, need, shares, warning_kinds
 
 pytestmark = pytest.mark.slow
 ROOTS = [DEV_CACHE / name / "lib/dotnet" for name in ("dotnet-sdk", "dotnet-older")]
@@ -247,6 +248,25 @@ def test_all_values_whole_arrays_and_attributes_of_the_report(cs):
 def test_unusual_benchmarks_are_run_for_their_code(cs, name):
     result = cs.json("asm", "Inherited.cs", name)
     assert not result["warnings"] and result["listings"][0]["tier"] == "tier1"
+
+
+def test_a_trace_is_read_in_order_of_time(cs):
+    """The runtime writes it thread by thread, so tier 1 can stand before tier 0."""
+    trace = bytes(32)
+    back_by_20 = b"\xec" + b"\xff" * 8 + b"\x01"
+    for events in [(b"\x1e", b"c"), (back_by_20, b"a"), (b"\x1e", b"d")], [(b"\x14", b"b")]:
+        block = struct.pack("<H18x", 20) + b"".join(b"\x80" + step + b"\1" + mark for step, mark in events)
+        trace += struct.pack("<11xI10sxI", 10, b"EventBlock", len(block))
+        trace += bytes(-len(trace) % 4) + block + b"\6"
+    (cs.folder / "made.nettrace").write_bytes(trace)
+    (cs.folder / "Order.cs").write_text(
+        (ROOT / "agents/dotnet/NetTrace.cs").read_text()
+        + """class Order { static void Main() {
+            foreach (var (_, payload) in Hotloupe.NetTrace.Read("made.nettrace"))
+                System.Console.Write(payload.ReadChar());
+        } }"""
+    )
+    assert cs("cpu", "Order.cs").stdout == "abcd"
 
 
 def test_the_runtimes_own_library(cs):
