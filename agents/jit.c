@@ -2,6 +2,8 @@
  *
  * Mono loads this as its profiler "hotloupe", and gets a jitdump written for it. V8 writes its own, but
  * through a buffer of megabytes, which is flushed here after each piece of code. */
+#include "export.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdint.h>
@@ -12,7 +14,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define EXPORT __attribute__((visibility("default")))
 #define OF_MONO __attribute__((weak, visibility("default")))
 
 enum { RECORD_LOAD = 0, RECORD_LINES = 2, LOAD_WORDS = 7, CODE_SIZE_WORD = 5 };
@@ -51,7 +52,7 @@ OF_MONO Location *mono_debug_lookup_source_location(void *method, uint32_t offse
 OF_MONO void mono_debug_free_source_location(Location *location);
 OF_MONO void mono_free(void *memory);
 
-EXPORT void mono_profiler_init_hotloupe(const char *description);
+HL_EXPORT void mono_profiler_init_hotloupe(const char *description);
 
 static void put(FILE *out, const void *bytes, size_t size)
 {
@@ -154,7 +155,7 @@ static struct {
 } v8;
 
 /* V8 does this right after opening the file. */
-EXPORT int setvbuf(FILE *stream, char *buffer, int mode, size_t size)
+HL_EXPORT int setvbuf(FILE *stream, char *buffer, int mode, size_t size)
 {
     int (*next)(FILE *, char *, int, size_t) = dlsym(RTLD_NEXT, "setvbuf");
     if (mode == _IOFBF && is_own_jitdump(stream))
@@ -174,7 +175,7 @@ static int may_end_load(const void *bytes, size_t size)
     return is_code || !v8.is_understood;
 }
 
-EXPORT size_t fwrite(const void *bytes, size_t size, size_t count, FILE *stream)
+HL_EXPORT size_t fwrite(const void *bytes, size_t size, size_t count, FILE *stream)
 {
     flockfile(stream);
     size_t written = fwrite_unlocked(bytes, size, count, stream);

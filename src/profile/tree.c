@@ -48,10 +48,12 @@ static guint32 child_of(GArray *drafts, HlIdMap *ids, guint32 id, const HlPathNo
     Draft *parent = hl_at(drafts, Draft, id);
     if (parent->recent && hl_at(drafts, Draft, parent->recent)->node.function == call->function)
         return parent->recent;
-    guint32 child = parent->recent = !parent->eldest ? (parent->eldest = drafts->len)
-                                     : hl_at(drafts, Draft, parent->eldest)->node.function == call->function
-                                         ? parent->eldest
-                                         : hl_id_map_intern(ids, hl_id_pair(id, call->function), drafts->len);
+    guint32 child = parent->eldest;
+    if (!child)
+        child = parent->eldest = drafts->len;
+    else if (hl_at(drafts, Draft, child)->node.function != call->function)
+        child = hl_id_map_intern(ids, hl_id_pair(id, call->function), drafts->len);
+    parent->recent = child;
     if (child == drafts->len) {
         Draft fresh = {{call->function, parent->node.depth + 1, 0, TRUE, call->file, call->line},
                        id,

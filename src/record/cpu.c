@@ -34,11 +34,14 @@ void hl_cpu_sampler_free(HlCpuSampler *sampler)
 /* What the timers cannot do, or NULL. */
 static const char *find_obstacle(const HlSamplerOptions *options, const HlProgram *program)
 {
-    return !program                                 ? "a process that is already running"
-           : options->with_kernel                   ? "the kernel"
-           : !options->event->is_time               ? options->event->name
-           : hl_is_linked_statically(program->path) ? "a program that is linked statically"
-                                                    : NULL;
+    if (!program)
+        return "a process that is already running";
+    if (options->with_kernel)
+        return "the kernel";
+    if (!options->event->is_time)
+        return options->event->name;
+    g_autoptr(HlElfFile) file = hl_elf_file_open(program->path, NULL);
+    return file && hl_is_linked_statically(file) ? "a program that is linked statically" : NULL;
 }
 
 static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram *program, GStrv *environment,
@@ -91,8 +94,7 @@ static void warn_of_unseen_time(const HlCpuSampler *sampler, const HlRecording *
                 sampler->collector == &hl_perf_collector
                     ? "threads and processes that end before their first sample are missed: raise -F"
                     : "timers miss static programs, programs started without LD_PRELOAD, and the start and "
-                      "end of a "
-                      "process; perf events do not");
+                      "end of a process; perf events do not");
 }
 
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)

@@ -223,6 +223,12 @@ static const char *past_data_address(const char *rest)
     return third && third[1] != '(' ? second + 1 : rest;
 }
 
+static gboolean frames_follow(const Script *script)
+{
+    HlCursor next = script->import->bytes;
+    return hl_cursor_u8(&next) == '\t';
+}
+
 static gboolean open_sample(Script *script, const Heading *heading)
 {
     HlProfile *profile = script->import->profile;
@@ -238,8 +244,7 @@ static gboolean open_sample(Script *script, const Heading *heading)
     script->sample = (HlSample){heading->time, .thread = thread};
     script->value = heading->period;
     script->is_open = script->metric != HL_NO_ID;
-    HlCursor next = script->import->bytes;
-    if (script->is_open && starts_with_address(heading->rest) && hl_cursor_u8(&next) != '\t')
+    if (script->is_open && starts_with_address(heading->rest) && !frames_follow(script))
         add_frame(script, past_data_address(heading->rest));
     return script->is_open;
 }
@@ -259,8 +264,7 @@ static gboolean read_line(Script *script, const char *line)
     if (strstr(line, "PERF_RECORD_"))
         return TRUE;
     /* A bare name is a heading only if frames follow it. */
-    HlCursor next = script->import->bytes;
-    return (heading.is_sure || hl_cursor_u8(&next) == '\t') && open_sample(script, &heading);
+    return (heading.is_sure || frames_follow(script)) && open_sample(script, &heading);
 }
 
 static gboolean read_script(HlImport *import, GError **error)

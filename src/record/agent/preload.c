@@ -2,7 +2,6 @@
 #include "record/agent/preload.h"
 
 #include "base/files.h"
-#include "module/elf/file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -11,10 +10,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-gboolean hl_is_linked_statically(const char *path)
+gboolean hl_is_linked_statically(const HlElfFile *file)
 {
-    g_autoptr(HlElfFile) file = hl_elf_file_open(path, NULL);
-    gboolean has_loader = !file || g_str_has_prefix(hl_path_base(path), "ld-linux");
+    gboolean has_loader = g_str_has_prefix(hl_path_base(file->path), "ld-linux");
     for (guint i = 0; !has_loader && i < file->segments->len; i++)
         has_loader = hl_at(file->segments, GElf_Phdr, i)->p_type == PT_INTERP;
     return !has_loader;

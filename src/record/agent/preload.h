@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/error.h"
+#include "module/elf/file.h"
 #include "record/agent/protocol.h"
 
 #define HL_CANNOT_PRELOAD                                                                                    \
     "a set-user-ID or 32-bit program cannot; nor can one that fails before it starts, or has a `ulimit -f` " \
     "below 3 MB"
 
-/* FALSE also for a script, and for a file that cannot be read. */
-gboolean hl_is_linked_statically(const char *path);
+gboolean hl_is_linked_statically(const HlElfFile *file);
 
 typedef struct {
     int socket;

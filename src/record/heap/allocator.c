@@ -37,7 +37,7 @@ gboolean hl_warn_of_hidden_allocator(const char *path, HlSink *sink)
     if (!file)
         return FALSE;
     const char *name = hl_path_base(path);
-    if (hl_is_linked_statically(path)) {
+    if (hl_is_linked_statically(file)) {
         hl_warn(sink, "static-program",
                 "%s is linked statically, " ONLY_RESIDENT
                 "\nlink it dynamically for this run: without -static, or for a -gnu target in Rust",
