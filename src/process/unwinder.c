@@ -56,15 +56,20 @@ static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
 }
 
 /* Hand-written code, glibc's among it, may push registers without saying so. Its return address is then
- * a few words up; a guess counts only if the walk from there reaches the thread's entry. */
+ * a few words up, and any word below that may be its caller's frame pointer; a guess counts only if the
+ * walk from there reaches the thread's entry. */
 static HlStep guess_past_leaf(HlUnwinder *unwinder, const HlWalk *leaf)
 {
     HlUnwindRow row = hl_unwind_row_at_entry(leaf->registers);
-    for (guint pushed = 0; pushed <= MAX_UNDECLARED_PUSHES; pushed++, row.cfa.offset += 8) {
-        HlWalk walk = *leaf;
-        if (hl_walk_step(&walk, &row) == HL_STEP_CALLER && walk_on(unwinder, &walk) == HL_STEP_END)
-            return HL_STEP_END;
-        g_array_set_size(unwinder->locations, 1);
+    HlRule unpushed = row.fp;
+    for (int pushed = 0; pushed <= MAX_UNDECLARED_PUSHES; pushed++, row.cfa.offset += 8) {
+        for (int slot = 0; slot <= pushed; slot++) {
+            row.fp = slot ? (HlRule){.kind = HL_RULE_AT_CFA, .offset = -8 * (slot + 1)} : unpushed;
+            HlWalk walk = *leaf;
+            if (hl_walk_step(&walk, &row) == HL_STEP_CALLER && walk_on(unwinder, &walk) == HL_STEP_END)
+                return HL_STEP_END;
+            g_array_set_size(unwinder->locations, 1);
+        }
     }
     return HL_STEP_LOST;
 }

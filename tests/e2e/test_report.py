@@ -36,6 +36,14 @@ def test_recursion_counts_once(recordings):
     assert 95 < shares(recordings.json("report", "recurse"), "total")["recurse"] <= 100
 
 
+def test_a_leaf_that_hides_its_push_of_the_frame_pointer_has_its_true_caller(hotloupe, program):
+    """glibc's __mpn_addmul_1 does, and __mpn_mul needs that register to find its own caller."""
+    hotloupe("cpu", "-F", 10000, program("antics.c", "gcc"), "library")
+    folded = hotloupe("export", "--to", "folded", "--frames", "physical").stdout
+    stacks = [line.split()[0].split(";") for line in folded.splitlines() if "__mpn_addmul_1" in line]
+    assert {(stack[0], stack[-2]) for stack in stacks} == {("_start", "__mpn_mul")}
+
+
 def test_library_calls_keep_their_rows_unless_frames_is_own(recordings):
     assert shares(recordings.json("report", "library")).get("main", 0) < 10
     assert shares(recordings.json("report", "library", "--frames", "own"))["main"] > 97
