@@ -2,11 +2,7 @@
 #include "bench/doubts.h"
 
 #include "base/files.h"
-#include "base/units.h"
-
-#define EMPTY_TURNS 20000
-#define EMPTY_TRIES 3
-#define EMPTY_SLACK 1.25
+#include "bench/empty.h"
 
 /* Sizes that span this factor should change the time by at least that one. */
 #define LEAST_SPAN 4
@@ -43,31 +39,6 @@ gboolean hl_doubt_output(const HlContender *old, const HlContender *new, int int
     return again != NULL;
 }
 
-double hl_empty_loop_time(void)
-{
-    guint64 best = G_MAXUINT64;
-    for (guint i = 0; i < EMPTY_TRIES; i++) {
-        guint64 began = hl_now();
-        for (guint left = EMPTY_TURNS; left > 0; left--)
-            __asm__ volatile("");
-        guint64 took = hl_now() - began;
-        best = MIN(best, took);
-    }
-    return (double)best / EMPTY_TURNS;
-}
-
-/* A core's speed changes from moment to moment, so each round is held against its own empty loop. Other work
- * only ever slows a round down, so a fifth of them is proof enough. */
-static gboolean is_empty(const HlResult *result)
-{
-    guint empty_rounds = 0;
-    for (guint i = 0; i < result->timings->len; i++) {
-        const HlTiming *timing = hl_at(result->timings, HlTiming, i);
-        empty_rounds += timing->wall <= EMPTY_SLACK * timing->empty_loop;
-    }
-    return 5 * empty_rounds >= result->timings->len;
-}
-
 /* The smallest of its family, if this is the largest and yet takes no longer. */
 static const HlResult *flat_from(const HlMeasurement *measurement, const HlResult *result)
 {
@@ -97,15 +68,14 @@ static char *asm_command(const HlContender *contender, const char *target)
     return g_strdup_printf("hotloupe asm %s %s", target, word);
 }
 
-void hl_doubt_work(const HlMeasurement *measurement, const HlContender *contender, const char *target,
-                   HlSink *sink)
+void hl_doubt_work(const HlMeasurement *measurement, HlContender *contender, const char *target, HlSink *sink)
 {
     const HlResult *result = contender->result;
     if (!contender->runner->list || result->timings->len == 0)
         return;
     g_autofree char *command = asm_command(contender, target);
     const HlResult *smallest = flat_from(measurement, result);
-    if (is_empty(result))
+    if (hl_benchmark_is_empty(contender))
         hl_warn(sink, "optimised-away",
                 "%s takes no longer than an empty loop, so its work was probably optimised away\npass its "
                 "input and its result through a black_box; to see what is left: %s",

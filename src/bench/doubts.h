@@ -8,10 +8,7 @@
 gboolean hl_doubt_output(const HlContender *old, const HlContender *new, int interrupts, HlSink *sink,
                          GError **old_error, GError **error);
 
-/* Nanoseconds for one turn of a loop that does nothing, as the machine runs now. */
-double hl_empty_loop_time(void);
-
 /* Warns if a function was perhaps optimised away. `target` holds the words by which `asm` finds its program.
  */
-void hl_doubt_work(const HlMeasurement *measurement, const HlContender *contender, const char *target,
+void hl_doubt_work(const HlMeasurement *measurement, HlContender *contender, const char *target,
                    HlSink *sink);

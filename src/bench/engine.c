@@ -3,7 +3,7 @@
 #include "bench/engine.h"
 
 #include "base/units.h"
-#include "bench/doubts.h"
+#include "bench/empty.h"
 
 #define USUAL_TIME (8 * HL_NS_PER_SECOND)
 #define USUAL_TIME_ALONE (2 * HL_NS_PER_SECOND)

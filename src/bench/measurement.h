@@ -20,7 +20,7 @@ typedef struct {
     double system; /* the kernel's part of `cpu` */
     double rss;    /* the process's peak, in bytes */
     int status;
-    double empty_loop; /* what a turn of an empty loop took just after; only of a function */
+    double empty_loop; /* hl_empty_loop_time() just after the round; only of a function */
 } HlTiming;
 
 /* One benchmark in one build, or one command. */

@@ -5,6 +5,7 @@ core_sources += files(
   'commit.c',
   'criterion.c',
   'doubts.c',
+  'empty.c',
   'engine.c',
   'google.c',
   'harness.c',

@@ -1,0 +1,120 @@
+/* An empty loop takes about one cycle for each iteration, and the smallest real benchmarks take two. But the
+ * empty loop takes two as well while the core's other hardware thread is busy. That changes from moment to
+ * moment and from core to core, so a benchmark must not be compared with an empty loop that ran elsewhere.
+ *
+ * The yardstick is therefore the cycle itself, timed with a chain of dependent additions, which the other
+ * hardware thread hardly slows. A benchmark is empty if its fastest round is nearer to one cycle than to two.
+ * One that is only a little slower may be empty and have been slowed in every round. It is timed again,
+ * between two empty loops on the same core. */
+#include "bench/empty.h"
+
+#include "base/units.h"
+
+#include <math.h>
+#include <sched.h>
+
+#define ITERATIONS 20000
+#define TRIES 3
+#define ADDITIONS_PER_ITERATION 8
+
+/* In multiples of an empty loop's time on an idle core. */
+#define SURELY_EMPTY 1.5
+#define SURELY_NOT_EMPTY 3.0
+
+#define RETRIALS 9
+#define RETRIALS_THAT_MUST_MATCH 7
+#define MATCHING_RATIO 1.25
+
+/* The alignment keeps the loop within one cache line, whatever code the linker puts before it. */
+__attribute__((noinline, aligned(64))) static void run_empty_loop(void)
+{
+    for (guint left = ITERATIONS; left > 0; left--)
+        __asm__ volatile("");
+}
+
+/* The addend is hidden, because some processors add a constant in no time. */
+static void run_dependent_additions(void)
+{
+    guint64 sum = 0;
+    guint64 addend = 1;
+    __asm__ volatile("" : "+r"(addend));
+    for (guint left = ITERATIONS / ADDITIONS_PER_ITERATION; left > 0; left--) {
+#pragma GCC unroll 8
+        for (guint i = 0; i < ADDITIONS_PER_ITERATION; i++) {
+            sum += addend;
+            __asm__ volatile("" : "+r"(sum));
+        }
+    }
+}
+
+static double time_per_iteration(void (*run)(void))
+{
+    guint64 fastest = G_MAXUINT64;
+    for (guint i = 0; i < TRIES; i++) {
+        guint64 began = hl_now();
+        run();
+        guint64 took = hl_now() - began;
+        fastest = MIN(fastest, took);
+    }
+    return (double)fastest / ITERATIONS;
+}
+
+double hl_empty_loop_time(void)
+{
+    return fmin(time_per_iteration(run_empty_loop), time_per_iteration(run_dependent_additions));
+}
+
+static gboolean matches_empty_loop(HlContender *contender, double idle_time)
+{
+    guint matches = 0;
+    for (guint trial = 0; trial < RETRIALS; trial++) {
+        HlTiming timing;
+        if (contender->prepare &&
+            !hl_child_run(contender->prepare, contender->interrupts, FALSE, &timing, NULL))
+            return FALSE;
+        double before = time_per_iteration(run_empty_loop);
+        if (!contender->runner->slice(contender, &timing, NULL))
+            return FALSE;
+        double after = time_per_iteration(run_empty_loop);
+        if (timing.wall <= SURELY_EMPTY * idle_time)
+            return TRUE;
+        if (timing.wall <= MATCHING_RATIO * fmin(before, after))
+            matches++;
+    }
+    return matches >= RETRIALS_THAT_MUST_MATCH;
+}
+
+/* The benchmark's process inherits our affinity. */
+static gboolean matches_on_one_core(HlContender *contender, double idle_time)
+{
+    cpu_set_t allowed;
+    cpu_set_t one;
+    int cpu = sched_getcpu();
+    if (cpu < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return FALSE;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    if (sched_setaffinity(0, sizeof one, &one) != 0)
+        return FALSE;
+    gboolean matches = matches_empty_loop(contender, idle_time);
+    if (contender->runner->rest)
+        contender->runner->rest(contender);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    return matches;
+}
+
+gboolean hl_benchmark_is_empty(HlContender *contender)
+{
+    GArray *timings = contender->result->timings;
+    double fastest = INFINITY;
+    double idle_time = INFINITY;
+    for (guint i = 0; i < timings->len; i++) {
+        fastest = fmin(fastest, hl_at(timings, HlTiming, i)->wall);
+        idle_time = fmin(idle_time, hl_at(timings, HlTiming, i)->empty_loop);
+    }
+    if (fastest <= SURELY_EMPTY * idle_time)
+        return TRUE;
+    /* A single round is a dry run, in which the user expects nothing to be run again. */
+    gboolean is_doubtful = fastest < SURELY_NOT_EMPTY * idle_time && timings->len > 1;
+    return is_doubtful && matches_on_one_core(contender, idle_time);
+}
