@@ -71,4 +71,4 @@ static gboolean read_dhat(HlImport *import, GError **error)
     return is_read;
 }
 
-const HlImporter hl_dhat_importer = {"DHAT", recognises, read_dhat};
+const HlImporter hl_dhat_importer = {"DHAT", recognises, read_dhat, .is_distinctive = TRUE};

@@ -28,7 +28,68 @@ static gboolean split_weight(char *line, double *weight)
     return *g_strchomp(line) != '\0';
 }
 
-/* Prose may end a line with a number too, but not most of its lines. */
+/* Whether the text is all digits and the punctuation of numbers, dates and times. */
+static gboolean is_numeric(const char *text, gsize length)
+{
+    return strspn(text, G_CSET_DIGITS "+-.,:/% ") >= length;
+}
+
+/* Whether the text could be a function's name, rather than a sentence or a row of a table. Outside brackets,
+ * a name has at most two words, as in `operator new`; neither is a number, or a label such as `total:`. */
+static gboolean is_like_name(const char *text)
+{
+    guint words = 0;
+    int depth = 0;
+    const char *word = text;
+    for (const char *at = text;; at++) {
+        depth += *at && strchr("(<[{", *at);
+        depth -= *at && strchr(")>]}", *at);
+        if (*at && (*at != ' ' || depth > 0))
+            continue;
+        gboolean is_label = at > word && strchr(":,=", at[-1]) && !strstr(word, "operator");
+        if (at > word && (is_label || is_numeric(word, (gsize)(at - word)) || ++words > 2))
+            return FALSE;
+        if (!*at)
+            return TRUE;
+        word = at + 1;
+    }
+}
+
+/* As a log's lines do: "2024-05-01 ...", "[12:30:01] ...". */
+static gboolean starts_with_time(const char *text)
+{
+    static const char *const patterns[] = {"dddd-dd-dd", "dddd/dd/dd", "dd:dd:dd"};
+    text += *text == '[';
+    for (guint i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        gsize at = 0;
+        while (patterns[i][at] == (g_ascii_isdigit(text[at]) ? 'd' : text[at]) && text[at])
+            at++;
+        if (!patterns[i][at])
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Whether what stands before a line's weight could be a stack. Tools write no space after a semicolon, and
+ * that is evidence enough. A lone frame, or frames with spaces between them, must also look like names. */
+static gboolean is_like_stack(const char *text)
+{
+    const char *last = strrchr(text, ';');
+    if (strchr(text, '\t') || starts_with_time(text) ||
+        (last && last[1] && is_numeric(last + 1, strlen(last + 1))))
+        return FALSE;
+    for (const char *at = text; (at = strchr(at, ';')); at++)
+        if (at[1] && at[1] != ' ')
+            return TRUE;
+    g_auto(GStrv) frames = g_strsplit(text, ";", -1);
+    for (char **frame = frames; *frame; frame++)
+        if (!is_like_name(*frame))
+            return FALSE;
+    return TRUE;
+}
+
+/* Logs, tables and prose also end lines with numbers. So each line votes, and a stack of several frames
+ * outweighs a few lines of something else. */
 static gboolean recognises(HlCursor bytes)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -41,9 +102,30 @@ static gboolean recognises(HlCursor bytes)
         if (is_comment(g_strchug(line->str)))
             continue;
         seen++;
-        votes += !split_weight(line->str, &weight) ? -1 : strchr(line->str, ';') ? 3 : 1;
+        if (!split_weight(line->str, &weight) || !is_like_stack(line->str))
+            votes--;
+        else
+            votes += strchr(line->str, ';') ? 3 : 1;
     }
     return votes > 0;
+}
+
+/* difffolded.pl writes two weights on every line, of which the first would be read as part of a name. */
+static gboolean has_two_weights(HlCursor bytes)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    guint seen = 0;
+    double weight;
+    while (hl_take_line(&bytes, line)) {
+        if (is_comment(g_strchug(line->str)))
+            continue;
+        if (!split_weight(line->str, &weight))
+            return FALSE;
+        if (!split_weight(line->str, &weight))
+            return FALSE;
+        seen++;
+    }
+    return seen > 0;
 }
 
 /* A semicolon inside brackets that close, as in Rust's `[u8; 32]`, is part of the name. */
@@ -112,6 +194,10 @@ static guint32 read_stack(HlImport *import, char *line, Previous *previous)
 
 static gboolean read_folded(HlImport *import, GError **error)
 {
+    if (has_two_weights(import->bytes))
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "every line has two weights, as difffolded.pl writes them\n"
+                       "give the two original files to `hotloupe diff`");
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GArray) ends = hl_array_new(gsize);
     g_autoptr(GArray) stacks = hl_array_new(guint32);

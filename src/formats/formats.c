@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "formats/import.h"
+#include "formats/unsupported.h"
 #include "store/database.h"
 #include "store/reader.h"
 
@@ -88,13 +89,20 @@ static HlCursor cursor_of(GBytes *bytes)
 
 static const HlImporter *find_importer(HlCursor bytes, const char *name, GError **error)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    const HlUnsupportedFormat *unsupported = hl_unsupported_format_of(bytes);
     g_autoptr(GString) names = g_string_new("its own recordings (.loupe)");
     for (guint i = 0; i < G_N_ELEMENTS(importers); i++) {
-        if (importers[i]->recognises(bytes))
+        gboolean may_read = importers[i]->is_distinctive || !unsupported;
+        if (may_read && importers[i]->recognises(bytes))
             return importers[i];
         g_string_append_printf(names, ", %s", importers[i]->name);
     }
+    if (unsupported) {
+        hl_fail(error, HL_ERROR_FAILED, "%s is %s, which hotloupe cannot import\n%s", name, unsupported->name,
+                unsupported->advice);
+        return NULL;
+    }
+    g_autoptr(GString) line = g_string_new(NULL);
     if (hl_take_line(&bytes, line) && line->len > HL_MAX_LINE_LENGTH) {
         hl_fail_long_line(error);
         g_prefix_error(error, "cannot read %s: ", name);
@@ -103,6 +111,16 @@ static const HlImporter *find_importer(HlCursor bytes, const char *name, GError 
     hl_fail(error, HL_ERROR_FAILED, "%s is %s\nhotloupe reads %s\n`hotloupe cpu PROGRAM` makes a recording",
             name, bytes.size ? "in no format that hotloupe knows" : "empty", names->str);
     return NULL;
+}
+
+/* A format is recognised by a file's first lines. If most of the rest do not fit, that was a mistake. */
+static gboolean check_lines(const HlImport *import, GError **error)
+{
+    return import->bad_lines <= import->line_number / 2 ||
+           hl_fail(error, HL_ERROR_FAILED,
+                   "most of its lines are in another format; the first is line %u\n"
+                   "if the file holds other output too, remove that",
+                   import->first_bad_line);
 }
 
 static HlProfile *run_importer(const HlImporter *importer, HlImport import, gboolean is_whole, GError **error)
@@ -121,7 +139,7 @@ static HlProfile *run_importer(const HlImporter *importer, HlImport import, gboo
     profile->run.complete = (guint64)is_whole;
     hl_say(import.context->sink, HL_SAY_DETAIL, "reading %s as %s", import.name, importer->name);
     g_autoptr(GError) cause = NULL;
-    if (importer->read(&import, &cause) && !import.refusal) {
+    if (importer->read(&import, &cause) && !import.refusal && check_lines(&import, &cause)) {
         hl_profile_resolve(profile);
         hl_check_profile(profile, &cause);
     }

@@ -31,6 +31,7 @@ typedef struct {
     /* From the start of the contents, which are inflated and, if they were UTF-16, UTF-8. */
     gboolean (*recognises)(HlCursor bytes);
     gboolean (*read)(HlImport *import, GError **error);
+    gboolean is_distinctive; /* no other format looks like it, so `recognises` alone decides */
 } HlImporter;
 
 extern const HlImporter hl_dhat_importer;

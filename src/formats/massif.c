@@ -22,11 +22,15 @@ typedef struct {
     HlCursor best_tree;
 } Massif;
 
+/* Cachegrind's files start with the first two of these lines as well. */
 static gboolean recognises(HlCursor bytes)
 {
+    static const char *const keys[] = {"desc:", "cmd:", "time_unit:"};
     g_autoptr(GString) line = g_string_new(NULL);
-    return hl_take_line(&bytes, line) && g_str_has_prefix(line->str, "desc:") && hl_take_line(&bytes, line) &&
-           g_str_has_prefix(line->str, "cmd:");
+    for (guint i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (!hl_take_line(&bytes, line) || !g_str_has_prefix(line->str, keys[i]))
+            return FALSE;
+    return TRUE;
 }
 
 /* "n2: 4096 0x401136: grow (list.c:12)", indented by its depth. */
@@ -136,4 +140,4 @@ static gboolean read_massif(HlImport *import, GError **error)
     return TRUE;
 }
 
-const HlImporter hl_massif_importer = {"Massif", recognises, read_massif};
+const HlImporter hl_massif_importer = {"Massif", recognises, read_massif, .is_distinctive = TRUE};

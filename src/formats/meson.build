@@ -18,5 +18,6 @@ core_sources += files(
   'push.c',
   'speedscope.c',
   'tracks.c',
+  'unsupported.c',
   'valgrind.c',
 )

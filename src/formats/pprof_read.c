@@ -198,4 +198,4 @@ static gboolean read_pprof(HlImport *import, GError **error)
     return is_read;
 }
 
-const HlImporter hl_pprof_importer = {"pprof", recognises, read_pprof};
+const HlImporter hl_pprof_importer = {"pprof", recognises, read_pprof, .is_distinctive = TRUE};

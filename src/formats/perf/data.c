@@ -222,4 +222,4 @@ static gboolean read_perf_data(HlImport *import, GError **error)
     return is_read;
 }
 
-const HlImporter hl_perf_data_importer = {"perf.data", recognises, read_perf_data};
+const HlImporter hl_perf_data_importer = {"perf.data", recognises, read_perf_data, .is_distinctive = TRUE};

@@ -3,7 +3,9 @@
 #include "base/units.h"
 #include "formats/import.h"
 
-#define LINES_EXAMINED 20
+#define LINES_EXAMINED 50
+#define STRAY_LINES 10 /* such as perf's own warnings, which `2>&1` puts before the samples */
+#define ADDRESS_WIDTH 16
 #define HEX G_CSET_DIGITS "abcdefABCDEF"
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     double period;
     char *event;
     char *rest;
+    gboolean has_id;
     gboolean is_sure; /* it has a time, or both an id and an event */
 } Heading;
 
@@ -106,11 +109,11 @@ static void parse_heading(const char *line, Heading *heading)
         anchor--;
     anchor -=
         anchor > 0 && words[anchor - 1][0] == '[' && consists_of(words[anchor - 1], G_CSET_DIGITS "[]-");
-    gboolean has_id = anchor > 0 && is_id(words[anchor - 1]);
-    if (has_id)
+    heading->has_id = anchor > 0 && is_id(words[anchor - 1]);
+    if (heading->has_id)
         take_id(words[--anchor], heading);
     heading->comm = join(list, 0, anchor);
-    heading->is_sure = has_time || (has_id && heading->event);
+    heading->is_sure = has_time || (heading->has_id && heading->event);
 }
 
 /* "  401136 grow+0x16 (/bin/list)" */
@@ -118,7 +121,7 @@ static gboolean starts_with_address(const char *text)
 {
     text += strspn(text, " \t");
     size_t length = strspn(text, HEX);
-    return length > 0 && length <= 16 && (text[length] == ' ' || !text[length]);
+    return length > 0 && length <= ADDRESS_WIDTH && (text[length] == ' ' || !text[length]);
 }
 
 static gboolean is_frame(const char *line)
@@ -130,21 +133,49 @@ static gboolean is_frame(const char *line)
     return !heading.is_sure;
 }
 
+/* Whether the text starts with a frame exactly as perf prints it: a tab, and an address padded with spaces.
+ */
+static gboolean starts_with_frame(HlCursor next)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (!hl_take_line(&next, line) || line->str[0] != '\t')
+        return FALSE;
+    gsize padding = strspn(line->str + 1, " ");
+    return padding + strspn(line->str + 1 + padding, HEX) == ADDRESS_WIDTH && starts_with_address(line->str);
+}
+
+/* A log's line may have a time or a label too. A sample has a frame, or else a time, an id and an event. */
+static gboolean is_like_sample(const char *line, HlCursor next)
+{
+    g_auto(Heading) heading = {0};
+    parse_heading(line, &heading);
+    if (starts_with_frame(next))
+        return TRUE;
+    if (!heading.is_sure || strchr(heading.comm, ';'))
+        return FALSE;
+    if (!heading.time)
+        return starts_with_address(heading.rest) && strchr(heading.rest, '(');
+    return starts_with_address(heading.rest) || (heading.has_id && (heading.event || !*heading.rest));
+}
+
+/* The lines that are not indented under another must mostly be the headings of samples. */
 static gboolean recognises(HlCursor bytes)
 {
     g_autoptr(GString) line = g_string_new(NULL);
+    guint samples = 0;
+    guint others = 0;
     for (guint seen = 0; seen < LINES_EXAMINED && hl_take_line(&bytes, line);) {
-        if (!line->len || line->str[0] == '#')
-            continue;
-        g_auto(Heading) heading = {0};
-        parse_heading(line->str, &heading);
         if (strlen(line->str) < line->len)
             return FALSE;
-        if ((heading.is_sure && !strchr(heading.comm, ';')) ||
-            (seen++ > 0 && line->str[0] == '\t' && is_frame(line->str)))
-            return TRUE;
+        if (!line->len || line->str[0] == '#' || strstr(line->str, "PERF_RECORD_"))
+            continue;
+        seen++;
+        if (!is_frame(line->str) && is_like_sample(line->str, bytes))
+            samples++;
+        else if (samples == 0 || !g_ascii_isspace(line->str[0]))
+            others++;
     }
-    return FALSE;
+    return samples > 0 && samples + STRAY_LINES >= others;
 }
 
 static void add_frame(Script *script, const char *text)
