@@ -16,6 +16,9 @@ DEV_CACHE = Path(os.environ.get("HOTLOUPE_DEV_CACHE", Path.home() / ".cache/hotl
 
 Command = Sequence[str | Path]
 
+# Newer kernels refuse call chains to a plain user unless the kernel's are left out.
+PERF_RECORD: Command = ["perf", "record", "-q", "--user-callchains"]
+
 
 @dataclass
 class Cost:

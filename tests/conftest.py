@@ -1,6 +1,7 @@
 """Fixtures. All files go under one folder that anybody may use, as most tests run as `nobody`."""
 
-import functools
+import fcntl
+import hashlib
 import os
 import shutil
 import tempfile
@@ -17,6 +18,24 @@ def open_folder(parent):
     folder = Path(tempfile.mkdtemp(dir=parent, prefix="hotloupe-test-"))
     folder.chmod(0o777)
     return folder
+
+
+def pytest_configure(config):
+    """Makes the folder of compiled programs, unless this run has inherited one: a worker from its parent, or
+    one of several runs from ./dev."""
+    if "HOTLOUPE_COMPILED" not in os.environ:
+        folder = open_folder(None)
+        os.environ["HOTLOUPE_COMPILED"] = str(folder)
+        config.add_cleanup(lambda: shutil.rmtree(folder))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives the tests that share a file's fixtures to one worker, so that those are set up only once."""
+    for item in items:
+        shares_fixture = "module_hotloupe" in item.fixturenames
+        if shares_fixture and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.fixture(scope="session")
@@ -52,15 +71,32 @@ def module_hotloupe(installed, scratch):
     return Hotloupe(installed, open_folder(scratch))
 
 
+def compile_once(source, *how):
+    """The first worker to ask compiles the program, and holds a lock meanwhile. The others wait for it."""
+    key = hashlib.sha256(repr([str(word) for word in (source, *how)]).encode()).hexdigest()[:16]
+    folder = Path(os.environ["HOTLOUPE_COMPILED"]) / key
+    with open(folder.with_suffix(".lock"), "a+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        lock.seek(0)
+        if binary := lock.read():
+            return Path(binary)
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o777)
+        binary = compile_program(folder, source, *how)
+        lock.write(str(binary))
+        return binary
+
+
 @pytest.fixture(scope="session")
 def program(scratch):
     """program(source, compiler, *flags) compiles once for all tests; leave the result as it is."""
-    return functools.cache(lambda *how: compile_program(open_folder(scratch), *how))
+    return compile_once
 
 
-def pytest_terminal_summary(terminalreporter):
+def pytest_terminal_summary(terminalreporter, config):
     """Notes the counts, so that ./dev can sum several runs."""
-    if tally := os.environ.get("HOTLOUPE_TALLY"):
+    is_worker = hasattr(config, "workerinput")
+    if (tally := os.environ.get("HOTLOUPE_TALLY")) and not is_worker:
         count = {
             kind: len(terminalreporter.stats.get(kind, []))
             for kind in ("passed", "failed", "error", "skipped")

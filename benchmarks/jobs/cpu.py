@@ -4,10 +4,10 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from benchmarks.measure import HOTLOUPE, PROGRAMS, Command, race, ratio, run_once, size_of
+from benchmarks.measure import HOTLOUPE, PERF_RECORD, PROGRAMS, Command, race, ratio, run_once, size_of
 
 OURS: Command = [HOTLOUPE, "cpu", "-o", "run.loupe"]
-PERF: Command = ["perf", "record", "-q", "-F", "997", "--call-graph", "dwarf", "-o", "perf.data", "--"]
+PERF: Command = [*PERF_RECORD, "-F", "997", "--call-graph", "dwarf", "-o", "perf.data", "--"]
 ROUNDS = 5
 
 

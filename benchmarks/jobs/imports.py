@@ -2,7 +2,17 @@
 
 from pathlib import Path
 
-from benchmarks.measure import DEV_CACHE, HOTLOUPE, PROGRAMS, Command, race, ratio, run_once, size_of
+from benchmarks.measure import (
+    DEV_CACHE,
+    HOTLOUPE,
+    PERF_RECORD,
+    PROGRAMS,
+    Command,
+    race,
+    ratio,
+    run_once,
+    size_of,
+)
 from benchmarks.stacks import folded
 
 
@@ -20,7 +30,7 @@ def flame_graph(folder: Path) -> None:
 
 def table(how: list[str], folder: Path) -> None:
     program: Command = ["/usr/bin/python3", PROGRAMS / "workload.py", "10"]
-    run_once([["perf", "record", "-q", *how, "-o", "perf.data", "--", *program]], folder)
+    run_once([[*PERF_RECORD, *how, "-o", "perf.data", "--", *program]], folder)
     contenders: dict[str, list[Command]] = {
         "hotloupe report": [[HOTLOUPE, "report", "perf.data"]],
         "perf report --stdio": [["perf", "report", "--stdio"]],

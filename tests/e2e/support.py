@@ -15,6 +15,8 @@ PROGRAMS = ROOT / "tests/programs"
 SAMPLES = ROOT / "tests/samples"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 SANITIZER_EXIT = 99
+# Newer kernels refuse `perf record -g` to a plain user unless it leaves out the kernel's call chains.
+PERF_RECORD = ["perf", "record", "-q", "--user-callchains", "-e", "cpu-clock:u"]
 
 
 def need(*tools):
@@ -97,7 +99,8 @@ def compile_program(folder, source, compiler, *flags, name=None):
 
 
 def copy_example(hotloupe, name, more_manifest=""):
-    """Makes the folder a copy of an example project. All copies share one quick build of criterion."""
+    """Makes the folder a copy of an example project. The copies of one pytest worker share one quick build
+    of criterion, so mark the test with `xdist_group("examples")`."""
     source, folder = ROOT / "examples" / name, hotloupe.folder
     shutil.copytree(
         source, folder, dirs_exist_ok=True, copy_function=shutil.copy, ignore=shutil.ignore_patterns("target")

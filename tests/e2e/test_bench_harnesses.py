@@ -110,6 +110,7 @@ def test_google_benchmark_runs_unchanged(hotloupe):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("examples")
 def test_criterion_shows_the_gain_of_the_tutorial_and_a_missing_black_box(hotloupe):
     folder = hotloupe.folder
     copy_example(hotloupe, "brackets", '[[bench]]\nname = "mix"\nharness = false\n')

@@ -191,6 +191,7 @@ def test_emit_cuts_one_function_out(workspace):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("examples")
 def test_a_criterion_benchmark_with_and_without_black_box(hotloupe):
     copy_example(as_developer(hotloupe), "black-box")
     [careless] = hotloupe.json("asm", "careless", "--standalone")["listings"]

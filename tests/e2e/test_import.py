@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from support import ROOT, SAMPLES, compile_program, line_of, output, shares, warning_kinds
+from support import PERF_RECORD, ROOT, SAMPLES, compile_program, line_of, output, shares, warning_kinds
 
 CORPUS = ROOT.parent / "shared/corpus"
 EXPECTED = (
@@ -37,7 +37,7 @@ def perf(hotloupe, *words):
 
 
 def perf_record(hotloupe, *words):
-    return perf(hotloupe, "record", "-q", "-e", "cpu-clock:u", "-F", 3989, *words)
+    return perf(hotloupe, *PERF_RECORD[1:], "-F", 3989, *words)
 
 
 @pytest.mark.parametrize("row", EXPECTED, ids=lambda row: row["file"])

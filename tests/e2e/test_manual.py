@@ -70,6 +70,7 @@ def test_the_readmes_commands(hotloupe, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("examples")
 def test_the_tutorials_commands(hotloupe):
     need("cargo")
     copy_example(hotloupe, "brackets")

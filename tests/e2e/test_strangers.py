@@ -15,7 +15,7 @@ from contextlib import closing
 
 import pytest
 
-from support import BUILD, ROOT, SAMPLES, compile_program, output, warning_kinds
+from support import BUILD, PERF_RECORD, ROOT, SAMPLES, compile_program, output, warning_kinds
 
 MB = 1000 * 1000
 SECRET = "x ^= x >> 29;"
@@ -279,7 +279,7 @@ def naming_local_source(module_hotloupe):
     """Two profiles that only name a source file."""
     binary = compile_program(module_hotloupe.folder, ROOT / "examples/split.c", "gcc")
     module_hotloupe("cpu", "--no-embed-source", "-o", "bare.loupe", binary, 500)
-    words = ["perf", "record", "-q", "-e", "cpu-clock:u", "-o", "perf.data", binary, "500"]
+    words = [*PERF_RECORD, "-o", "perf.data", binary, "500"]
     output(*words, **module_hotloupe.options())
     return module_hotloupe
 

@@ -7,7 +7,7 @@ import struct
 import subprocess
 from contextlib import closing
 
-from support import PROGRAMS, SAMPLES, compile_program, output
+from support import PERF_RECORD, PROGRAMS, SAMPLES, compile_program, output
 
 CODE = bytes.fromhex("554889e5b80100000048ffcf75fbe8ed0000005dc3")
 JIT_NAMES = [
@@ -24,20 +24,7 @@ def run(hotloupe, *command, **options):
 
 def perf_record(hotloupe, *words):
     program = compile_program(hotloupe.folder, "spin.c", "gcc")
-    run(
-        hotloupe,
-        "perf",
-        "record",
-        "-q",
-        "-N",
-        "-o",
-        "perf.data",
-        "-e",
-        "cpu-clock:u",
-        *words,
-        program,
-        "3000000",
-    )
+    run(hotloupe, *PERF_RECORD, "-N", "-o", "perf.data", *words, program, "3000000")
     return (hotloupe.folder / "perf.data").read_bytes()
 
 
@@ -46,7 +33,7 @@ def perf_data(hotloupe):
         content = perf_record(hotloupe, "-F", "999", *words)
         # Without the C library, whose debug info would take most of each run.
         yield content.replace(b"/usr/lib/", b"/not/lib/")
-    piped = run(hotloupe, "perf", "record", "-q", "-e", "cpu-clock:u", "-g", "-o", "-", "./spin", "2000000")
+    piped = run(hotloupe, *PERF_RECORD, "-g", "-o", "-", "./spin", "2000000")
     yield piped.replace(b"/usr/lib/", b"/not/lib/")
 
 
