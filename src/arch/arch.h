@@ -4,6 +4,7 @@
 #include "bytes/cursor.h"
 
 #define HL_MAX_REGISTERS 33
+#define HL_LONGEST_CALL 7 /* in bytes, without prefixes */
 
 /* Registers go by their DWARF numbers. */
 typedef struct {
@@ -17,6 +18,8 @@ typedef struct {
     uint64_t perf_mask;     /* the registers that a sample should hold, by perf's numbers */
     uint8_t perf_count;
     const int8_t *from_perf; /* DWARF number by perf's number; -1 for none */
+    /* Whether these HL_LONGEST_CALL bytes can end in a call instruction. NULL where that is never asked. */
+    bool (*ends_in_call)(const uint8_t *code);
 } HlFrameRegisters;
 
 typedef enum {

@@ -12,6 +12,32 @@
 static const int8_t from_perf[] = {0,  3,  2,  1,  4, 5, 6,  7,  16, -1, -1, -1,
                                    -1, -1, -1, -1, 8, 9, 10, 11, 12, 13, 14, 15};
 
+/* The length of an instruction that is one opcode byte and the operand which starts with these two bytes. */
+static size_t length_with_operand(uint8_t modrm, uint8_t sib)
+{
+    unsigned mode = modrm >> 6;
+    bool has_sib = mode != 3 && (modrm & 7) == 4;
+    bool has_no_base = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
+    size_t displacement = mode == 1 ? 1 : 0;
+    if (mode == 2 || has_no_base)
+        displacement = 4;
+    return 2 + has_sib + displacement;
+}
+
+static bool ends_in_call(const uint8_t *code)
+{
+    enum { DIRECT_CALL = 0xe8, DIRECT_LENGTH = 5, INDIRECT_GROUP = 0xff, CALL_IN_GROUP = 2 };
+    if (code[HL_LONGEST_CALL - DIRECT_LENGTH] == DIRECT_CALL)
+        return true;
+    for (size_t length = 2; length <= HL_LONGEST_CALL; length++) {
+        const uint8_t *start = code + HL_LONGEST_CALL - length;
+        bool is_indirect_call = start[0] == INDIRECT_GROUP && (start[1] >> 3 & 7) == CALL_IN_GROUP;
+        if (is_indirect_call && length_with_operand(start[1], length > 2 ? start[2] : 0) == length)
+            return true;
+    }
+    return false;
+}
+
 static const HlFrameRegisters registers = {
     .pc = 16,
     .sp = 7,
@@ -23,6 +49,7 @@ static const HlFrameRegisters registers = {
     .perf_mask = 0xff01ff,
     .perf_count = sizeof from_perf,
     .from_perf = from_perf,
+    .ends_in_call = ends_in_call,
 };
 
 typedef struct {

@@ -1,14 +1,15 @@
 /* Steps by a module's rows, else by frame pointers, else by a guess. */
 #include "process/unwinder.h"
 
-#define MAX_FRAMES 16384
-#define MAX_UNDECLARED_PUSHES 7
+#include "module/jit/jit.h"
+#include "unwind/policy.h"
 
 typedef enum { ROW_UNSOUGHT, ROW_FOUND, ROW_ABSENT } RowState;
 
 typedef struct {
     HlUnwindRow row;
     RowState state;
+    gboolean is_fiber_entry; /* if a frame returns to just after this address */
 } CachedRow;
 
 void hl_unwinder_init(HlUnwinder *unwinder, const HlProfile *profile)
@@ -22,20 +23,34 @@ void hl_unwinder_clear(HlUnwinder *unwinder)
     g_array_unref(unwinder->rows);
 }
 
-static const HlUnwindRow *row_of(HlUnwinder *unwinder, guint32 id)
+/* JITs put return addresses of their own making on the stack, so only the code of files is judged. */
+static gboolean is_fiber_entry(HlModule *module, guint64 address, const HlUnwindRow *row)
+{
+    const HlFrameRegisters *registers = module->arch ? module->arch->registers : NULL;
+    if (!registers || !hl_may_be_fiber_entry(registers, row))
+        return FALSE;
+    g_autofree char *runtime = hl_jit_runtime_of(module);
+    HlRange before = {address + 1 - HL_LONGEST_CALL, address + 1};
+    return !runtime && hl_is_fiber_entry(registers, module->ops->bytes(module, before));
+}
+
+static const CachedRow *look_up(HlUnwinder *unwinder, guint32 id)
 {
     if (id >= unwinder->rows->len)
         g_array_set_size(unwinder->rows, id + 1);
     CachedRow *cached = hl_at(unwinder->rows, CachedRow, id);
-    if (cached->state == ROW_UNSOUGHT) {
-        const HlLocation *location = hl_at(unwinder->profile->locations, HlLocation, id);
-        HlModule *module =
-            location->module == HL_NO_ID ? NULL : unwinder->profile->modules->pdata[location->module];
-        gboolean found = module && module->ops->unwind_row &&
-                         module->ops->unwind_row(module, location->address, &cached->row);
-        cached->state = found ? ROW_FOUND : ROW_ABSENT;
-    }
-    return cached->state == ROW_FOUND ? &cached->row : NULL;
+    if (cached->state != ROW_UNSOUGHT)
+        return cached;
+    cached->state = ROW_ABSENT;
+    const HlLocation *location = hl_at(unwinder->profile->locations, HlLocation, id);
+    HlModule *module =
+        location->module == HL_NO_ID ? NULL : unwinder->profile->modules->pdata[location->module];
+    if (!module || !module->ops->unwind_row)
+        return cached;
+    gboolean is_found = module->ops->unwind_row(module, location->address, &cached->row);
+    cached->state = is_found ? ROW_FOUND : ROW_ABSENT;
+    cached->is_fiber_entry = is_fiber_entry(module, location->address, is_found ? &cached->row : NULL);
+    return cached;
 }
 
 /* Appends the walk's locations. Where there is no row, it follows frame pointers. */
@@ -43,35 +58,28 @@ static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
 {
     HlUnwindRow frame_pointer = hl_unwind_row_frame_pointer(walk->registers);
     HlStep step = HL_STEP_CALLER;
-    while (step == HL_STEP_CALLER && unwinder->locations->len < MAX_FRAMES) {
+    while (step == HL_STEP_CALLER && unwinder->locations->len < HL_MAX_FRAMES) {
         guint32 location =
             unwinder->locate(unwinder->data, hl_walk_address(walk), unwinder->locations->len == 0);
         if (location == HL_NO_ID)
             return HL_STEP_LOST;
-        const HlUnwindRow *row = row_of(unwinder, location);
+        const CachedRow *cached = look_up(unwinder, location);
+        if (cached->is_fiber_entry && !walk->is_interrupted)
+            return HL_STEP_FIBER_ENTRY;
         g_array_append_val(unwinder->locations, location);
-        step = hl_walk_step(walk, row ? row : &frame_pointer);
+        step = hl_walk_step(walk, cached->state == ROW_FOUND ? &cached->row : &frame_pointer);
     }
     return step;
 }
 
-/* Hand-written code, glibc's among it, may push registers without saying so. Its return address is then
- * a few words up, and any word below that may be its caller's frame pointer; a guess counts only if the
- * walk from there reaches the thread's entry. */
-static HlStep guess_past_leaf(HlUnwinder *unwinder, const HlWalk *leaf)
+/* Leaves only the leaf if it fails. */
+static bool walk_from_guess(void *data, HlWalk *caller)
 {
-    HlUnwindRow row = hl_unwind_row_at_entry(leaf->registers);
-    HlRule unpushed = row.fp;
-    for (int pushed = 0; pushed <= MAX_UNDECLARED_PUSHES; pushed++, row.cfa.offset += 8) {
-        for (int slot = 0; slot <= pushed; slot++) {
-            row.fp = slot ? (HlRule){.kind = HL_RULE_AT_CFA, .offset = -8 * (slot + 1)} : unpushed;
-            HlWalk walk = *leaf;
-            if (hl_walk_step(&walk, &row) == HL_STEP_CALLER && walk_on(unwinder, &walk) == HL_STEP_END)
-                return HL_STEP_END;
-            g_array_set_size(unwinder->locations, 1);
-        }
-    }
-    return HL_STEP_LOST;
+    HlUnwinder *unwinder = data;
+    if (walk_on(unwinder, caller) == HL_STEP_END)
+        return true;
+    g_array_set_size(unwinder->locations, 1);
+    return false;
 }
 
 gboolean hl_unwind(HlUnwinder *unwinder, const HlWalk *leaf, HlLocateFunc locate, gpointer data)
@@ -81,8 +89,10 @@ gboolean hl_unwind(HlUnwinder *unwinder, const HlWalk *leaf, HlLocateFunc locate
     GArray *locations = g_array_set_size(unwinder->locations, 0);
     HlWalk walk = *leaf;
     HlStep step = walk_on(unwinder, &walk);
-    if (step != HL_STEP_END && locations->len == 1 &&
-        (step == HL_STEP_LOST || !row_of(unwinder, *hl_at(locations, guint32, 0))))
-        step = guess_past_leaf(unwinder, leaf);
-    return step == HL_STEP_END;
+    if (locations->len == 1) {
+        gboolean has_row = look_up(unwinder, *hl_at(locations, guint32, 0))->state == ROW_FOUND;
+        if (hl_should_guess_past_leaf(step, has_row) && hl_guess_past_leaf(leaf, walk_from_guess, unwinder))
+            return TRUE;
+    }
+    return hl_is_whole_stack(step);
 }

@@ -339,6 +339,7 @@ bool hl_cfi_find_row(const HlCfi *cfi, uint64_t address, HlUnwindRow *row)
     if (!run(&machine, description.program, address) || machine.row.cfa.kind == HL_RULE_SAME)
         return false;
     *row = machine.row;
+    row->ends_function = address + 1 == description.entry.end;
     return true;
 }
 

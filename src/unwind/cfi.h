@@ -46,6 +46,7 @@ typedef struct {
     HlRule base;
     const HlCfi *cfi; /* holds the expressions */
     bool is_signal_frame;
+    bool ends_function; /* the address is the last byte of its function */
 } HlUnwindRow;
 
 /* Reads the address of .eh_frame from .eh_frame_hdr; false if the header has no table to search. */

@@ -1,5 +1,6 @@
 freestanding_sources += files(
   'cfi.c',
   'expression.c',
+  'policy.c',
   'walk.c',
 )

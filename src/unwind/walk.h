@@ -17,6 +17,7 @@ typedef enum {
     HL_STEP_END,         /* this was the thread's first frame */
     HL_STEP_OUT_OF_COPY, /* the caller lies beyond `stack` */
     HL_STEP_LOST,
+    HL_STEP_FIBER_ENTRY, /* the frame before this was a fiber's first; see policy.h */
 } HlStep;
 
 static inline void hl_walk_set(HlWalk *walk, uint8_t reg, uint64_t value)
