@@ -37,7 +37,10 @@ export function percent(part, whole) {
 
 /** @param {{file?: string | null, line?: number | null, module?: string | null}} place */
 export function where({ file, line, module }) {
-  return file ? file.split("/").slice(-2).join("/") + (line ? `:${line}` : "") : (module ?? "");
+  if (!file) return module ?? "";
+  // As hl_path_short does, this shows a dependency's file from its package's folder.
+  const inDependency = /\/(?:registry\/src\/[^/]+|git\/checkouts|rust\/deps|pkg\/mod)\/(.+\/.+)/.exec(file)?.[1];
+  return (inDependency ?? file.split("/").slice(-2).join("/")) + (line ? `:${line}` : "");
 }
 
 /** A share with a bar behind it. @param {number} part @param {number} whole */

@@ -1,6 +1,6 @@
 // Sums a profile's samples under the page's filters.
 
-/** @typedef {{name: string, label: string, role: string, module: string | null, file: string | null, line: number | null}} Name */
+/** @typedef {{name: string, label: string, role: string, module: string | null, file: string | null, line: number | null, remark?: string}} Name */
 /** @typedef {{mode: string, leaves: number[], ups: number[], frames: number[]}} Calls */
 /**
  * Parents come before their children. A frame is twice a function's id, plus one if it is inlined.

@@ -13,6 +13,11 @@ export function functionLink(names, id) {
   return make("span.key", { style: `--colour:var(--${names[id].role})` }, link(names[id].label, { view: "function", function: id, line: null }, names[id].name));
 }
 
+/** Names the functions that were merged with this one. @param {import("./model.js").Name} name */
+function remark(name) {
+  return name.remark !== undefined && make("div.hint", {}, name.remark);
+}
+
 /** A finding or a site. @param {Shown} shown @param {any} place */
 function placeLink({ names }, place) {
   const candidates = names.flatMap((one, id) => (one.name === place.function ? [id] : []));
@@ -26,7 +31,7 @@ function functionTable({ names, tree, unit }, count) {
     { title: "self", kind: "share", cell: (row) => shareBar(row.self, tree.sum), key: (row) => row.self },
     { title: "", kind: "figure wide", cell: (row) => (row.self ? figure(row.self, unit) : "") },
     { title: "total", kind: "share", cell: (row) => shareBar(row.total, tree.sum), key: (row) => row.total },
-    { title: "function", kind: "name", cell: (row) => functionLink(names, row.id), key: (row) => names[row.id].label },
+    { title: "function", kind: "name", cell: (row) => make("div", {}, functionLink(names, row.id), remark(names[row.id])), key: (row) => names[row.id].label },
     { title: "where", kind: "hint wide", cell: (row) => where(names[row.id]), key: (row) => where(names[row.id]) },
   ], count);
 }
@@ -74,6 +79,7 @@ function functionView({ data, names, tree, unit }) {
   const listings = data.listings.filter((/** @type {any} */ one) => one.id === id);
   return [
     make("h2.name", {}, names[id].name),
+    remark(names[id]),
     hint(`${where(names[id])} · self ${percent(row.self, tree.sum) || "0%"} (${figure(row.self, unit)}) · total ${percent(row.total, tree.sum) || "0%"}`),
     ...listings.map((one) => listingView(one, data.total, Number(setting("line")))),
     listings.length ? hint(`Shares in the code are of ${data.metric} over the whole run.${listings[0].copies > listings.length ? ` These are the hottest of ${listings[0].copies} copies.` : ""}`)

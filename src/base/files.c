@@ -162,8 +162,30 @@ const char *hl_path_base(const char *path)
     return slash && slash[1] ? slash + 1 : path;
 }
 
+/* Cargo unpacks a crate into registry/src/INDEX/NAME-VERSION, and clones one into git/checkouts/NAME-HASH.
+ * Go has pkg/mod/PATH@VERSION. NULL for any other path. */
+static const char *from_dependency_root(const char *path)
+{
+    static const struct {
+        const char *marker;
+        gboolean skips_folder;
+    } roots[] = {{"/registry/src/", TRUE}, {"/git/checkouts/"}, {"/rust/deps/"}, {"/pkg/mod/"}};
+    for (guint i = 0; i < G_N_ELEMENTS(roots); i++) {
+        const char *marker = strstr(path, roots[i].marker);
+        const char *slash = marker ? marker + strlen(roots[i].marker) - 1 : NULL;
+        if (slash && roots[i].skips_folder)
+            slash = strchr(slash + 1, '/');
+        if (slash && strchr(slash + 1, '/'))
+            return slash + 1;
+    }
+    return NULL;
+}
+
 const char *hl_path_short(const char *path)
 {
+    const char *in_dependency = from_dependency_root(path);
+    if (in_dependency)
+        return in_dependency;
     char here[PATH_MAX];
     if (getcwd(here, sizeof here) && here[1] && hl_path_is_under(path, here) && path[strlen(here)])
         return path + strlen(here) + 1;

@@ -29,8 +29,8 @@ gboolean hl_path_is_under(const char *path, const char *folder);
 /* The part of `path` after its last slash. */
 const char *hl_path_base(const char *path);
 
-/* The tail of `path` that a reader needs: from the current folder if it lies under that, else its
- * last two parts. */
+/* The tail of `path` that a reader needs: from its package's folder for a dependency
+ * (`memchr-2.7.4/src/lib.rs`), from the current folder if it lies under that, else its last two parts. */
 const char *hl_path_short(const char *path);
 
 /* `word` as it must be typed into a shell. */

@@ -216,3 +216,14 @@ void hl_listing_free(HlListing *listing)
     hl_module_unref(listing->module);
     g_free(listing);
 }
+
+GPtrArray *hl_listing_same_code(const HlListing *listing)
+{
+    GPtrArray *others = g_ptr_array_new();
+    if (listing->host)
+        return others;
+    g_ptr_array_add(others, (gpointer)hl_copy_function(listing->copy));
+    g_ptr_array_extend(others, listing->copy.body->aliases, NULL, NULL);
+    g_ptr_array_remove(others, (gpointer)listing->function);
+    return others;
+}

@@ -79,6 +79,9 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
 void hl_listing_free(HlListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlListing, hl_listing_free)
 
+/* The other functions (HlFunction) that have the listing's code. The caller unrefs the array. */
+GPtrArray *hl_listing_same_code(const HlListing *listing);
+
 /* NULL for a line that the listing does not have. */
 const HlListedLine *hl_listing_line(const HlListing *listing, const char *file, guint32 line);
 

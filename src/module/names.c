@@ -6,6 +6,8 @@
 
 #include "module/demangle.h"
 
+#define MAX_NAMES_IN_BRIEF 3
+
 typedef struct {
     GString *name;
     char *signature;
@@ -32,8 +34,7 @@ char *hl_symbol_stem(const char *symbol)
     return g_strndup(symbol, length);
 }
 
-/* Past the bracket at `open` and all that it encloses. */
-static const char *skip_group(const char *open, const char *end)
+const char *hl_name_skip_group(const char *open, const char *end)
 {
     int angles = 0;
     int others = 0;
@@ -60,7 +61,7 @@ static gboolean starts(const char *text, const char *end, const char *prefix)
 
 const char *hl_name_find(const char *text, const char *end, const char *needle)
 {
-    for (const char *at = text; at < end; at = strchr("<([{", *at) ? skip_group(at, end) : at + 1)
+    for (const char *at = text; at < end; at = strchr("<([{", *at) ? hl_name_skip_group(at, end) : at + 1)
         if (*at == *needle && starts(at, end, needle))
             return at;
     return NULL;
@@ -70,7 +71,7 @@ static void append_without_generics(GString *out, const char *text, const char *
 {
     for (const char *at = text; at < end;) {
         if (*at == '<' && at > text && g_ascii_isalnum(at[-1]))
-            at = skip_group(at, end);
+            at = hl_name_skip_group(at, end);
         else
             g_string_append_c(out, *at++);
     }
@@ -139,7 +140,7 @@ static const char *skip_cxx_identifier(const char *part, const char *limit)
 {
     const char *at = part + strlen("operator");
     if (!starts(part, limit, "operator") || g_ascii_isalnum(*at) || *at == '_')
-        return *part == '{' ? skip_group(part, limit) : part + strcspn(part, "<([:");
+        return *part == '{' ? hl_name_skip_group(part, limit) : part + strcspn(part, "<([:");
     if (starts(at, limit, "()") || starts(at, limit, "[]"))
         return at + 2;
     if (*at == ' ' || *at == '"') {
@@ -156,7 +157,7 @@ static char *cxx_signature(const char *parameters, const char *end, gboolean is_
 {
     if (!is_template)
         return g_strndup(parameters, (gsize)(end - parameters));
-    const char *close = skip_group(parameters, end);
+    const char *close = hl_name_skip_group(parameters, end);
     GString *signature = g_string_new(parameters[1] == ')' ? "(" : "(_");
     for (const char *at = parameters; (at = hl_name_find(at + 1, close - 1, ","));)
         g_string_append(signature, ", _");
@@ -249,7 +250,7 @@ char *hl_symbol_name(const char *symbol)
 
 char *hl_name_shorten(const char *name)
 {
-    const char *end = name[0] == '<' ? skip_group(name, name + strlen(name)) : name;
+    const char *end = name[0] == '<' ? hl_name_skip_group(name, name + strlen(name)) : name;
     GString *out = g_string_new(NULL);
     gsize path_start = 0;
     for (const char *at = name; at < end; at++) {
@@ -265,6 +266,18 @@ char *hl_name_shorten(const char *name)
     return g_string_free(g_string_append(out, end), FALSE);
 }
 
+char *hl_names_in_brief(const GPtrArray *functions)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(functions->len, MAX_NAMES_IN_BRIEF); i++) {
+        g_autofree char *name = hl_name_shorten(((const HlFunction *)functions->pdata[i])->name);
+        g_string_append_printf(text, "%s%s", i ? ", " : "", name);
+    }
+    if (functions->len > MAX_NAMES_IN_BRIEF)
+        g_string_append_printf(text, " and %u more", functions->len - MAX_NAMES_IN_BRIEF);
+    return g_string_free(text, FALSE);
+}
+
 const char *hl_name_tail(const char *name)
 {
     const char *end = name + strlen(name);
@@ -272,6 +285,13 @@ const char *hl_name_tail(const char *name)
     for (const char *last = name, *next; (next = hl_name_find(last, end, "::")); last = next + 2)
         tail = last;
     return tail;
+}
+
+const char *hl_name_last_part(const char *name)
+{
+    const char *separator = g_strrstr(name, "::");
+    const char *dot = strrchr(name, '.');
+    return separator ? separator + 2 : dot ? dot + 1 : name;
 }
 
 static gboolean is_word_character(char c)

@@ -19,6 +19,12 @@ char *hl_symbol_name(const char *symbol);
 /* For tables: `<a::b::Type as c::Trait>::f` becomes `<Type as Trait>::f`. */
 char *hl_name_shorten(const char *name);
 
+/* The short names of the first few of `functions` (HlFunction): "a, b, c and 2 more". */
+char *hl_names_in_brief(const GPtrArray *functions);
+
+/* The last part of a qualified name: `push`. */
+const char *hl_name_last_part(const char *name);
+
 /* The last two parts of a qualified name: `String::push`. */
 const char *hl_name_tail(const char *name);
 
@@ -29,6 +35,9 @@ typedef struct {
 } HlWord;
 
 gboolean hl_name_has(const char *name, HlWord word);
+
+/* Past the bracket at `open` and all that it encloses; `end` if it is not closed. */
+const char *hl_name_skip_group(const char *open, const char *end);
 
 /* The first `needle` in [text, end) outside all brackets, or NULL. */
 const char *hl_name_find(const char *text, const char *end, const char *needle);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/spelling.h"
 #include "module/names.h"
+#include "module/spellings.h"
 
 #define WORD_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 #define MAX_SUGGESTIONS 5
@@ -134,6 +135,17 @@ static Closeness compare_trait_method(const char *name, const char *wanted)
     return MAX(MIN(closeness, SUFFIX), compare(in_tables, wanted));
 }
 
+static Closeness compare_spellings(const HlFunction *function, const char *wanted)
+{
+    g_auto(GStrv) spellings = hl_function_spellings(function);
+    Closeness best = NO_MATCH;
+    for (char **spelling = spellings; *spelling; spelling++) {
+        Closeness closeness = compare(*spelling, wanted);
+        best = MAX(best, closeness);
+    }
+    return MIN(best, SUFFIX);
+}
+
 static gboolean has_details(const HlPattern *pattern, const HlFunction *function)
 {
     /* Other tools print `Vec<T,A>::push`, as Rust's older symbols have the parameters in place of types. */
@@ -157,6 +169,8 @@ guint hl_pattern_score(const HlPattern *pattern, const HlFunction *function)
     Closeness closeness = compare(function->name, pattern->name);
     Closeness as_method = compare_trait_method(function->name, pattern->name);
     closeness = MAX(closeness, as_method);
+    if (closeness == NO_MATCH)
+        closeness = compare_spellings(function, pattern->name);
     if (closeness == NO_MATCH && strchr(function->name, '{') &&
         g_str_has_suffix(pattern->name, "{closure}")) {
         g_autofree char *unnumbered = g_strdup_printf(
@@ -178,13 +192,6 @@ gboolean hl_pattern_has_file(const HlPattern *pattern, const char *path)
     return g_str_has_suffix(path, pattern->file) && path[strlen(path) - strlen(pattern->file) - 1] == '/';
 }
 
-static const char *last_part(const char *name)
-{
-    const char *separator = g_strrstr(name, "::");
-    const char *dot = strrchr(name, '.');
-    return separator ? separator + 2 : dot ? dot + 1 : name;
-}
-
 static int compare_suggestions(gconstpointer a, gconstpointer b)
 {
     int order = hl_compare_keys(a, b);
@@ -197,11 +204,11 @@ void hl_pattern_fail(const HlPattern *pattern, GPtrArray *functions, const char 
         hl_fail(error, HL_ERROR_NOT_FOUND, "no function in %s has code at %s", where, pattern->text);
         return;
     }
-    const char *wanted = last_part(pattern->name);
+    const char *wanted = hl_name_last_part(pattern->name);
     g_autoptr(GArray) near = hl_array_new(Suggestion);
     for (guint i = 0; i < functions->len; i++) {
         const HlFunction *function = functions->pdata[i];
-        guint distance = hl_spelling_distance(last_part(function->name), wanted);
+        guint distance = hl_spelling_distance(hl_name_last_part(function->name), wanted);
         if (distance != HL_NOT_NEAR)
             hl_push(near, Suggestion, 2 * distance + (function->origin < HL_ORIGIN_PROGRAM) * 3,
                     function->name);

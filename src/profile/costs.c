@@ -1,6 +1,7 @@
 /* Sums leaves by location, and finds functions and their copies in a Reading. */
 #include "profile/costs.h"
 
+#include "profile/same_code.h"
 #include "profile/table.h"
 
 typedef struct {
@@ -216,6 +217,12 @@ GArray *hl_reading_find(const HlReading *reading, GArray *rows, const HlPattern 
         if (score >= best)
             g_array_append_val(found, id);
         best = MAX(best, score);
+    }
+    /* A function that was merged into another has its samples in that one's row. */
+    for (guint i = 0; i < rows->len && found->len == 0; i++) {
+        guint32 id = hl_at(rows, HlTableRow, i)->function;
+        if (hl_reading_same_code_score(reading, id, pattern) >= HL_SCORE_EXACT)
+            g_array_append_val(found, id);
     }
     if (found->len > 0)
         return g_steal_pointer(&found);

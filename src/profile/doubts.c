@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "module/jit/jit.h"
 #include "profile/heap.h"
+#include "profile/same_code.h"
 
 /* Below this many samples a share is uncertain by more than ten points. */
 #define FEW_SAMPLES 100
@@ -100,6 +101,7 @@ void hl_reading_warn(const HlReading *reading, HlSink *sink)
             "unused bytes are unknown: some blocks of the peak were neither freed nor could be read at exit\n"
             "let the program exit by itself, not by a signal or exec");
     warn_of_few_samples(reading, sink);
+    hl_reading_warn_of_same_code(reading, sink);
     if (reading->total > 0)
         warn_of_modules(reading, sink);
     else if (reading->unfiltered_total > 0)

@@ -9,6 +9,7 @@ core_sources += files(
   'profile.c',
   'reading.c',
   'role.c',
+  'same_code.c',
   'sites.c',
   'table.c',
   'tree.c',

@@ -3,6 +3,8 @@
 #include "profile/reading.h"
 
 #include "base/spelling.h"
+#include "module/spellings.h"
+#include "profile/same_code.h"
 
 enum { IN_FOCUS = 1, HIDDEN = 2 };
 
@@ -72,15 +74,21 @@ double hl_reading_sample_value(const HlReading *reading, guint sample)
     return reading->path_of_stack[stack] == HL_NO_ID ? 0 : filtered_value(reading, sample);
 }
 
+static gboolean function_matches(const HlReading *reading, guint32 function, const GRegex *regex)
+{
+    g_autofree char *name = g_utf8_make_valid(hl_reading_name(reading, function), -1);
+    return g_regex_match(regex, name, 0, NULL) ||
+           hl_function_spelling_matches(hl_profile_function(reading->profile, function), regex);
+}
+
 static guint8 *mark_functions(const HlReading *reading)
 {
     const HlQuery *query = &reading->query;
     guint8 *marks = g_new0(guint8, reading->profile->functions->len);
     for (guint32 i = 0; i < reading->profile->functions->len && (query->focus || query->hide); i++) {
-        g_autofree char *name = g_utf8_make_valid(hl_reading_name(reading, i), -1);
-        if (query->focus && g_regex_match(query->focus, name, 0, NULL))
+        if (query->focus && function_matches(reading, i, query->focus))
             marks[i] |= IN_FOCUS;
-        if (query->hide && g_regex_match(query->hide, name, 0, NULL))
+        if (query->hide && function_matches(reading, i, query->hide))
             marks[i] |= HIDDEN;
     }
     return marks;
@@ -187,7 +195,8 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
                            .leaves = hl_array_new(HlLeaf),
                            .path_of_stack = g_new(guint32, profile->stacks->len),
                            .counts_as = g_new(guint32, profile->functions->len),
-                           .names = name_functions(profile)};
+                           .names = name_functions(profile),
+                           .same_code = hl_same_code_new(profile)};
     for (guint i = 0; i < profile->functions->len; i++)
         reading->counts_as[i] = HL_NO_ID;
     if (!choose_metric(reading, error) || !choose_threads(reading, error))
@@ -207,6 +216,7 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
 
 void hl_reading_free(HlReading *reading)
 {
+    hl_same_code_free(reading->same_code);
     g_ptr_array_unref(reading->names);
     g_free(reading->thread_passes);
     g_free(reading->counts_as);

@@ -34,6 +34,8 @@ typedef struct {
     guint32 path;
 } HlLeaf;
 
+typedef struct HlSameCode HlSameCode;
+
 typedef struct {
     HlProfile *profile;
     HlQuery query;
@@ -45,7 +47,8 @@ typedef struct {
     guint32 *path_of_stack; /* HL_NO_ID for a stack that no leaf has */
     guint32 *counts_as;     /* for each function: the one that its closure frames went to, or HL_NO_ID */
     guint8 *thread_passes;
-    GPtrArray *names; /* see hl_reading_name */
+    GPtrArray *names;      /* see hl_reading_name */
+    HlSameCode *same_code; /* see same_code.h */
 } HlReading;
 
 /* Borrows `profile`, which must be resolved, and what `query` points to. */

@@ -230,3 +230,14 @@ def test_a_picture_of_a_cut_off_profile_says_so(hotloupe):
     text = 2 * "prog 1 1.0: 1000 cpu-clock:\n\t10 f+0x1 (/prog)\n\n"
     assert "incomplete" not in hotloupe("flame", "-", "-o", "-", input=text).stdout
     assert "incomplete" in hotloupe("flame", "-", "-o", "-", input=text[:-5]).stdout
+
+
+@slow
+def test_the_page_names_merged_functions(hotloupe, program, visit):
+    hottest = hotloupe.record(program("twins.c", "gcc", "-DLINKAGE=static"))["functions"][0]
+    remark = f"same code as {hottest['same_code_as'][0]}"
+    hotloupe("html", "-o", "p.html")
+    page = visit("p.html")
+    expect(page.locator("tbody tr").first).to_contain_text(remark)
+    page.locator("tbody tr a").first.click()
+    expect(page.locator("h2.name + .hint")).to_have_text(remark)

@@ -2,12 +2,7 @@
 #include "module/elf/private.h"
 #include "module/names.h"
 
-static const HlSymbol *symbols_end(const HlElfModule *elf)
-{
-    return hl_at(elf->symbols->symbols, HlSymbol, elf->symbols->symbols->len);
-}
-
-static HlFunction *function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, const HlFunction *place)
+HlFunction *hl_elf_function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, const HlFunction *place)
 {
     HlFunction *function = hl_module_new_function(&elf->base);
     *function = (HlFunction){
@@ -26,37 +21,10 @@ static HlFunction *function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, 
     return function;
 }
 
-/* Adds the other names of the body's address, which the linker may have given to merged functions. */
-static void add_aliases(HlElfModule *elf, HlBody *body)
-{
-    HlScope *scope = hl_at(body->scopes, HlScope, 0);
-    const HlFunction *described = scope->function;
-    guint64 entry = hl_at(body->ranges, HlRange, 0)->start;
-    const HlSymbol *first = hl_symbols_at(elf->symbols, entry);
-    for (const HlSymbol *symbol = first; symbol && symbol < symbols_end(elf) && symbol->range.start == entry;
-         symbol++) {
-        g_autofree char *stem = hl_symbol_stem(symbol->name);
-        gboolean is_internal = g_str_has_prefix(stem, "__GI_");
-        if (is_internal || g_strcmp0(stem, described->linkage) == 0 || strcmp(stem, described->name) == 0)
-            continue;
-        const HlFunction *alias = function_of_symbol(elf, symbol, described);
-        if (strcmp(alias->name, described->name) == 0 || alias->closure_depth > 0)
-            continue;
-        /* libc describes `__libc_malloc`, where people call `malloc`. */
-        if (symbol == first && alias->language == HL_LANGUAGE_OTHER &&
-            strspn(stem, "_") < strspn(described->name, "_")) {
-            scope->function = alias;
-            alias = described;
-        }
-        if (!g_ptr_array_find_with_equal_func(body->aliases, alias, hl_function_equal, NULL))
-            g_ptr_array_add(body->aliases, (gpointer)alias);
-    }
-}
-
 static HlBody *complete(HlElfModule *elf, HlBody *body)
 {
     if (g_hash_table_add(elf->completed, body))
-        add_aliases(elf, body);
+        hl_elf_add_aliases(elf, body);
     return body;
 }
 
@@ -76,8 +44,8 @@ static GPtrArray *namesakes(HlElfModule *elf, const HlSymbol *symbol)
 {
     if (!elf->by_stem) {
         elf->by_stem = hl_array_new(Stem);
-        for (const HlSymbol *each = hl_at(elf->symbols->symbols, HlSymbol, 0); each < symbols_end(elf);
-             each++)
+        for (const HlSymbol *each = hl_at(elf->symbols->symbols, HlSymbol, 0);
+             each < hl_symbols_end(elf->symbols); each++)
             if (each->is_code)
                 hl_push(elf->by_stem, Stem, hash_stem(each), each);
         hl_array_sort(elf->by_stem, NULL);
@@ -126,7 +94,7 @@ static HlBody *body_of_symbol(HlElfModule *elf, const HlSymbol *symbol)
     for (guint i = 0; i < group->len; i++)
         if (is_cold_part(symbol, group->pdata[i]))
             symbol = group->pdata[i];
-    HlFunction *function = function_of_symbol(elf, symbol, NULL);
+    HlFunction *function = hl_elf_function_of_symbol(elf, symbol, NULL);
     body = new_plain_body(elf, function);
     add_part(elf, body, symbol->range);
     for (guint i = 0; i < group->len; i++) {
@@ -139,7 +107,7 @@ static HlBody *body_of_symbol(HlElfModule *elf, const HlSymbol *symbol)
             function->signature = hl_intern(elf->base.strings, unit);
         }
     }
-    add_aliases(elf, body);
+    hl_elf_add_aliases(elf, body);
     return body;
 }
 

@@ -101,6 +101,8 @@ static void clear(HlModule *module)
     g_clear_pointer(&elf->completed, g_hash_table_unref);
     g_clear_pointer(&elf->by_stem, g_array_unref);
     hl_id_map_clear(&elf->plain_bodies);
+    g_clear_pointer(&elf->lone_jumps, g_array_unref);
+    g_clear_pointer(&elf->branches, g_array_unref);
     g_clear_pointer(&elf->relocations, g_array_unref);
     g_strfreev(elf->facts.include);
     g_strfreev(elf->facts.exclude);

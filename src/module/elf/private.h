@@ -22,6 +22,8 @@ typedef struct {
     GArray *by_stem;       /* the code symbols, by the hash of their stem; made on first use */
     HlIdMap plain_bodies;  /* for bodies without DIEs: their index, by the start of each part */
     GHashTable *completed; /* the bodies from DWARF that have their aliases */
+    GArray *lone_jumps;    /* HlBranch: the functions that are one jump; found on first use */
+    GArray *branches;      /* HlBranch: all direct calls; found on first use */
     GArray *relocations;   /* of an object file's code; read on first use */
     GBytes *name_index;    /* made or loaded on first use */
 } HlElfModule;
@@ -31,6 +33,13 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
 
 /* Reads symbols and opens the debug info, once. */
 HlElfModule *hl_elf_load(HlModule *module);
+
+/* A new function named after a symbol. It gets the file and line of `place`, which may be NULL. */
+HlFunction *hl_elf_function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, const HlFunction *place);
+
+/* Fills in a new body's aliases. The second is part of the first, and needs DWARF. */
+void hl_elf_add_aliases(HlElfModule *elf, HlBody *body);
+void hl_elf_add_merged_rust(HlElfModule *elf, HlBody *body);
 
 HlBody *hl_elf_body_at(HlModule *module, guint64 address);
 void hl_elf_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies);

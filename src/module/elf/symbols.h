@@ -43,6 +43,11 @@ void hl_symbols_free(HlSymbols *symbols);
 /* The best symbol that covers `address`, or NULL. Its aliases follow it in `symbols`. */
 const HlSymbol *hl_symbols_at(const HlSymbols *symbols, guint64 address);
 
+static inline const HlSymbol *hl_symbols_end(const HlSymbols *symbols)
+{
+    return hl_at(symbols->symbols, HlSymbol, symbols->symbols->len);
+}
+
 const HlSlot *hl_symbols_slot(const HlSymbols *symbols, guint64 address);
 
 /* The linker's name for what a slot points to, or NULL. */

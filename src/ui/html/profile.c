@@ -5,6 +5,7 @@
 #include "formats/calls.h"
 #include "module/names.h"
 #include "profile/role.h"
+#include "profile/same_code.h"
 #include "profile/table.h"
 #include "ui/html/page.h"
 #include "ui/json/diff.h"
@@ -220,6 +221,9 @@ static void add_names(json_object *object, const HlReading *reading)
         hl_json_text(item, "label", label);
         hl_json_text(item, "role", hl_role_name(hl_profile_role(profile, i)));
         hl_json_text(item, "module", module ? module->name : NULL);
+        g_autofree char *same_code = hl_reading_same_code_text(reading, i);
+        if (same_code)
+            hl_json_text(item, "remark", same_code);
         hl_json_place(item, function->file, function->line);
     }
     list = hl_json_list(object, "threads");

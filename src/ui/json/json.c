@@ -1,6 +1,8 @@
 /* Thin helpers over json-c. */
 #include "ui/json/json.h"
 
+#include "module/function.h"
+
 #include <math.h>
 
 #define SCHEMA 1
@@ -83,4 +85,13 @@ json_object *hl_json_item(json_object *list)
     json_object *item = json_object_new_object();
     json_object_array_add(list, item);
     return item;
+}
+
+void hl_json_function_names(json_object *object, const char *key, const GPtrArray *functions)
+{
+    json_object *list = hl_json_list(object, key);
+    for (guint i = 0; i < functions->len; i++) {
+        g_autofree char *name = g_utf8_make_valid(((const HlFunction *)functions->pdata[i])->name, -1);
+        json_object_array_add(list, json_object_new_string(name));
+    }
 }

@@ -23,6 +23,9 @@ void hl_json_address(json_object *object, const char *key, guint64 address);
 /* "file" and "line"; null where they are unknown. */
 void hl_json_place(json_object *object, const char *file, guint32 line);
 
+/* A list of the names of `functions` (HlFunction). */
+void hl_json_function_names(json_object *object, const char *key, const GPtrArray *functions);
+
 json_object *hl_json_new_number(double number);
 
 /* These give the new, empty member, which its parent owns. */

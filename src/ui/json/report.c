@@ -1,6 +1,7 @@
 /* The keys of `report --json`. */
 #include "ui/json/report.h"
 
+#include "profile/same_code.h"
 #include "ui/json/heap.h"
 
 void hl_json_totals(json_object *result, const HlReading *reading)
@@ -38,8 +39,11 @@ static json_object *add_row(json_object *list, const char *name_key, const HlRea
 static void add_functions(json_object *object, const HlReading *reading, GArray *rows)
 {
     json_object *list = hl_json_list(object, "functions");
-    for (guint i = 0; i < rows->len; i++)
-        add_row(list, "name", reading, hl_at(rows, HlTableRow, i));
+    for (guint i = 0; i < rows->len; i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        json_object *item = add_row(list, "name", reading, row);
+        hl_json_function_names(item, "same_code_as", hl_reading_same_code(reading, row->function));
+    }
 }
 
 void hl_json_report(json_object *result, const HlReading *reading)

@@ -44,19 +44,12 @@ char *hl_copy_text(HlCopy copy)
 
 static void put_aliases(HlPage *page, const HlListing *listing)
 {
-    const HlBody *body = listing->copy.body;
-    guint count = 0;
-    for (guint i = 0; i <= body->aliases->len && !listing->host; i++) {
-        const HlFunction *alias = i ? body->aliases->pdata[i - 1] : hl_copy_function(listing->copy);
-        if (alias == listing->function || ++count > 3)
-            continue;
-        g_autofree char *name = hl_name_shorten(alias->name);
-        hl_putf(page, HL_DIM, "%s%s", count == 1 ? "the same code is also " : ", ", name);
-    }
-    if (count > 3)
-        hl_putf(page, HL_DIM, " and %u more", count - 3);
-    if (count > 0)
-        hl_end_line(page);
+    g_autoptr(GPtrArray) others = hl_listing_same_code(listing);
+    if (others->len == 0)
+        return;
+    g_autofree char *names = hl_names_in_brief(others);
+    hl_putf(page, HL_WARM, "the same code is also %s", names);
+    hl_end_line(page);
 }
 
 void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlListingStyle *style,

@@ -33,6 +33,16 @@ char *hl_place_text(const char *file, guint32 line)
     return line ? g_strdup_printf("%s:%u", hl_path_short(file), line) : g_strdup(hl_path_short(file));
 }
 
+void hl_put_place(HlPage *page, const char *place, guint width)
+{
+    const char *first = strchr(place, '/');
+    const char *last = strrchr(place, '/');
+    g_autofree char *shortened = first != last && hl_text_width(place) > width
+                                     ? g_strdup_printf("%.*s/…%s", (int)(first - place), place, last)
+                                     : NULL;
+    hl_put_tail(page, HL_DIM, shortened && hl_text_width(shortened) <= width ? shortened : place, width);
+}
+
 char *hl_function_label(const HlReading *reading, guint32 function)
 {
     return hl_name_shorten(hl_reading_name(reading, function));

@@ -18,6 +18,10 @@ void hl_put_bar(HlPage *page, HlStyle style, double part, double whole, guint wi
 /* "src/main.rs:9"; empty without a file. */
 char *hl_place_text(const char *file, guint32 line);
 
+/* Such a text in at most `width` columns. It loses its inner folders first, as the first names the package.
+ */
+void hl_put_place(HlPage *page, const char *place, guint width);
+
 /* A function's short name. */
 char *hl_function_label(const HlReading *reading, guint32 function);
 

@@ -3,12 +3,13 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "profile/same_code.h"
 #include "ui/text/heap.h"
 #include "ui/text/parts.h"
 
 #define BAR_WIDTH 10
 #define VALUE_WIDTH 9
-#define MAX_PLACE_WIDTH 30
+#define NARROW_PLACE_WIDTH 30
 #define MIN_NAME_WIDTH 24
 #define SUMMARY_FUNCTIONS 8
 #define SUMMARY_LINES 5
@@ -23,6 +24,11 @@ static char *where_text(const HlReading *reading, const HlTableRow *row)
     if (row->file && (!module || module->is_executable || hl_profile_is_own(reading->profile, row->function)))
         return hl_place_text(row->file, row->line);
     return g_strdup(module ? module->name : "");
+}
+
+static guint max_place_width(const HlPage *page)
+{
+    return MAX(NARROW_PLACE_WIDTH, page->width * 2 / 5);
 }
 
 static HlStyle name_style(const HlReading *reading, guint32 function)
@@ -45,6 +51,16 @@ static void put_rest(HlPage *page, const HlReading *reading, GArray *rows, guint
     hl_end_line(page);
 }
 
+static void put_same_code(HlPage *page, const HlReading *reading, guint32 function, guint column)
+{
+    g_autofree char *text = hl_reading_same_code_text(reading, function);
+    if (!text)
+        return;
+    hl_pad_to(page, column);
+    hl_put_head(page, HL_WARM, text, MAX(page->width, column + MIN_NAME_WIDTH) - column);
+    hl_end_line(page);
+}
+
 void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, guint limit)
 {
     guint shown = MIN(limit, rows->len);
@@ -55,7 +71,7 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
         g_autofree char *label = hl_function_label(reading, row->function);
         g_autofree char *where = where_text(reading, row);
         name_width = MAX(name_width, hl_text_width(label));
-        place_width = MAX(place_width, MIN(hl_text_width(where), MAX_PLACE_WIDTH) +
+        place_width = MAX(place_width, MIN(hl_text_width(where), max_place_width(page)) +
                                            (row->is_inlined ? (guint)strlen(" inlined") : 0));
     }
     hl_put_right(page, HL_DIM, "self", HL_SHARE_WIDTH);
@@ -81,9 +97,10 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
         hl_pad_to(page, name_column);
         hl_put_tail(page, name_style(reading, row->function), label, name_width);
         hl_pad_to(page, name_column + name_width + 2);
-        hl_put_tail(page, HL_DIM, where, MAX_PLACE_WIDTH);
+        hl_put_place(page, where, max_place_width(page));
         hl_put(page, HL_DIM, row->is_inlined ? " inlined" : "");
         hl_end_line(page);
+        put_same_code(page, reading, row->function, name_column + 2);
     }
     put_rest(page, reading, rows, shown, "function");
 }
@@ -96,7 +113,7 @@ static void put_line_rows(HlPage *page, const HlReading *reading, GArray *rows, 
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
         g_autofree char *place = hl_place_text(row->file, row->line);
         g_autofree char *label = hl_function_label(reading, row->function);
-        place_width = MAX(place_width, MIN(hl_text_width(place), MAX_PLACE_WIDTH));
+        place_width = MAX(place_width, MIN(hl_text_width(place), max_place_width(page)));
         name_width = MAX(name_width, MIN(hl_text_width(label), page->width / 4));
     }
     for (guint i = 0; i < shown; i++) {
@@ -111,7 +128,7 @@ static void put_line_rows(HlPage *page, const HlReading *reading, GArray *rows, 
                          HL_SHARE_WIDTH + 1);
         guint column = page->column + 2;
         hl_pad_to(page, column);
-        hl_put_tail(page, HL_DIM, place, place_width);
+        hl_put_place(page, place, place_width);
         hl_pad_to(page, column += place_width + 2);
         if (in_full || !text) {
             hl_put_tail(page, name_style(reading, row->function), label, name_width);

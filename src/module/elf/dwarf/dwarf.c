@@ -146,6 +146,43 @@ gboolean hl_dwarf_covers(HlDwarf *dwarf, guint64 address)
     return hl_dwarf_function_at(dwarf, address) != NULL;
 }
 
+static void add_functions_starting_at(HlDwarf *dwarf, HlUnit *unit, guint64 address, GPtrArray *found)
+{
+    GArray *functions = hl_unit_functions(dwarf, unit);
+    for (guint i = hl_array_rank(functions, address);
+         i-- > 0 && hl_at(functions, HlCodeRange, i)->range.start == address;) {
+        Dwarf_Die die;
+        if (hl_unit_die(unit, hl_at(functions, HlCodeRange, i)->node, &die))
+            g_ptr_array_add(found, (gpointer)hl_dwarf_function(dwarf, unit, &die));
+    }
+}
+
+GPtrArray *hl_dwarf_functions_starting_at(HlDwarf *dwarf, guint64 address)
+{
+    GPtrArray *found = g_ptr_array_new();
+    /* A function that can be folded has a section of its own, and so a range of its own in its unit. */
+    for (guint i = hl_array_rank(dwarf->unit_ranges, address);
+         i-- > 0 && hl_at(dwarf->unit_ranges, HlCodeRange, i)->range.start == address;)
+        add_functions_starting_at(dwarf, hl_at(dwarf->unit_ranges, HlCodeRange, i)->unit, address, found);
+    return found;
+}
+
+gboolean hl_dwarf_is_from_gcc(HlDwarf *dwarf, guint64 address)
+{
+    const HlCodeRange *unit = hl_array_find_range(dwarf->unit_ranges, address);
+    const char *producer = unit ? hl_die_string(&unit->unit->die, DW_AT_producer) : NULL;
+    return producer && g_str_has_prefix(producer, "GNU ") && !g_str_has_prefix(producer, "GNU AS");
+}
+
+HlPosition hl_dwarf_position(HlDwarf *dwarf, guint64 address)
+{
+    const HlCodeRange *unit = hl_array_find_range(dwarf->unit_ranges, address);
+    HlLineTable *lines = unit ? hl_unit_lines(dwarf, unit->unit) : NULL;
+    const HlLineRow *row = lines ? hl_array_floor(hl_line_table_rows(lines), address) : NULL;
+    const char *file = row ? hl_line_table_file(lines, row->file) : NULL;
+    return file ? (HlPosition){file, row->line, hl_line_table_column(lines, address)} : (HlPosition){0};
+}
+
 void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies)
 {
     hl_dwarf_scan_code(dwarf);

@@ -28,7 +28,22 @@ HlBody *hl_dwarf_body_at(HlDwarf *dwarf, guint64 address);
 /* Whether one does, without making its body. */
 gboolean hl_dwarf_covers(HlDwarf *dwarf, guint64 address);
 
-/* Appends all of them. */
+/* Every function (HlFunction) whose DIE has code that starts at `address`. The caller unrefs the array. */
+GPtrArray *hl_dwarf_functions_starting_at(HlDwarf *dwarf, guint64 address);
+
+/* Whether GCC compiled the code at `address`. */
+gboolean hl_dwarf_is_from_gcc(HlDwarf *dwarf, guint64 address);
+
+/* A place in the source. What is unknown is NULL or 0. */
+typedef struct {
+    const char *file;
+    guint32 line;
+    guint32 column; /* counted from 1 */
+} HlPosition;
+
+HlPosition hl_dwarf_position(HlDwarf *dwarf, guint64 address);
+
+/* Appends the bodies of all functions that have a DIE. */
 void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies);
 
 /* Notes the names in all of them, without making any. FALSE if damage may have hidden some. */

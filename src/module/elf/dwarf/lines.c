@@ -26,6 +26,7 @@ struct HlLineTable {
     GArray *folders; /* Entry */
     GArray *files;   /* Entry */
     GArray *rows;
+    GArray *columns; /* rows that have a column in place of a line */
 };
 
 char *hl_source_path(const char *folder, const char *name)
@@ -122,6 +123,7 @@ void hl_line_table_free(HlLineTable *table)
     g_array_unref(table->folders);
     g_array_unref(table->files);
     g_clear_pointer(&table->rows, g_array_unref);
+    g_clear_pointer(&table->columns, g_array_unref);
     g_free(table);
 }
 
@@ -150,6 +152,8 @@ typedef struct {
     gsize count;
     gsize room;
     gsize start; /* of the current sequence */
+    gboolean is_of_columns;
+    guint32 column; /* the state machine's register */
 } Draft;
 
 typedef struct {
@@ -161,6 +165,8 @@ typedef struct {
 /* Of several rows at one address the last holds. */
 static inline void add_row(Draft *draft, HlLineRow row)
 {
+    if (draft->is_of_columns)
+        row.line = draft->column;
     if (draft->count > draft->start) {
         HlLineRow last = draft->rows[draft->count - 1];
         if (last.address == row.address)
@@ -182,15 +188,13 @@ static void end_sequence(const HlLineTable *table, Draft *draft, guint64 end, GA
     else
         draft->count = draft->start;
     draft->start = draft->count;
+    draft->column = 0;
 }
 
-/* Runs a standard opcode other than DW_LNS_copy. */
+/* Runs a standard opcode other than DW_LNS_copy and DW_LNS_set_column. */
 static inline void run_standard(const HlLineTable *table, HlCursor *program, guint8 opcode, HlLineRow *row)
 {
     switch (opcode) {
-    case DW_LNS_set_column:
-        hl_cursor_uleb(program);
-        break;
     case DW_LNS_negate_stmt:
         break;
     case DW_LNS_advance_pc:
@@ -235,6 +239,8 @@ static void run_program(const HlLineTable *table, Draft *draft, GArray *sequence
             add_row(draft, row);
         } else if (opcode == DW_LNS_copy) {
             add_row(draft, row);
+        } else if (opcode == DW_LNS_set_column) {
+            draft->column = (guint32)hl_cursor_uleb(&program);
         } else if (opcode != 0) {
             run_standard(table, &program, opcode, &row);
         } else {
@@ -250,20 +256,33 @@ static void run_program(const HlLineTable *table, Draft *draft, GArray *sequence
     }
 }
 
-GArray *hl_line_table_rows(HlLineTable *table)
+static GArray *read_rows(const HlLineTable *table, gboolean is_of_columns)
 {
-    if (table->rows)
-        return table->rows;
-    Draft draft = {g_new(HlLineRow, FIRST_ROOM), .room = FIRST_ROOM};
+    Draft draft = {g_new(HlLineRow, FIRST_ROOM), .room = FIRST_ROOM, .is_of_columns = is_of_columns};
     g_autoptr(GArray) sequences = hl_array_new(Sequence);
     run_program(table, &draft, sequences);
     hl_array_sort(sequences, NULL);
-    table->rows = g_array_sized_new(FALSE, FALSE, sizeof(HlLineRow), (guint)draft.start);
+    GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(HlLineRow), (guint)draft.start);
     for (guint i = 0; i < sequences->len; i++) {
         const Sequence *sequence = hl_at(sequences, Sequence, i);
-        g_array_append_vals(table->rows, draft.rows + sequence->start, (guint)sequence->count);
+        g_array_append_vals(rows, draft.rows + sequence->start, (guint)sequence->count);
     }
     g_free(draft.rows);
-    hl_array_sort(table->rows, compare_rows);
+    hl_array_sort(rows, compare_rows);
+    return rows;
+}
+
+GArray *hl_line_table_rows(HlLineTable *table)
+{
+    if (!table->rows)
+        table->rows = read_rows(table, FALSE);
     return table->rows;
+}
+
+guint32 hl_line_table_column(HlLineTable *table, guint64 address)
+{
+    if (!table->columns)
+        table->columns = read_rows(table, TRUE);
+    const HlLineRow *row = hl_array_floor(table->columns, address);
+    return row && row->file != HL_NO_ID ? row->line : 0;
 }

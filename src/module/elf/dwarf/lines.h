@@ -33,5 +33,8 @@ const char *hl_line_table_file(HlLineTable *table, guint64 number);
 /* HlLineRow, by address. */
 GArray *hl_line_table_rows(HlLineTable *table);
 
+/* 0 if there is none. The first call runs the table's program again, as the rows leave columns out. */
+guint32 hl_line_table_column(HlLineTable *table, guint64 address);
+
 /* `name` joined to `folder` unless it is absolute, without "." and ".." parts. */
 char *hl_source_path(const char *folder, const char *name);

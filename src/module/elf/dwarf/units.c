@@ -188,6 +188,33 @@ gboolean hl_die_parent(HlDwarf *dwarf, Dwarf_Die *die, Dwarf_Die *parent)
                                             unit->offset + hl_at(nodes, HlDieNode, node)->offset, parent);
 }
 
+/* How many lines above its first instruction's line a function is declared. */
+static guint32 distance_to_entry(HlDwarf *dwarf, const HlCodeRange *function)
+{
+    const HlLineRow *row =
+        hl_array_floor(hl_line_table_rows(hl_unit_lines(dwarf, function->unit)), function->range.start);
+    Dwarf_Die die;
+    int line = 0;
+    if (!row || !hl_unit_die(function->unit, function->node, &die) || dwarf_decl_line(&die, &line) != 0)
+        return G_MAXUINT32;
+    return row->line >= (guint32)line ? row->line - (guint32)line : G_MAXUINT32;
+}
+
+/* gold leaves the DIEs and the line rows of all folded functions at one address. The last of each counts, so
+ * this puts last the function to which the rows that count belong. */
+static void order_folded(HlDwarf *dwarf, GArray *functions)
+{
+    for (guint i = 1; i < functions->len; i++) {
+        HlCodeRange *later = hl_at(functions, HlCodeRange, i);
+        HlCodeRange earlier = later[-1];
+        if (earlier.range.start == later->range.start &&
+            distance_to_entry(dwarf, &earlier) < distance_to_entry(dwarf, later)) {
+            later[-1] = *later;
+            *later = earlier;
+        }
+    }
+}
+
 GArray *hl_unit_functions(HlDwarf *dwarf, HlUnit *unit)
 {
     if (unit->functions)
@@ -201,6 +228,7 @@ GArray *hl_unit_functions(HlDwarf *dwarf, HlUnit *unit)
             hl_dwarf_add_ranges(dwarf, &die, unit, i, unit->functions);
     }
     hl_array_sort(unit->functions, NULL);
+    order_folded(dwarf, unit->functions);
     return unit->functions;
 }
 

@@ -1,0 +1,98 @@
+/* Finds the other functions that have a body's code. Each way of merging functions leaves its own trace:
+ *
+ * - A linker's identical code folding (ICF), or GCC's -fipa-icf, leaves several symbols at one address.
+ * - gold drops the symbol of a static function that it folds, but moves the function's DIE to the kept code.
+ * - GCC's -fipa-icf turns an exported function into a thunk: one jump to its twin, with no DIE.
+ * - rustc leaves nothing of a private function but its name in the source. See merged_rust.c. */
+#include "module/elf/branches.h"
+#include "module/elf/private.h"
+
+static void add_alias(HlBody *body, const HlFunction *alias)
+{
+    gboolean is_other = strcmp(alias->name, hl_body_scope(body, 0)->function->name) != 0;
+    if (is_other && alias->closure_depth == 0 &&
+        !g_ptr_array_find_with_equal_func(body->aliases, alias, hl_function_equal, NULL))
+        g_ptr_array_add(body->aliases, (gpointer)alias);
+}
+
+static gboolean has_symbol(const HlFunction *function, const char *stem)
+{
+    return g_strcmp0(stem, function->linkage) == 0 || strcmp(stem, function->name) == 0;
+}
+
+static gboolean is_known_symbol(const HlBody *body, const char *stem)
+{
+    for (guint i = 0; i < body->aliases->len; i++)
+        if (has_symbol(body->aliases->pdata[i], stem))
+            return TRUE;
+    return has_symbol(hl_body_scope(body, 0)->function, stem);
+}
+
+static void add_symbols(HlElfModule *elf, HlBody *body, guint64 entry)
+{
+    HlScope *scope = hl_at(body->scopes, HlScope, 0);
+    const HlFunction *described = scope->function;
+    const HlSymbol *first = hl_symbols_at(elf->symbols, entry);
+    for (const HlSymbol *symbol = first;
+         symbol && symbol < hl_symbols_end(elf->symbols) && symbol->range.start == entry; symbol++) {
+        g_autofree char *stem = hl_symbol_stem(symbol->name);
+        if (g_str_has_prefix(stem, "__GI_") || is_known_symbol(body, stem))
+            continue;
+        const HlFunction *alias = hl_elf_function_of_symbol(elf, symbol, described);
+        /* libc describes `__libc_malloc`, where people call `malloc`. */
+        if (symbol == first && alias->language == HL_LANGUAGE_OTHER &&
+            strspn(stem, "_") < strspn(described->name, "_")) {
+            scope->function = alias;
+            alias = described;
+        }
+        add_alias(body, alias);
+    }
+}
+
+static void add_dies(HlElfModule *elf, HlBody *body, guint64 entry)
+{
+    g_autoptr(GPtrArray) functions = hl_dwarf_functions_starting_at(elf->dwarf, entry);
+    for (guint i = 0; i < functions->len; i++)
+        add_alias(body, functions->pdata[i]);
+}
+
+static GArray *find_lone_jumps(const HlElfModule *elf)
+{
+    GArray *jumps = hl_array_new(HlBranch);
+    for (guint i = 0; i < elf->symbols->symbols->len; i++) {
+        const HlSymbol *symbol = hl_at(elf->symbols->symbols, HlSymbol, i);
+        guint64 target;
+        if (symbol->is_code && !symbol->is_plt && hl_elf_lone_jump(elf->file, symbol->range, &target))
+            hl_push(jumps, HlBranch, target, symbol->range.start);
+    }
+    hl_array_sort(jumps, NULL);
+    return jumps;
+}
+
+/* A wrapper that somebody wrote may be one jump too, but GCC gives that a DIE. */
+static void add_thunks(HlElfModule *elf, HlBody *body, guint64 entry)
+{
+    if (!elf->lone_jumps)
+        elf->lone_jumps = find_lone_jumps(elf);
+    for (guint i = hl_array_rank(elf->lone_jumps, entry); i-- > 0;) {
+        const HlBranch *jump = hl_at(elf->lone_jumps, HlBranch, i);
+        if (jump->target != entry || !hl_dwarf_is_from_gcc(elf->dwarf, entry))
+            break;
+        const HlSymbol *thunk = hl_symbols_at(elf->symbols, jump->address);
+        if (thunk && !hl_dwarf_covers(elf->dwarf, jump->address))
+            add_alias(body, hl_elf_function_of_symbol(elf, thunk, hl_body_scope(body, 0)->function));
+    }
+}
+
+void hl_elf_add_aliases(HlElfModule *elf, HlBody *body)
+{
+    guint64 entry = hl_at(body->ranges, HlRange, 0)->start;
+    /* DIEs go first, as only they say where a function is written. */
+    if (elf->dwarf && hl_elf_section(elf->file, ".note.gnu.gold-version"))
+        add_dies(elf, body, entry);
+    add_symbols(elf, body, entry);
+    if (!elf->dwarf)
+        return;
+    add_thunks(elf, body, entry);
+    hl_elf_add_merged_rust(elf, body);
+}
