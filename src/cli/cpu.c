@@ -10,7 +10,7 @@
 static gboolean run(HlCli *cli, GError **error)
 {
     HlRecordingOptions options = {0};
-    HlSamplerOptions sampling = {.frequency = HL_DEFAULT_FREQUENCY};
+    HlSamplerOptions sampling = {0};
     g_auto(HlProfileView) view = {0};
     g_auto(HlPushOptions) push = {0};
     guint64 push_interval = 10 * HL_NS_PER_SECOND;
@@ -18,11 +18,12 @@ static gboolean run(HlCli *cli, GError **error)
     int kind = HL_SAMPLER_ANY;
     guint64 stack_size = HL_DEFAULT_STACK_SIZE;
     const HlOption own[] = {
-        {"frequency", 'F', "HZ", "samples for each second of CPU time (997)", HL_OPTION_COUNT,
-         &sampling.frequency, 1},
+        {"frequency", 'F', "HZ",
+         "samples for each second of CPU time (997, and\nmore while many threads are short-lived)",
+         HL_OPTION_COUNT, &sampling.frequency, 1},
         {"event", 'e', "EVENT",
-         "what to sample: cycles, cpu-clock, page-faults,\ncache-misses, branch-misses, ...", HL_OPTION_TEXT,
-         &event},
+         "what to sample: cpu-clock (the default), cycles,\npage-faults, cache-misses, branch-misses, ...",
+         HL_OPTION_TEXT, &event},
         {"pid", 0, "PID", "record a process that is already running", HL_OPTION_COUNT, &options.pid, 1},
         {"sampler", 0, "perf|timer",
          "perf events, or timers inside the program; the\ndefault is perf, where the system allows it",
@@ -32,8 +33,10 @@ static gboolean run(HlCli *cli, GError **error)
         {"vmlinux", 0, "FILE", "the running kernel's ELF file", HL_OPTION_SETTING, "kernel.vmlinux"},
         {"kcore", 0, "FILE", "the kernel's memory, in place of /proc/kcore", HL_OPTION_SETTING,
          "kernel.kcore"},
-        {"stack-size", 0, "BYTES", "how much stack a sample copies (32KiB; up to 64KiB)", HL_OPTION_BYTES,
-         &stack_size},
+        {"stack-size", 0, "BYTES",
+         "how much stack the kernel copies with a sample (32KiB;\nup to 64KiB); deeper stacks are read from "
+         "the program",
+         HL_OPTION_BYTES, &stack_size},
     };
     hl_cli_add_options(cli, own);
     hl_recording_options_add(&options, cli);
@@ -50,6 +53,10 @@ static gboolean run(HlCli *cli, GError **error)
     if (stack_size > SIXTY_FOUR_KIB)
         return hl_fail(error, HL_ERROR_USAGE, "--stack-size: the kernel copies at most 64KiB");
     sampling.stack_size = (guint)MIN(stack_size, HL_LARGEST_STACK_SIZE);
+    if (!sampling.frequency) {
+        sampling.frequency = HL_DEFAULT_FREQUENCY;
+        sampling.may_raise_frequency = TRUE;
+    }
 
     g_autoptr(HlCpuSampler) sampler = hl_cpu_sampler_new((HlSamplerKind)kind, &sampling);
     if (push.url)

@@ -2,7 +2,6 @@
 #include "process/machine.h"
 
 #include "process/jits.h"
-#include "process/unwinder.h"
 
 #define RECENT_BITS 12
 
@@ -207,6 +206,22 @@ void hl_machine_forget(HlMachine *machine, guint32 pid)
     g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
 }
 
+static int compare_pids(gconstpointer a, gconstpointer b)
+{
+    return HL_COMPARE(*(const guint32 *)a, *(const guint32 *)b);
+}
+
+GArray *hl_machine_processes(const HlMachine *machine)
+{
+    GArray *pids = hl_array_new(guint32);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, machine->processes);
+    for (gpointer pid; g_hash_table_iter_next(&each, &pid, NULL);)
+        hl_push(pids, guint32, GPOINTER_TO_UINT(pid));
+    g_array_sort(pids, compare_pids);
+    return pids;
+}
+
 guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid)
 {
     Thread *thread = thread_of(machine, pid, tid);
@@ -326,10 +341,10 @@ static guint32 locate_in_space(gpointer data, guint64 address, gboolean is_leaf)
                                            : location;
 }
 
-guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf)
+guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, HlMoreStack *more)
 {
     Space space = {machine, process_of(machine, pid)};
-    gboolean is_whole = hl_unwind(&machine->unwinder, leaf, locate_in_space, &space);
+    gboolean is_whole = hl_unwind(&machine->unwinder, leaf, more, locate_in_space, &space);
     GArray *locations = machine->unwinder.locations;
     guint32 stack = is_whole ? HL_NO_ID : hl_machine_truncated_root(machine);
     for (guint i = locations->len; i-- > 0;)

@@ -4,8 +4,7 @@
 #pragma once
 
 #include "module/kernel/kernel.h"
-#include "profile/profile.h"
-#include "unwind/walk.h"
+#include "process/unwinder.h"
 
 /* An executable mapping. */
 typedef struct {
@@ -41,6 +40,10 @@ void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid);
 /* For a process whose threads were never told of. */
 void hl_machine_forget(HlMachine *machine, guint32 pid);
 
+/* The ids (guint32) of the processes whose end it has not been told of, in ascending order. The caller unrefs
+ * them. */
+GArray *hl_machine_processes(const HlMachine *machine);
+
 /* The thread's id in the profile. */
 guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid);
 
@@ -65,8 +68,8 @@ guint32 hl_machine_locate_in_kernel(HlMachine *machine, guint64 address);
 
 HlProfile *hl_machine_profile(const HlMachine *machine);
 
-/* The stack from which to hang one that was cut. Counts it in the profile. */
+/* The stack from which to hang one that was truncated. Counts it in the profile. */
 guint32 hl_machine_truncated_root(HlMachine *machine);
 
-/* Walks a copied stack, and interns it. */
-guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf);
+/* Walks a copied stack, and interns it. `more` may be NULL. */
+guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, HlMoreStack *more);

@@ -3,5 +3,6 @@ core_sources += files(
   'live.c',
   'machine.c',
   'perf_records.c',
+  'stack_reader.c',
   'unwinder.c',
 )

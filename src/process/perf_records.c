@@ -149,8 +149,19 @@ guint64 hl_perf_record_lost(const HlPerfRecord *record)
                : 0;
 }
 
-static guint32 unwind_copy(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
-                           HlMachine *machine)
+gboolean hl_perf_switch_read(const HlPerfLayout *layout, const HlPerfRecord *record, HlPerfSwitch *change)
+{
+    if (record->type != PERF_RECORD_SWITCH)
+        return FALSE;
+    HlCursor body = record->body;
+    hl_cursor_u32(&body);
+    change->tid = hl_cursor_u32(&body);
+    change->time = hl_perf_record_time(layout, record);
+    change->is_out = (record->misc & PERF_RECORD_MISC_SWITCH_OUT) != 0;
+    return !body.failed;
+}
+
+HlWalk hl_perf_sample_leaf(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch)
 {
     HlWalk walk = {.registers = arch->registers, .is_interrupted = true, .stack = sample->stack};
     HlCursor values = sample->registers;
@@ -162,10 +173,10 @@ static guint32 unwind_copy(const HlPerfLayout *layout, const HlPerfSample *sampl
         if (walk.registers->from_perf[number] >= 0)
             hl_walk_set(&walk, (guint8)walk.registers->from_perf[number], value);
     }
-    /* Without registers the walk gives the one frame, and counts the stack as cut. */
+    /* Without registers the walk gives the one frame, and counts the stack as truncated. */
     if (!hl_walk_get(&walk, walk.registers->sp, &walk.stack_address))
         hl_walk_set(&walk, walk.registers->pc, sample->ip);
-    return hl_machine_unwind(machine, sample->pid, &walk);
+    return walk;
 }
 
 /* A chain lists addresses innermost first, with a mark before those of the kernel and those of the program.
@@ -195,13 +206,17 @@ static guint32 extend_by_chain(guint32 stack, const HlPerfSample *sample, HlMach
 }
 
 guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
-                             HlMachine *machine)
+                             HlMachine *machine, HlMoreStack *more)
 {
     hl_machine_set_time(machine, sample->pid, sample->time);
     /* A thread that is ending in the kernel has no registers of its program left. */
     gboolean has_copy = (layout->sample_type & PERF_SAMPLE_STACK_USER) && arch && arch->registers &&
                         (sample->registers.size || !sample->in_kernel);
-    guint32 stack = has_copy ? unwind_copy(layout, sample, arch, machine) : HL_NO_ID;
+    guint32 stack = HL_NO_ID;
+    if (has_copy) {
+        HlWalk leaf = hl_perf_sample_leaf(layout, sample, arch);
+        stack = hl_machine_unwind(machine, sample->pid, &leaf, more);
+    }
     guint32 whole = sample->callchain.size ? extend_by_chain(stack, sample, machine) : stack;
     if (whole != stack || (has_copy && !sample->in_kernel))
         return whole;

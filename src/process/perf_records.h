@@ -49,6 +49,19 @@ void hl_perf_record_apply(const HlPerfRecord *record, HlMachine *machine);
 /* How many samples a record says were lost; 0 for other records. */
 guint64 hl_perf_record_lost(const HlPerfRecord *record);
 
-/* The sample's stack in the machine's profile. `arch` may be NULL. */
+/* A thread has got a CPU, or has left it. */
+typedef struct {
+    guint32 tid;
+    guint64 time;
+    gboolean is_out;
+} HlPerfSwitch;
+
+/* FALSE for other records. The layout must have the thread and the time in all records. */
+gboolean hl_perf_switch_read(const HlPerfLayout *layout, const HlPerfRecord *record, HlPerfSwitch *change);
+
+/* The start of a walk over the sample's copy of the stack. `arch` must have a table of registers. */
+HlWalk hl_perf_sample_leaf(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch);
+
+/* The sample's stack in the machine's profile. `arch` and `more` may be NULL. */
 guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
-                             HlMachine *machine);
+                             HlMachine *machine, HlMoreStack *more);

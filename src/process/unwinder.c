@@ -14,13 +14,14 @@ typedef struct {
 
 void hl_unwinder_init(HlUnwinder *unwinder, const HlProfile *profile)
 {
-    *unwinder = (HlUnwinder){hl_array_new(guint32), profile, hl_array_new(CachedRow)};
+    *unwinder = (HlUnwinder){hl_array_new(guint32), profile, hl_array_new(CachedRow), hl_array_new(guint32)};
 }
 
 void hl_unwinder_clear(HlUnwinder *unwinder)
 {
     g_array_unref(unwinder->locations);
     g_array_unref(unwinder->rows);
+    g_array_unref(unwinder->first_locations);
 }
 
 /* JITs put return addresses of their own making on the stack, so only the code of files is judged. */
@@ -53,11 +54,28 @@ static const CachedRow *look_up(HlUnwinder *unwinder, guint32 id)
     return cached;
 }
 
+static void use_copy(HlWalk *walk, HlStackCopy copy)
+{
+    walk->stack = copy.bytes;
+    walk->stack_address = copy.address;
+}
+
+/* A signal frame leads to another stack if its handler ran on an alternate one. FALSE if there is no copy of
+ * that stack. */
+static gboolean follow_to_interrupted_stack(const HlUnwinder *unwinder, HlWalk *walk)
+{
+    guint64 sp = walk->values[walk->registers->sp];
+    if (sp - unwinder->interrupted.address < unwinder->interrupted.bytes.size)
+        use_copy(walk, unwinder->interrupted);
+    return sp - walk->stack_address < walk->stack.size;
+}
+
 /* Appends the walk's locations. Where there is no row, it follows frame pointers. */
 static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
 {
     HlUnwindRow frame_pointer = hl_unwind_row_frame_pointer(walk->registers);
     HlStep step = HL_STEP_CALLER;
+    gboolean has_copy = TRUE;
     while (step == HL_STEP_CALLER && unwinder->locations->len < HL_MAX_FRAMES) {
         guint32 location =
             unwinder->locate(unwinder->data, hl_walk_address(walk), unwinder->locations->len == 0);
@@ -67,8 +85,12 @@ static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
         if (cached->is_fiber_entry && !walk->is_interrupted)
             return HL_STEP_FIBER_ENTRY;
         g_array_append_val(unwinder->locations, location);
-        step = hl_walk_step(walk, cached->state == ROW_FOUND ? &cached->row : &frame_pointer);
+        const HlUnwindRow *row = cached->state == ROW_FOUND ? &cached->row : &frame_pointer;
+        step = has_copy ? hl_walk_step(walk, row) : HL_STEP_OUT_OF_COPY;
+        if (step == HL_STEP_CALLER && row->is_signal_frame)
+            has_copy = follow_to_interrupted_stack(unwinder, walk);
     }
+    unwinder->ran_out |= step == HL_STEP_OUT_OF_COPY;
     return step;
 }
 
@@ -82,11 +104,10 @@ static bool walk_from_guess(void *data, HlWalk *caller)
     return false;
 }
 
-gboolean hl_unwind(HlUnwinder *unwinder, const HlWalk *leaf, HlLocateFunc locate, gpointer data)
+static gboolean walk_from_leaf(HlUnwinder *unwinder, const HlWalk *leaf)
 {
-    unwinder->locate = locate;
-    unwinder->data = data;
     GArray *locations = g_array_set_size(unwinder->locations, 0);
+    unwinder->ran_out = FALSE;
     HlWalk walk = *leaf;
     HlStep step = walk_on(unwinder, &walk);
     if (locations->len == 1) {
@@ -95,4 +116,50 @@ gboolean hl_unwind(HlUnwinder *unwinder, const HlWalk *leaf, HlLocateFunc locate
             return TRUE;
     }
     return hl_is_whole_stack(step);
+}
+
+static void swap_locations(HlUnwinder *unwinder)
+{
+    GArray *locations = unwinder->locations;
+    unwinder->locations = unwinder->first_locations;
+    unwinder->first_locations = locations;
+}
+
+static gboolean starts_with(const GArray *locations, const GArray *start)
+{
+    return locations->len >= start->len &&
+           memcmp(locations->data, start->data, start->len * sizeof(guint32)) == 0;
+}
+
+/* Walks again from the leaf, over larger copies. They are of a later moment than the leaf's own copy, so they
+ * are believed only if they give the same frames as far as that one reached. */
+static gboolean walk_again(HlUnwinder *unwinder, const HlWalk *leaf, HlMoreStack *more)
+{
+    const HlStackCopies *copies = more->fetch(more->data);
+    more->outcome = HL_MORE_STACK_UNAVAILABLE;
+    if (!copies)
+        return FALSE;
+    HlWalk walk = *leaf;
+    if (copies->current.bytes.size > leaf->stack.size)
+        use_copy(&walk, copies->current);
+    unwinder->interrupted = copies->interrupted;
+    swap_locations(unwinder);
+    gboolean is_whole = walk_from_leaf(unwinder, &walk);
+    if (!starts_with(unwinder->locations, unwinder->first_locations)) {
+        swap_locations(unwinder);
+        return FALSE;
+    }
+    more->outcome = !is_whole && unwinder->ran_out ? HL_MORE_STACK_EXHAUSTED : HL_MORE_STACK_USED;
+    return is_whole;
+}
+
+gboolean hl_unwind(HlUnwinder *unwinder, const HlWalk *leaf, HlMoreStack *more, HlLocateFunc locate,
+                   gpointer data)
+{
+    unwinder->locate = locate;
+    unwinder->data = data;
+    unwinder->interrupted = (HlStackCopy){0};
+    if (walk_from_leaf(unwinder, leaf))
+        return TRUE;
+    return unwinder->ran_out && more && walk_again(unwinder, leaf, more);
 }

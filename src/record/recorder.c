@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "process/live.h"
 #include "record/jits.h"
+#include "record/survivors.h"
 #include "store/folder.h"
 
 #define POLL_INTERVAL_MS 50
@@ -36,6 +37,8 @@ static void follow(const HlCollector *collector, gpointer state, HlRecording *re
                                   (int)MIN(interval / HL_NS_PER_MS, POLL_INTERVAL_MS));
         run->duration = hl_now() - recording->start;
         collector->drain(state, recording);
+        if (!goes_on && strcmp(collector->kind, "cpu") == 0)
+            hl_warn_of_survivors(collector, state, recording);
         if (goes_on && run->duration < next_submit)
             continue;
         interval = MIN(2 * interval, SUBMIT_INTERVAL);
@@ -85,7 +88,7 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     g_autoptr(HlProfile) profile = hl_profile_new(collector->kind);
     g_autoptr(HlMachine) machine = hl_machine_new(profile, hl_live_open_module, (gpointer)used);
     g_autoptr(GArray) fds = hl_array_new(struct pollfd);
-    HlRecording recording = {used, profile, machine, .fds = fds};
+    HlRecording recording = {used, profile, machine, .fds = fds, .has_windows = !has_file};
     HlRecordOptions adjusted = *asked;
     const HlRecordOptions *options = &adjusted;
     G_GNUC_UNUSED g_autoptr(HlJitLaunch) jits =

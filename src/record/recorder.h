@@ -14,6 +14,7 @@ typedef struct {
     guint64 start;      /* hl_now() at the profile's time 0 */
     GArray *fds;        /* struct pollfd that wake the recorder; the collector adds them */
     gboolean samples_kernel;
+    gboolean has_windows; /* the ids of threads and stacks last only until the next `flush` */
 } HlRecording;
 
 /* A way of getting samples. Each function takes the collector's own state first. */

@@ -96,14 +96,6 @@ def test_walks_through_signal_frames_realigned_frames_and_the_vdso(hotloupe, pro
     assert any(row["module"] == "[vdso]" and "clock_gettime" in row["name"] for row in report["functions"])
 
 
-def test_a_cut_stack_is_marked_and_counted(hotloupe, program):
-    report = hotloupe.record(program("antics.c", "gcc"), "big-frame")
-    assert report["truncated"] > 0.9 * report["samples"] and shares(report, "total")["[truncated]"] > 90
-    assert "truncated-stacks" in warning_kinds(report) and shares(report)["spin"] > 90
-    whole = hotloupe.record("--stack-size", "64k", program("antics.c", "gcc"), "big-frame")
-    assert shares(whole, "total")["main"] > 95
-
-
 @pytest.mark.parametrize("trial, status", [("fail", 7), ("crash", 128 + signal.SIGSEGV)])
 def test_a_bad_end_still_gives_the_profile(hotloupe, program, trial, status):
     assert (

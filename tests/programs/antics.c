@@ -40,14 +40,6 @@ __attribute__((noinline)) void recurse(int depth)
     sink = spin(STEPS / 20);
 }
 
-__attribute__((noinline)) void big_frame(void)
-{
-    volatile char room[40000];
-    for (size_t i = 0; i < sizeof room; i++)
-        room[i] = 1;
-    sink = spin(STEPS) + room[0];
-}
-
 __attribute__((noinline)) void realigned_frame(int size)
 {
     _Alignas(64) volatile char aligned[64];
@@ -102,8 +94,6 @@ int main(int argc, char **argv)
         after_exec();
     } else if (strcmp(trial, "recurse") == 0) {
         recurse(20);
-    } else if (strcmp(trial, "big-frame") == 0) {
-        big_frame();
     } else if (strcmp(trial, "odd-frames") == 0) {
         signal(SIGUSR1, on_signal);
         raise(SIGUSR1);

@@ -39,6 +39,17 @@ static guint64 field_of(HlCursor attributes, gsize offset, gsize size)
 #define FIELD(name) \
     field_of(attributes, offsetof(struct perf_event_attr, name), sizeof((struct perf_event_attr){0}).name)
 
+/* For samples that do not tell their period, as with `perf record --no-period`. Under a frequency only a
+ * clock's period is known, and the samples of other events are merely counted. */
+static guint64 fixed_period(HlCursor attributes, gboolean by_frequency)
+{
+    if (!by_frequency)
+        return MAX(1, FIELD(sample_period));
+    gboolean is_clock = FIELD(type) == PERF_TYPE_SOFTWARE && (FIELD(config) == PERF_COUNT_SW_CPU_CLOCK ||
+                                                              FIELD(config) == PERF_COUNT_SW_TASK_CLOCK);
+    return is_clock ? HL_NS_PER_SECOND / MAX(1, FIELD(sample_freq)) : 1;
+}
+
 void hl_perf_add_event(HlPerfData *data, HlCursor attributes, HlCursor ids)
 {
     /* The flags are bit fields, which a big-endian compiler lays out from the other end of each byte. */
@@ -51,8 +62,7 @@ void hl_perf_add_event(HlPerfData *data, HlCursor attributes, HlCursor ids)
     hl_push(data->events, HlPerfEvent,
             {FIELD(sample_type), FIELD(read_format), FIELD(branch_sample_type), FIELD(sample_regs_user),
              sample_id_all},
-            (guint32)FIELD(type), FIELD(config), by_frequency ? 1 : MAX(1, FIELD(sample_period)), NULL,
-            HL_NO_ID);
+            (guint32)FIELD(type), FIELD(config), fixed_period(attributes, by_frequency), NULL, HL_NO_ID);
     if (by_frequency && !data->import->profile->run.frequency)
         data->import->profile->run.frequency = FIELD(sample_freq);
 }

@@ -78,8 +78,8 @@ static void take_sample(Reader *reader, HlPerfEvent *event, const HlPerfRecord *
                          : HL_NO_ID;
     hl_import_sample(
         data->import,
-        (HlSample){sample.time, hl_perf_sample_stack(&event->layout, &sample, data->arch, data->machine),
-                   thread},
+        (HlSample){sample.time,
+                   hl_perf_sample_stack(&event->layout, &sample, data->arch, data->machine, NULL), thread},
         event->metric,
         (double)(event->layout.sample_type & PERF_SAMPLE_PERIOD ? sample.period : event->period));
 }

@@ -5,10 +5,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The first is the default. */
 static const HlEvent events[] = {
-    {"cycles", "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, TRUE},
     {"cpu-clock", "cpu", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE},
     {"task-clock", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, TRUE},
+    {"cycles", "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
     {"instructions", NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
     {"cache-references", NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES},
     {"cache-misses", NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
@@ -38,17 +39,10 @@ static gboolean can_sample(const HlEvent *event)
     return fd >= 0 && close(fd) == 0;
 }
 
-/* On a CPU with two kinds of core, the generic event counts on one kind only. */
-static gboolean can_sample_cycles(void)
-{
-    return !g_file_test("/sys/bus/event_source/devices/cpu_atom", G_FILE_TEST_EXISTS) &&
-           can_sample(&events[0]);
-}
-
 const HlEvent *hl_event_find(const char *name, GError **error)
 {
     if (!name)
-        return can_sample_cycles() ? &events[0] : &events[1];
+        return &events[0];
     /* perf users write `:u` for what is the default here. */
     g_autofree char *bare =
         g_ascii_strdown(name, (gssize)strlen(name) - (g_str_has_suffix(name, ":u") ? 2 : 0));
@@ -71,7 +65,7 @@ gint64 hl_kernel_setting(const char *name, gint64 fallback)
 
 gboolean hl_events_are_allowed(GError **error)
 {
-    if (can_sample(&events[1]) || (errno != EACCES && errno != EPERM && errno != ENOSYS))
+    if (can_sample(&events[0]) || (errno != EACCES && errno != EPERM && errno != ENOSYS))
         return TRUE;
     const char *cause = g_strerror(errno);
     int level = (int)hl_kernel_setting("perf_event_paranoid", 3);
@@ -81,7 +75,7 @@ gboolean hl_events_are_allowed(GError **error)
                    cause,
                    level > 2 ? "on Debian and Ubuntu, allow them for your own programs: sudo sysctl "
                                "kernel.perf_event_paranoid=2"
-                             : "the usual cure, sudo sysctl kernel.perf_event_paranoid=2, is not needed "
+                             : "the usual fix, sudo sysctl kernel.perf_event_paranoid=2, is not needed "
                                "here: a container or sandbox may be the cause");
 }
 

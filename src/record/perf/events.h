@@ -11,10 +11,18 @@ typedef struct {
     const char *alias;
     guint32 type;
     guint64 config;
-    gboolean is_time; /* samples stand for CPU time */
+    gboolean is_time; /* a sample's period is in nanoseconds of CPU time */
 } HlEvent;
 
-/* With NULL, cycles if the CPU counts them, else the CPU clock. */
+typedef struct {
+    const HlEvent *event;
+    guint frequency;
+    guint stack_size; /* bytes that the kernel copies with each sample */
+    gboolean with_kernel;
+    gboolean may_raise_frequency; /* while many threads or processes are short-lived */
+} HlSamplerOptions;
+
+/* With NULL, the CPU clock. */
 const HlEvent *hl_event_find(const char *name, GError **error);
 
 /* A descriptor, or -1 with errno set. */

@@ -8,13 +8,6 @@
 #define HL_DEFAULT_STACK_SIZE 32768
 #define HL_LARGEST_STACK_SIZE 65528
 
-typedef struct {
-    const HlEvent *event;
-    guint frequency;
-    guint stack_size; /* bytes copied with each sample */
-    gboolean with_kernel;
-} HlSamplerOptions;
-
 /* The state for hl_perf_collector. */
 typedef struct HlPerfSampler HlPerfSampler;
 

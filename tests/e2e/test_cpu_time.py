@@ -1,0 +1,84 @@
+"""`cpu` sees all of a program's time, and weighs each sample by what it stands for."""
+
+import os
+import re
+import signal
+
+import pytest
+
+from support import PERF_RECORD, ROOT, output, shares, warning_kinds
+
+
+@pytest.fixture
+def lifetimes(program):
+    return program("lifetimes.c", "gcc", "-D_GNU_SOURCE")
+
+
+def record(hotloupe, *words):
+    """Gives the report, and the program's own figures for its brief and its lasting part."""
+    brief, lasting = map(float, hotloupe("cpu", *words).stdout.split())
+    return hotloupe.json("report"), brief, lasting
+
+
+def test_the_default_event_is_the_cpu_clock(hotloupe, lifetimes):
+    assert "sampling cpu-clock at 997 Hz" in hotloupe("cpu", "-v", lifetimes).stderr
+
+
+@pytest.mark.parametrize("trial", ["threads", pytest.param("processes", marks=pytest.mark.slow)])
+def test_lives_shorter_than_a_millisecond_get_their_true_share(hotloupe, lifetimes, trial):
+    report, brief, lasting = record(hotloupe, lifetimes, trial)
+    seen = shares(report, "total")
+    assert seen["brief"] / (seen["brief"] + seen["lasting"]) == pytest.approx(
+        brief / (brief + lasting), abs=0.03
+    )
+    assert report["total"] / 1e9 == pytest.approx(brief + lasting, rel=0.15)
+
+
+@pytest.mark.slow
+def test_the_frequency_falls_again_and_no_time_is_counted_twice(hotloupe, lifetimes):
+    report, brief, lasting = record(hotloupe, lifetimes, "burst")
+    assert report["total"] / 1e9 == pytest.approx(brief + lasting, rel=0.05)
+    assert 1.2 * 997 < report["samples"] / (brief + lasting) < 0.7 * 9973
+
+
+@pytest.mark.slow
+def test_a_frequency_that_was_asked_for_is_kept(hotloupe, lifetimes):
+    report, brief, lasting = record(hotloupe, "-F", 997, lifetimes, "threads")
+    assert report["samples"] < 1.1 * 997 * (brief + lasting)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recorder", ["hotloupe", "perf"])
+def test_samples_weigh_as_much_as_their_varying_periods(hotloupe, lifetimes, recorder):
+    """As for cycles, the kernel tunes the period of page faults, and to far less in a thread that sleeps."""
+    if recorder == "hotloupe":
+        report, brief, lasting = record(hotloupe, "-e", "page-faults", lifetimes, "faults")
+    else:
+        how = [*PERF_RECORD[:-1], "page-faults:u", "-F", "997", "--call-graph", "dwarf,2048"]
+        printed = output(*how, "-o", "perf.data", lifetimes, "faults", **hotloupe.options())
+        brief, lasting = map(float, printed.split())
+        report = hotloupe.json("report", "perf.data")
+    assert shares(report, "total")["fault_briefly"] == pytest.approx(100 * brief / (brief + lasting), abs=3)
+
+
+def test_a_clock_in_perf_data_is_time_even_without_periods(hotloupe, program):
+    how = [*PERF_RECORD, "--no-period", "-F", "1000", "-o", "perf.data"]
+    output(*how, program(ROOT / "examples/split.c", "gcc"), "300", **hotloupe.options())
+    report = hotloupe.json("report", "perf.data")
+    assert report["unit"] == "ns" and report["total"] == report["samples"] * 10**6 > 0
+
+
+def test_a_daemon_is_named_for_pid(hotloupe, lifetimes):
+    try:
+        said = hotloupe("cpu", lifetimes, "daemon").stderr
+        [named] = re.findall(r"`hotloupe cpu --pid (\d+)`", said)
+        assert "left-running" in warning_kinds(hotloupe.json("report"))
+        assert shares(hotloupe.record("--pid", named, "--duration", 0.3), "total")["lasting"] > 90
+    finally:
+        daemon = int((hotloupe.folder / "daemon.pid").read_text())
+        os.kill(daemon, signal.SIGKILL)
+    assert int(named) == daemon
+
+
+def test_children_that_end_with_the_program_are_not_named(hotloupe):
+    assert "left-running" not in warning_kinds(hotloupe.record("sh", "-c", "seq 100000 | sort | tail -n 1"))

@@ -1,0 +1,145 @@
+/* Threads and processes whose time is easy to miss or to miscount. Each trial prints the truth, by the
+ * kernel's own account. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NOINLINE __attribute__((noinline))
+#define ROUNDS 1200
+#define PAGE 4096L
+
+static volatile unsigned long sink;
+
+/* Shared with child processes. */
+static struct {
+    double brief;
+    double lasting;
+} * truth;
+
+static double cpu_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Gives the CPU time that it really took. */
+NOINLINE static double compute_for(double seconds)
+{
+    unsigned long x = sink + 1;
+    double began = cpu_time();
+    double took = 0;
+    while (took < seconds) {
+        for (int i = 0; i < 20000; i++)
+            x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9;
+        took = cpu_time() - began;
+    }
+    sink = x;
+    return took;
+}
+
+NOINLINE static void *brief(void *unused)
+{
+    truth->brief += compute_for(0.0008);
+    return unused;
+}
+
+NOINLINE static void lasting(double seconds)
+{
+    truth->lasting += compute_for(seconds);
+}
+
+static void run_brief_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, brief, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void run_brief_process(void)
+{
+    if (fork() == 0) {
+        sink = (unsigned long)brief(NULL);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+static void alternate_with(void (*run_brief)(void), int rounds)
+{
+    for (int i = 0; i < rounds; i++) {
+        run_brief();
+        lasting(0.001);
+    }
+}
+
+/* Gives the number of page faults that it caused. */
+NOINLINE static double touch_pages(int rounds, int pages, int sleeps)
+{
+    struct rusage before;
+    struct rusage after;
+    char *memory = mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    getrusage(RUSAGE_THREAD, &before);
+    for (int round = 0; round < rounds; round++) {
+        for (int page = 0; page < pages; page++)
+            ((volatile char *)memory)[page * PAGE] = 1;
+        madvise(memory, pages * PAGE, MADV_DONTNEED);
+        if (sleeps)
+            usleep(1000);
+    }
+    getrusage(RUSAGE_THREAD, &after);
+    return (double)(after.ru_minflt - before.ru_minflt);
+}
+
+static void *fault_briefly(void *unused)
+{
+    truth->brief = touch_pages(1500, 100, 1);
+    return unused;
+}
+
+static void fault_in_two_ways(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, fault_briefly, NULL);
+    pthread_join(thread, NULL);
+    truth->lasting = touch_pages(4500, 100, 0);
+}
+
+/* Forks twice, as daemons do, and writes the id of the last process to a file. */
+static void become_daemon(void)
+{
+    if (fork() != 0 || daemon(1, 0) != 0)
+        exit(0);
+    FILE *file = fopen("daemon.pid", "w");
+    fprintf(file, "%d\n", getpid());
+    fclose(file);
+    alarm(60);
+    for (;;)
+        lasting(1);
+}
+
+int main(int argc, char **argv)
+{
+    const char *trial = argc > 1 ? argv[1] : "";
+    truth = mmap(NULL, sizeof *truth, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (strcmp(trial, "threads") == 0) {
+        alternate_with(run_brief_thread, ROUNDS);
+    } else if (strcmp(trial, "processes") == 0) {
+        alternate_with(run_brief_process, ROUNDS);
+    } else if (strcmp(trial, "burst") == 0) {
+        alternate_with(run_brief_thread, ROUNDS / 8);
+        lasting(4);
+    } else if (strcmp(trial, "faults") == 0) {
+        fault_in_two_ways();
+    } else if (strcmp(trial, "daemon") == 0) {
+        become_daemon();
+    }
+    printf("%f %f\n", truth->brief, truth->lasting);
+    return 0;
+}
