@@ -341,6 +341,17 @@ static guint32 locate_in_space(gpointer data, guint64 address, gboolean is_leaf)
                                            : location;
 }
 
+/* The nodes of a deep stack were mostly added one after another. Trying the node after the parent first
+ * spares a look-up in a large table for each frame. */
+static guint32 intern_callee(HlProfile *profile, guint32 parent, guint32 location)
+{
+    guint32 next = parent == HL_NO_ID ? 0 : parent + 1;
+    const HlStackNode *node = next < profile->stacks->len ? hl_at(profile->stacks, HlStackNode, next) : NULL;
+    if (node && node->parent == parent && node->location == location)
+        return next;
+    return hl_profile_intern_stack(profile, parent, location);
+}
+
 guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, HlMoreStack *more)
 {
     Space space = {machine, process_of(machine, pid)};
@@ -348,6 +359,6 @@ guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, H
     GArray *locations = machine->unwinder.locations;
     guint32 stack = is_whole ? HL_NO_ID : hl_machine_truncated_root(machine);
     for (guint i = locations->len; i-- > 0;)
-        stack = hl_profile_intern_stack(machine->profile, stack, *hl_at(locations, guint32, i));
+        stack = intern_callee(machine->profile, stack, *hl_at(locations, guint32, i));
     return stack;
 }

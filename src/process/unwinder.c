@@ -76,12 +76,18 @@ static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
     HlUnwindRow frame_pointer = hl_unwind_row_frame_pointer(walk->registers);
     HlStep step = HL_STEP_CALLER;
     gboolean has_copy = TRUE;
+    guint64 address = 0;
+    guint32 location = HL_NO_ID;
+    const CachedRow *cached = NULL;
     while (step == HL_STEP_CALLER && unwinder->locations->len < HL_MAX_FRAMES) {
-        guint32 location =
-            unwinder->locate(unwinder->data, hl_walk_address(walk), unwinder->locations->len == 0);
-        if (location == HL_NO_ID)
-            return HL_STEP_LOST;
-        const CachedRow *cached = look_up(unwinder, location);
+        /* In a recursion, a frame often has the address of the one before. */
+        if (!cached || hl_walk_address(walk) != address) {
+            address = hl_walk_address(walk);
+            location = unwinder->locate(unwinder->data, address, unwinder->locations->len == 0);
+            if (location == HL_NO_ID)
+                return HL_STEP_LOST;
+            cached = look_up(unwinder, location);
+        }
         if (cached->is_fiber_entry && !walk->is_interrupted)
             return HL_STEP_FIBER_ENTRY;
         g_array_append_val(unwinder->locations, location);

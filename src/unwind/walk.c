@@ -3,8 +3,9 @@
 
 #include "unwind/expression.h"
 
-static HlStep apply(const HlWalk *walk, const HlUnwindRow *row, HlRule rule, uint8_t reg, uint64_t cfa,
-                    uint64_t *value)
+/* Inlined, since a step applies four rules and a deep stack has tens of thousands of frames. */
+__attribute__((always_inline)) static inline HlStep
+apply(const HlWalk *walk, const HlUnwindRow *row, HlRule rule, uint8_t reg, uint64_t cfa, uint64_t *value)
 {
     uint64_t address = cfa + (uint64_t)rule.offset;
     switch (rule.kind) {

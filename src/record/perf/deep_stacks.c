@@ -14,6 +14,7 @@
 typedef struct {
     HlSample sample;
     double weight;
+    HlSample earlier; /* its thread's last deep sample with a snapshot; at time 0 if there is none */
 } Waiting;
 
 struct HlDeepStacks {
@@ -23,6 +24,7 @@ struct HlDeepStacks {
     guint64 last_needed;
     guint32 refused_pid;
     GArray *waiting; /* Waiting, oldest first */
+    GArray *latest;  /* HlSample, by thread: the last deep sample with a snapshot */
     guint64 completed;
     guint64 handed_on;
 };
@@ -30,7 +32,8 @@ struct HlDeepStacks {
 HlDeepStacks *hl_deep_stacks_new(HlEventSet *events, HlRecording *recording)
 {
     HlDeepStacks *deep = g_new(HlDeepStacks, 1);
-    *deep = (HlDeepStacks){events, recording, .waiting = hl_array_new(Waiting)};
+    *deep =
+        (HlDeepStacks){events, recording, .waiting = hl_array_new(Waiting), .latest = hl_array_new(HlSample)};
     return deep;
 }
 
@@ -45,6 +48,7 @@ void hl_deep_stacks_free(HlDeepStacks *deep)
 {
     stop_snapshots(deep);
     g_array_unref(deep->waiting);
+    g_array_unref(deep->latest);
     g_free(deep);
 }
 
@@ -54,19 +58,33 @@ static void add_to_profile(HlProfile *profile, HlSample sample, double weight)
     profile->run.samples++;
 }
 
-/* `time` is counted from the start of the profile. */
-static void give_up_before(HlDeepStacks *deep, guint64 time)
+/* No later sample has come. The earlier one may be written by now, so a copy of it takes the weight. */
+static void give_up(HlDeepStacks *deep, const Waiting *waiting)
 {
     HlProfile *profile = deep->recording->profile;
-    guint count = 0;
-    for (; count < deep->waiting->len; count++) {
-        const Waiting *waiting = hl_at(deep->waiting, Waiting, count);
-        if (waiting->sample.time >= time)
-            break;
+    if (waiting->earlier.time && waiting->sample.time - waiting->earlier.time <= LONGEST_WAIT) {
+        hl_profile_add_sample(profile, waiting->earlier, &waiting->weight);
+        deep->handed_on++;
+    } else {
         add_to_profile(profile, waiting->sample, waiting->weight);
         profile->run.truncated++;
     }
+}
+
+/* `time` is counted from the start of the profile. */
+static void give_up_before(HlDeepStacks *deep, guint64 time)
+{
+    guint count = 0;
+    while (count < deep->waiting->len && hl_at(deep->waiting, Waiting, count)->sample.time < time)
+        give_up(deep, hl_at(deep->waiting, Waiting, count++));
     g_array_remove_range(deep->waiting, 0, count);
+}
+
+static HlSample *latest_of(HlDeepStacks *deep, guint32 thread)
+{
+    if (thread >= deep->latest->len)
+        g_array_set_size(deep->latest, thread + 1);
+    return hl_at(deep->latest, HlSample, thread);
 }
 
 /* Removes the thread's waiting samples, and gives the sum of their weights. */
@@ -128,9 +146,10 @@ void hl_deep_stacks_add_sample(HlDeepStacks *deep, const HlPerfSample *sample, g
         add_to_profile(profile, added, weight);
     } else if (more.outcome == HL_MORE_STACK_UNAVAILABLE) {
         profile->run.truncated--;
-        hl_push(deep->waiting, Waiting, added, weight);
+        hl_push(deep->waiting, Waiting, added, weight, *latest_of(deep, thread));
     } else {
         deep->completed++;
+        *latest_of(deep, thread) = added;
         add_to_profile(profile, added, weight + take_waiting_weight(deep, thread));
     }
 }
@@ -146,6 +165,7 @@ void hl_deep_stacks_maintain(HlDeepStacks *deep)
 void hl_deep_stacks_flush(HlDeepStacks *deep)
 {
     give_up_before(deep, G_MAXUINT64);
+    g_array_set_size(deep->latest, 0);
 }
 
 void hl_deep_stacks_report(HlDeepStacks *deep)

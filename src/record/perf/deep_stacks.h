@@ -5,7 +5,8 @@
  * not guessed. Instead the sample is left out, and its weight goes to the thread's next deep sample that does
  * have a snapshot. Which samples have one depends on the scheduler and not on the stack, so this only samples
  * the deep stacks less often: the shares stay true, and every stack in the profile is one that the thread
- * really had. If no such sample comes soon, the first is added after all, as truncated. */
+ * really had. If no such sample comes soon, the weight goes to the one before. If that is not recent either,
+ * the sample is added after all, as truncated. */
 #pragma once
 
 #include "record/perf/event_set.h"
@@ -23,7 +24,7 @@ void hl_deep_stacks_add_sample(HlDeepStacks *deep, const HlPerfSample *sample, g
 /* Call this after each drain. */
 void hl_deep_stacks_maintain(HlDeepStacks *deep);
 
-/* Adds the samples that still wait to hand on their weight. */
+/* Adds the samples that still wait to hand on their weight, and forgets all ids of threads and stacks. */
 void hl_deep_stacks_flush(HlDeepStacks *deep);
 
 /* At the end: says what could not be read, and how well the rest went. */

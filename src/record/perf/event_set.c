@@ -293,14 +293,16 @@ void hl_event_set_maintain(HlEventSet *set, GArray *waiters)
     }
 }
 
-guint64 hl_event_set_lost(const HlEventSet *set)
+void hl_event_set_count_lost(const HlEventSet *set, guint64 *lost)
 {
-    guint64 lost = 0;
-    for (guint i = 0; set->attributes.read_format && i < set->events->len; i++) {
+    if (!set->attributes.read_format)
+        return;
+    *lost = 0;
+    for (guint i = 0; i < set->events->len; i++) {
+        const HlOpenEvent *event = hl_at(set->events, HlOpenEvent, i);
         guint64 count_and_lost[2];
-        int fd = hl_at(set->events, HlOpenEvent, i)->fd;
-        if (read(fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
-            lost += count_and_lost[1];
+        if (event->purpose != HL_EVENT_SWITCHES &&
+            read(event->fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
+            *lost += count_and_lost[1];
     }
-    return lost;
 }

@@ -56,5 +56,5 @@ void hl_event_set_add_waiters(const HlEventSet *set, GArray *waiters);
 /* Call this after each wait. */
 void hl_event_set_maintain(HlEventSet *set, GArray *waiters);
 
-/* The number of samples lost so far; 0 before Linux 6.0. */
-guint64 hl_event_set_lost(const HlEventSet *set);
+/* Sets `*lost` to the number of samples lost so far. Before Linux 6.0 it leaves that as it is. */
+void hl_event_set_count_lost(const HlEventSet *set, guint64 *lost);

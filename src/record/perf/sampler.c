@@ -132,8 +132,8 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
         hl_deep_stacks_flush(sampler->deep_stacks);
     if (!is_last)
         return TRUE;
-    /* A ring tells of its losses only with its next record, and at the end there may be none. */
-    recording->profile->run.lost = MAX(recording->profile->run.lost, hl_event_set_lost(sampler->events));
+    /* A ring tells of its losses only with its next record, and counts context switches among them. */
+    hl_event_set_count_lost(sampler->events, &recording->profile->run.lost);
     hl_rate_report(&sampler->rate, recording->context->sink);
     hl_deep_stacks_report(sampler->deep_stacks);
     return TRUE;
