@@ -1,19 +1,42 @@
-# These run inside the user's program, so never under our sanitizers.
-agent_flags = ['-U_FILE_OFFSET_BITS', '-ftls-model=initial-exec', '-fno-builtin-malloc', '-fno-plt',
-  '-ffunction-sections', '-fdata-sections']
+# These run inside the user's program, so never under our sanitizers. They must also load under musl, which
+# lacks the functions that hardening flags make a compiler call.
+agent_flags = ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-stack-protector', '-ftls-model=initial-exec',
+  '-fno-builtin-malloc', '-fno-plt', '-ffunction-sections', '-fdata-sections']
+
+# Not under LTO, which would drop these before it generates the calls to them.
+agent_strings = static_library('agent-strings', 'string.c',
+  c_args: agent_flags + ['-ffreestanding'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'optimization=3'],
+  pic: true,
+)
+
 if cc.get_id() == 'gcc'
   # Events are a few words, for which vectors are slower.
   agent_flags += ['-flto', '-fno-tree-vectorize']
 endif
-foreach name, agent : {
-  'heap': {'sources': files('heap/malloc.c', 'heap/new.c'), 'walkers': 32, 'frames': 4096},
-  'timer': {'sources': files('timer/sample.c', 'timer/signals.c', 'timer/threads.c'), 'walkers': 4, 'frames': 65534},
+
+agent_walker_sources = files('modules.c', 'rows.c', 'stack.c')
+agent_sources = agent_walker_sources + freestanding_sources + files(
+  'bpf.c',
+  'census.c',
+  'connection.c',
+  'maps.c',
+  'sanitizers.c',
+  'seccomp.c',
+  'system.c',
+  'walkers.c',
+  'writer.c',
+)
+foreach name, sources : {
+  'heap': files('heap/malloc.c', 'heap/new.c'),
+  'timer': files('timer/sample.c', 'timer/signal_stack.c', 'timer/signals.c', 'timer/threads.c'),
 }
-  shared_module('hotloupe-' + name,
-    agent['sources'] + files('modules.c', 'ring.c', 'rows.c', 'stack.c') + freestanding_sources,
+  shared_module('hotloupe-' + name, sources + agent_sources,
     include_directories: ['.', '../src'],
-    c_args: agent_flags + ['-DHL_WALKERS=@0@'.format(agent['walkers']), '-DHL_MOST_FRAMES=@0@'.format(agent['frames'])],
+    c_args: agent_flags,
     link_args: agent_flags + ['-Wl,-z,now', '-Wl,-z,defs', '-Wl,--gc-sections'],
+    link_whole: agent_strings,
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none', 'optimization=2'],
     install: true,

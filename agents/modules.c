@@ -1,121 +1,126 @@
-/* Finds modules through _dl_find_object, which takes no lock and is safe in signal handlers. */
+/* Finds modules through _dl_find_object, which takes no lock and is safe in signal handlers.
+ *
+ * A mapping is remembered only after it is sent, so no thread sends a stack through code that the recorder
+ * does not know yet. Two threads may send the same mapping, which does no harm. */
 #include "modules.h"
 
-#include "ring.h"
+#include "maps.h"
+#include "system.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <link.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <stdatomic.h>
 
-#define MAX_MODULES 4096
-#define MAX_LINE (PATH_MAX + 128)
+#define MAX_MAPPINGS 4096
 
+typedef struct {
+    const void *_Atomic module; /* the loader's record of it; NULL if this entry is vacant */
+    _Atomic uint64_t start;
+    _Atomic uint64_t end;
+} Mapping;
+
+/* A forked child finds this zeroed, as the recorder knows nothing of it either. */
 typedef struct {
     _Atomic uint32_t generation;
     _Atomic uint32_t count;
-    const void *_Atomic announced[MAX_MODULES];
-} Modules;
+    Mapping mappings[MAX_MAPPINGS];
+} Sent;
 
-static Modules *modules;
-static struct dl_find_object agent;
+static Sent *sent;
 static struct dl_find_object loader;
 
-static bool holds(const struct dl_find_object *module, uint64_t address)
+static Mapping *end_of_mappings(void)
 {
-    return address >= (uint64_t)module->dlfo_map_start && address < (uint64_t)module->dlfo_map_end;
+    uint32_t count = sent->count;
+    return sent->mappings + (count < MAX_MAPPINGS ? count : MAX_MAPPINGS);
+}
+
+static Mapping *find_by_module(const void *module)
+{
+    for (Mapping *mapping = sent->mappings; mapping < end_of_mappings(); mapping++)
+        if (mapping->module == module)
+            return mapping;
+    return NULL;
+}
+
+static const Mapping *find_by_address(uint64_t address)
+{
+    for (const Mapping *mapping = sent->mappings; mapping < end_of_mappings(); mapping++)
+        if (mapping->module && address >= mapping->start && address < mapping->end)
+            return mapping;
+    return NULL;
+}
+
+static const void *module_at(uint64_t address)
+{
+    struct dl_find_object module;
+    return _dl_find_object((void *)address, &module) == 0 ? module.dlfo_link_map : NULL;
+}
+
+static void add_mapping(const void *module, uint64_t start, uint64_t end)
+{
+    for (;;) {
+        Mapping *mapping = find_by_module(NULL);
+        const void *none = NULL;
+        if (mapping && atomic_compare_exchange_strong(&mapping->module, &none, module)) {
+            mapping->start = start;
+            mapping->end = end;
+            return;
+        }
+        if (!mapping && (sent->count >= MAX_MAPPINGS || sent->count++ >= MAX_MAPPINGS))
+            return;
+    }
+}
+
+static void remove_mapping(Mapping *mapping)
+{
+    mapping->end = 0;
+    mapping->module = NULL;
+}
+
+static bool is_new(uint64_t start)
+{
+    return module_at(start) && !find_by_address(start);
+}
+
+static void remember(uint64_t start, uint64_t end)
+{
+    add_mapping(module_at(start), start, end);
 }
 
 bool hl_modules_set_up(void)
 {
-    modules = hl_map_process_memory(sizeof *modules);
-    _dl_find_object((void *)_r_debug.r_brk, &loader);
-    return modules && _dl_find_object(&agent, &agent) == 0;
-}
-
-bool hl_modules_is_agent(uint64_t address)
-{
-    return holds(&agent, address);
+    _dl_find_object((void *)hl_loader_code, &loader);
+    sent = hl_map_process_memory(sizeof *sent);
+    if (sent)
+        hl_maps_send(is_new, remember);
+    return sent != NULL;
 }
 
 uint32_t hl_modules_generation(void)
 {
-    return modules->generation;
-}
-
-static const void *_Atomic *find_announced(const void *record)
-{
-    for (uint32_t i = 0; i < modules->count && i < MAX_MODULES; i++)
-        if (modules->announced[i] == record)
-            return &modules->announced[i];
-    return NULL;
+    return sent->generation;
 }
 
 void hl_modules_notice_free(const void *block, const void *caller)
 {
-    const void *_Atomic *entry = holds(&loader, (uint64_t)caller) ? find_announced(block) : NULL;
-    if (entry) {
-        *entry = NULL;
-        modules->generation++;
-    }
+    if (caller < loader.dlfo_map_start || caller >= loader.dlfo_map_end)
+        return;
+    for (Mapping *mapping; (mapping = find_by_module(block)); sent->generation++)
+        remove_mapping(mapping);
 }
 
 void hl_modules_forget(void)
 {
-    for (uint32_t i = 0; i < modules->count && i < MAX_MODULES; i++)
-        modules->announced[i] = NULL;
-    modules->generation++;
+    for (Mapping *mapping = sent->mappings; mapping < end_of_mappings(); mapping++)
+        remove_mapping(mapping);
+    sent->generation++;
 }
 
-/* Sends the line of /proc/self/maps that holds code of the module. */
-static void send_line(const struct dl_find_object *module, uint64_t *line, size_t length)
+HlCursor hl_modules_code(uint64_t address, size_t size)
 {
-    const char *permissions = strchr((char *)line, ' ');
-    if (permissions && strlen(permissions) > 3 && permissions[3] == 'x' &&
-        holds(module, strtoull((char *)line, NULL, 16)))
-        hl_ring_write((HlAgentEvent){HL_AGENT_MAPPING, .word_count = (uint16_t)(length / sizeof *line + 1)},
-                      line);
-}
-
-static void announce(const struct dl_find_object *module)
-{
-    /* Not on the stack, which may be a small one. */
-    struct {
-        uint64_t line[MAX_LINE / sizeof(uint64_t)];
-        char chunk[4096];
-    } *buffers = hl_map_process_memory(sizeof *buffers);
-    if (!buffers)
-        return;
-    char *line = (char *)buffers->line;
-    size_t length = 0;
-    long fd = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    for (long size; (size = syscall(SYS_read, fd, buffers->chunk, sizeof buffers->chunk)) > 0;) {
-        for (long i = 0; i < size; i++) {
-            if (buffers->chunk[i] == '\n') {
-                line[length] = '\0';
-                send_line(module, buffers->line, length);
-                length = 0;
-            } else if (length + 1 < MAX_LINE) {
-                line[length++] = buffers->chunk[i];
-            }
-        }
-    }
-    syscall(SYS_close, fd);
-    syscall(SYS_munmap, buffers, sizeof *buffers);
-}
-
-static void remember(const void *record)
-{
-    const void *_Atomic *vacant = find_announced(NULL);
-    const void *none = NULL;
-    if (vacant && atomic_compare_exchange_strong(vacant, &none, record))
-        return;
-    uint32_t index = modules->count++;
-    if (index < MAX_MODULES)
-        modules->announced[index] = record;
+    const Mapping *mapping = find_by_address(address);
+    if (!mapping || address + size > mapping->end)
+        return (HlCursor){.failed = true};
+    return hl_cursor((const void *)address, size);
 }
 
 /* The tables say where they end, and the loader trusts them as well. */
@@ -129,9 +134,11 @@ bool hl_modules_find_row(uint64_t address, HlCfi *cfi, HlUnwindRow *row)
     struct dl_find_object module;
     if (_dl_find_object((void *)address, &module) != 0)
         return false;
-    if (!hl_modules_is_agent(address) && !find_announced(module.dlfo_link_map)) {
-        announce(&module);
-        remember(module.dlfo_link_map);
+    if (!find_by_module(module.dlfo_link_map)) {
+        hl_maps_send(is_new, remember);
+        /* Where the mappings cannot be read, that is tried only once. */
+        if (!find_by_module(module.dlfo_link_map))
+            add_mapping(module.dlfo_link_map, 0, 0);
     }
     uint64_t header = (uint64_t)module.dlfo_eh_frame;
     *cfi = (HlCfi){hl_arch_host()->registers, .header = unbounded(header), .header_address = header};

@@ -1,12 +1,16 @@
-/* The program's loaded modules: their call-frame rows, and telling the collector where they lie. */
+/* The program's loaded modules: their call-frame rows, and telling the recorder where their code lies. */
 #pragma once
 
 #include "unwind/cfi.h"
 
+/* Tells the recorder of all modules that are loaded by now. The connection must be open. */
 bool hl_modules_set_up(void);
 
-/* Announces the module, if it is new. `row` points to `cfi`, which is filled in too. */
+/* Tells the recorder of the module, if it is new. `row` points to `cfi`, which is filled in too. */
 bool hl_modules_find_row(uint64_t address, HlCfi *cfi, HlUnwindRow *row);
+
+/* The code of a module that hl_modules_find_row has met; a failed cursor if the range is not all code. */
+HlCursor hl_modules_code(uint64_t address, size_t size);
 
 /* Changes when a module is unloaded: rows found before then are void. */
 uint32_t hl_modules_generation(void);
@@ -17,5 +21,3 @@ void hl_modules_notice_free(const void *block, const void *caller);
 
 /* For an agent that sees no frees: any module may have been unloaded. */
 void hl_modules_forget(void);
-
-bool hl_modules_is_agent(uint64_t address);

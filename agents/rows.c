@@ -15,54 +15,77 @@ static void cache_if_plain(HlRows *rows, uint64_t address, const HlUnwindRow *ro
 {
     const HlFrameRegisters *registers = hl_arch_host()->registers;
     HlPlainRow plain = {address, row->cfa.offset, .is_from_fp = row->cfa.reg == registers->fp};
-    if (row->is_signal_frame || row->cfa.kind != HL_RULE_REGISTER_PLUS ||
-        (!plain.is_from_fp && row->cfa.reg != registers->sp) || row->ra.kind != HL_RULE_AT_CFA ||
-        !reduce_rule(row->ra, &plain.ra_word) || !reduce_rule(row->fp, &plain.fp_word) ||
-        !reduce_rule(row->base, &plain.base_word))
+    bool has_plain_cfa =
+        row->cfa.kind == HL_RULE_REGISTER_PLUS && (plain.is_from_fp || row->cfa.reg == registers->sp);
+    bool has_plain_slots = row->ra.kind == HL_RULE_AT_CFA && reduce_rule(row->ra, &plain.ra_word) &&
+                           reduce_rule(row->fp, &plain.fp_word) && reduce_rule(row->base, &plain.base_word);
+    if (row->is_signal_frame || !has_plain_cfa || !has_plain_slots || hl_rows_find(rows, address))
         return;
     HlPlainRow *set = hl_rows_set(rows, address);
-    memmove(set + 1, set, (HL_ROWS_PER_SET - 1) * sizeof *set);
-    *set = plain;
+    for (unsigned i = HL_ROWS_PER_SET - 1; i > 0; i--)
+        set[i] = set[i - 1];
+    set[0] = plain;
 }
 
-static bool find_row(const HlRows *rows, uint64_t address, HlCfi *cfi, HlUnwindRow *row)
+/* Without a row, `rows->row` is that of a frame pointer. */
+static bool find_row(HlRows *rows, uint64_t address)
 {
-    if (hl_modules_find_row(address, cfi, row))
+    if (hl_modules_find_row(address, &rows->cfi, &rows->row))
         return true;
-    *row = hl_unwind_row_frame_pointer(hl_arch_host()->registers);
-    return rows->may_guess;
+    rows->row = hl_unwind_row_frame_pointer(hl_arch_host()->registers);
+    return false;
 }
 
-static HlStep step_walk(HlWalk *walk, const HlUnwindRow *row, HlPosition *position)
-{
-    const HlFrameRegisters *registers = walk->registers;
-    HlStep step = hl_walk_step(walk, row);
-    *position = (HlPosition){hl_walk_address(walk), walk->values[registers->sp], walk->values[registers->fp],
-                             walk->values[registers->base]};
-    return step;
-}
-
-HlStep hl_rows_step(HlRows *rows, HlPosition *position, bool *is_certain)
+static bool is_fiber_entry(const HlRows *rows, uint64_t address, bool has_row)
 {
     const HlFrameRegisters *registers = hl_arch_host()->registers;
-    HlCfi cfi;
-    HlUnwindRow row;
-    bool is_found = find_row(rows, position->address, &cfi, &row);
-    *is_certain = !is_found || row.ra.kind == HL_RULE_UNDEFINED;
-    if (!is_found)
-        return HL_STEP_LOST;
-    cache_if_plain(rows, position->address, &row);
-    HlWalk walk = {registers, .stack = rows->stack, .stack_address = (uint64_t)rows->stack.bytes};
-    hl_walk_set(&walk, registers->pc, position->address + 1);
-    hl_walk_set(&walk, registers->sp, position->sp);
-    hl_walk_set(&walk, registers->fp, position->fp);
-    hl_walk_set(&walk, registers->base, position->base);
-    return step_walk(&walk, &row, position);
+    return hl_may_be_fiber_entry(registers, has_row ? &rows->row : NULL) &&
+           hl_is_fiber_entry(registers, hl_modules_code(address + 1 - HL_LONGEST_CALL, HL_LONGEST_CALL));
 }
 
-HlStep hl_rows_step_from(HlRows *rows, HlWalk *leaf, HlPosition *caller)
+/* Applies `rows->row` to `rows->walk`. The stack is widened as the step needs: a frame may be large, and a
+ * signal handler's caller may be on another stack. */
+static HlStep step_walk(HlRows *rows)
 {
-    HlCfi cfi;
-    HlUnwindRow row;
-    return find_row(rows, hl_walk_address(leaf), &cfi, &row) ? step_walk(leaf, &row, caller) : HL_STEP_LOST;
+    HlWalk *walk = &rows->walk;
+    uint64_t sp = walk->values[walk->registers->sp];
+    if (rows->widen && sp - (uint64_t)rows->stack.bytes >= rows->stack.size)
+        rows->widen(&rows->stack, sp);
+    for (;;) {
+        walk->stack = rows->stack;
+        walk->stack_address = (uint64_t)rows->stack.bytes;
+        HlStep step = hl_walk_step(walk, &rows->row);
+        if (step != HL_STEP_OUT_OF_COPY || !rows->widen || !rows->widen(&rows->stack, sp))
+            return step;
+    }
+}
+
+HlSlowStep hl_rows_step(HlRows *rows, HlPosition *position, bool is_interrupted)
+{
+    bool has_row = find_row(rows, position->address);
+    if (!is_interrupted && is_fiber_entry(rows, position->address, has_row))
+        return (HlSlowStep){HL_STEP_FIBER_ENTRY, .is_certain = true};
+    if (!has_row && !rows->widen)
+        return (HlSlowStep){HL_STEP_LOST, .is_certain = true};
+    cache_if_plain(rows, position->address, &rows->row);
+
+    const HlFrameRegisters *registers = hl_arch_host()->registers;
+    HlWalk *walk = &rows->walk;
+    walk->registers = registers;
+    walk->known = 0;
+    walk->is_interrupted = is_interrupted;
+    hl_walk_set(walk, registers->pc, position->address + !is_interrupted);
+    hl_walk_set(walk, registers->sp, position->sp);
+    hl_walk_set(walk, registers->fp, position->fp);
+    hl_walk_set(walk, registers->base, position->base);
+    HlStep step = step_walk(rows);
+    *position = hl_position_of(walk);
+    return (HlSlowStep){step, rows->row.ra.kind == HL_RULE_UNDEFINED, walk->is_interrupted};
+}
+
+HlStep hl_rows_step_from(HlRows *rows, const HlWalk *leaf, bool *has_row)
+{
+    *has_row = find_row(rows, hl_walk_address(leaf));
+    rows->walk = *leaf;
+    return step_walk(rows);
 }

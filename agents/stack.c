@@ -1,165 +1,157 @@
-/* Walks the live stack, and sends what is new in it.
+/* Successive stacks mostly share their outer frames, so a walk stops where it can prove that the rest is the
+ * same as last time.
  *
- * Successive stacks mostly share their outer frames. When a walk reaches a frame of the last stack, it only
- * compares the words that the last walk read from there outward: if they are the same, so is the rest. */
+ * The proof rests on this: a walk is a function of its first frame's registers and of the words that it reads
+ * from the stack. For each frame of the last stack the walker keeps what the walk from there outward depended
+ * on. That is the frame's address and stack pointer, perhaps its frame pointer, and a list of slots with the
+ * values that they held. If a new walk comes to the same registers and all those slots hold the same values,
+ * it would repeat the old one step by step. Comparing the slots is several times cheaper than stepping.
+ *
+ * Invariants of the last stack, whose frames are numbered from the outside in:
+ * - `reads` is in the same order, so the reads of a frame are a prefix of those of the next one in.
+ * - A frame is reusable only if every step from it outward was by a plain row, as other rows may read
+ * anything, and if the walk ended for a reason that the stack's contents cannot change. */
 #include "stack.h"
 
 #include "modules.h"
 
-#include <sys/single_threaded.h>
-
 #define FIRST_PAGE 4096
 
+/* A walk that is not yet the last stack: `new_count` new frames, and beyond them `reused` of the last. */
 typedef struct {
-    uint64_t address;
-    uint64_t sp;
-    uint64_t fp;
-    HlPlainRow row; /* zeros if it was not in the cache */
-} FreshFrame;
+    uint32_t new_count;
+    uint32_t reused;
+    HlStep end;
+    bool is_end_certain;
+} Walk;
 
-typedef struct {
-    uint64_t sp;
-    uint64_t fp;
-    uint32_t checks; /* how many vouch for the walk from here outward */
-    bool needs_fp;   /* that walk depends on `fp` */
-    bool is_reusable;
-} Frame;
-
-typedef struct {
-    const uint64_t *slot;
-    uint64_t value;
-} Check;
-
-/* The last stack, outermost frame first. */
-struct HlWalker {
-    _Alignas(64) atomic_bool is_borrowed;
-    uint8_t number;
-    bool was_cut;
-    uint32_t generation;
-    uint32_t depth;
-    uint32_t sent; /* how many frames the collector holds */
-    HlRows rows;
-    Frame frames[HL_MOST_FRAMES];
-    uint64_t addresses[HL_MOST_FRAMES + 1];
-    Check checks[2 * HL_MOST_FRAMES];
-    FreshFrame fresh[HL_MOST_FRAMES]; /* innermost first */
-};
-
-_Static_assert(HL_WALKERS <= HL_AGENT_WALKERS && HL_MOST_FRAMES < HL_AGENT_MAX_WORDS, "fits the protocol");
-
-/* How a walk ended: with `count` fresh frames, beyond which lie `shared` frames of the last stack. */
-typedef struct {
-    uint32_t count;
-    uint32_t shared;
-    bool is_cut;
-    bool is_certain;
-} Walked;
-
-static HlWalker *walkers;
-static __thread unsigned usual_walker;
-
-bool hl_stack_set_up(void)
-{
-    walkers = hl_map_process_memory(HL_WALKERS * sizeof *walkers);
-    return walkers && hl_modules_set_up();
-}
-
-static __attribute__((noinline)) HlWalker *borrow_among_threads(void)
-{
-    for (unsigned tries = 1; atomic_exchange(&walkers[usual_walker].is_borrowed, true); tries++) {
-        usual_walker = (usual_walker + 1) % HL_WALKERS;
-        hl_back_off(tries);
-    }
-    walkers[usual_walker].number = (uint8_t)usual_walker;
-    return &walkers[usual_walker];
-}
-
-HlWalker *hl_walker_borrow(void)
-{
-    return __libc_single_threaded ? walkers : borrow_among_threads();
-}
-
-void hl_walker_return(HlWalker *walker)
-{
-    atomic_store_explicit(&walker->is_borrowed, false, memory_order_release);
-}
-
-uint8_t hl_walker_number(const HlWalker *walker)
-{
-    return walker->number;
-}
-
-/* 0 if the first `count` checks hold; else one more than the innermost that fails. In that order, each slot
- * is one that a walk would read too. */
-static inline uint32_t find_change(const HlWalker *walker, uint32_t count)
+/* Compares the first `count` reads with the stack. Gives 0 if all hold; else the number, from 1, of the
+ * innermost that does not. Going from the inside out, each slot is one that a walk would read too, and so is
+ * mapped. */
+static inline uint32_t find_changed_read(const HlWalker *walker, uint32_t count)
 {
 #pragma GCC unroll 4
     for (; count > 0; count--)
-        if (*walker->checks[count - 1].slot != walker->checks[count - 1].value)
+        if (*walker->reads[count - 1].slot != walker->reads[count - 1].value)
             break;
     return count;
 }
 
-static inline Walked walk_frames(HlWalker *walker, HlPosition position)
+/* Whether the walk from `position` outward is that of the first `*candidates` frames of the last stack. First
+ * it lowers `*candidates` past the frames that can match neither here nor further out. */
+static inline bool joins_last_stack(const HlWalker *walker, HlPosition position, uint32_t *candidates)
 {
-    uint32_t candidates = walker->depth;
-    for (uint32_t count = 0; count < HL_MOST_FRAMES; count++) {
-        while (candidates > 0 && walker->frames[candidates - 1].sp < position.sp)
-            candidates--;
-        if (candidates > 0 && walker->addresses[candidates - 1] == position.address) {
-            const Frame *old = &walker->frames[candidates - 1];
-            if (old->sp == position.sp && old->is_reusable && (!old->needs_fp || old->fp == position.fp) &&
-                count + candidates <= HL_MOST_FRAMES) {
-                uint32_t change = find_change(walker, old->checks);
-                if (change == 0)
-                    return (Walked){count, candidates, walker->was_cut};
-                while (candidates > 0 && walker->frames[candidates - 1].checks >= change)
-                    candidates--;
-            }
-        }
-        const HlPlainRow *row = hl_rows_find(&walker->rows, position.address);
-        walker->fresh[count] =
-            (FreshFrame){position.address, position.sp, position.fp, row ? *row : (HlPlainRow){0}};
-        bool is_certain = false;
-        HlStep step;
-        if (row) {
-            step = hl_rows_apply(&walker->rows, row, &position);
-        } else {
-            /* A copy, so that `position` can stay in registers. */
-            HlPosition moved = position;
-            step = hl_rows_step(&walker->rows, &moved, &is_certain);
-            position = moved;
-        }
-        if (step != HL_STEP_CALLER)
-            return (Walked){count + 1, 0, step != HL_STEP_END, is_certain};
-    }
-    return (Walked){HL_MOST_FRAMES, 0, true};
+    while (*candidates > 0 && walker->frames[*candidates - 1].sp < position.sp)
+        --*candidates;
+    if (*candidates == 0 || walker->addresses[*candidates - 1] != position.address)
+        return false;
+    const HlKnownFrame *known = &walker->frames[*candidates - 1];
+    bool has_same_registers = known->sp == position.sp && (!known->needs_fp || known->fp == position.fp);
+    if (!has_same_registers || !known->is_reusable)
+        return false;
+    uint32_t changed = find_changed_read(walker, known->read_count);
+    if (changed == 0)
+        return true;
+    while (*candidates > 0 && walker->frames[*candidates - 1].read_count >= changed)
+        --*candidates;
+    return false;
 }
 
-/* Makes the fresh frames part of the last stack, and gives how many outer addresses stay as they were. */
-static inline uint32_t keep_frames(HlWalker *walker, Walked walked)
+/* Fills `new_frames`, and leaves the last stack as it is. The position comes as words, which stay in
+ * registers. */
+static __attribute__((noinline)) Walk find_frames(HlWalker *walker, uint64_t address, uint64_t sp,
+                                                  uint64_t fp, uint64_t base)
 {
-    uint32_t index = walked.shared;
-    uint32_t same = index;
-    Frame frame = index ? walker->frames[index - 1] : (Frame){.is_reusable = walked.is_certain};
-    for (const FreshFrame *fresh = walker->fresh + walked.count; fresh-- > walker->fresh; index++) {
-        same += same == index && index < walker->depth && walker->addresses[index] == fresh->address;
-        if (index > 0 && (frame.is_reusable &= fresh->row.ra_word != 0)) {
-            const uint64_t *cfa = (const uint64_t *)frame.sp;
-            if (frame.needs_fp && fresh->row.fp_word) {
-                walker->checks[frame.checks++] = (Check){cfa + fresh->row.fp_word, frame.fp};
-                frame.needs_fp = false;
-            }
-            walker->checks[frame.checks++] = (Check){cfa + fresh->row.ra_word, cfa[fresh->row.ra_word]};
-            frame.needs_fp |= fresh->row.is_from_fp;
+    HlPosition position = {address, sp, fp, base};
+    uint32_t candidates = walker->depth;
+    uint32_t interrupted_frame = UINT32_MAX;
+    for (uint32_t count = 0; count < HL_MAX_FRAMES; count++) {
+        if (joins_last_stack(walker, position, &candidates)) {
+            if (count + candidates <= HL_MAX_FRAMES)
+                return (Walk){count, candidates, walker->end};
+            candidates = 0;
         }
-        frame.sp = fresh->sp;
-        frame.fp = fresh->fp;
-        walker->frames[index] = frame;
-        walker->addresses[index] = fresh->address;
+        HlNewFrame *frame = &walker->new_frames[count];
+        frame->address = position.address;
+        frame->sp = position.sp;
+        frame->fp = position.fp;
+        const HlPlainRow *row = hl_rows_find(&walker->rows, position.address);
+        if (row && hl_rows_apply(&walker->rows, row, &position)) {
+            frame->row = *row;
+            continue;
+        }
+        frame->row = (HlPlainRow){0};
+        /* A copy, or `position` would have to live in memory. */
+        HlPosition moved = position;
+        HlSlowStep slow = hl_rows_step(&walker->rows, &moved, count == interrupted_frame);
+        if (slow.step != HL_STEP_CALLER)
+            return (Walk){count + 1, 0, slow.step, slow.is_certain};
+        position = moved;
+        if (slow.is_interrupted)
+            interrupted_frame = count + 1;
     }
+    return (Walk){HL_MAX_FRAMES, 0, HL_STEP_LOST};
+}
+
+/* Turns `known` from a frame's caller into that frame, by adding what the step between them depended on. */
+static inline void add_step(HlWalker *walker, HlKnownFrame *known, HlPlainRow row)
+{
+    bool was_plain = row.ra_word != 0;
+    if (!was_plain)
+        known->is_reusable = false;
+    if (!known->is_reusable)
+        return;
+    const uint64_t *cfa = (const uint64_t *)known->sp;
+    /* The caller's frame pointer came from a slot, or else it is this frame's too. */
+    if (known->needs_fp && row.fp_word) {
+        walker->reads[known->read_count++] = (HlStackRead){cfa + row.fp_word, known->fp};
+        known->needs_fp = false;
+    }
+    walker->reads[known->read_count++] = (HlStackRead){cfa + row.ra_word, cfa[row.ra_word]};
+    if (row.is_from_fp)
+        known->needs_fp = true;
+}
+
+/* Makes `walk` the last stack. Gives how many outer addresses stay as they were. */
+static inline uint32_t keep_frames(HlWalker *walker, Walk walk)
+{
+    uint32_t index = walk.reused;
+    uint32_t unchanged = walk.reused;
+    HlKnownFrame known = {.is_reusable = walk.is_end_certain};
+    if (walk.reused > 0)
+        known = walker->frames[walk.reused - 1];
+    for (uint32_t i = walk.new_count; i-- > 0; index++) {
+        const HlNewFrame *frame = &walker->new_frames[i];
+        bool extends_unchanged =
+            unchanged == index && index < walker->depth && walker->addresses[index] == frame->address;
+        if (extends_unchanged)
+            unchanged++;
+        if (index > 0)
+            add_step(walker, &known, frame->row);
+        known.sp = frame->sp;
+        known.fp = frame->fp;
+        walker->frames[index] = known;
+        walker->addresses[index] = frame->address;
+    }
+    if (walk.end != walker->end)
+        unchanged = 0;
     walker->depth = index;
-    return same;
+    walker->end = walk.end;
+    return unchanged;
+}
+
+static inline HlLiveStack finish(HlWalker *walker, Walk walk)
+{
+    uint32_t unchanged = keep_frames(walker, walk);
+    HlLiveStack stack = {walker->addresses, walker->depth, unchanged, !hl_is_whole_stack(walk.end)};
+    /* The routine that a fiber returns to is kept for the proof, but is no frame. */
+    if (walk.end == HL_STEP_FIBER_ENTRY) {
+        stack.addresses++;
+        stack.depth--;
+        if (stack.unchanged > 0)
+            stack.unchanged--;
+    }
+    return stack;
 }
 
 static __attribute__((noinline)) void reset(HlWalker *walker, uint32_t generation)
@@ -169,9 +161,10 @@ static __attribute__((noinline)) void reset(HlWalker *walker, uint32_t generatio
     walker->rows.stack = hl_cursor((const void *)FIRST_PAGE, PTRDIFF_MAX);
     walker->rows.code_mask = hl_arch_host()->registers->code_mask;
     walker->generation = generation;
-    walker->depth = walker->sent = 0;
+    walker->depth = 0;
 }
 
+/* Rows and frames are void when a module has been unloaded. */
 static inline void check_modules(HlWalker *walker)
 {
     uint32_t generation = hl_modules_generation() + 1;
@@ -179,55 +172,66 @@ static inline void check_modules(HlWalker *walker)
         reset(walker, generation);
 }
 
-/* Gives how many outer frames the collector already holds. */
-static __attribute__((noinline)) uint32_t take_stack(HlWalker *walker, uint64_t address, uint64_t sp,
-                                                     uint64_t fp, uint64_t base)
-{
-    Walked walked = walk_frames(walker, (HlPosition){address, sp, fp, base});
-    uint32_t same = keep_frames(walker, walked);
-    if (walked.is_cut != walker->was_cut)
-        same = 0;
-    walker->was_cut = walked.is_cut;
-    return same < walker->sent ? same : walker->sent;
-}
-
-static inline __attribute__((always_inline)) void send(HlWalker *walker, HlAgentEvent event, uint32_t kept,
-                                                       uint32_t depth)
-{
-    kept = kept < depth ? kept : depth;
-    event.walker = walker->number;
-    event.is_cut = walker->was_cut;
-    event.kept = (uint16_t)kept;
-    event.word_count = (uint16_t)(depth - kept);
-    walker->sent = hl_ring_write(event, walker->addresses + kept) ? depth : 0;
-}
-
-inline __attribute__((always_inline)) void hl_walker_write(HlWalker *walker, HlAgentEvent event,
-                                                           HlPosition caller)
+inline __attribute__((always_inline)) HlLiveStack hl_walk_from_call(HlWalker *walker, HlPosition caller)
 {
     check_modules(walker);
-    uint32_t kept = take_stack(walker, caller.address, caller.sp, caller.fp, caller.base);
-    uint32_t depth = walker->depth;
-    while (depth > 1 && hl_modules_is_agent(walker->addresses[depth - 1]))
-        depth--;
-    send(walker, event, kept, depth);
+    return finish(walker, find_frames(walker, caller.address, caller.sp, caller.fp, caller.base));
 }
 
-void hl_walker_write_interrupted(HlWalker *walker, HlAgentEvent event, HlWalk *leaf)
+typedef struct {
+    HlWalker *walker;
+    Walk walk;
+} Attempt;
+
+static bool walk_from_caller(void *data, HlWalk *caller)
+{
+    Attempt *attempt = data;
+    HlPosition position = hl_position_of(caller);
+    attempt->walk = find_frames(attempt->walker, position.address, position.sp, position.fp, position.base);
+    return attempt->walk.end == HL_STEP_END;
+}
+
+/* Whether the only frame that a walk has found is one, and not just some word of the stack. */
+static bool is_frame(Walk walk, const HlWalk *frame)
+{
+    return walk.end != HL_STEP_FIBER_ENTRY && !hl_modules_code(hl_walk_address(frame), 1).failed;
+}
+
+/* The frames beyond the leaf. */
+static Walk find_callers(HlWalker *walker, const HlWalk *leaf)
+{
+    bool has_row;
+    Attempt attempt = {walker, {.end = hl_rows_step_from(&walker->rows, leaf, &has_row)}};
+    HlWalk bounded = *leaf;
+    bounded.stack = walker->rows.stack;
+    bounded.stack_address = (uint64_t)bounded.stack.bytes;
+    HlWalk caller = walker->rows.walk;
+    bool has_stepped = attempt.walk.end == HL_STEP_CALLER;
+    if (has_stepped && walk_from_caller(&attempt, &caller))
+        return attempt.walk;
+
+    Walk by_row = attempt.walk;
+    bool has_only_leaf =
+        !has_stepped || (by_row.new_count + by_row.reused == 1 && !is_frame(by_row, &caller));
+    if (!has_only_leaf || !hl_should_guess_past_leaf(by_row.end, has_row && !has_stepped))
+        return by_row;
+    if (hl_guess_past_leaf(&bounded, walk_from_caller, &attempt))
+        return attempt.walk;
+    if (by_row.end != HL_STEP_FIBER_ENTRY)
+        return (Walk){.end = by_row.end};
+    /* The guesses have overwritten its frame. */
+    walk_from_caller(&attempt, &caller);
+    return attempt.walk;
+}
+
+HlLiveStack hl_walk_from_signal(HlWalker *walker, const HlWalk *leaf, HlWidenFunc widen)
 {
     check_modules(walker);
-    walker->rows.stack = leaf->stack;
-    walker->rows.may_guess = true;
-    uint64_t address = hl_walk_address(leaf);
-    HlPosition caller;
-    HlStep step = hl_rows_step_from(&walker->rows, leaf, &caller);
-    uint32_t kept = 0;
-    if (step == HL_STEP_CALLER) {
-        kept = take_stack(walker, caller.address, caller.sp, caller.fp, caller.base);
-    } else {
-        walker->depth = 0;
-        walker->was_cut = step != HL_STEP_END;
-    }
-    walker->addresses[walker->depth] = address;
-    send(walker, event, kept, walker->depth + 1);
+    walker->rows.widen = widen;
+    walker->rows.stack = hl_cursor(NULL, 0);
+    HlLiveStack stack = finish(walker, find_callers(walker, leaf));
+    /* The leaf is not among the known frames, as it is hardly ever the same twice. */
+    walker->addresses[walker->depth] = hl_walk_address(leaf);
+    stack.depth++;
+    return stack;
 }

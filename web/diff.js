@@ -4,7 +4,7 @@ import { figure, hint, make, section, table, where } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { listingView } from "./listing.js";
 import { sumTree, TreeBuilder } from "./model.js";
-import { functionLink } from "./profile.js";
+import { functionLink, gaps } from "./profile.js";
 import { setting, tabs } from "./state.js";
 
 /** @param {number} before @param {number} after @param {string} unit */
@@ -55,7 +55,7 @@ export function diffPage(data) {
   const opened = setting("view") === "function" && rows[Number(setting("function"))];
   const heading = [
     make("h1", {}, newer.command ?? "Two profiles"),
-    make("p", {}, `${data.metric}: ${figure(data.old, data.unit)} → `, make("strong", {}, figure(data.new, data.unit)), ` (${changeText(data.old, data.new, data.unit)}${data.noise ? ", within noise" : ""})`),
+    make("p", {}, `${data.metric}: ${figure(data.old, data.unit)} → `, make("strong", {}, figure(data.new, data.unit)), ` (${changeText(data.old, data.new, data.unit)}${data.noise ? ", within noise" : ""})`, gaps(older, "the old run "), gaps(newer, "the new run ")),
     tabs({ changes: "Changes" }, opened ? "" : "changes"),
   ];
   if (opened) return [...heading, ...oldAndNew(data, opened.id)];

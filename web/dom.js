@@ -20,9 +20,12 @@ export function make(tag, properties = {}, ...children) {
   return /** @type {HTMLElement} */ (made);
 }
 
+/** The steps of a thousand in each unit. Any other unit is a count. @type {Record<string, string[] | undefined>} */
+const MULTIPLES = { ns: ["ns", "µs", "ms", "s"], bytes: ["B", "kB", "MB", "GB", "TB"] };
+
 /** @param {number} value @param {string} unit */
 export function figure(value, unit) {
-  const names = unit === "ns" ? ["ns", "µs", "ms", "s"] : unit === "bytes" ? ["B", "kB", "MB", "GB", "TB"] : null;
+  const names = MULTIPLES[unit];
   if (!names) return value.toLocaleString("en", { maximumFractionDigits: 3 });
   let step = 0;
   for (; step + 1 < names.length && Math.abs(value) >= 999.5; step++) value /= 1000;

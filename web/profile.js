@@ -18,6 +18,11 @@ function remark(name) {
   return name.remark !== undefined && make("div.hint", {}, name.remark);
 }
 
+/** The end of a headline, if the run was not fully seen. @param {any} profile @param {string} [which] */
+export function gaps(profile, which = "") {
+  return !profile.fully_seen && make("strong", {}, `, ${which}not fully seen (missing: ${profile.unseen})`);
+}
+
 /** A finding or a site. @param {Shown} shown @param {any} place */
 function placeLink({ names }, place) {
   const candidates = names.flatMap((one, id) => (one.name === place.function ? [id] : []));
@@ -39,10 +44,11 @@ function functionTable({ names, tree, unit }, count) {
 /** @param {Shown} shown @param {number} count */
 function siteTable(shown, count) {
   const heap = shown.data.heap;
-  const figures = [["bytes", "bytes"], ["allocations", "count"], ["peak", "bytes"], ["leaked", "bytes"], ["reallocs", "count"], ["unused", "bytes"]]
-    .filter(([key]) => heap[key])
-    .map(([key, unit], index) => ({ title: key === "leaked" && heap.stopped ? "live at stop" : key, kind: index > 2 ? "figure wide" : "figure",
-      cell: (/** @type {any} */ site) => (site[key] ? figure(site[key], unit) : ""), key: (/** @type {any} */ site) => site[key] }));
+  const unitOf = (/** @type {string} */ key) => shown.data.metrics.find((/** @type {any} */ one) => one.name === key).unit;
+  const figures = ["bytes", "allocations", "peak", "leaked", "reallocs", "unused"]
+    .filter((key) => heap[key])
+    .map((key, index) => ({ title: key === "leaked" && heap.stopped ? "live at stop" : key, kind: index > 2 ? "figure wide" : "figure",
+      cell: (/** @type {any} */ site) => (site[key] ? figure(site[key], unitOf(key)) : ""), key: (/** @type {any} */ site) => site[key] }));
   return table(heap.sites, [...figures, { title: "site", kind: "name", cell: (site) => placeLink(shown, site) }, { title: "through", kind: "hint wide name", cell: (site) => site.via }], count);
 }
 
@@ -118,8 +124,8 @@ export function profilePage(data) {
   const threads = data.threads.map((/** @type {any} */ one, /** @type {number} */ index) => [String(index), `${one.name ?? "thread"} (${one.id})`]);
   return [
     make("h1", {}, data.command ?? "Profile"),
-    make("p", {}, make("strong", { id: "total", "data-value": tree.sum }, figure(tree.sum, metric.unit)), ` ${metric.name === "cpu" ? "of CPU time" : metric.name === "bytes" ? "allocated" : `(${metric.name})`}`,
-      data.duration > 0 && ` in a run of ${figure(data.duration, "ns")}`),
+    make("p", {}, make("strong", { id: "total", "data-value": tree.sum }, figure(tree.sum, metric.unit)), ` ${metric.wording}`,
+      data.duration > 0 && ` in a run of ${figure(data.duration, "ns")}`, gaps(data)),
     tabs({ overview: "Overview", flame: "Flame graph", functions: "Functions", ...(data.heap && { sites: "Sites" }) }, view),
     make("div.controls", {},
       choice("Metric", "metric", data.metrics.map((/** @type {any} */ one) => [one.name, one.name]), metric.name),

@@ -1,18 +1,18 @@
 /* Stands in for the malloc family: forwards each call to the allocator that the program would have used, and
- * tells the collector. A block is told of after it is allocated and before it is freed, so the ring has
- * each address's events in their true order. */
+ * tells the recorder. A block is told of after it is allocated and before it is freed, so each address's
+ * events have their true order. */
 #include "heap/heap.h"
 #include "modules.h"
-#include "stack.h"
+#include "seccomp.h"
+#include "walkers.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/single_threaded.h>
 #include <unistd.h>
+
+const bool hl_agent_waits_for_room = true;
 
 /* A call from within the allocator is its own affair. One from within the agent is a signal handler's. */
 typedef enum { IN_PROGRAM, IN_ALLOCATOR, IN_AGENT } Place;
@@ -35,7 +35,7 @@ static struct {
 } next;
 
 static atomic_bool is_set_up;
-static bool has_collector;
+static bool has_recorder;
 static bool fills;
 
 void *hl_find_symbol(void *handle, const char *name)
@@ -54,52 +54,70 @@ bool hl_is_of_allocator(void *function)
 {
     struct dl_find_object its;
     struct dl_find_object allocator;
-    return _dl_find_object(function, &its) == 0 &&
-           _dl_find_object(hl_find_symbol(RTLD_NEXT, "malloc"), &allocator) == 0 &&
-           its.dlfo_link_map == allocator.dlfo_link_map;
+    return _dl_find_object && _dl_find_object(function, &its) == 0 &&
+           _dl_find_object(next.malloc, &allocator) == 0 && its.dlfo_link_map == allocator.dlfo_link_map;
 }
 
 /* libc has all these, and dlsym allocates only when it fails. */
-static void set_up(void)
+static void find_allocator(void)
 {
 #define FIND(name) next.name = hl_find_symbol(RTLD_NEXT, #name)
-    int saved = errno;
     FIND(malloc), FIND(calloc), FIND(realloc), FIND(free), FIND(memalign), FIND(aligned_alloc);
     FIND(posix_memalign), FIND(valloc), FIND(pvalloc), FIND(malloc_usable_size), FIND(mmap), FIND(_exit);
-    has_collector = hl_ring_set_up(true) && hl_stack_set_up();
-    fills = has_collector && getenv(HL_AGENT_UNUSED_VARIABLE) && hl_is_of_allocator(next.malloc_usable_size);
-    is_set_up = true;
+}
+
+/* The first call is before any second thread, as starting one allocates. A sanitizer's may even be before
+ * libc has its environment, and then the connection has to wait for a later one. That may come from inside
+ * dlsym, so every symbol is looked up in the first. */
+static __attribute__((noinline)) void set_up(void)
+{
+    int saved = errno;
+    if (!next.malloc) {
+        find_allocator();
+        hl_system_set_up();
+    }
+    if (environ && place == IN_PROGRAM) {
+        place = IN_ALLOCATOR;
+        has_recorder = hl_connection_set_up() && hl_connection_is_open() && hl_walkers_set_up();
+        fills = has_recorder && hl_plan.fills_blocks && hl_is_of_allocator(next.malloc_usable_size);
+        is_set_up = true;
+        place = IN_PROGRAM;
+    }
     errno = saved;
+}
+
+/* Once the program runs, the heap agent can do without any system call. */
+void hl_agent_prepare_for_filter(void)
+{
 }
 
 /* Gives the place to go back to: IN_PROGRAM if this call is to be recorded. */
 static inline Place enter(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!is_set_up)
-        pthread_once(&once, set_up);
+        set_up();
     Place outer = place;
-    if (outer == IN_AGENT && has_collector)
-        hl_ring_count_loss();
+    if (outer == IN_AGENT && has_recorder)
+        hl_connection_count_loss();
     place = IN_ALLOCATOR;
     return outer;
 }
 
 static inline bool records(Place outer)
 {
-    if (outer != IN_PROGRAM || !has_collector)
+    if (outer != IN_PROGRAM || !has_recorder)
         return false;
     place = IN_AGENT;
-    return hl_ring_is_open();
+    return hl_connection_is_open();
 }
 
 /* What takes the caller's position must be part of the function that the program called. */
 #define IN_ENTRY static inline __attribute__((always_inline))
 
-IN_ENTRY void write_with_stack(HlAgentEvent event)
+IN_ENTRY void write_with_stack(HlAgentEventKind kind, const void *payload)
 {
-    HlWalker *walker = hl_walker_borrow();
-    hl_walker_write(walker, event, HL_CALLER);
+    HlPooledWalker *walker = hl_walker_borrow();
+    hl_walker_send(walker, hl_walk_from_call(&walker->walker, HL_CALLER), kind, payload);
     hl_walker_return(walker);
 }
 
@@ -118,13 +136,11 @@ static uint64_t written_length(void *block)
 
 IN_ENTRY void *leave_with(Place outer, void *block, size_t size, bool is_zeroed)
 {
-    int saved = errno;
     if (block && records(outer)) {
         if (!is_zeroed)
             fill(block, 0);
-        write_with_stack((HlAgentEvent){HL_AGENT_ALLOCATE, .address = (uint64_t)block, .size = size});
+        write_with_stack(HL_AGENT_ALLOCATE, &(HlAllocateEvent){(uint64_t)block, size});
     }
-    errno = saved;
     place = outer;
     return block;
 }
@@ -173,9 +189,9 @@ HL_EXPORT void *pvalloc(size_t size)
     return leave_with(outer, next.pvalloc(size), size, false);
 }
 
-static void write_free(void *block, uint64_t written)
+static inline void write_free(void *block)
 {
-    hl_ring_write((HlAgentEvent){HL_AGENT_FREE, .address = (uint64_t)block, .size = written}, NULL);
+    hl_write_plain_event(HL_AGENT_FREE, &(HlFreeEvent){(uint64_t)block, written_length(block)});
 }
 
 HL_EXPORT void free(void *block)
@@ -183,34 +199,28 @@ HL_EXPORT void free(void *block)
     if (!block)
         return;
     Place outer = enter();
-    int saved = errno;
     if (records(outer)) {
         hl_modules_notice_free(block, __builtin_return_address(0));
-        write_free(block, written_length(block));
+        write_free(block);
     }
-    errno = saved;
     place = IN_ALLOCATOR;
     next.free(block);
     place = outer;
 }
 
-IN_ENTRY void *resize(void *old, size_t size, int *cause)
+IN_ENTRY void *resize(void *old, size_t size)
 {
-    HlWalker *walker = hl_walker_borrow();
-    HlAgentEvent event = {HL_AGENT_RESIZE, .size = size, .old_address = (uint64_t)old,
-                          .written = written_length(old)};
-    if (!__libc_single_threaded)
-        hl_ring_write(
-            (HlAgentEvent){HL_AGENT_BEGIN_RESIZE, hl_walker_number(walker), .address = (uint64_t)old}, NULL);
+    HlPooledWalker *walker = hl_walker_borrow();
+    HlResizeEvent event = {{(uint64_t)old, walker->number}, written_length(old), .size = size};
+    if (hl_is_threaded())
+        hl_write_plain_event(HL_AGENT_BEGIN_RESIZE, &event.begin);
     place = IN_ALLOCATOR;
-    errno = *cause;
     void *block = next.realloc(old, size);
-    *cause = errno;
     place = IN_AGENT;
     if (block)
-        fill(block, event.written);
+        fill(block, event.old_written);
     event.address = (uint64_t)block;
-    hl_walker_write(walker, event, HL_CALLER);
+    hl_walker_send(walker, hl_walk_from_call(&walker->walker, HL_CALLER), HL_AGENT_RESIZE, &event);
     hl_walker_return(walker);
     return block;
 }
@@ -218,17 +228,14 @@ IN_ENTRY void *resize(void *old, size_t size, int *cause)
 HL_EXPORT void *realloc(void *old, size_t size)
 {
     Place outer = enter();
-    int cause = errno;
     if (old && records(outer)) {
         if (size > 0) {
-            void *block = resize(old, size, &cause);
-            errno = cause;
+            void *block = resize(old, size);
             place = outer;
             return block;
         }
-        write_free(old, written_length(old));
+        write_free(old);
     }
-    errno = cause;
     place = IN_ALLOCATOR;
     return leave_with(outer, next.realloc(old, size), size, false);
 }
@@ -243,10 +250,8 @@ HL_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int 
 {
     Place outer = enter();
     void *memory = next.mmap(address, size, protection, flags, fd, offset);
-    int saved = errno;
     if (memory != MAP_FAILED && flags & MAP_ANONYMOUS && protection != PROT_NONE && records(outer))
-        write_with_stack((HlAgentEvent){HL_AGENT_MAP_MEMORY, .size = size});
-    errno = saved;
+        write_with_stack(HL_AGENT_MAP_MEMORY, &(HlMapMemoryEvent){size});
     place = outer;
     return memory;
 }
@@ -259,20 +264,21 @@ HL_EXPORT void *mmap64(void *address, size_t size, int protection, int flags, in
 /* Also a program that never allocates must be known to have had the agent. */
 __attribute__((constructor)) static void begin(void)
 {
-    Place outer = enter();
-    int saved = errno;
-    records(outer);
-    errno = saved;
-    place = outer;
+    place = enter();
+    hl_find_operators();
 }
 
-/* Lets the collector look into the blocks that are still live. */
+/* With --unused, the recorder then looks into the blocks that are still live, so they must stay as they are.
+ */
 __attribute__((destructor)) static void end(void)
 {
     Place outer = enter();
     place = IN_AGENT;
-    if (outer == IN_PROGRAM && has_collector)
-        hl_ring_write_exit(fills);
+    if (outer == IN_PROGRAM && has_recorder && hl_connection_is_own()) {
+        hl_write_plain_event(HL_AGENT_EXIT, NULL);
+        if (fills)
+            hl_connection_pause_until_read();
+    }
     place = outer;
 }
 

@@ -14,14 +14,15 @@
 typedef void *(*Operator)(size_t first, size_t second, size_t third);
 
 typedef struct {
+    const char *name;
     atomic_bool is_known;
     _Atomic Operator pass_to; /* NULL to use malloc and free */
 } Route;
 
-static Operator find_route(Route *route, const char *name)
+static Operator find_route(Route *route)
 {
     if (!route->is_known) {
-        void *next = hl_find_symbol(RTLD_NEXT, name);
+        void *next = hl_find_symbol(RTLD_NEXT, route->name);
         route->pass_to = next && !hl_is_of_allocator(next) ? next : NULL;
         route->is_known = true;
     }
@@ -40,24 +41,24 @@ static Operator find_real(const char *name, const void *caller)
     return real;
 }
 
-#define NEW(name, allocation)                                                                      \
+#define DEFINE_NEW(name, allocation)                                                               \
     HL_EXPORT void *name(size_t size, size_t second, size_t third);                                \
+    static Route route##name = {#name};                                                            \
     void *name(size_t size, size_t second, size_t third)                                           \
     {                                                                                              \
-        static Route route;                                                                        \
-        Operator next = find_route(&route, #name);                                                 \
+        Operator next = find_route(&route##name);                                                  \
         if (next)                                                                                  \
             return next(size, second, third);                                                      \
         void *block = allocation;                                                                  \
         return block ? block : find_real(#name, __builtin_return_address(0))(size, second, third); \
     }
 
-#define DELETE(name)                                               \
+#define DEFINE_DELETE(name)                                        \
     HL_EXPORT void name(void *block, size_t second, size_t third); \
+    static Route route##name = {#name};                            \
     void name(void *block, size_t second, size_t third)            \
     {                                                              \
-        static Route route;                                        \
-        Operator next = find_route(&route, #name);                 \
+        Operator next = find_route(&route##name);                  \
         if (next)                                                  \
             next((size_t)block, second, third);                    \
         else                                                       \
@@ -65,7 +66,7 @@ static Operator find_real(const char *name, const void *caller)
     }
 
 /* For single objects (nw, dl) and for arrays (na, da). */
-#define OPERATORS(new, delete)                                       \
+#define OPERATORS(NEW, DELETE, new, delete)                          \
     NEW(new##m, malloc(size))                                        \
     NEW(new##mRKSt9nothrow_t, malloc(size))                          \
     NEW(new##mSt11align_val_t, memalign(second, size))               \
@@ -77,5 +78,15 @@ static Operator find_real(const char *name, const void *caller)
     DELETE(delete##PvmSt11align_val_t)                               \
     DELETE(delete##PvSt11align_val_tRKSt9nothrow_t)
 
-OPERATORS(_Znw, _Zdl)
-OPERATORS(_Zna, _Zda)
+OPERATORS(DEFINE_NEW, DEFINE_DELETE, _Znw, _Zdl)
+OPERATORS(DEFINE_NEW, DEFINE_DELETE, _Zna, _Zda)
+
+#define FIND_ROUTE(name, ...) find_route(&route##name);
+
+void hl_find_operators(void)
+{
+    if (!hl_find_symbol(RTLD_NEXT, "_Znwm"))
+        return;
+    OPERATORS(FIND_ROUTE, FIND_ROUTE, _Znw, _Zdl)
+    OPERATORS(FIND_ROUTE, FIND_ROUTE, _Zna, _Zda)
+}

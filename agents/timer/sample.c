@@ -1,15 +1,29 @@
 /* Takes one sample, inside the signal handler. Call-frame rows can be wrong at an arbitrary instruction, so
  * the walk is confined to memory that is known to be there. */
-#include "stack.h"
 #include "timer/timer.h"
+#include "walkers.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define PAGE 4096
-#define LARGEST_PROBED (1U << 20)
+
+/* Each page of a stack that is not the thread's own costs a system call, so they are probed as needed. */
+#define FIRST_PROBED (4 * PAGE)
+#define MOST_PROBED (8U << 20)
+
+const bool hl_agent_waits_for_room = false;
+
+static __thread struct {
+    uint64_t low;
+    uint64_t high;
+} own_stack;
+
+void hl_sample_know_stack(uint64_t low, uint64_t high)
+{
+    own_stack.low = low;
+    own_stack.high = high;
+}
 
 static void read_registers(const mcontext_t *machine, HlWalk *walk)
 {
@@ -30,33 +44,41 @@ static void read_registers(const mcontext_t *machine, HlWalk *walk)
 /* The kernel reads the set before it finds fault with the first argument, and then does nothing. */
 static bool is_readable(uint64_t address)
 {
-    return syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 && errno == EINVAL;
+    return HL_SYSTEM_CALL(rt_sigprocmask, -1, (long)address, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
-/* For the stack of a coroutine or of a signal handler. */
-static uint64_t find_readable_end(uint64_t sp)
+/* An HlWidenFunc. Any other stack than the thread's own is a fiber's or a signal handler's. */
+static bool widen(HlCursor *stack, uint64_t sp)
 {
-    uint64_t end = sp & -PAGE;
-    while (end < sp + LARGEST_PROBED && is_readable(end))
-        end += PAGE;
-    return end;
+    uint64_t start = (uint64_t)stack->bytes;
+    if (sp - start >= stack->size) {
+        start = sp;
+        *stack = hl_cursor((const void *)start, 0);
+    }
+    uint64_t old_end = start + stack->size;
+    uint64_t end = old_end;
+    if (sp >= own_stack.low && sp < own_stack.high) {
+        end = own_stack.high;
+    } else if (stack->size < MOST_PROBED) {
+        uint64_t wanted = old_end + (stack->size ? stack->size : FIRST_PROBED);
+        while (end < wanted && is_readable(end & -PAGE))
+            end = (end & -PAGE) + PAGE;
+    }
+    if (end <= old_end)
+        return false;
+    stack->size = end - start;
+    return true;
 }
 
-void hl_take_sample(const ucontext_t *context, uint64_t time, uint64_t low, uint64_t high)
+void hl_take_sample(const ucontext_t *context, uint64_t cpu_time)
 {
-    if (!hl_ring_is_open())
+    if (!hl_connection_is_open())
         return;
     HlWalk leaf = {hl_arch_host()->registers, .is_interrupted = true};
     read_registers(&context->uc_mcontext, &leaf);
-    uint64_t sp = leaf.values[leaf.registers->sp];
-    uint64_t end = sp >= low && sp < high ? high : find_readable_end(sp);
-    leaf.stack_address = sp;
-    leaf.stack = hl_cursor((const void *)sp, end > sp ? end - sp : 0);
-    uint64_t name[2] = {0};
-    syscall(SYS_prctl, PR_GET_NAME, name);
-    HlAgentEvent event = {HL_AGENT_SAMPLE, .address = (uint64_t)gettid(), .size = time,
-                          .old_address = name[0], .written = name[1]};
-    HlWalker *walker = hl_walker_borrow();
-    hl_walker_write_interrupted(walker, event, &leaf);
+    HlSampleEvent sample = {cpu_time};
+    HL_SYSTEM_CALL(prctl, PR_GET_NAME, (long)sample.thread_name);
+    HlPooledWalker *walker = hl_walker_borrow();
+    hl_walker_send(walker, hl_walk_from_signal(&walker->walker, &leaf, widen), HL_AGENT_SAMPLE, &sample);
     hl_walker_return(walker);
 }

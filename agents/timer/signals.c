@@ -1,14 +1,17 @@
 /* Keeps the timers' signal ours. Daemons reset every handler and thread pools block every signal: the first
  * would let a timer end the program, and the second would hide its workers. */
+#include "connection.h"
+#include "seccomp.h"
+#include "system.h"
 #include "timer/timer.h"
 
 #include <pthread.h>
 
-/* The traditional SIGSTKSZ, which holds the kernel's frame and a sample's. */
-#define ROOM_FOR_A_SAMPLE 8192
-
 static bool is_claimed;
 static struct sigaction programs; /* what the program believes to be installed */
+
+/* libc's own. ThreadSanitizer's sigaction would put a sample off until the thread is somewhere else. */
+static int (*set_action)(int number, const struct sigaction *action, struct sigaction *old);
 
 bool hl_signal_claim(void (*handler)(int, siginfo_t *, void *))
 {
@@ -22,22 +25,32 @@ bool hl_signal_claim(void (*handler)(int, siginfo_t *, void *))
     signal(0, SIG_DFL);
     __sysv_signal(0, SIG_DFL);
     sigaltstack(NULL, NULL);
-    return is_claimed = sigaction(HL_TIMER_SIGNAL, &ours, &programs) == 0;
+    set_action = dlsym(RTLD_NEXT, "__sigaction");
+    is_claimed = set_action && set_action(HL_TIMER_SIGNAL, &ours, &programs) == 0;
+    return is_claimed;
 }
 
 void hl_signal_unblock(void)
 {
-    sigset_t ours;
-    sigemptyset(&ours);
-    sigaddset(&ours, HL_TIMER_SIGNAL);
-    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+    uint64_t ours = 1ULL << (HL_TIMER_SIGNAL - 1);
+    HL_SYSTEM_CALL(rt_sigprocmask, SIG_UNBLOCK, (long)&ours, 0, sizeof ours);
+}
+
+/* A handler returns through a system call. Where that is forbidden, no thread may get the signal again. */
+void hl_agent_prepare_for_filter(void)
+{
+    static const long zeros[HL_SYSTEM_CALL_ARGUMENTS];
+    if (!is_claimed || hl_seccomp_allows(SYS_rt_sigreturn, zeros))
+        return;
+    set_action(HL_TIMER_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    hl_connection_stand_down();
 }
 
 void hl_signal_pass_on(siginfo_t *info, void *context)
 {
     if (programs.sa_handler == SIG_DFL) {
         is_claimed = false;
-        sigaction(HL_TIMER_SIGNAL, &programs, NULL);
+        set_action(HL_TIMER_SIGNAL, &programs, NULL);
         (void)raise(HL_TIMER_SIGNAL);
     } else if (programs.sa_handler != SIG_IGN && programs.sa_flags & SA_SIGINFO) {
         programs.sa_sigaction(HL_TIMER_SIGNAL, info, context);
@@ -46,15 +59,10 @@ void hl_signal_pass_on(siginfo_t *info, void *context)
     }
 }
 
-static int next_sigaction(int number, const struct sigaction *action, struct sigaction *old)
-{
-    return HL_NEXT(sigaction)(number, action, old);
-}
-
 HL_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
     if (number != HL_TIMER_SIGNAL || !is_claimed)
-        return next_sigaction(number, action, old);
+        return HL_NEXT(sigaction)(number, action, old);
     struct sigaction before = programs;
     if (action)
         programs = *action;
@@ -102,18 +110,6 @@ HL_EXPORT sighandler_t sigset(int number, sighandler_t handler)
     return set_handler(HL_NEXT(sigset), number, handler);
 }
 #pragma GCC diagnostic pop
-
-/* Samples are taken on the stack for signals, as Go needs, unless one would overflow it. */
-HL_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
-{
-    struct sigaction ours;
-    if (is_claimed && stack && !(stack->ss_flags & SS_DISABLE) && stack->ss_size < ROOM_FOR_A_SAMPLE &&
-        next_sigaction(HL_TIMER_SIGNAL, NULL, &ours) == 0) {
-        ours.sa_flags &= ~SA_ONSTACK;
-        next_sigaction(HL_TIMER_SIGNAL, &ours, NULL);
-    }
-    return HL_NEXT(sigaltstack)(stack, old);
-}
 
 static const sigset_t *without_ours(int how, const sigset_t *set, sigset_t *copy)
 {

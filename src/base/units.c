@@ -63,11 +63,31 @@ HlFigure hl_format_share(double part, double whole)
     return figure;
 }
 
-HlFigure hl_format_value(double value, const char *unit)
+static const struct {
+    const char *name;
+    HlFigure (*format)(double value);
+} value_units[HL_UNITS] = {
+    [HL_UNIT_COUNT] = {"count", hl_format_count},
+    [HL_UNIT_NS] = {"ns", hl_format_time},
+    [HL_UNIT_BYTES] = {"bytes", hl_format_bytes},
+};
+
+HlFigure hl_format_value(double value, HlValueUnit unit)
 {
-    if (strcmp(unit, "ns") == 0)
-        return hl_format_time(value);
-    return strcmp(unit, "bytes") == 0 ? hl_format_bytes(value) : hl_format_count(value);
+    return value_units[unit].format(value);
+}
+
+const char *hl_value_unit_name(HlValueUnit unit)
+{
+    return value_units[unit].name;
+}
+
+HlValueUnit hl_value_unit_by_name(const char *name)
+{
+    for (HlValueUnit unit = 0; unit < HL_UNITS; unit++)
+        if (strcmp(value_units[unit].name, name) == 0)
+            return unit;
+    return HL_UNIT_COUNT;
 }
 
 const char *hl_plural(guint64 count)

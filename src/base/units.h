@@ -19,8 +19,13 @@ HlFigure hl_format_bytes(double bytes); /* 12.4 MB, in powers of 1000 */
 HlFigure hl_format_count(double count); /* 208,012 */
 HlFigure hl_format_share(double part, double whole);
 
-/* By the unit of a metric: "ns", "bytes", or anything else for a count. */
-HlFigure hl_format_value(double value, const char *unit);
+typedef enum { HL_UNIT_COUNT, HL_UNIT_NS, HL_UNIT_BYTES, HL_UNITS } HlValueUnit;
+
+HlFigure hl_format_value(double value, HlValueUnit unit);
+
+/* "count", "ns" or "bytes", as JSON and recordings spell a unit. Any other name is taken for a count. */
+const char *hl_value_unit_name(HlValueUnit unit);
+HlValueUnit hl_value_unit_by_name(const char *name);
 
 /* "s" unless `count` is 1. */
 const char *hl_plural(guint64 count);

@@ -3,7 +3,7 @@
 
 #include "base/units.h"
 #include "formats/formats.h"
-#include "profile/doubts.h"
+#include "profile/warnings.h"
 #include "store/folder.h"
 #include "store/reader.h"
 

@@ -1,23 +1,10 @@
 /* hotloupe push: sends a profile to Pyroscope; and the same without end, for `cpu --push`. */
 #include "base/units.h"
 #include "cli/pushing.h"
+#include "ui/json/report.h"
 
 #define DEFAULT_TIMEOUT (10 * HL_NS_PER_SECOND)
 #define DEFAULT_RETRIES 3
-
-/* While the server is away, no more windows than this wait; the oldest are dropped. */
-#define MAX_WAITING_WINDOWS 6
-
-/* Windows go from the recorder's thread to one that resolves and pushes them. */
-typedef struct {
-    HlCli *cli;
-    HlPusher *pusher;
-    GAsyncQueue *windows;
-    GThread *thread;
-    gint is_ending;
-    gint dropped;
-    guint pushed;
-} Feed;
 
 void hl_push_options_add(HlPushOptions *options, HlCli *cli)
 {
@@ -41,44 +28,6 @@ void hl_push_options_clear(HlPushOptions *options)
     g_clear_pointer(&options->labels, g_ptr_array_unref);
 }
 
-static gpointer push_windows(gpointer data)
-{
-    Feed *feed = data;
-    HlSink *sink = feed->cli->context.sink;
-    gboolean is_down = FALSE;
-    for (gpointer item; (item = g_async_queue_pop(feed->windows)) != feed;) {
-        g_autoptr(HlProfile) window = item;
-        g_autoptr(GError) error = NULL;
-        if (is_down && g_atomic_int_get(&feed->is_ending)) {
-            g_atomic_int_inc(&feed->dropped);
-            continue;
-        }
-        hl_profile_resolve(window);
-        g_autoptr(HlReading) reading = hl_reading_new(window, &(HlQuery){0}, &error);
-        gboolean is_pushed = reading && hl_push_reading(feed->pusher, reading, &error);
-        if (is_pushed == is_down)
-            hl_say(sink, HL_SAY_STATUS, "%s", is_pushed ? "pushing works again" : error->message);
-        is_down = !is_pushed;
-        feed->pushed += (guint)is_pushed;
-        g_atomic_int_add(&feed->dropped, !is_pushed);
-    }
-    return NULL;
-}
-
-/* The thread starts here, as by now the recorder has set its signals aside. */
-static void take_window(HlProfile *window, gpointer data)
-{
-    Feed *feed = data;
-    if (!feed->thread)
-        feed->thread = g_thread_new("pusher", push_windows, feed);
-    HlProfile *oldest = g_async_queue_length(feed->windows) >= MAX_WAITING_WINDOWS
-                            ? g_async_queue_try_pop(feed->windows)
-                            : NULL;
-    g_atomic_int_add(&feed->dropped, oldest != NULL);
-    g_clear_pointer(&oldest, hl_profile_free);
-    g_async_queue_push(feed->windows, window);
-}
-
 gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording, const HlPushOptions *push,
                                 guint64 interval, const HlCollector *collector, gpointer state,
                                 GError **error)
@@ -89,27 +38,25 @@ gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording,
                        : recording->output ? "--push keeps no file, so it does not go with -o"
                                            : "--every must be at least 100ms");
     g_autoptr(HlPusher) pusher = hl_pusher_new(push, cli->context.sink, error);
-    g_autoptr(GAsyncQueue) windows = g_async_queue_new();
-    Feed feed = {cli, pusher, windows};
+    if (!pusher)
+        return FALSE;
+    HlFeed *feed = hl_feed_new(pusher, cli->context.sink);
     HlRecordingOptions options = *recording;
-    options.windows = (HlWindows){interval, take_window, &feed};
-    gboolean is_recorded = pusher && hl_cli_record(cli, &options, collector, state, NULL, error);
-    if (feed.thread) {
-        g_atomic_int_set(&feed.is_ending, TRUE);
-        hl_pusher_hurry(pusher);
-        g_async_queue_push(windows, &feed);
-        g_thread_join(feed.thread);
-    }
+    options.windows = (HlWindows){interval, hl_feed_take, feed};
+    HlRun recorded = {0};
+    options.run = &recorded;
+    gboolean is_recorded = hl_cli_record(cli, &options, collector, state, NULL, error);
+    HlFeedCounts counts = hl_feed_finish(feed);
     if (!is_recorded)
         return FALSE;
     if (cli->json) {
-        hl_json_number(cli->json, "pushed", feed.pushed);
-        hl_json_number(cli->json, "dropped", feed.dropped);
+        hl_json_push(cli->json, counts);
+        hl_json_sample_counts(cli->json, &recorded);
     }
-    if (feed.dropped && !feed.pushed)
-        return hl_fail(error, HL_ERROR_FAILED, "none of the %d profiles could be pushed", feed.dropped);
-    hl_say(cli->context.sink, HL_SAY_STATUS, "pushed %u profile%s, and lost %d", feed.pushed,
-           hl_plural(feed.pushed), feed.dropped);
+    if (counts.dropped && !counts.pushed)
+        return hl_fail(error, HL_ERROR_FAILED, "none of the %u profiles could be pushed", counts.dropped);
+    hl_say(cli->context.sink, HL_SAY_STATUS, "pushed %u profile%s, and lost %u", counts.pushed,
+           hl_plural(counts.pushed), counts.dropped);
     return TRUE;
 }
 
@@ -134,7 +81,7 @@ static gboolean run(HlCli *cli, GError **error)
     if (!hl_push_reading(pusher, view.reading, error))
         return FALSE;
     if (cli->json)
-        hl_json_number(cli->json, "pushed", 1);
+        hl_json_push(cli->json, (HlFeedCounts){.pushed = 1});
     hl_say(cli->context.sink, HL_SAY_STATUS, "pushed %s as the service %s",
            hl_format_value(view.reading->total, view.reading->metric->unit).text, options.service);
     return TRUE;

@@ -64,6 +64,8 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
     if ((!program && !options->pid) || !hl_record(collector, state, &record, &cli->context, &result, error))
         return fail_to_start(cli, error);
     g_autofree char *path = result.path;
+    if (options->run)
+        *options->run = result.run;
     if (path) {
         (void)fputc('\n', stderr);
         tell_ending(cli, &result);

@@ -10,6 +10,7 @@ typedef struct {
     gboolean omits_source;
     guint pid; /* for the commands that offer --pid */
     HlWindows windows;
+    HlRun *run; /* gets the figures of the run, if it is not NULL */
 } HlRecordingOptions;
 
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli);

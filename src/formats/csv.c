@@ -23,7 +23,7 @@ static gboolean write_csv(const HlReading *reading, GString *out, HlSink *sink, 
         append_text(out, module ? module->name : NULL);
         append_text(out, row->file);
         append_text(out, reading->metric->name);
-        append_text(out, reading->metric->unit);
+        append_text(out, hl_value_unit_name(reading->metric->unit));
         g_string_append_printf(out, "%.0u,%.15g,%.15g,%s,%s\r\n", row->line, row->self, row->total,
                                row->is_inlined ? "true" : "false",
                                hl_profile_is_own(reading->profile, row->function) ? "true" : "false");

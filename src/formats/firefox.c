@@ -118,7 +118,12 @@ static void put_thread(GString *out, const HlReading *reading, const HlTrack *tr
 {
     const HlProfile *profile = reading->profile;
     const HlThread *thread = track->thread;
-    gboolean is_time = strcmp(reading->metric->unit, "ns") == 0;
+    static const struct {
+        const char *type;
+        double divisor;
+    } weights[HL_UNITS] = {
+        [HL_UNIT_COUNT] = {"samples", 1}, [HL_UNIT_NS] = {"tracing-ms", 1e6}, [HL_UNIT_BYTES] = {"bytes", 1}};
+    HlValueUnit unit = reading->metric->unit;
     g_auto(HlCalls) calls = hl_calls_new(HL_CALLS_BY_LINE);
     Table samples = {"samples", (const char *[]){"stack", "time", "weight", NULL}};
     for (guint i = 0; i < track->samples->len; i++) {
@@ -126,7 +131,7 @@ static void put_thread(GString *out, const HlReading *reading, const HlTrack *tr
         const HlSample *sample = hl_at(profile->samples, HlSample, index);
         add_row(&samples, (double[]){hl_calls_node(&calls, reading, sample->stack),
                                      profile->run.has_times ? (double)sample->time / 1e6 : i,
-                                     hl_reading_sample_value(reading, index) / (is_time ? 1e6 : 1)});
+                                     hl_reading_sample_value(reading, index) / weights[unit].divisor});
     }
     hl_json_append(g_string_append(out, "{\"name\":"), hl_json_string(hl_track_name(reading, track)));
     hl_json_append(g_string_append(out, ",\"processName\":"),
@@ -140,10 +145,7 @@ static void put_thread(GString *out, const HlReading *reading, const HlTrack *tr
         thread ? thread->pid : 0, thread ? thread->tid : 0, number,
         !thread || thread->pid == thread->tid ? "true" : "false");
     put_table(out, &samples);
-    g_string_append_printf(out, ",\"weightType\":\"%s\"},",
-                           is_time                                       ? "tracing-ms"
-                           : strcmp(reading->metric->unit, "bytes") == 0 ? "bytes"
-                                                                         : "samples");
+    g_string_append_printf(out, ",\"weightType\":\"%s\"},", weights[unit].type);
     put_code_tables(out, &calls, reading);
     g_string_append_c(out, '}');
 }

@@ -202,7 +202,7 @@ static gboolean read_folded(HlImport *import, GError **error)
     g_autoptr(GArray) ends = hl_array_new(gsize);
     g_autoptr(GArray) stacks = hl_array_new(guint32);
     Previous previous = {text, ends, stacks};
-    hl_profile_add_metric(import->profile, "samples", "count");
+    hl_profile_add_metric(import->profile, hl_samples_metric);
     for (char *line; (line = hl_import_line(import));) {
         double weight = 0;
         line += strspn(line, " \t");

@@ -155,7 +155,7 @@ static HlProfile *run_importer(const HlImporter *importer, HlImport import, gboo
                 import.bad_lines, hl_plural(import.bad_lines), import.name, importer->name,
                 import.bad_lines == 1 ? "is" : "are", import.first_bad_line);
     if (profile->metrics->len == 0)
-        hl_profile_add_metric(profile, "samples", "count");
+        hl_profile_add_metric(profile, hl_samples_metric);
     if (profile->samples->len == 0)
         hl_warn(import.context->sink, "no-samples", "%s holds no samples", import.name);
     return g_steal_pointer(&profile);

@@ -118,7 +118,11 @@ guint32 hl_import_event(HlImport *import, const char *event)
         return id;
     if (profile->metrics->len == 0)
         profile->run.event = hl_intern(profile->strings, event);
-    return hl_profile_add_metric(profile, name, is_clock ? "ns" : "count");
+    if (!is_clock)
+        return hl_profile_add_metric(profile, hl_event_metric(name));
+    HlMetric clock = hl_cpu_metric;
+    clock.name = name;
+    return hl_profile_add_metric(profile, clock);
 }
 
 void hl_import_sample(HlImport *import, HlSample sample, guint32 metric, double value)
@@ -128,14 +132,6 @@ void hl_import_sample(HlImport *import, HlSample sample, guint32 metric, double 
         values[i] = i == metric ? value : 0;
     hl_profile_add_sample(import->profile, sample, values);
     import->profile->run.samples++;
-}
-
-void hl_import_prefer(HlImport *import, guint32 metric)
-{
-    HlMetric *metrics = hl_at(import->profile->metrics, HlMetric, 0);
-    HlMetric preferred = metrics[metric];
-    memmove(metrics + 1, metrics, metric * sizeof *metrics);
-    metrics[0] = preferred;
 }
 
 void hl_import_settle_times(HlImport *import)

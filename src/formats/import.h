@@ -66,9 +66,6 @@ guint32 hl_import_event(HlImport *import, const char *event);
 /* Adds a sample that has a value for one metric only. */
 void hl_import_sample(HlImport *import, HlSample sample, guint32 metric, double value);
 
-/* Makes `metric` the default. */
-void hl_import_prefer(HlImport *import, guint32 metric);
-
 /* Counts times from the first sample. */
 void hl_import_settle_times(HlImport *import);
 

@@ -108,8 +108,7 @@ static gboolean read_massif(HlImport *import, GError **error)
 {
     Massif massif = {import};
     hl_valgrind_begin(import, 0, NULL);
-    hl_profile_add_metric(import->profile, hl_heap_metrics[HL_HEAP_PEAK].name,
-                          hl_heap_metrics[HL_HEAP_PEAK].unit);
+    hl_profile_add_metric(import->profile, hl_heap_metrics[HL_HEAP_PEAK]);
     gboolean ends_well = FALSE;
     guint64 open_nodes = 0;
     for (char *line; (line = hl_import_line(import));) {

@@ -3,6 +3,7 @@ core_sources += files(
   'calls.c',
   'csv.c',
   'dhat.c',
+  'feed.c',
   'firefox.c',
   'folded.c',
   'formats.c',

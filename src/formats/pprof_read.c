@@ -90,18 +90,51 @@ static void read_type(Pprof *pprof, HlCursor type)
 {
     static const struct {
         const char *theirs;
-        const char *ours;
+        HlValueUnit ours;
         double scale;
-    } units[] = {{"nanoseconds", "ns", 1}, {"microseconds", "ns", 1e3}, {"milliseconds", "ns", 1e6},
-                 {"seconds", "ns", 1e9},   {"bytes", "bytes", 1},       {"kilobytes", "bytes", 1024},
-                 {NULL, "count", 1}};
+    } units[] = {{"nanoseconds", HL_UNIT_NS, 1},    {"microseconds", HL_UNIT_NS, 1e3},
+                 {"milliseconds", HL_UNIT_NS, 1e6}, {"seconds", HL_UNIT_NS, 1e9},
+                 {"bytes", HL_UNIT_BYTES, 1},       {"kilobytes", HL_UNIT_BYTES, 1024},
+                 {NULL, HL_UNIT_COUNT, 1}};
     const char *name = string_of(pprof, type, HL_PPROF_TYPE_NAME);
     const char *unit = string_of(pprof, type, HL_PPROF_TYPE_UNIT);
     guint i = 0;
     while (units[i].theirs && g_strcmp0(units[i].theirs, unit) != 0)
         i++;
-    pprof->scales[hl_profile_add_metric(pprof->import->profile, name ? name : "value", units[i].ours)] =
-        units[i].scale;
+    HlMetric metric = {name ? name : "value", units[i].ours};
+    if (hl_metrics_are_alike(&metric, &hl_cpu_metric))
+        metric = hl_cpu_metric;
+    else if (hl_metrics_are_alike(&metric, &hl_samples_metric))
+        metric = hl_samples_metric;
+    pprof->scales[hl_profile_add_metric(pprof->import->profile, metric)] = units[i].scale;
+}
+
+/* A heap profile's period is the bytes between two samples, and its values are scaled up from those. With a
+ * period of 1 every allocation was counted. A count of objects is taken to go with the bytes that follow it,
+ * as in Go. */
+static void describe_memory(HlProfile *profile, guint64 period)
+{
+    double bytes = 0;
+    for (guint i = profile->metrics->len; i-- > 0;) {
+        HlMetric *metric = hl_at(profile->metrics, HlMetric, i);
+        double total = hl_profile_total(profile, i);
+        if (metric->unit == HL_UNIT_BYTES)
+            bytes = total;
+        metric->resource = HL_RESOURCE_MEMORY;
+        metric->is_exact = period == 1;
+        if (metric->unit == HL_UNIT_BYTES)
+            metric->sample_weight = (double)period;
+        else if (bytes > 0)
+            metric->sample_weight = (double)period * total / bytes;
+    }
+}
+
+static gboolean has_bytes(const HlProfile *profile)
+{
+    for (guint i = 0; i < profile->metrics->len; i++)
+        if (hl_profile_metric(profile, i)->unit == HL_UNIT_BYTES)
+            return TRUE;
+    return FALSE;
 }
 
 static gboolean read_sample(Pprof *pprof, HlCursor sample, GArray *numbers, GArray *locations)
@@ -175,12 +208,14 @@ static gboolean read_parts(Pprof *pprof, GError **error)
             return hl_fail(error, HL_ERROR_FAILED, "it is damaged: a sample has %u values, not %u",
                            numbers->len, profile->metrics->len);
 
+    if (has_bytes(profile))
+        describe_memory(profile, hl_message_number(whole, HL_PPROF_PERIOD));
     const char *preferred = string_of(pprof, whole, HL_PPROF_DEFAULT_TYPE);
     guint32 metric = preferred ? hl_profile_find_metric(profile, preferred) : HL_NO_ID;
-    hl_import_prefer(pprof->import, metric != HL_NO_ID ? metric : profile->metrics->len - 1);
+    hl_profile_prefer_metric(profile, metric != HL_NO_ID ? metric : profile->metrics->len - 1);
     profile->run.started = hl_message_number(whole, HL_PPROF_TIME);
     profile->run.duration = hl_message_number(whole, HL_PPROF_DURATION);
-    if (strcmp(hl_at(profile->metrics, HlMetric, 0)->unit, "bytes") == 0)
+    if (hl_profile_metric(profile, 0)->resource == HL_RESOURCE_MEMORY)
         profile->run.kind = "heap";
     /* A cut between two fields leaves no other trace. */
     return !pprof->lacks_parts || hl_fail(error, HL_ERROR_FAILED, CUT_OFF);

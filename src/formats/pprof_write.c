@@ -101,10 +101,11 @@ static guint32 location_id(Writer *writer, const guint32 *frames, guint count)
 
 static void put_type(Writer *writer, guint field, const HlMetric *metric)
 {
+    static const char *const units[HL_UNITS] = {
+        [HL_UNIT_COUNT] = "count", [HL_UNIT_NS] = "nanoseconds", [HL_UNIT_BYTES] = "bytes"};
     g_autoptr(GString) message = g_string_new(NULL);
     hl_put_number(message, HL_PPROF_TYPE_NAME, string_id(writer, metric->name));
-    hl_put_number(message, HL_PPROF_TYPE_UNIT,
-                  string_id(writer, strcmp(metric->unit, "ns") == 0 ? "nanoseconds" : metric->unit));
+    hl_put_number(message, HL_PPROF_TYPE_UNIT, string_id(writer, units[metric->unit]));
     hl_put_message(writer->out, field, message);
 }
 
@@ -140,6 +141,14 @@ static void put_samples(Writer *writer, GPtrArray *columns, HlSink *sink)
     }
 }
 
+static guint64 period_of(const HlReading *reading)
+{
+    guint64 frequency = reading->profile->run.frequency;
+    if (frequency && reading->metric->resource == HL_RESOURCE_CPU_TIME)
+        return HL_NS_PER_SECOND / frequency;
+    return reading->metric->is_exact ? 1 : (guint64)CLAMP(reading->metric->sample_weight, 1, 9e18);
+}
+
 static gboolean write_pprof(const HlReading *reading, GString *out, HlSink *sink, GError **error)
 {
     HlProfile *profile = reading->profile;
@@ -164,8 +173,7 @@ static gboolean write_pprof(const HlReading *reading, GString *out, HlSink *sink
             break;
     put_samples(&writer, columns, sink);
     put_type(&writer, HL_PPROF_PERIOD_TYPE, reading->metric);
-    gboolean is_timed = profile->run.frequency && strcmp(reading->metric->unit, "ns") == 0;
-    hl_put_number(contents, HL_PPROF_PERIOD, is_timed ? HL_NS_PER_SECOND / profile->run.frequency : 1);
+    hl_put_number(contents, HL_PPROF_PERIOD, period_of(reading));
     hl_put_number(contents, HL_PPROF_DEFAULT_TYPE, string_id(&writer, reading->metric->name));
     hl_put_number(contents, HL_PPROF_TIME, profile->run.started);
     hl_put_number(contents, HL_PPROF_DURATION, profile->run.duration);

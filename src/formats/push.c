@@ -172,7 +172,7 @@ static GString *make_request(const HlPusher *pusher, const HlReading *reading, G
     g_autoptr(GString) series = g_string_new(NULL);
     g_autoptr(GString) sample = g_string_new(NULL);
     g_autofree char *id = g_uuid_string_random();
-    gboolean is_heap = strcmp(reading->profile->run.kind, "heap") == 0;
+    gboolean is_heap = reading->metric->resource == HL_RESOURCE_MEMORY;
     put_label(series, "__name__", strlen("__name__"), is_heap ? "memory" : "process_cpu");
     put_label(series, "service_name", strlen("service_name"), pusher->options->service);
     for (guint i = 0; i < pusher->options->labels->len; i++) {

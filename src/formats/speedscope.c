@@ -5,7 +5,8 @@
 
 static void put_track(GString *out, HlCalls *calls, const HlReading *reading, const HlTrack *track)
 {
-    const char *unit = reading->metric->unit;
+    static const char *const units[HL_UNITS] = {
+        [HL_UNIT_COUNT] = "none", [HL_UNIT_NS] = "nanoseconds", [HL_UNIT_BYTES] = "bytes"};
     g_autofree char *name =
         track->thread ? g_strdup_printf("%s (%u)", hl_track_name(reading, track), track->thread->tid)
                       : g_strdup(hl_track_name(reading, track));
@@ -26,11 +27,7 @@ static void put_track(GString *out, HlCalls *calls, const HlReading *reading, co
         total += hl_reading_sample_value(reading, sample);
     }
     g_string_append_printf(out, "],\"weights\":[%s],\"unit\":\"%s\",\"startValue\":0,\"endValue\":%.15g}",
-                           weights->str,
-                           strcmp(unit, "ns") == 0      ? "nanoseconds"
-                           : strcmp(unit, "bytes") == 0 ? "bytes"
-                                                        : "none",
-                           total);
+                           weights->str, units[reading->metric->unit], total);
 }
 
 /* A frame there is a function: with a line each, one function would fall apart into many. */

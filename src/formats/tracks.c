@@ -11,6 +11,12 @@ static int compare_tracks(gconstpointer a, gconstpointer b)
     return HL_COMPARE(((const HlTrack *)b)->samples->len, ((const HlTrack *)a)->samples->len);
 }
 
+static int compare_times(gconstpointer a, gconstpointer b, gpointer samples)
+{
+    return HL_COMPARE(hl_at((GArray *)samples, HlSample, *(const guint *)a)->time,
+                      hl_at((GArray *)samples, HlSample, *(const guint *)b)->time);
+}
+
 GArray *hl_tracks(const HlReading *reading)
 {
     const HlProfile *profile = reading->profile;
@@ -29,6 +35,9 @@ GArray *hl_tracks(const HlReading *reading)
     }
     if (tracks->len == 0)
         hl_push(tracks, HlTrack, NULL, hl_array_new(guint));
+    /* An interval is recorded when it ends, which may be after later ones have begun. */
+    for (guint i = 0; profile->intervals->len > 0 && i < tracks->len; i++)
+        g_array_sort_with_data(hl_at(tracks, HlTrack, i)->samples, compare_times, profile->samples);
     g_array_sort(tracks, compare_tracks);
     return tracks;
 }

@@ -102,14 +102,6 @@ static void add_side(HlDiff *diff, HlSide side, double scale, HlIdMap *row_ids)
     }
 }
 
-/* What one sample stands for; 0 where every event was counted. */
-static double sample_weight(const HlReading *reading)
-{
-    const HlRun *run = &reading->profile->run;
-    gboolean is_exact = g_strcmp0(run->kind, "heap") == 0 || !run->samples;
-    return is_exact ? 0 : reading->unfiltered_total / (double)run->samples;
-}
-
 /* The number of samples in a function is taken as a Poisson count. */
 static gboolean is_noise(const double *values, const double *weights)
 {
@@ -127,11 +119,12 @@ static int compare_rows(gconstpointer a, gconstpointer b)
 
 HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *totals, GError **error)
 {
-    if (strcmp(old->metric->unit, new->metric->unit) != 0 || !old->profile->heap != !new->profile->heap) {
+    if (!hl_metrics_are_alike(old->metric, new->metric)) {
         hl_fail(error, HL_ERROR_FAILED,
                 "the old profile counts %s (%s) and the new one %s (%s)\nname two of one kind, or choose a "
                 "--metric that both have",
-                old->metric->name, old->metric->unit, new->metric->name, new->metric->unit);
+                old->metric->name, hl_value_unit_name(old->metric->unit), new->metric->name,
+                hl_value_unit_name(new->metric->unit));
         return NULL;
     }
     HlDiff *diff = g_new(HlDiff, 1);
@@ -148,7 +141,7 @@ HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *to
         const HlReading *reading = diff->readings[side];
         double scale = totals && reading->total > 0 ? totals[side] / reading->total : 1;
         diff->total[side] = reading->total * scale;
-        weights[side] = sample_weight(reading) * scale;
+        weights[side] = hl_reading_sample_weight(reading) * scale;
         add_side(diff, side, scale, &row_ids);
     }
     diff->is_noise = is_noise(diff->total, weights);

@@ -20,7 +20,7 @@ typedef struct {
     guint32 *partners[HL_SIDES]; /* for each function of that side: its id on the other, or HL_NO_ID */
 } HlDiff;
 
-/* Borrows the readings, which must count in the same unit. Unless `totals` is NULL, each side is scaled so
+/* Borrows the readings, whose metrics must be alike. Unless `totals` is NULL, each side is scaled so
  * that it sums to its entry there: for runs that did different amounts of work. */
 HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *totals, GError **error);
 void hl_diff_free(HlDiff *diff);

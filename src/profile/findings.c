@@ -140,7 +140,7 @@ GArray *hl_findings(const HlReading *reading, const HlSites *sites)
     g_array_set_clear_func(findings, clear_finding);
     for (guint i = 0; sites && i < G_N_ELEMENTS(rules); i++)
         apply_rule(&rules[i], sites, findings);
-    if (strcmp(reading->metric->unit, "ns") == 0)
+    if (reading->metric->resource == HL_RESOURCE_CPU_TIME)
         hl_find_allocator_time(reading, findings);
     keep_weightiest(findings, 0, MAX_FINDINGS);
     return findings;

@@ -3,10 +3,22 @@
 
 #include "base/spelling.h"
 
+#define HEAP_METRIC(name, unit, wording)                          \
+    {                                                             \
+        name, unit, wording, HL_RESOURCE_MEMORY, .is_exact = TRUE \
+    }
+
 const HlMetric hl_heap_metrics[HL_HEAP_METRICS] = {
-    {"bytes", "bytes"},  {"allocations", "count"}, {"peak", "bytes"},   {"leaked", "bytes"},
-    {"kept", "bytes"},   {"reallocs", "count"},    {"copied", "bytes"}, {"short-lived", "count"},
-    {"mapped", "bytes"}, {"unused", "bytes"},
+    [HL_HEAP_BYTES] = HEAP_METRIC("bytes", HL_UNIT_BYTES, "allocated"),
+    [HL_HEAP_ALLOCATIONS] = HEAP_METRIC("allocations", HL_UNIT_COUNT, "allocations"),
+    [HL_HEAP_PEAK] = HEAP_METRIC("peak", HL_UNIT_BYTES, "live at the peak"),
+    [HL_HEAP_LEAKED] = HEAP_METRIC("leaked", HL_UNIT_BYTES, "leaked"),
+    [HL_HEAP_KEPT] = HEAP_METRIC("kept", HL_UNIT_BYTES, "kept"),
+    [HL_HEAP_REALLOCS] = HEAP_METRIC("reallocs", HL_UNIT_COUNT, "reallocs"),
+    [HL_HEAP_COPIED] = HEAP_METRIC("copied", HL_UNIT_BYTES, "copied"),
+    [HL_HEAP_SHORT_LIVED] = HEAP_METRIC("short-lived", HL_UNIT_COUNT, "short-lived"),
+    [HL_HEAP_MAPPED] = HEAP_METRIC("mapped", HL_UNIT_BYTES, "mapped"),
+    [HL_HEAP_UNUSED] = HEAP_METRIC("unused", HL_UNIT_BYTES, "unused"),
 };
 
 const guint64 hl_heap_size_limits[] = {16, 64, 256, 1024, 4096, 65536, 1048576};
@@ -53,7 +65,7 @@ void hl_heap_shape_add(HlHeapShape *sum, const HlHeapShape *shape)
 static double *values_of(const HlProfile *profile, HlHeapMetric metric)
 {
     guint32 id = hl_profile_find_metric(profile, hl_heap_metrics[metric].name);
-    return id == HL_NO_ID ? NULL : (double *)hl_at(profile->metrics, HlMetric, id)->values->data;
+    return id == HL_NO_ID ? NULL : hl_profile_values(profile, id);
 }
 
 /* Whether a library function allocates once, and keeps that for the life of the process. */

@@ -14,11 +14,14 @@ static gboolean merge_metrics(HlProfile *profile, const HlProfile *other, guint3
         const HlMetric *metric = hl_at(other->metrics, HlMetric, i);
         ids[i] = hl_profile_find_metric(profile, metric->name);
         if (ids[i] == HL_NO_ID)
-            ids[i] = hl_profile_add_metric(profile, metric->name, metric->unit);
-        const char *unit = hl_at(profile->metrics, HlMetric, ids[i])->unit;
-        if (strcmp(unit, metric->unit) != 0)
+            ids[i] = hl_profile_add_metric(profile, *metric);
+        HlMetric *merged = hl_at(profile->metrics, HlMetric, ids[i]);
+        if (merged->unit != metric->unit)
             return hl_fail(error, HL_ERROR_FAILED, "its metric %s is in %s, not %s\nopen them one at a time",
-                           metric->name, metric->unit, unit);
+                           metric->name, hl_value_unit_name(metric->unit), hl_value_unit_name(merged->unit));
+        /* A sum is as uncertain as its most uncertain part. */
+        merged->is_exact &= metric->is_exact;
+        merged->sample_weight = MAX(merged->sample_weight, metric->sample_weight);
     }
     return TRUE;
 }
@@ -60,6 +63,9 @@ static void merge_runs(HlProfile *profile, const HlRun *other)
     run->truncated += other->truncated;
     run->has_times &= other->has_times;
     run->complete &= other->complete;
+    run->gaps |= other->gaps;
+    run->cpu_time += other->cpu_time;
+    run->unseen_time += other->unseen_time;
 }
 
 gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **error)
@@ -84,11 +90,13 @@ gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **e
     for (guint i = 0; i < other->samples->len; i++) {
         const HlSample *sample = hl_at(other->samples, HlSample, i);
         for (guint j = 0; j < other->metrics->len; j++)
-            values[metric_ids[j]] = *hl_at(hl_at(other->metrics, HlMetric, j)->values, double, i);
+            values[metric_ids[j]] = hl_profile_values(other, j)[i];
         hl_profile_add_sample(profile,
                               (HlSample){sample->time + profile->run.duration, sample->stack + first_stack,
                                          shifted(sample->thread, first_thread)},
                               values);
+        if (i < other->intervals->len)
+            hl_profile_set_interval(profile, hl_profile_interval(other, i));
     }
     hl_heap_merge(profile, other);
     merge_runs(profile, &other->run);

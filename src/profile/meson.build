@@ -1,11 +1,13 @@
 core_sources += files(
   'allocator_time.c',
+  'budget.c',
+  'completeness.c',
   'costs.c',
   'diff.c',
-  'doubts.c',
   'findings.c',
   'heap.c',
   'merge.c',
+  'metric.c',
   'profile.c',
   'reading.c',
   'role.c',
@@ -13,5 +15,6 @@ core_sources += files(
   'sites.c',
   'table.c',
   'tree.c',
+  'warnings.c',
   'window.c',
 )

@@ -3,11 +3,6 @@
 
 #include "profile/heap.h"
 
-static void clear_metric(gpointer metric)
-{
-    g_array_unref(((HlMetric *)metric)->values);
-}
-
 /* Without a file to tell them apart, functions of one name in two modules are two functions. */
 static const char *module_name(const HlProfile *profile, const HlProfileFunction *function)
 {
@@ -30,6 +25,7 @@ HlProfile *hl_profile_new(const char *kind)
 {
     HlProfile *profile = g_new(HlProfile, 1);
     *profile = (HlProfile){.metrics = hl_array_new(HlMetric),
+                           .values = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                            .modules = g_ptr_array_new_with_free_func((GDestroyNotify)hl_module_unref),
                            .functions = g_ptr_array_new_with_free_func(g_free),
                            .frames = hl_array_new(HlProfileFrame),
@@ -37,11 +33,11 @@ HlProfile *hl_profile_new(const char *kind)
                            .stacks = hl_array_new(HlStackNode),
                            .threads = hl_array_new(HlThread),
                            .samples = hl_array_new(HlSample),
+                           .intervals = hl_array_new(HlInterval),
                            .own_origin = HL_ORIGIN_PROGRAM,
                            .strings = g_string_chunk_new(16384),
                            .function_ids = g_hash_table_new(hl_function_hash, keys_equal),
                            .location_ids = hl_array_new(HlIdMap)};
-    g_array_set_clear_func(profile->metrics, clear_metric);
     g_array_set_clear_func(profile->location_ids, (GDestroyNotify)hl_id_map_clear);
     profile->run.kind = hl_intern(profile->strings, kind);
     return profile;
@@ -55,6 +51,7 @@ void hl_profile_free(HlProfile *profile)
     g_array_unref(profile->location_ids);
     g_hash_table_unref(profile->function_ids);
     g_string_chunk_free(profile->strings);
+    g_array_unref(profile->intervals);
     g_array_unref(profile->samples);
     g_array_unref(profile->threads);
     g_array_unref(profile->stacks);
@@ -62,15 +59,36 @@ void hl_profile_free(HlProfile *profile)
     g_array_unref(profile->frames);
     g_ptr_array_unref(profile->functions);
     g_ptr_array_unref(profile->modules);
+    g_ptr_array_unref(profile->values);
     g_array_unref(profile->metrics);
     g_free(profile);
 }
 
-guint32 hl_profile_add_metric(HlProfile *profile, const char *name, const char *unit)
+guint32 hl_profile_add_metric(HlProfile *profile, HlMetric metric)
 {
-    hl_push(profile->metrics, HlMetric, hl_intern(profile->strings, name), hl_intern(profile->strings, unit),
-            g_array_set_size(hl_array_new(double), profile->samples->len));
+    /* "12 page-faults", but "12 ms of delay". */
+    g_autofree char *derived = g_strconcat(metric.unit == HL_UNIT_COUNT ? "" : "of ", metric.name, NULL);
+    metric.name = hl_intern(profile->strings, metric.name);
+    metric.wording = hl_intern(profile->strings, metric.wording ? metric.wording : derived);
+    g_array_append_val(profile->metrics, metric);
+    g_ptr_array_add(profile->values, g_array_set_size(hl_array_new(double), profile->samples->len));
     return profile->metrics->len - 1;
+}
+
+void hl_profile_prefer_metric(HlProfile *profile, guint32 metric)
+{
+    HlMetric preferred = *hl_profile_metric(profile, metric);
+    g_array_prepend_val(g_array_remove_index(profile->metrics, metric), preferred);
+    g_ptr_array_insert(profile->values, 0, g_ptr_array_steal_index(profile->values, metric));
+}
+
+double hl_profile_total(const HlProfile *profile, guint32 metric)
+{
+    const double *values = hl_profile_values(profile, metric);
+    double total = 0;
+    for (guint i = 0; i < profile->samples->len; i++)
+        total += values[i];
+    return total;
 }
 
 guint32 hl_profile_find_metric(const HlProfile *profile, const char *name)
@@ -178,12 +196,18 @@ void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *va
 {
     g_array_append_val(profile->samples, sample);
     for (guint i = 0; i < profile->metrics->len; i++)
-        g_array_append_vals(hl_at(profile->metrics, HlMetric, i)->values, &values[i], 1);
+        g_array_append_vals(profile->values->pdata[i], &values[i], 1);
+}
+
+void hl_profile_set_interval(HlProfile *profile, HlInterval interval)
+{
+    *hl_last(g_array_set_size(profile->intervals, profile->samples->len), HlInterval) = interval;
 }
 
 void hl_profile_drop_samples(HlProfile *profile)
 {
     g_array_set_size(profile->samples, 0);
+    g_array_set_size(profile->intervals, 0);
     for (guint i = 0; i < profile->metrics->len; i++)
-        g_array_set_size(hl_at(profile->metrics, HlMetric, i)->values, 0);
+        g_array_set_size(profile->values->pdata[i], 0);
 }

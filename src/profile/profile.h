@@ -1,15 +1,11 @@
-/* A Profile: samples, each with an interned stack, a thread, a time and one value for each metric.
+/* A Profile is what a recorder or a reader found out about a run: samples, each with an interned stack, a
+ * thread, a time and one value for each metric. A sample may also be an interval, such as a wait or a call.
  *
  * Ids are indexes into the arrays, which only grow. Read the arrays freely; add through the functions. */
 #pragma once
 
 #include "module/module.h"
-
-typedef struct {
-    const char *name;
-    const char *unit; /* "ns", "bytes" or "count" */
-    GArray *values;   /* double, for each sample */
-} HlMetric;
+#include "profile/metric.h"
 
 typedef struct {
     HlFunction function;
@@ -50,6 +46,21 @@ typedef struct {
     guint32 thread; /* or HL_NO_ID */
 } HlSample;
 
+/* What a thread was doing during an interval. These values are stored in recordings. */
+typedef enum {
+    HL_THREAD_UNKNOWN,
+    HL_THREAD_RUNNING,
+    HL_THREAD_READY, /* it could have run, but had no core */
+    HL_THREAD_WAITING,
+    HL_THREAD_STATES,
+} HlThreadState;
+
+/* The extent of a sample, from its time on. Zeros make it an instant. */
+typedef struct {
+    guint64 duration;
+    HlThreadState state;
+} HlInterval;
+
 #define HL_TIMER_EVENT "timer" /* the event of a run whose samples were taken inside the program */
 
 /* What is known of the run as a whole; zero or NULL where nothing is. */
@@ -65,7 +76,11 @@ typedef struct {
     guint64 lost;
     guint64 truncated;
     guint64 has_times;
-    guint64 complete;
+    guint64 complete;    /* the recorder reached the end of the run */
+    guint64 gaps;        /* HlGap; ask completeness.h */
+    guint64 cpu_time;    /* by the kernel's count, as far as it was to be sampled */
+    guint64 unseen_time; /* the part of that which the samples lack, if it is notable */
+    guint64 exit_code;   /* of a program that ended by itself, as a shell would report it */
 } HlRun;
 
 typedef struct HlHeap HlHeap;
@@ -74,6 +89,7 @@ typedef struct {
     HlRun run;
     HlHeap *heap;               /* NULL unless allocations were recorded; see heap.h */
     GArray *metrics;            /* HlMetric; the first is the default */
+    GPtrArray *values;          /* for each metric, a GArray with a double for each sample */
     GPtrArray *modules;         /* HlModule */
     GPtrArray *functions;       /* HlProfileFunction */
     GArray *frames;             /* HlProfileFrame */
@@ -81,6 +97,7 @@ typedef struct {
     GArray *stacks;             /* HlStackNode */
     GArray *threads;            /* HlThread */
     GArray *samples;            /* HlSample */
+    GArray *intervals;          /* HlInterval, by sample; the samples past its end are instants */
     HlOrigin own_origin;        /* functions from this origin up are the user's */
     guint first_changed_thread; /* for whoever writes the profile out as it grows */
 
@@ -95,8 +112,13 @@ HlProfile *hl_profile_new(const char *kind);
 void hl_profile_free(HlProfile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProfile, hl_profile_free)
 
-/* Samples that are already there get 0 for it. */
-guint32 hl_profile_add_metric(HlProfile *profile, const char *name, const char *unit);
+/* Copies `metric`. Samples that are already there get 0 for it. */
+guint32 hl_profile_add_metric(HlProfile *profile, HlMetric metric);
+
+/* Makes it the first, and so the default. */
+void hl_profile_prefer_metric(HlProfile *profile, guint32 metric);
+
+double hl_profile_total(const HlProfile *profile, guint32 metric);
 
 /* HL_NO_ID if there is none of that name. */
 guint32 hl_profile_find_metric(const HlProfile *profile, const char *name);
@@ -128,14 +150,35 @@ guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 loca
 
 /* `values` has one for each metric. */
 void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *values);
+
+/* Makes the last sample an interval. */
+void hl_profile_set_interval(HlProfile *profile, HlInterval interval);
+
 void hl_profile_drop_samples(HlProfile *profile);
 
 /* Moves the samples into a new profile, unresolved and without threads. `profile` keeps only its locations,
- * so that it does not grow with time. */
+ * so that it does not grow with time: every id of a stack or a thread is void afterwards. */
 HlProfile *hl_profile_take_window(HlProfile *profile);
 
 /* Adds all of `other`. Metrics are matched by name. */
 gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **error);
+
+static inline const HlMetric *hl_profile_metric(const HlProfile *profile, guint32 id)
+{
+    return hl_at(profile->metrics, HlMetric, id);
+}
+
+/* The metric's value for each sample. */
+static inline double *hl_profile_values(const HlProfile *profile, guint32 metric)
+{
+    return (double *)(gpointer)((GArray *)profile->values->pdata[metric])->data;
+}
+
+static inline HlInterval hl_profile_interval(const HlProfile *profile, guint sample)
+{
+    return sample < profile->intervals->len ? *hl_at(profile->intervals, HlInterval, sample)
+                                            : (HlInterval){0};
+}
 
 static inline const HlFunction *hl_profile_function(const HlProfile *profile, guint32 id)
 {

@@ -49,6 +49,7 @@ static gboolean choose_metric(HlReading *reading, GError **error)
     guint32 id = reading->query.metric ? hl_profile_find_metric(reading->profile, reading->query.metric) : 0;
     if (id < metrics->len) {
         reading->metric = hl_at(metrics, HlMetric, id);
+        reading->values = hl_profile_values(reading->profile, id);
         return TRUE;
     }
     g_autoptr(GString) names = g_string_new(NULL);
@@ -58,20 +59,51 @@ static gboolean choose_metric(HlReading *reading, GError **error)
                    reading->query.metric, names->str);
 }
 
-static double filtered_value(const HlReading *reading, guint index)
+static const HlRange all_time = {0, G_MAXUINT64};
+
+/* How much of a sample's value belongs to `time`, from 0 to 1. */
+static double share_in(const HlReading *reading, guint index, HlRange time)
+{
+    guint64 start = hl_at(reading->profile->samples, HlSample, index)->time;
+    guint64 duration = reading->metric->accrues ? hl_profile_interval(reading->profile, index).duration : 0;
+    if (duration == 0)
+        return hl_range_has(time, start);
+    guint64 from = MAX(start, time.start);
+    guint64 to = MIN(start + MIN(duration, G_MAXUINT64 - start), time.end);
+    return from < to ? (double)(to - from) / (double)duration : 0;
+}
+
+static double filtered_value(const HlReading *reading, guint index, HlRange time)
 {
     const HlSample *sample = hl_at(reading->profile->samples, HlSample, index);
     if (reading->thread_passes && (sample->thread == HL_NO_ID || !reading->thread_passes[sample->thread]))
         return 0;
-    if (reading->query.has_time && !hl_range_has(reading->query.time, sample->time))
-        return 0;
-    return *hl_at(reading->metric->values, double, index);
+    if (reading->query.has_time)
+        time = (HlRange){MAX(time.start, reading->query.time.start), MIN(time.end, reading->query.time.end)};
+    gboolean is_clipped = time.start != all_time.start || time.end != all_time.end;
+    return is_clipped ? reading->values[index] * share_in(reading, index, time) : reading->values[index];
+}
+
+double hl_reading_sample_value_in(const HlReading *reading, guint sample, HlRange time)
+{
+    guint32 stack = hl_at(reading->profile->samples, HlSample, sample)->stack;
+    return reading->path_of_stack[stack] == HL_NO_ID ? 0 : filtered_value(reading, sample, time);
 }
 
 double hl_reading_sample_value(const HlReading *reading, guint sample)
 {
-    guint32 stack = hl_at(reading->profile->samples, HlSample, sample)->stack;
-    return reading->path_of_stack[stack] == HL_NO_ID ? 0 : filtered_value(reading, sample);
+    return hl_reading_sample_value_in(reading, sample, all_time);
+}
+
+double hl_reading_sample_weight(const HlReading *reading)
+{
+    const HlMetric *metric = reading->metric;
+    guint64 samples = reading->profile->run.samples;
+    if (metric->is_exact)
+        return 0;
+    if (metric->sample_weight > 0)
+        return metric->sample_weight;
+    return samples ? reading->unfiltered_total / (double)samples : 0;
 }
 
 static gboolean function_matches(const HlReading *reading, guint32 function, const GRegex *regex)
@@ -207,8 +239,8 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
     }
     g_autofree double *values = g_new0(double, profile->stacks->len);
     for (guint i = 0; i < profile->samples->len; i++) {
-        values[hl_at(profile->samples, HlSample, i)->stack] += filtered_value(reading, i);
-        reading->unfiltered_total += *hl_at(reading->metric->values, double, i);
+        values[hl_at(profile->samples, HlSample, i)->stack] += filtered_value(reading, i, all_time);
+        reading->unfiltered_total += reading->values[i];
     }
     read_stacks(reading, values, &all_hidden);
     return g_steal_pointer(&reading);

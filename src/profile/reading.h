@@ -40,6 +40,7 @@ typedef struct {
     HlProfile *profile;
     HlQuery query;
     const HlMetric *metric;
+    const double *values; /* the metric's, for each sample */
     double total;
     double unfiltered_total;
     GArray *paths;          /* HlPathNode */
@@ -56,8 +57,14 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
 void hl_reading_free(HlReading *reading);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlReading, hl_reading_free)
 
-/* The sample's value if it passes the filters, else 0. */
+/* The part of the sample's value that passes the filters. A time filter may take a part of an interval. */
 double hl_reading_sample_value(const HlReading *reading, guint sample);
+
+/* The part of that which falls in `time`. */
+double hl_reading_sample_value_in(const HlReading *reading, guint sample, HlRange time);
+
+/* What one sample stands for, on average; 0 if the metric is exact. */
+double hl_reading_sample_weight(const HlReading *reading);
 
 /* The function's name, with its parameters if it has overloads in this profile. */
 static inline const char *hl_reading_name(const HlReading *reading, guint32 function)

@@ -77,7 +77,7 @@ static void add_figures(HlSites *sites, const guint32 *site_of_stack)
         guint32 id = hl_profile_find_metric(profile, hl_heap_metrics[metric].name);
         for (guint i = 0; id != HL_NO_ID && i < profile->samples->len; i++) {
             HlSite *site = site_at(sites, site_of_stack[hl_at(profile->samples, HlSample, i)->stack]);
-            double value = *hl_at(hl_at(profile->metrics, HlMetric, id)->values, double, i);
+            double value = hl_profile_values(profile, id)[i];
             if (site) {
                 site->figures[metric] += value;
                 sites->total.figures[metric] += value;

@@ -24,11 +24,11 @@ HlProfile *hl_profile_take_window(HlProfile *profile)
     for (guint i = 0; i < profile->samples->len; i++)
         hl_push(window->samples, HlSample, .stack = hl_at(profile->samples, HlSample, i)->stack,
                 .thread = HL_NO_ID);
+    g_array_append_vals(window->intervals, profile->intervals->data, profile->intervals->len);
     for (guint i = 0; i < profile->metrics->len; i++) {
-        const HlMetric *metric = hl_at(profile->metrics, HlMetric, i);
-        guint32 id = hl_profile_add_metric(window, metric->name, metric->unit);
-        g_array_append_vals(g_array_set_size(hl_at(window->metrics, HlMetric, id)->values, 0),
-                            metric->values->data, metric->values->len);
+        hl_profile_add_metric(window, *hl_profile_metric(profile, i));
+        g_array_append_vals(g_array_set_size(window->values->pdata[i], 0), hl_profile_values(profile, i),
+                            profile->samples->len);
     }
     hl_profile_drop_samples(profile);
     g_array_set_size(profile->stacks, 0);

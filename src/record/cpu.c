@@ -3,18 +3,26 @@
 
 #include "base/units.h"
 #include "record/agent/preload.h"
+#include "record/agent/protocol.h"
+#include "record/survivors.h"
 #include "record/timer/sampler.h"
 
-/* Of the CPU time that the kernel has counted, where that is enough to tell. */
-#define EXPECTED_SHARE 0.5
-#define NOTABLE_TIME (200 * HL_NS_PER_MS)
-#define NOTABLE_SAMPLES 50
+#include <math.h>
+
+/* Less than either of these is not worth a warning. Every process spends a little before and after its
+ * samples. */
+#define NOTABLE_UNSEEN_SHARE 0.05
+#define NOTABLE_UNSEEN_TIME (20 * HL_NS_PER_MS)
+
+/* In standard deviations. */
+#define BEYOND_CHANCE 4
 
 struct HlCpuSampler {
     HlSamplerKind kind;
     HlSamplerOptions options;
     const HlCollector *collector;
     gpointer state;
+    double sampled_time; /* the sum of all samples so far */
 };
 
 HlCpuSampler *hl_cpu_sampler_new(HlSamplerKind kind, const HlSamplerOptions *options)
@@ -41,6 +49,8 @@ static const char *find_obstacle(const HlSamplerOptions *options, const HlProgra
     if (!options->event->is_time)
         return options->event->name;
     g_autoptr(HlElfFile) file = hl_elf_file_open(program->path, NULL);
+    if (file && hl_is_built_for_musl(file))
+        return "a program that is built for musl";
     return file && hl_is_linked_statically(file) ? "a program that is linked statically" : NULL;
 }
 
@@ -79,31 +89,60 @@ static void drain(gpointer state, HlRecording *recording)
     sampler->collector->drain(sampler->state, recording);
 }
 
-static void warn_of_unseen_time(const HlCpuSampler *sampler, const HlRecording *recording)
+/* How far the samples may fall short of the kernel's count by chance alone. The kernel's total is exact, but
+ * it divides that into user and system time by sampling at its tick. */
+static double chance_shortfall(const HlRecording *recording, double period)
 {
-    const HlRun *run = &recording->profile->run;
-    guint64 period = HL_NS_PER_SECOND / run->frequency;
-    guint64 used =
-        recording->subject->user_time + (recording->samples_kernel ? recording->subject->kernel_time : 0);
-    double seen = (double)(run->samples + run->lost) * (double)period;
-    if (sampler->options.event->is_time && used > MAX(NOTABLE_TIME, NOTABLE_SAMPLES * period) &&
-        seen < EXPECTED_SHARE * (double)used)
-        hl_warn(recording->context->sink, "time-unseen",
-                "the samples hold only %s of the program's %s of CPU time\n%s", hl_format_time(seen).text,
-                hl_format_time((double)used).text,
-                sampler->collector == &hl_perf_collector
-                    ? "threads and processes that end before their first sample are missed: raise -F"
-                    : "timers miss static programs, programs started without LD_PRELOAD, and the start and "
-                      "end of a process; perf events do not");
+    double user = (double)recording->subject->user_time;
+    double kernel = (double)recording->subject->kernel_time;
+    double variance = period * period;
+    if (!recording->samples_kernel && user + kernel > 0)
+        variance += user * kernel / (user + kernel) * (period + (double)hl_timer_resolution());
+    return BEYOND_CHANCE * sqrt(variance);
+}
+
+/* Lost samples are a gap of their own, and so count as seen here. */
+static void check_against_kernel(const HlCpuSampler *sampler, const HlRecording *recording)
+{
+    HlRun *run = &recording->profile->run;
+    const HlSubject *subject = recording->subject;
+    run->cpu_time = subject->user_time + (recording->samples_kernel ? subject->kernel_time : 0);
+    double period = (double)HL_NS_PER_SECOND / (double)run->frequency;
+    double seen = sampler->sampled_time + (double)run->lost * period;
+    double unseen = (double)run->cpu_time - seen;
+    if (unseen <= NOTABLE_UNSEEN_SHARE * (double)run->cpu_time || unseen <= NOTABLE_UNSEEN_TIME ||
+        unseen <= chance_shortfall(recording, period))
+        return;
+    run->unseen_time = (guint64)unseen;
+    hl_warn(recording->context->sink, "time-unseen",
+            "the samples hold only %s of the program's %s of CPU time\n%s", hl_format_time(seen).text,
+            hl_format_time((double)run->cpu_time).text,
+            sampler->collector == &hl_perf_collector
+                ? "threads and processes that end before their first sample are missed: raise -F"
+                : "timers miss programs that cannot load hotloupe's library, and the start and end of a "
+                  "process; perf events do not");
 }
 
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
 {
-    const HlCpuSampler *sampler = state;
-    sampler->collector->flush(sampler->state, recording, is_last);
+    HlCpuSampler *sampler = state;
     if (is_last)
-        warn_of_unseen_time(sampler, recording);
+        hl_warn_of_survivors(sampler->collector, sampler->state, recording);
+    sampler->collector->flush(sampler->state, recording, is_last);
+    if (hl_profile_metric(recording->profile, 0)->resource != HL_RESOURCE_CPU_TIME)
+        return TRUE;
+    sampler->sampled_time += hl_profile_total(recording->profile, 0);
+    if (is_last)
+        check_against_kernel(sampler, recording);
     return TRUE;
 }
 
-const HlCollector hl_cpu_collector = {"cpu", HL_SAMPLES_ADD, prepare, attach, drain, flush};
+static void start_window(gpointer state)
+{
+    const HlCpuSampler *sampler = state;
+    if (sampler->collector->start_window)
+        sampler->collector->start_window(sampler->state);
+}
+
+const HlCollector hl_cpu_collector = {"cpu", HL_SAMPLES_ADD, prepare,      attach,
+                                      drain, flush,          start_window, .follows_jits = TRUE};

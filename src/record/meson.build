@@ -1,6 +1,9 @@
 core_sources += files(
   'agent/agents.c',
+  'agent/clock.c',
+  'agent/merge.c',
   'agent/preload.c',
+  'agent/socket.c',
   'agent/stacks.c',
   'cpu.c',
   'heap/allocator.c',

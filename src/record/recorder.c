@@ -1,10 +1,10 @@
-/* The loop that all collectors share. */
+/* The loop that all collectors and outputs share. */
 #include "record/recorder.h"
 
 #include "base/units.h"
 #include "process/live.h"
+#include "profile/warnings.h"
 #include "record/jits.h"
-#include "record/survivors.h"
 #include "store/folder.h"
 
 #define POLL_INTERVAL_MS 50
@@ -12,6 +12,25 @@
 /* Often at first, so that debug info is read while even a short program still runs. */
 #define FIRST_SUBMIT_INTERVAL (10 * HL_NS_PER_MS)
 #define SUBMIT_INTERVAL (100 * HL_NS_PER_MS)
+
+typedef struct Recorder Recorder;
+
+/* Where the samples go. The interval between two hand-overs doubles until it is the longest. */
+typedef struct {
+    guint64 first_interval;
+    guint64 longest_interval;
+    /* Takes the samples out of the profile. FALSE if they could not be kept. */
+    gboolean (*take)(Recorder *recorder);
+} Output;
+
+struct Recorder {
+    const HlCollector *collector;
+    gpointer state;
+    HlRecording *recording;
+    HlWriter *writer; /* NULL with windows, and if the file could not be made */
+    const HlWindows *windows;
+    HlRun before_window; /* the run's figures when this window began */
+};
 
 static HlSubject *make_subject(const HlCollector *collector, gpointer state, const HlRecordOptions *options,
                                HlRecording *recording, GError **error)
@@ -26,55 +45,80 @@ static HlSubject *make_subject(const HlCollector *collector, gpointer state, con
     return program ? hl_subject_spawn(program, environment, error) : hl_subject_attach(options->pid, error);
 }
 
-/* Goes on draining when the writer has failed: a collector may hold the program up otherwise. */
-static void follow(const HlCollector *collector, gpointer state, HlRecording *recording, HlWriter *writer)
+static gboolean write_samples(Recorder *recorder)
 {
+    if (recorder->writer && hl_writer_submit(recorder->writer, recorder->collector->mode))
+        return TRUE;
+    hl_profile_drop_samples(recorder->recording->profile);
+    return FALSE;
+}
+
+static gboolean end_window(Recorder *recorder)
+{
+    HlRecording *recording = recorder->recording;
+    const HlRun *run = &recording->profile->run;
+    HlRun before = recorder->before_window;
+    recorder->before_window = *run;
+    if (recording->profile->samples->len == 0)
+        return TRUE;
+    HlProfile *window = hl_profile_take_window(recording->profile);
+    hl_machine_forget_thread_ids(recording->machine);
+    if (recorder->collector->start_window)
+        recorder->collector->start_window(recorder->state);
+    window->run.duration = run->duration - before.duration;
+    window->run.started = (guint64)g_get_real_time() * 1000 - window->run.duration;
+    window->run.samples = run->samples - before.samples;
+    window->run.lost = run->lost - before.lost;
+    window->run.truncated = run->truncated - before.truncated;
+    recorder->windows->take(window, recorder->windows->data);
+    return TRUE;
+}
+
+/* Goes on draining when the output has failed: a collector may hold the program up otherwise. */
+static void follow(Recorder *recorder, const Output *output)
+{
+    const HlCollector *collector = recorder->collector;
+    HlRecording *recording = recorder->recording;
+    HlSubject *subject = recording->subject;
     HlRun *run = &recording->profile->run;
-    guint64 interval = FIRST_SUBMIT_INTERVAL;
-    guint64 next_submit = interval;
-    for (gboolean goes_on = TRUE; goes_on;) {
-        goes_on = hl_subject_wait(recording->subject, recording->fds,
-                                  (int)MIN(interval / HL_NS_PER_MS, POLL_INTERVAL_MS));
+    guint64 interval = output->first_interval;
+    guint64 next_hand_over = interval;
+    for (gboolean is_last = FALSE; !is_last;) {
+        is_last =
+            !hl_subject_wait(subject, recording->fds, (int)MIN(interval / HL_NS_PER_MS, POLL_INTERVAL_MS));
         run->duration = hl_now() - recording->start;
-        collector->drain(state, recording);
-        if (!goes_on && strcmp(collector->kind, "cpu") == 0)
-            hl_warn_of_survivors(collector, state, recording);
-        if (goes_on && run->duration < next_submit)
+        collector->drain(recorder->state, recording);
+        if (!is_last && run->duration < next_hand_over)
             continue;
-        interval = MIN(2 * interval, SUBMIT_INTERVAL);
-        next_submit = run->duration + interval;
-        if (collector->flush && !collector->flush(state, recording, !goes_on) && goes_on)
+        interval = MIN(2 * interval, output->longest_interval);
+        next_hand_over = run->duration + interval;
+        gboolean is_ready = !collector->flush || collector->flush(recorder->state, recording, is_last);
+        if (!is_ready && !is_last)
             continue;
-        gboolean is_written = writer && hl_writer_submit(writer, collector->mode);
-        if (!is_written)
-            hl_profile_drop_samples(recording->profile);
-        goes_on &= is_written || recording->subject->is_ours;
+        gboolean is_kept = output->take(recorder);
+        if (!is_kept && !subject->is_ours)
+            break;
     }
-    run->kernel_time = recording->samples_kernel ? 0 : recording->subject->kernel_time;
+    run->kernel_time = recording->samples_kernel ? 0 : subject->kernel_time;
+    run->exit_code = subject->was_stopped ? 0 : (guint64)subject->exit_code;
     run->complete = TRUE;
 }
 
-static void follow_in_windows(const HlCollector *collector, gpointer state, HlRecording *recording,
-                              const HlWindows *windows)
+static gboolean follow_into_file(Recorder *recorder, HlDestination *destination,
+                                 const HlRecordOptions *options, GError **error)
 {
-    guint64 start = recording->start;
-    for (gboolean goes_on = TRUE; goes_on;) {
-        goes_on = hl_subject_wait(recording->subject, recording->fds, POLL_INTERVAL_MS);
-        collector->drain(state, recording);
-        guint64 now = hl_now();
-        if (goes_on && now - start < windows->interval)
-            continue;
-        if (collector->flush)
-            collector->flush(state, recording, !goes_on);
-        if (recording->profile->samples->len > 0) {
-            HlProfile *window = hl_profile_take_window(recording->profile);
-            hl_machine_forget_thread_ids(recording->machine);
-            window->run.duration = now - start;
-            window->run.started = (guint64)g_get_real_time() * 1000 - window->run.duration;
-            windows->take(window, windows->data);
-        }
-        start = now;
-    }
+    const HlContext *context = recorder->recording->context;
+    if (options->is_unlisted || hl_destination_claim(destination, error))
+        recorder->writer = hl_writer_new(destination->path, recorder->recording->profile,
+                                         options->embeds_source, context, error);
+    if (recorder->writer && !options->is_unlisted)
+        hl_destination_keep(destination, context);
+    follow(recorder, &(Output){FIRST_SUBMIT_INTERVAL, SUBMIT_INTERVAL, write_samples});
+    if (recorder->writer && hl_writer_finish(recorder->writer, error))
+        return TRUE;
+    hl_add_cure(error, HL_ERROR_FAILED, "%s; make room, or record elsewhere with -o FILE",
+                recorder->writer ? "the file holds the run up to then" : "nothing was recorded");
+    return FALSE;
 }
 
 gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordOptions *asked,
@@ -92,7 +136,7 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     HlRecordOptions adjusted = *asked;
     const HlRecordOptions *options = &adjusted;
     G_GNUC_UNUSED g_autoptr(HlJitLaunch) jits =
-        strcmp(collector->kind, "cpu") == 0 ? hl_jit_launch_new(&adjusted.program, machine, used) : NULL;
+        collector->follows_jits ? hl_jit_launch_new(&adjusted.program, machine, used) : NULL;
 
     g_autoptr(HlSubject) subject = recording.subject =
         make_subject(collector, state, options, &recording, error);
@@ -105,24 +149,16 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     if (!hl_subject_start(subject, options->duration, error))
         return FALSE;
 
+    Recorder recorder = {collector, state, &recording, .windows = &options->windows};
     if (!has_file) {
-        follow_in_windows(collector, state, &recording, &options->windows);
-        *result = (HlRecordResult){NULL, subject->exit_code, subject->signal};
-        return TRUE;
-    }
-    HlWriter *writer = options->is_unlisted || hl_destination_claim(destination, error)
-                           ? hl_writer_new(destination->path, profile, options->embeds_source, &inner, error)
-                           : NULL;
-    if (writer && !options->is_unlisted)
-        hl_destination_keep(destination, &inner);
-    follow(collector, state, &recording, writer);
-    if (!writer || !hl_writer_finish(writer, error)) {
-        hl_add_cure(error, HL_ERROR_FAILED, "%s; make room, or record elsewhere with -o FILE",
-                    writer ? "the file holds the run up to then" : "nothing was recorded");
+        follow(&recorder, &(Output){options->windows.interval, options->windows.interval, end_window});
+        hl_run_warn_of_losses(&profile->run, context->sink);
+    } else if (!follow_into_file(&recorder, destination, options, error)) {
         return FALSE;
     }
     hl_subject_wait(subject, fds, 0);
-    *result = (HlRecordResult){g_strdup(destination->path), subject->exit_code, subject->signal,
-                               subject->was_stopped};
+    *result = (HlRecordResult){has_file ? g_strdup(destination->path) : NULL, subject->exit_code,
+                               subject->signal, subject->was_stopped, profile->run};
+    result->run.kind = result->run.command = result->run.event = NULL;
     return TRUE;
 }

@@ -1,4 +1,5 @@
-/* Records a program: runs a collector beside it, and writes what that finds to a recording. */
+/* The recorder runs a collector beside a program, and passes what that finds to an output: a recording, or a
+ * series of windows. A collector is one way of finding things out, such as perf events or the heap agent. */
 #pragma once
 
 #include "process/machine.h"
@@ -31,6 +32,10 @@ typedef struct {
     /* Before samples are handed to the writer; may be NULL. FALSE puts that off, unless it is the last time.
      */
     gboolean (*flush)(gpointer state, HlRecording *recording, gboolean is_last);
+    /* After the profile's stacks and threads were emptied, so that no id of either may be used again. NULL
+     * for a collector that keeps none. */
+    void (*start_window)(gpointer state);
+    gboolean follows_jits; /* runtimes are asked to log their code */
 } HlCollector;
 
 /* In place of a file: every `interval` the samples are handed on, as from hl_profile_take_window. */
@@ -55,6 +60,7 @@ typedef struct {
     int exit_code;
     int signal;
     gboolean was_stopped; /* as in HlSubject; the signal is then no longer pending */
+    HlRun run;            /* its figures, without its strings */
 } HlRecordResult;
 
 gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordOptions *options,

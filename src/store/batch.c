@@ -15,6 +15,7 @@ void hl_batch_free(HlBatch *batch)
     g_array_unref(batch->stacks);
     g_array_unref(batch->threads);
     g_array_unref(batch->samples);
+    g_array_unref(batch->intervals);
     g_array_unref(batch->values);
     g_clear_pointer(&batch->heap, hl_heap_free);
     g_free(batch);
@@ -54,6 +55,7 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
                        .first_thread = profile->first_changed_thread,
                        .threads = copy_tail(profile->threads, profile->first_changed_thread),
                        .samples = copy_tail(profile->samples, 0),
+                       .intervals = hl_array_new(HlInterval),
                        .values = hl_array_new(double),
                        .heap = g_steal_pointer(&profile->heap)};
     g_array_set_clear_func(batch->locations, clear_location);
@@ -61,8 +63,11 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
         g_ptr_array_add(batch->modules, profile->modules->pdata[taken->modules++]);
     copy_locations(profile, taken->locations, batch->locations);
     for (guint i = 0; i < profile->metrics->len; i++)
-        g_array_append_vals(batch->values, hl_at(profile->metrics, HlMetric, i)->values->data,
-                            profile->samples->len);
+        g_array_append_vals(batch->values, hl_profile_values(profile, i), profile->samples->len);
+    if (profile->intervals->len > 0) {
+        g_array_append_vals(batch->intervals, profile->intervals->data, profile->intervals->len);
+        g_array_set_size(batch->intervals, profile->samples->len);
+    }
     taken->locations = profile->locations->len;
     taken->stacks = profile->stacks->len;
     profile->first_changed_thread = profile->threads->len;

@@ -20,8 +20,9 @@ typedef struct {
     guint first_thread;
     GArray *threads;
     GArray *samples;
-    GArray *values; /* double: metric by metric */
-    HlHeap *heap;   /* or NULL */
+    GArray *intervals; /* one for each sample, or none */
+    GArray *values;    /* double: metric by metric */
+    HlHeap *heap;      /* or NULL */
 } HlBatch;
 
 /* How much of a profile earlier batches have taken. */

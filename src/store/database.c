@@ -30,16 +30,20 @@
     }
 
 const HlRunField hl_run_fields[] = {
-    TEXT(kind),        TEXT(command),       TEXT(event),     NUMBER(frequency), NUMBER(started),
-    NUMBER(duration),  NUMBER(kernel_time), NUMBER(samples), NUMBER(lost),      NUMBER(truncated),
-    NUMBER(has_times), NUMBER(complete),    {NULL}};
+    TEXT(kind),      TEXT(command),     TEXT(event),         NUMBER(frequency),
+    NUMBER(started), NUMBER(duration),  NUMBER(kernel_time), NUMBER(samples),
+    NUMBER(lost),    NUMBER(truncated), NUMBER(has_times),   NUMBER(complete),
+    NUMBER(gaps),    NUMBER(cpu_time),  NUMBER(unseen_time), NUMBER(exit_code),
+    {NULL}};
 
 static const char schema[] =
     "PRAGMA page_size = 1024; PRAGMA synchronous = OFF; BEGIN;"
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) "; PRAGMA user_version = " G_STRINGIFY(
         HL_FORMAT_VERSION) ";"
                            "CREATE TABLE run (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"
-                           "CREATE TABLE metrics (id INTEGER PRIMARY KEY, name TEXT, unit TEXT);"
+                           "CREATE TABLE metrics (id INTEGER PRIMARY KEY, name TEXT, unit TEXT, wording "
+                           "TEXT, "
+                           "resource, is_exact, sample_weight, accrues);"
                            "CREATE TABLE modules (id INTEGER PRIMARY KEY, path TEXT, build_id TEXT, arch "
                            "TEXT, is_executable, has_fixed_addresses, advice TEXT);"
                            "CREATE TABLE threads (id INTEGER PRIMARY KEY, pid, tid, name TEXT, process TEXT);"
@@ -146,6 +150,8 @@ static int has_worked_too_long(gpointer data)
 static gboolean distrust(HlDatabase *database, GBytes *bytes, GError **error)
 {
     database->size = g_bytes_get_size(bytes);
+    database->version =
+        header_field(hl_cursor(g_bytes_get_data(bytes, NULL), database->size), VERSION_OFFSET);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
@@ -253,6 +259,8 @@ static void bind(sqlite3_stmt *statement, int index, GVariant *value)
 {
     if (g_variant_is_of_type(value, G_VARIANT_TYPE_INT64)) {
         sqlite3_bind_int64(statement, index, g_variant_get_int64(value));
+    } else if (g_variant_is_of_type(value, G_VARIANT_TYPE_DOUBLE)) {
+        sqlite3_bind_double(statement, index, g_variant_get_double(value));
     } else if (g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING)) {
         sqlite3_bind_blob64(statement, index, g_variant_get_data(value), g_variant_get_size(value),
                             SQLITE_TRANSIENT);

@@ -5,12 +5,14 @@
 
 #include <sqlite3.h>
 
-#define HL_FORMAT_VERSION 1
+#define HL_FORMAT_VERSION 2
 
 typedef struct {
     sqlite3 *handle;
     char *path;
     GBytes *bytes; /* of one that is in memory */
+
+    guint32 version; /* of the format, if it is read */
 
     /* Of one that is read: what it costs must be in proportion to its size. */
     guint64 size;
@@ -42,8 +44,8 @@ HlDatabase *hl_database_ref(HlDatabase *database);
 void hl_database_unref(HlDatabase *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDatabase, hl_database_unref)
 
-/* The parameters are a GVariant tuple, sunk if it is floating, of integers (x) and of what hl_database_text
- * and hl_database_blob give (*). NULL for none. */
+/* The parameters are a GVariant tuple, sunk if it is floating, of integers (x), doubles (d) and of what
+ * hl_database_text and hl_database_blob give (*). NULL for none. */
 sqlite3_stmt *hl_database_query(HlDatabase *database, const char *sql, GVariant *parameters, GError **error);
 gboolean hl_database_run(HlDatabase *database, const char *sql, GVariant *parameters, GError **error);
 

@@ -1,6 +1,7 @@
 /* Loads the tables of a recording into a Profile, trusting none of their numbers. */
 #include "store/reader.h"
 
+#include "profile/completeness.h"
 #include "store/heap.h"
 #include "store/limits.h"
 #include "store/recorded.h"
@@ -29,11 +30,41 @@ static gboolean read_run_field(Reader *reader, sqlite3_stmt *row)
     return run->kind != NULL;
 }
 
+/* Format 1 has only a metric's name and unit. The rest follows from those, and from the kind of the run. */
+static HlMetric describe_format_1_metric(const HlRun *run, const char *name, HlValueUnit unit)
+{
+    HlMetric metric = {name, unit};
+    if (hl_metrics_are_alike(&metric, &hl_cpu_metric))
+        return hl_cpu_metric;
+    if (strcmp(run->kind, "heap") != 0)
+        return metric;
+    for (guint i = 0; i < HL_HEAP_METRICS; i++)
+        if (hl_metrics_are_alike(&metric, &hl_heap_metrics[i]))
+            return hl_heap_metrics[i];
+    metric.resource = HL_RESOURCE_MEMORY;
+    return metric;
+}
+
 static gboolean read_metric(Reader *reader, sqlite3_stmt *row)
 {
-    return hl_column_text(row, 0) && hl_column_text(row, 1) &&
-           hl_profile_add_metric(reader->profile, hl_column_text(row, 0), hl_column_text(row, 1)) <
-               HL_MAX_METRICS;
+    enum { NAME = 1, UNIT, WORDING, RESOURCE, IS_EXACT, SAMPLE_WEIGHT, ACCRUES };
+    const char *name = hl_column_text(row, NAME);
+    if (!name || !hl_column_text(row, UNIT))
+        return FALSE;
+    HlValueUnit unit = hl_value_unit_by_name(hl_column_text(row, UNIT));
+    HlMetric metric = describe_format_1_metric(&reader->profile->run, name, unit);
+    if (reader->database->version > 1) {
+        gint64 resource = sqlite3_column_int64(row, RESOURCE);
+        metric =
+            (HlMetric){name,
+                       unit,
+                       hl_column_text(row, WORDING),
+                       resource >= 0 && resource < HL_RESOURCES ? (HlResource)resource : HL_RESOURCE_OTHER,
+                       sqlite3_column_int64(row, IS_EXACT) != 0,
+                       sqlite3_column_double(row, SAMPLE_WEIGHT),
+                       sqlite3_column_int64(row, ACCRUES) != 0};
+    }
+    return hl_profile_add_metric(reader->profile, metric) < HL_MAX_METRICS;
 }
 
 static gboolean read_module(Reader *reader, sqlite3_stmt *row)
@@ -51,8 +82,11 @@ static gboolean read_thread(Reader *reader, sqlite3_stmt *row)
 
 static gboolean read_warning(Reader *reader, sqlite3_stmt *row)
 {
-    if (hl_column_text(row, 0) && hl_column_text(row, 1))
-        hl_warn(reader->context->sink, hl_column_text(row, 0), "%s", hl_column_text(row, 1));
+    const char *kind = hl_column_text(row, 0);
+    if (!kind || !hl_column_text(row, 1))
+        return TRUE;
+    hl_warn(reader->context->sink, kind, "%s", hl_column_text(row, 1));
+    reader->profile->run.gaps |= hl_gap_of_warning(kind);
     return TRUE;
 }
 
@@ -93,6 +127,16 @@ static void read_stacks(HlProfile *profile, HlUnpacker *blob)
     }
 }
 
+static void read_intervals(HlInterval *intervals, guint count, HlUnpacker *blob)
+{
+    for (guint i = 0; i < count; i++)
+        intervals[i].duration = hl_cursor_uleb(&blob->cursor);
+    for (guint i = 0; i < count; i++) {
+        guint64 state = hl_cursor_uleb(&blob->cursor);
+        intervals[i].state = state < HL_THREAD_STATES ? (HlThreadState)state : HL_THREAD_UNKNOWN;
+    }
+}
+
 static void read_samples(HlProfile *profile, HlUnpacker *blob)
 {
     guint first = profile->samples->len;
@@ -108,11 +152,13 @@ static void read_samples(HlProfile *profile, HlUnpacker *blob)
         samples[i].time = (i ? samples[i - 1].time : 0) + (guint64)hl_unpack_signed(blob);
     for (guint metric = 0; metric < profile->metrics->len && !blob->cursor.failed; metric++) {
         double *values =
-            hl_at(g_array_set_size(hl_at(profile->metrics, HlMetric, metric)->values, first + count), double,
-                  first);
+            hl_at(g_array_set_size(profile->values->pdata[metric], first + count), double, first);
         for (guint i = 0; i < count; i++)
             values[i] = hl_unpack_value(blob);
     }
+    if (hl_cursor_left(&blob->cursor) > 0)
+        read_intervals(hl_at(g_array_set_size(profile->intervals, first + count), HlInterval, first), count,
+                       blob);
 }
 
 static gboolean read_block(Reader *reader, sqlite3_stmt *row)
@@ -138,7 +184,7 @@ static const struct {
     ReadRow read;
 } tables[] = {
     {"run", "SELECT key, value FROM run", read_run_field},
-    {"metrics", "SELECT name, unit FROM metrics ORDER BY id", read_metric},
+    {"metrics", "SELECT * FROM metrics ORDER BY id", read_metric},
     {"modules",
      "SELECT id, path, build_id, arch, is_executable, has_fixed_addresses, advice FROM modules ORDER BY id",
      read_module},

@@ -142,6 +142,14 @@ static void store_stacks(HlWriter *writer, GArray *stacks)
     }
 }
 
+static void store_intervals(HlWriter *writer, const HlInterval *intervals, guint count)
+{
+    for (guint i = 0; i < count; i++)
+        hl_pack_number(writer->packer, intervals[i].duration);
+    for (guint i = 0; i < count; i++)
+        hl_pack_number(writer->packer, intervals[i].state);
+}
+
 /* Column by column, which compresses best. */
 static void store_samples(HlWriter *writer, const HlBatch *batch)
 {
@@ -161,6 +169,8 @@ static void store_samples(HlWriter *writer, const HlBatch *batch)
             for (guint i = 0; i < count; i++)
                 hl_pack_value(writer->packer,
                               *hl_at(batch->values, double, metric * batch->samples->len + first + i));
+        if (first < batch->intervals->len)
+            store_intervals(writer, hl_at(batch->intervals, HlInterval, first), count);
         plan_block(writer, "samples");
     }
 }
@@ -282,9 +292,11 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
     profile->first_changed_thread = 0;
     for (guint i = 0; i < profile->metrics->len; i++) {
         const HlMetric *metric = hl_at(profile->metrics, HlMetric, i);
-        plan(writer, "INSERT INTO metrics VALUES (?, ?, ?)",
-             g_variant_new("(x**)", (gint64)i, hl_database_text(metric->name),
-                           hl_database_text(metric->unit)));
+        plan(writer, "INSERT INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+             g_variant_new("(x***xxdx)", (gint64)i, hl_database_text(metric->name),
+                           hl_database_text(hl_value_unit_name(metric->unit)),
+                           hl_database_text(metric->wording), (gint64)metric->resource,
+                           (gint64)metric->is_exact, metric->sample_weight, (gint64)metric->accrues));
     }
     HlRun begun = profile->run;
     begun.complete = FALSE;

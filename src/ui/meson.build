@@ -1,8 +1,11 @@
 core_sources += files(
   'exports/timings.c',
+  'html/column.c',
   'html/listings.c',
   'html/page.c',
   'html/profile.c',
+  'html/sums.c',
+  'html/trees.c',
   'json/bench.c',
   'json/compare.c',
   'json/diff.c',

@@ -1,7 +1,7 @@
 /* A recording or an imported profile, through every view and export. */
 #include "formats/formats.h"
 #include "fuzz.h"
-#include "profile/doubts.h"
+#include "profile/warnings.h"
 #include "ui/html/page.h"
 #include "ui/svg/flame.h"
 #include "ui/text/heap.h"

@@ -194,7 +194,7 @@ static void finish(HlPerfData *data)
     for (guint i = 0; i < data->events->len; i++) {
         HlPerfEvent *event = hl_at(data->events, HlPerfEvent, i);
         if (event->metric != HL_NO_ID) {
-            hl_import_prefer(data->import, event->metric);
+            hl_profile_prefer_metric(data->import->profile, event->metric);
             profile->run.event = hl_intern(profile->strings, hl_perf_event_name(event));
             break;
         }

@@ -1,74 +1,90 @@
-/* Merges the rings in order of time. The program can scribble on its ring, so
- * nothing in one is trusted. */
+/* Follows the processes that have an agent, and reads their events in rounds.
+ *
+ * merge.h keeps the events of one process in order. Across processes one more thing must hold, or the heap's
+ * peak would be too high: no event is handed over while a process that ended before it still counts as alive.
+ * So a round first fixes which events are due, and only then looks for processes that have ended. A process
+ * is ended for the listener right after its last event. */
 #include "record/agent/agents.h"
 
-#include "base/units.h"
 #include "process/live.h"
+#include "record/agent/clock.h"
+#include "record/agent/merge.h"
 #include "record/agent/preload.h"
+#include "record/agent/socket.h"
 #include "record/agent/stacks.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
-#define EVENTS_AT_ONCE 64
-#define WORDS_PER_RELEASE 8192
-#define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+#define REPORTS_AT_ONCE 64
+#define BUFFERS_PER_CORE 8
+
+typedef struct {
+    HlAgentProcess known; /* what the listener sees */
+    HlAgents *agents;
+    HlArena *arena;
+    HlArenaReader *reader;
+    HlProcessStacks *stacks;
+    guint64 lost; /* events, as far as they are counted in HlAgents */
+} Process;
 
 struct HlAgents {
-    HlPreload preload;
-    HlRecording *recording;
     const HlAgentListener *listener;
     gpointer data;
+    HlRecording *recording;
+    int library_fd;
+    HlAgentSocket socket;
+    HlAgentClock clock;
+    HlAgentStacks *stacks;
     GPtrArray *processes;
     guint count;
-    guint64 time;
     guint64 lost;
-    gboolean has_counter;
-    guint64 first_ticks;
-    guint64 first_now;
-    guint64 last_ticks;  /* at the profile's duration */
-    guint64 ns_per_tick; /* in units of 2^-32 */
-    HlAgentStacks *stacks;
+
+    /* Events of one process that wait to be handed over. */
+    Process *reporter;
+    guint report_count;
+    HlAgentReport reports[REPORTS_AT_ONCE];
 };
 
 static void free_process(gpointer data)
 {
-    HlAgentProcess *process = data;
-    munmap(process->ring, sizeof *process->ring);
-    hl_id_map_clear(&process->locations);
-    for (guint i = 0; i < HL_AGENT_WALKERS; i++)
-        g_clear_pointer(&process->stacks[i], g_array_unref);
+    Process *process = data;
+    hl_arena_reader_free(process->reader);
+    hl_process_stacks_free(process->stacks);
+    munmap(process->arena, hl_arena_size(process->agents->socket.plan.buffer_count));
     g_free(process);
 }
 
-HlAgents *hl_agents_new(const char *name, GStrv *environment, HlRecording *recording,
-                        const HlAgentListener *listener, gpointer data, GError **error)
+HlAgents *hl_agents_new(const HlAgentListener *listener, gpointer data, HlAgentPlan plan, GStrv *environment,
+                        HlRecording *recording, GError **error)
 {
-    HlAgents *agents = g_new0(HlAgents, 1);
-    agents->recording = recording;
-    agents->listener = listener;
-    agents->data = data;
-    agents->stacks = hl_agent_stacks_new(recording);
-    agents->processes = g_ptr_array_new_with_free_func(free_process);
-    if (!hl_preload_open(&agents->preload, name, environment, error)) {
+    HlAgents *agents = g_new(HlAgents, 1);
+    *agents = (HlAgents){listener,
+                         data,
+                         recording,
+                         .library_fd = -1,
+                         .stacks = hl_agent_stacks_new(recording),
+                         .processes = g_ptr_array_new_with_free_func(free_process)};
+    hl_agent_clock_init(&agents->clock);
+    plan.has_counter = agents->clock.has_counter;
+    plan.buffer_count = CLAMP(BUFFERS_PER_CORE * g_get_num_processors(), HL_MIN_BUFFERS, HL_MAX_BUFFERS);
+    if (!hl_agent_socket_open(&agents->socket, plan, environment, error) ||
+        !hl_preload(listener->library, environment, &agents->library_fd, error)) {
         hl_agents_free(agents);
         return NULL;
     }
-    /* The kernel takes the counter for its clock only if it is steady, and the same on all cores. */
-    g_autofree char *source = NULL;
-    agents->has_counter =
-        g_file_get_contents(CLOCK_SOURCE, &source, NULL, NULL) && strcmp(source, "tsc\n") == 0;
-    *environment = agents->has_counter ? g_environ_setenv(*environment, HL_AGENT_COUNTER_VARIABLE, "1", TRUE)
-                                       : g_environ_unsetenv(*environment, HL_AGENT_COUNTER_VARIABLE);
-    agents->first_ticks = hl_agent_ticks(agents->has_counter);
-    agents->first_now = hl_now();
-    hl_push(recording->fds, struct pollfd, .fd = agents->preload.socket, .events = POLLIN);
+    agents->socket.inspect = listener->inspect;
+    agents->socket.data = data;
+    hl_push(recording->fds, struct pollfd, .fd = agents->socket.fd, .events = POLLIN);
     return agents;
 }
 
 void hl_agents_free(HlAgents *agents)
 {
-    hl_preload_clear(&agents->preload);
     g_ptr_array_unref(agents->processes);
+    hl_agent_socket_close(&agents->socket);
+    if (agents->library_fd >= 0)
+        close(agents->library_fd);
     g_free(agents->stacks);
     g_free(agents);
 }
@@ -78,164 +94,215 @@ guint hl_agents_count(const HlAgents *agents)
     return agents->count;
 }
 
+guint64 hl_agents_take_lost(HlAgents *agents)
+{
+    guint64 lost = agents->lost;
+    agents->lost = 0;
+    return lost;
+}
+
+static Process *process_at(const HlAgents *agents, guint index)
+{
+    return agents->processes->pdata[index];
+}
+
+void hl_agents_forget_stacks(HlAgents *agents)
+{
+    for (guint i = 0; i < agents->processes->len; i++)
+        hl_process_stacks_forget_ids(process_at(agents, i)->stacks);
+}
+
+static void mark_ended(Process *process)
+{
+    process->known.has_ended = TRUE;
+    hl_arena_reader_mark_ended(process->reader);
+}
+
+/* A second arena from the same process id means that the process has executed another program. */
 static void accept_processes(HlAgents *agents)
 {
     guint32 pid;
-    for (HlAgentRing *ring; (ring = hl_preload_accept(&agents->preload, &pid));) {
+    for (HlArena *arena; (arena = hl_agent_socket_serve(&agents->socket, &pid));) {
         for (guint i = 0; i < agents->processes->len; i++) {
-            HlAgentProcess *old = agents->processes->pdata[i];
-            if (old->pid == pid)
-                old->has_ended = old->was_replaced = TRUE;
+            Process *old = process_at(agents, i);
+            if (old->known.pid != pid)
+                continue;
+            old->known.was_replaced = TRUE;
+            mark_ended(old);
         }
-        HlAgentProcess process = {.pid = pid, .ring = ring};
-        hl_agent_stacks_forget(agents->stacks, &process);
-        g_ptr_array_add(agents->processes, g_memdup2(&process, sizeof process));
+        Process *process = g_new(Process, 1);
+        HlRange agent = {arena->agent_start, arena->agent_end};
+        *process = (Process){{pid},
+                             agents,
+                             arena,
+                             hl_arena_reader_new(arena, agents->socket.plan.buffer_count, process),
+                             hl_process_stacks_new(agents->stacks, pid, agent)};
+        g_ptr_array_add(agents->processes, process);
         agents->count++;
     }
 }
 
-/* Never earlier than the last, nor later than now: a program may have a clock of its own, such as
- * libfaketime's. */
-static guint64 time_of(HlAgents *agents, guint64 ticks)
+static void hand_over_reports(HlAgents *agents)
 {
-    guint64 now = agents->recording->profile->run.duration;
-    guint64 ago = (guint64)((unsigned __int128)(agents->last_ticks - MIN(ticks, agents->last_ticks)) *
-                                agents->ns_per_tick >>
-                            32);
-    return agents->time = MAX(agents->time, now - MIN(ago, now));
+    if (agents->report_count > 0)
+        agents->listener->take(agents->data, &agents->reporter->known, agents->reports, agents->report_count);
+    agents->report_count = 0;
 }
 
-/* FALSE for an event that is not the listener's. */
-static gboolean read_event(HlAgents *agents, HlAgentProcess *process, HlAgentReport *report)
+static void take_event(gpointer data, HlAgentHeader header, const guint64 *words)
 {
-    const guint64 *words = &process->ring->words[process->tail % HL_RING_WORDS];
-    __builtin_prefetch(words + HL_WORDS_AHEAD);
-    HlAgentEvent *event = memcpy(&report->event, words, sizeof *event);
-    words += hl_event_words(event->kind);
-    process->tail += hl_event_words(event->kind) + event->word_count;
-    if (process->tail > process->head || event->walker >= HL_AGENT_WALKERS || event->kind > HL_AGENT_SAMPLE) {
-        process->tail = process->head;
-        agents->lost++;
-        return FALSE;
+    Process *process = data;
+    HlAgents *agents = process->agents;
+    HlEventLayout layout = hl_event_layout(header.kind);
+    const guint64 *payload = words + HL_WORDS_OF(HlAgentHeader);
+    const guint64 *tail = words + hl_event_fixed_words(layout);
+    guint tail_words = header.length - hl_event_fixed_words(layout);
+    if (header.kind == HL_AGENT_MAPPING) {
+        hl_process_stacks_map(process->stacks, tail, tail_words);
+        return;
     }
-    if (event->kind == HL_AGENT_MAPPING) {
-        hl_agent_stacks_map(agents->stacks, process, words, event->word_count);
-        return FALSE;
+
+    guint64 time = hl_agent_clock_time(&agents->clock, header.time);
+    guint32 stack_id = HL_NO_ID;
+    if (layout.has_stack) {
+        HlAgentStack stack;
+        memcpy(&stack, payload + layout.payload_words, sizeof stack);
+        stack.walker %= HL_AGENT_WALKERS;
+        if (agents->listener->follows_jits)
+            hl_process_stacks_follow_jit(process->stacks, time, tail, tail_words);
+        if (header.kind == HL_AGENT_FRAMES) {
+            hl_process_stacks_extend(process->stacks, stack, tail, tail_words);
+            return;
+        }
+        stack_id = hl_process_stacks_intern(process->stacks, stack, tail, tail_words);
     }
-    event->time = time_of(agents, event->time);
-    if (agents->listener->follows_jits)
-        hl_agent_stacks_follow_jit(agents->stacks, process, event, words);
-    report->stack = event->kind >= HL_AGENT_ALLOCATE
-                        ? hl_agent_stacks_intern(agents->stacks, process, event, words)
-                        : HL_NO_ID;
-    return TRUE;
+
+    if (agents->reporter != process || agents->report_count == REPORTS_AT_ONCE)
+        hand_over_reports(agents);
+    agents->reporter = process;
+    HlAgentReport *report = &agents->reports[agents->report_count++];
+    report->kind = header.kind;
+    report->thread = header.thread;
+    report->time = time;
+    report->stack = stack_id;
+    /* A copy of fixed size is the quicker, and the arena has room for it. */
+    memcpy(&report->payload, payload, sizeof report->payload);
 }
 
-static void end_process(HlAgents *agents, guint index)
+static void end_process(Process *process)
 {
-    HlAgentProcess *process = agents->processes->pdata[index];
-    agents->lost += process->ring->lost;
-    if (process->ring->has_stood_down)
+    HlAgents *agents = process->agents;
+    if (process->arena->has_stood_down)
         hl_warn(
             agents->recording->context->sink, "process-lost",
             "process %u lost touch with hotloupe, perhaps in a sandbox of its own\nwhat it did after that "
             "is missing",
-            process->pid);
+            process->known.pid);
     if (agents->listener->end)
-        agents->listener->end(agents->data, process);
-    if (!process->was_replaced)
-        hl_machine_forget(agents->recording->machine, process->pid);
-    g_ptr_array_remove_index(agents->processes, index);
+        agents->listener->end(agents->data, &process->known);
+    if (!process->known.was_replaced)
+        hl_machine_forget(agents->recording->machine, process->known.pid);
 }
 
-static guint64 next_time(const HlAgentProcess *process)
+static void finish_round(gpointer data)
 {
-    return process->ring
-        ->words[process->tail % HL_RING_WORDS + offsetof(HlAgentEvent, time) / sizeof(guint64)];
+    Process *process = data;
+    hand_over_reports(process->agents);
+    guint64 lost = process->arena->lost + hl_arena_reader_damaged(process->reader);
+    process->agents->lost += lost - process->lost;
+    process->lost = lost;
+    if (process->known.has_ended)
+        end_process(process);
 }
 
-/* The process whose event is next, and until when it stays so. A process ends with its last event. */
-static HlAgentProcess *choose_process(HlAgents *agents, guint64 *until)
+/* Gives the resident bytes of those that have not. */
+static guint64 find_ended_processes(HlAgents *agents)
 {
-    HlAgentProcess *first = NULL;
-    *until = G_MAXUINT64;
+    const HlSubject *subject = agents->recording->subject;
+    guint64 resident = subject->has_ended ? 0 : hl_live_resident_size((guint32)subject->pid);
     for (guint i = 0; i < agents->processes->len; i++) {
-        HlAgentProcess *process = agents->processes->pdata[i];
-        if (process->tail >= process->head) {
-            if (process->has_ended)
-                end_process(agents, i--);
-        } else if (!first || next_time(process) < next_time(first)) {
-            *until = first ? next_time(first) : *until;
-            first = process;
-        } else {
-            *until = MIN(*until, next_time(process));
+        Process *process = process_at(agents, i);
+        guint32 pid = process->known.pid;
+        if (process->known.has_ended)
+            continue;
+        if (pid == (guint32)subject->pid) {
+            if (subject->has_ended)
+                mark_ended(process);
+            continue;
         }
-    }
-    return first;
-}
-
-static void read_events(HlAgents *agents, HlAgentProcess *process, guint64 until)
-{
-    guint64 end = MIN(process->head, process->tail + WORDS_PER_RELEASE);
-    for (gboolean goes_on = TRUE; goes_on;) {
-        HlAgentReport reports[EVENTS_AT_ONCE];
-        guint count = 0;
-        while (goes_on && count < EVENTS_AT_ONCE) {
-            count += read_event(agents, process, &reports[count]);
-            goes_on = process->tail < end && next_time(process) <= until;
-        }
-        agents->listener->take(agents->data, process, reports, count);
-    }
-}
-
-static void read_head(HlAgentProcess *process)
-{
-    guint64 head = process->ring->head & ~HL_RING_LOCKED;
-    process->head = CLAMP(head, process->tail, process->tail + HL_RING_WORDS);
-}
-
-guint64 hl_agents_drain(HlAgents *agents)
-{
-    HlRecording *recording = agents->recording;
-    accept_processes(agents);
-    /* Heads before deaths: no event is read while a process that ended before it still counts. */
-    for (guint i = 0; i < agents->processes->len; i++)
-        read_head(agents->processes->pdata[i]);
-    guint32 subject = (guint32)recording->subject->pid;
-    guint64 resident = recording->subject->has_ended ? 0 : hl_live_resident_size(subject);
-    for (guint i = 0; i < agents->processes->len; i++) {
-        HlAgentProcess *process = agents->processes->pdata[i];
-        guint64 size =
-            process->has_ended || process->pid == subject ? 0 : hl_live_resident_size(process->pid);
+        guint64 size = hl_live_resident_size(pid);
         resident += size;
-        process->has_ended |= process->pid == subject ? recording->subject->has_ended
-                                                      : size == 0 && !hl_live_is_running(process->pid);
-    }
-    /* One that has ended may have been replaced first. */
-    accept_processes(agents);
-    for (guint i = 0; i < agents->processes->len; i++)
-        if (((HlAgentProcess *)agents->processes->pdata[i])->has_ended)
-            read_head(agents->processes->pdata[i]);
-    guint64 ticks = hl_agent_ticks(agents->has_counter);
-    guint64 now = hl_now();
-    agents->ns_per_tick =
-        (guint64)(((unsigned __int128)(now - agents->first_now) << 32) / MAX(1, ticks - agents->first_ticks));
-    agents->last_ticks = ticks;
-    recording->profile->run.duration = now - recording->start;
-
-    guint64 until;
-    for (HlAgentProcess *process; (process = choose_process(agents, &until));) {
-        read_events(agents, process, until);
-        process->ring->tail = process->tail;
+        if (size == 0 && !hl_live_is_running(pid))
+            mark_ended(process);
     }
     return resident;
 }
 
-guint64 hl_agents_finish(HlAgents *agents)
+guint64 hl_agents_drain(HlAgents *agents)
 {
+    static const HlMergeListener merge_listener = {take_event, finish_round};
+    accept_processes(agents);
+    for (guint i = 0; i < agents->processes->len; i++)
+        hl_arena_reader_mark_due(process_at(agents, i)->reader);
+    guint64 resident = find_ended_processes(agents);
+    /* One that has ended may have been replaced first. */
+    accept_processes(agents);
+    agents->recording->profile->run.duration =
+        hl_agent_clock_calibrate(&agents->clock, agents->recording->start);
+
+    g_autoptr(GPtrArray) readers = g_ptr_array_new();
+    for (guint i = 0; i < agents->processes->len; i++)
+        g_ptr_array_add(readers, process_at(agents, i)->reader);
+    hl_merge_arenas(readers, &merge_listener);
+    for (guint i = agents->processes->len; i-- > 0;)
+        if (process_at(agents, i)->known.has_ended)
+            g_ptr_array_remove_index(agents->processes, i);
+    return resident;
+}
+
+static void warn_of_unseen_processes(const HlAgents *agents)
+{
+    HlSink *sink = agents->recording->context->sink;
+    g_autofree char *unwatched = hl_agent_socket_list_census(&agents->socket, HL_CENSUS_STARTING);
+    if (unwatched)
+        hl_warn(sink, "process-unseen", "what the program ran is missing: %s\n" HL_CANNOT_PRELOAD, unwatched);
+    g_autofree char *unconnected = hl_agent_socket_list_census(&agents->socket, HL_CENSUS_UNCONNECTED);
+    if (unconnected)
+        hl_warn(
+            sink, "process-unseen",
+            "a process of %s is missing, as it could not reach hotloupe\nit needs two free file descriptors, "
+            "a `ulimit -f` of 3 MB or more, and no seccomp allow-list when it starts",
+            unconnected);
+}
+
+/* A shell that runs the program passes its signal on in the exit status. */
+static void warn_of_crash(const HlAgents *agents)
+{
+    HlSink *sink = agents->recording->context->sink;
+    int signal = agents->recording->subject->exit_code - 128;
+    if (signal == SIGSYS)
+        hl_warn(sink, "crashed",
+                "a seccomp filter killed the program, probably for a system call by hotloupe's library\nthe "
+                "library "
+                "obeys only filters that are installed through libc's prctl or syscall; switch the program's "
+                "sandbox off for this run");
+    else if (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL)
+        hl_warn(
+            sink, "crashed",
+            "the program crashed while hotloupe's library was loaded into it\nif it does not crash when it "
+            "runs alone, that library is the likely cause; `heap` needs 2 KB of each thread's stack");
+}
+
+void hl_agents_finish(HlAgents *agents)
+{
+    /* A process that the first round accepts late has nothing due before the second. */
     hl_agents_drain(agents);
-    while (agents->processes->len > 0)
-        end_process(agents, 0);
-    hl_preload_clear(&agents->preload);
-    return agents->lost;
+    hl_agents_drain(agents);
+    for (guint i = 0; i < agents->processes->len; i++)
+        end_process(process_at(agents, i));
+    g_ptr_array_set_size(agents->processes, 0);
+    warn_of_unseen_processes(agents);
+    if (agents->count > 0)
+        warn_of_crash(agents);
+    hl_agent_socket_close(&agents->socket);
 }

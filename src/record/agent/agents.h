@@ -1,6 +1,8 @@
-/* The collector's end: has an agent preloaded, and reads the rings of the processes that call. */
+/* The recorder's side of an agent: has it preloaded, and hands the events of all processes to a listener, in
+ * order and with their stacks interned. The heap collector and the timer sampler are such listeners. */
 #pragma once
 
+#include "record/agent/events.h"
 #include "record/agent/protocol.h"
 #include "record/recorder.h"
 
@@ -10,43 +12,47 @@ typedef struct {
     gboolean has_ended;
     gboolean was_replaced; /* by exec */
     gpointer data;         /* the listener's */
-
-    HlAgentRing *ring;
-    guint64 tail;
-    guint64 head;
-    guint32 layout;                   /* of its mappings; unique among all processes */
-    guint64 next_search;              /* for mappings that the loader does not know */
-    HlIdMap locations;                /* by address */
-    GArray *stacks[HL_AGENT_WALKERS]; /* guint32: the last stack at each depth */
 } HlAgentProcess;
 
-/* An event's time is the profile's. */
+/* An event, as a listener gets it. */
 typedef struct {
-    HlAgentEvent event;
+    HlAgentEventKind kind;
+    guint32 thread;
+    guint64 time;  /* the profile's */
     guint32 stack; /* or HL_NO_ID */
+    HlAgentPayload payload;
 } HlAgentReport;
 
 typedef struct {
+    const char *library;
     /* In order of time, a few at once. */
     void (*take)(gpointer data, HlAgentProcess *process, const HlAgentReport *reports, guint count);
     /* After a process's last event; may be NULL. */
     void (*end)(gpointer data, HlAgentProcess *process);
+    /* When a process has executed a program, and waits for the plan; may be NULL. */
+    void (*inspect)(gpointer data, guint32 pid);
     gboolean follows_jits; /* which costs too much for each of millions of events */
 } HlAgentListener;
 
 typedef struct HlAgents HlAgents;
 
-/* Finds the library `name` beside the executable or where it is installed, and adds it to `*environment`. */
-HlAgents *hl_agents_new(const char *name, GStrv *environment, HlRecording *recording,
-                        const HlAgentListener *listener, gpointer data, GError **error);
+/* Adds the listener's library to `*environment`. Of `plan`, only what is particular to that agent is set. */
+HlAgents *hl_agents_new(const HlAgentListener *listener, gpointer data, HlAgentPlan plan, GStrv *environment,
+                        HlRecording *recording, GError **error);
 void hl_agents_free(HlAgents *agents);
 
 /* Hands over what has arrived. Gives the resident bytes of the processes, the subject always among them. */
 guint64 hl_agents_drain(HlAgents *agents);
 
-/* Hands over the rest, and ends all processes; those that still run, without `has_ended`. Gives the
- * number of events that were lost. */
-guint64 hl_agents_finish(HlAgents *agents);
+/* After the profile's stacks were emptied, for a new window. */
+void hl_agents_forget_stacks(HlAgents *agents);
 
-/* How many processes have called. */
+/* Hands over the rest, ends all processes, and warns of those that were not seen. A process that still runs
+ * is ended without `has_ended`. */
+void hl_agents_finish(HlAgents *agents);
+
+/* How many events were lost since this was last asked. */
+guint64 hl_agents_take_lost(HlAgents *agents);
+
+/* How many processes have sent their arenas. */
 guint hl_agents_count(const HlAgents *agents);

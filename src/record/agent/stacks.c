@@ -1,8 +1,13 @@
-/* Millions of events pass through here, so a frame is looked up in a small cache first. */
+/* An agent sends only the frames that differ from its walker's last stack, so that stack is kept here, with
+ * the profile's id for each of its depths. The addresses are what counts: ids are made again when they are
+ * void.
+ *
+ * Millions of frames pass through here, so each is looked up in a small cache first. */
 #include "record/agent/stacks.h"
 
 #include "base/units.h"
 #include "process/live.h"
+#include "unwind/policy.h"
 
 #define RECENT_BITS 12
 #define SEARCH_INTERVAL (20 * HL_NS_PER_MS)
@@ -10,85 +15,146 @@
 typedef struct {
     guint64 address;
     guint32 parent;
-    guint32 layout;
+    guint32 epoch;
     guint32 stack;
 } RecentFrame;
 
 struct HlAgentStacks {
     HlRecording *recording;
-    guint32 layouts;
+    guint32 epochs;
     RecentFrame recent[1 << RECENT_BITS];
+};
+
+typedef struct {
+    guint64 address;
+    guint32 stack; /* from the root to this frame */
+} Frame;
+
+/* Outermost frame first. */
+typedef struct {
+    Frame *frames;
+    guint capacity;
+    guint depth;
+    guint interned; /* so many frames have a `stack` */
+} LastStack;
+
+struct HlProcessStacks {
+    HlAgentStacks *shared;
+    guint32 pid;
+    HlRange agent;
+    guint32 epoch;       /* a new one, unique among all processes, voids the recent frames of this one */
+    guint64 next_search; /* for mappings that the loader does not know */
+    LastStack last[HL_AGENT_WALKERS];
 };
 
 HlAgentStacks *hl_agent_stacks_new(HlRecording *recording)
 {
-    HlAgentStacks *self = g_new0(HlAgentStacks, 1);
-    self->recording = recording;
+    HlAgentStacks *shared = g_new0(HlAgentStacks, 1);
+    shared->recording = recording;
+    return shared;
+}
+
+static void forget_recent_frames(HlProcessStacks *self)
+{
+    self->epoch = ++self->shared->epochs;
+}
+
+HlProcessStacks *hl_process_stacks_new(HlAgentStacks *shared, guint32 pid, HlRange agent)
+{
+    HlProcessStacks *self = g_new(HlProcessStacks, 1);
+    *self = (HlProcessStacks){shared, pid, agent};
+    forget_recent_frames(self);
     return self;
 }
 
-static guint32 intern_frame(HlAgentStacks *self, HlAgentProcess *process, guint32 parent, guint64 address)
+void hl_process_stacks_free(HlProcessStacks *self)
 {
-    HlRecording *recording = self->recording;
-    guint64 hash = (address + ((guint64)parent << 20)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
-    RecentFrame *recent = &self->recent[hash >> (64 - RECENT_BITS)];
-    if (recent->address == address && recent->parent == parent && recent->layout == process->layout)
-        return recent->stack;
-    guint32 location = hl_id_map_get(&process->locations, address);
-    if (location == HL_NO_ID)
-        location = hl_id_map_intern(&process->locations, address,
-                                    hl_machine_locate(recording->machine, process->pid, address));
-    *recent = (RecentFrame){address, parent, process->layout,
-                            hl_profile_intern_stack(recording->profile, parent, location)};
-    return recent->stack;
+    for (guint i = 0; i < HL_AGENT_WALKERS; i++)
+        g_free(self->last[i].frames);
+    g_free(self);
 }
 
-guint32 hl_agent_stacks_intern(HlAgentStacks *self, HlAgentProcess *process, const HlAgentEvent *event,
-                               const guint64 *words)
+void hl_process_stacks_forget_ids(HlProcessStacks *self)
 {
-    HlRecording *recording = self->recording;
-    if (!process->stacks[event->walker])
-        process->stacks[event->walker] = hl_array_new(guint32);
-    GArray *stacks = process->stacks[event->walker];
-    guint kept = MIN(event->kept, stacks->len);
-    if (stacks->len < kept + event->word_count)
-        g_array_set_size(stacks, kept + event->word_count);
-    guint32 root = event->is_cut || kept + event->word_count == 0
-                       ? hl_machine_truncated_root(recording->machine)
-                       : HL_NO_ID;
-    guint32 stack = kept ? *hl_at(stacks, guint32, kept - 1) : root;
-    for (guint i = 0; i < event->word_count; i++)
-        stack = *hl_at(stacks, guint32, kept + i) = intern_frame(self, process, stack, words[i]);
-    recording->profile->run.samples++;
+    for (guint i = 0; i < HL_AGENT_WALKERS; i++)
+        self->last[i].interned = 0;
+    forget_recent_frames(self);
+}
+
+static guint32 intern_frame(HlProcessStacks *self, guint32 parent, guint64 address)
+{
+    guint64 hash = (address + ((guint64)parent << 20)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
+    RecentFrame *recent = &self->shared->recent[hash >> (64 - RECENT_BITS)];
+    if (recent->address == address && recent->parent == parent && recent->epoch == self->epoch)
+        return recent->stack;
+    HlRecording *recording = self->shared->recording;
+    guint32 stack = parent;
+    if (!hl_range_has(self->agent, address))
+        stack = hl_profile_intern_stack(recording->profile, parent,
+                                        hl_machine_locate(recording->machine, self->pid, address));
+    *recent = (RecentFrame){address, parent, self->epoch, stack};
     return stack;
 }
 
-void hl_agent_stacks_forget(HlAgentStacks *self, HlAgentProcess *process)
+static inline LastStack *replace_frames(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,
+                                        guint count)
 {
-    hl_id_map_clear(&process->locations);
-    process->layout = ++self->layouts;
+    LastStack *last = &self->last[stack.walker];
+    guint kept = MIN(stack.kept, last->depth);
+    /* One more, for a sample's leaf. */
+    last->depth = MIN(kept + count, HL_MAX_FRAMES + 1);
+    last->interned = MIN(last->interned, kept);
+    if (last->depth > last->capacity) {
+        last->capacity = 2 * last->depth;
+        last->frames = g_renew(Frame, last->frames, last->capacity);
+    }
+    for (guint i = kept; i < last->depth; i++)
+        last->frames[i].address = addresses[i - kept];
+    return last;
 }
 
-void hl_agent_stacks_map(HlAgentStacks *self, HlAgentProcess *process, const guint64 *words, guint count)
+void hl_process_stacks_extend(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,
+                              guint count)
+{
+    replace_frames(self, stack, addresses, count);
+}
+
+guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,
+                                 guint count)
+{
+    HlRecording *recording = self->shared->recording;
+    LastStack *last = replace_frames(self, stack, addresses, count);
+    guint32 id = stack.is_truncated ? hl_machine_truncated_root(recording->machine) : HL_NO_ID;
+    if (last->interned > 0)
+        id = last->frames[last->interned - 1].stack;
+    for (guint i = last->interned; i < last->depth; i++) {
+        id = intern_frame(self, id, last->frames[i].address);
+        last->frames[i].stack = id;
+    }
+    last->interned = last->depth;
+    recording->profile->run.samples++;
+    return id != HL_NO_ID ? id : hl_machine_truncated_root(recording->machine);
+}
+
+void hl_process_stacks_map(HlProcessStacks *self, const guint64 *words, guint count)
 {
     g_autofree char *line = g_strndup((const char *)words, count * sizeof *words);
-    hl_live_read_mapping(self->recording->machine, process->pid, line);
-    hl_agent_stacks_forget(self, process);
+    hl_live_read_mapping(self->shared->recording->machine, self->pid, line);
+    forget_recent_frames(self);
 }
 
 /* The agent tells only of what the loader has mapped. And generated code may be another from one moment to
  * the next. */
-void hl_agent_stacks_follow_jit(HlAgentStacks *self, HlAgentProcess *process, const HlAgentEvent *event,
-                                const guint64 *words)
+void hl_process_stacks_follow_jit(HlProcessStacks *self, guint64 time, const guint64 *addresses, guint count)
 {
-    HlMachine *machine = self->recording->machine;
-    for (guint i = 0; i < event->word_count && event->time >= process->next_search; i++) {
-        if (hl_machine_is_mapped(machine, process->pid, words[i]))
+    HlRecording *recording = self->shared->recording;
+    for (guint i = 0; i < count && time >= self->next_search; i++) {
+        if (hl_machine_is_mapped(recording->machine, self->pid, addresses[i]))
             continue;
-        process->next_search = event->time + SEARCH_INTERVAL;
-        hl_live_read_process(machine, process->pid, NULL);
-        hl_agent_stacks_forget(self, process);
+        self->next_search = time + SEARCH_INTERVAL;
+        hl_live_read_process(recording->machine, self->pid, NULL);
+        forget_recent_frames(self);
     }
-    if (hl_machine_set_time(machine, process->pid, self->recording->start + event->time))
-        hl_agent_stacks_forget(self, process);
+    if (hl_machine_set_time(recording->machine, self->pid, recording->start + time))
+        forget_recent_frames(self);
 }

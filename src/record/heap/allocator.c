@@ -31,7 +31,7 @@ static void read_symbols(const HlElfFile *file, const char *table, Signs *signs)
     }
 }
 
-gboolean hl_warn_of_hidden_allocator(const char *path, HlSink *sink)
+gboolean hl_warn_of_unwatchable_program(const char *path, HlSink *sink)
 {
     g_autoptr(HlElfFile) file = hl_elf_file_open(path, NULL);
     if (!file)
@@ -44,12 +44,25 @@ gboolean hl_warn_of_hidden_allocator(const char *path, HlSink *sink)
                 name);
         return TRUE;
     }
+    if (hl_is_built_for_musl(file)) {
+        hl_warn(sink, "musl-program",
+                "%s is built for musl, " ONLY_RESIDENT "\nbuild it for glibc for this run", name);
+        return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean hl_warn_of_hidden_allocator(const char *path, const char *name, gboolean is_subject, HlSink *sink)
+{
+    g_autoptr(HlElfFile) file = hl_elf_file_open(path, NULL);
+    if (!file)
+        return FALSE;
     Signs signs = {0};
     read_symbols(file, ".dynsym", &signs);
     read_symbols(file, ".symtab", &signs);
     if (signs.allocator)
-        hl_warn(sink, "own-allocator", "%s has an allocator linked in (it defines %s), " ONLY_RESIDENT "\n%s",
-                name, signs.allocator,
+        hl_warn(sink, is_subject ? "own-allocator" : "process-unseen",
+                "%s has an allocator linked in (it defines %s), " ONLY_RESIDENT "\n%s", name, signs.allocator,
                 signs.has_rust_allocator
                     ? "take out its #[global_allocator] for this run"
                     : "build it without that for this run, or link it as a shared library");

@@ -1,6 +1,7 @@
 /* Matches each free with its block, process by process, and keeps the ledger. */
 #include "record/heap/collector.h"
 
+#include "base/files.h"
 #include "base/units.h"
 #include "record/agent/agents.h"
 #include "record/agent/preload.h"
@@ -30,6 +31,7 @@ struct HlHeapCollector {
     HlRecording *recording;
     HlAgents *agents;
     HlLedger *ledger;
+    GHashTable *inspected; /* paths of programs */
     guint64 next_report;
 };
 
@@ -37,6 +39,7 @@ HlHeapCollector *hl_heap_collector_new(gboolean measures_unused)
 {
     HlHeapCollector *collector = g_new0(HlHeapCollector, 1);
     collector->measures_unused = measures_unused;
+    collector->inspected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return collector;
 }
 
@@ -44,6 +47,7 @@ void hl_heap_collector_free(HlHeapCollector *collector)
 {
     g_clear_pointer(&collector->agents, hl_agents_free);
     g_clear_pointer(&collector->ledger, hl_ledger_free);
+    g_hash_table_unref(collector->inspected);
     g_free(collector);
 }
 
@@ -76,19 +80,22 @@ static HlBlock *place_block(HlLedger *ledger, ProcessHeap *heap, guint64 address
     return hl_blocks_add(&heap->blocks, address);
 }
 
-static void park(ProcessHeap *heap, guint walker, guint64 address)
+/* Takes a block that is being resized out of the table, as its address may be given out again. */
+static HlBlock *park(ProcessHeap *heap, const HlBeginResizeEvent *event)
 {
-    const HlBlock *block = hl_blocks_take(&heap->blocks, address);
-    heap->resizing[walker] = block ? *block : (HlBlock){0};
+    HlBlock *parked = &heap->resizing[event->walker % HL_AGENT_WALKERS];
+    if (parked->address)
+        return parked;
+    const HlBlock *block = hl_blocks_take(&heap->blocks, event->old_address);
+    *parked = block ? *block : (HlBlock){0};
+    return parked;
 }
 
-static void resize(HlLedger *ledger, ProcessHeap *heap, const HlAgentEvent *event, guint32 stack)
+static void resize(HlLedger *ledger, ProcessHeap *heap, const HlResizeEvent *event, guint32 stack)
 {
-    HlBlock *old = &heap->resizing[event->walker];
-    if (!old->address)
-        park(heap, event->walker, event->old_address);
+    HlBlock *old = park(heap, &event->begin);
     if (event->address) {
-        set_written(old, event->written);
+        set_written(old, event->old_written);
         hl_ledger_allocate(ledger, place_block(ledger, heap, event->address), stack, event->size, old);
     } else if (old->address) {
         HlBlock *same = place_block(ledger, heap, old->address);
@@ -98,38 +105,50 @@ static void resize(HlLedger *ledger, ProcessHeap *heap, const HlAgentEvent *even
     old->address = 0;
 }
 
-static void take_event(HlHeapCollector *collector, HlAgentProcess *process, const HlAgentEvent *event,
-                       guint32 stack)
+static void take_event(HlHeapCollector *collector, HlAgentProcess *process, const HlAgentReport *report)
 {
     HlLedger *ledger = collector->ledger;
     ProcessHeap *heap = process->data;
+    const HlAgentPayload *payload = &report->payload;
     HlBlock *block;
-    hl_ledger_set_time(ledger, event->time);
-    switch (event->kind) {
+    hl_ledger_set_time(ledger, report->time);
+    switch (report->kind) {
     case HL_AGENT_ALLOCATE:
-        hl_ledger_allocate(ledger, place_block(ledger, heap, event->address), stack, event->size, NULL);
+        block = place_block(ledger, heap, payload->allocate.address);
+        hl_ledger_allocate(ledger, block, report->stack, payload->allocate.size, NULL);
         break;
     case HL_AGENT_FREE:
-        if ((block = hl_blocks_take(&heap->blocks, event->address))) {
-            set_written(block, event->size);
+        if ((block = hl_blocks_take(&heap->blocks, payload->free.address))) {
+            set_written(block, payload->free.written);
             hl_ledger_release(ledger, block, HL_BLOCK_FREED);
         }
         break;
     case HL_AGENT_BEGIN_RESIZE:
-        park(heap, event->walker, event->address);
+        park(heap, &payload->begin_resize);
         break;
     case HL_AGENT_RESIZE:
-        resize(ledger, heap, event, stack);
+        resize(ledger, heap, &payload->resize, report->stack);
         break;
     case HL_AGENT_MAP_MEMORY:
-        hl_ledger_map_memory(ledger, stack, event->size);
+        hl_ledger_map_memory(ledger, report->stack, payload->map_memory.size);
         break;
-    default:
+    case HL_AGENT_EXIT:
         heap->has_exited = TRUE;
         for (gsize i = 0; collector->measures_unused && i < heap->blocks.used; i++)
             if (heap->blocks.slots[i].is_live && hl_ledger_was_live_at_peak(ledger, &heap->blocks.slots[i]))
                 measure_in_process(process->pid, &heap->blocks.slots[i]);
+        break;
+    default:
+        break;
     }
+}
+
+/* The chain of the block that an event is most likely about. It is only prefetched, so any will do. */
+static const guint32 *likely_chain(const ProcessHeap *heap, const HlAgentReport *report)
+{
+    const HlAgentPayload *payload = &report->payload;
+    return hl_blocks_chain(&heap->blocks,
+                           report->kind == HL_AGENT_FREE ? payload->free.address : payload->allocate.address);
 }
 
 /* Waiting for memory is most of the cost of a large table, so a batch's waits are made to overlap. */
@@ -137,11 +156,11 @@ static void take_events(gpointer data, HlAgentProcess *process, const HlAgentRep
 {
     ProcessHeap *heap = process->data ? process->data : (process->data = g_new0(ProcessHeap, 1));
     for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
-        __builtin_prefetch(hl_blocks_chain(&heap->blocks, reports[i].event.address));
+        __builtin_prefetch(likely_chain(heap, &reports[i]));
     for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
-        __builtin_prefetch(&heap->blocks.slots[*hl_blocks_chain(&heap->blocks, reports[i].event.address)]);
+        __builtin_prefetch(&heap->blocks.slots[*likely_chain(heap, &reports[i])]);
     for (guint i = 0; i < count; i++)
-        take_event(data, process, &reports[i].event, reports[i].stack);
+        take_event(data, process, &reports[i]);
 }
 
 static void end_process(gpointer data, HlAgentProcess *process)
@@ -174,20 +193,30 @@ static void end_process(gpointer data, HlAgentProcess *process)
     hl_blocks_clear(&heap->blocks);
 }
 
+/* A build may run one compiler thousands of times, and its symbols are read only once. */
+static void inspect(gpointer data, guint32 pid)
+{
+    HlHeapCollector *collector = data;
+    g_autofree char *link = g_strdup_printf("/proc/%u/exe", pid);
+    char *path = g_file_read_link(link, NULL);
+    gboolean is_new = path && g_hash_table_add(collector->inspected, path);
+    gboolean is_subject = pid == (guint32)collector->recording->subject->pid;
+    HlSink *sink = collector->recording->context->sink;
+    if (is_new && hl_warn_of_hidden_allocator(link, hl_path_base(path), is_subject, sink) && is_subject)
+        collector->flags |= HL_HEAP_IS_BLIND;
+}
+
 static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram *program, GStrv *environment,
                         GError **error)
 {
-    static const HlAgentListener listener = {take_events, end_process};
+    static const HlAgentListener listener = {"libhotloupe-heap.so", take_events, end_process, inspect};
     HlHeapCollector *collector = state;
     collector->recording = recording;
     collector->ledger = hl_ledger_new(recording->profile);
-    if (hl_warn_of_hidden_allocator(program->path, recording->context->sink))
+    if (hl_warn_of_unwatchable_program(program->path, recording->context->sink))
         collector->flags |= HL_HEAP_IS_BLIND;
-    *environment = collector->measures_unused
-                       ? g_environ_setenv(*environment, HL_AGENT_UNUSED_VARIABLE, "1", TRUE)
-                       : g_environ_unsetenv(*environment, HL_AGENT_UNUSED_VARIABLE);
-    collector->agents =
-        hl_agents_new("libhotloupe-heap.so", environment, recording, &listener, collector, error);
+    HlAgentPlan plan = {.fills_blocks = collector->measures_unused};
+    collector->agents = hl_agents_new(&listener, collector, plan, environment, recording, error);
     return collector->agents != NULL;
 }
 
@@ -196,7 +225,7 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
     const HlHeapCollector *collector = state;
     for (guint i = 0; i < HL_HEAP_METRICS; i++)
         if (i != HL_HEAP_UNUSED || collector->measures_unused)
-            hl_profile_add_metric(recording->profile, hl_heap_metrics[i].name, hl_heap_metrics[i].unit);
+            hl_profile_add_metric(recording->profile, hl_heap_metrics[i]);
     return TRUE;
 }
 
@@ -213,7 +242,8 @@ static void drain(gpointer state, HlRecording *recording)
 
 static void finish(HlHeapCollector *collector, HlRecording *recording)
 {
-    guint64 lost = hl_agents_finish(collector->agents);
+    hl_agents_finish(collector->agents);
+    guint64 lost = hl_agents_take_lost(collector->agents);
     if (lost)
         hl_warn(recording->context->sink, "lost-events",
                 "%s event%s could not be recorded, so the figures are off by as many\nthis happens when a "

@@ -69,8 +69,7 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
     run->event = event->name;
     run->frequency = options->frequency;
     run->has_times = TRUE;
-    hl_profile_add_metric(recording->profile, event->is_time ? "cpu" : event->name,
-                          event->is_time ? "ns" : "count");
+    hl_profile_add_metric(recording->profile, event->is_time ? hl_cpu_metric : hl_event_metric(event->name));
     return recording->subject->is_ours ||
            hl_live_read_process(recording->machine, (guint32)recording->subject->pid, error);
 }

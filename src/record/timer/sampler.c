@@ -29,27 +29,26 @@ static void take_samples(gpointer data, HlAgentProcess *process, const HlAgentRe
     HlTimerSampler *sampler = data;
     HlRecording *recording = sampler->recording;
     for (const HlAgentReport *report = reports; report < reports + count; report++) {
-        const HlAgentEvent *event = &report->event;
-        if (event->kind != HL_AGENT_SAMPLE)
+        if (report->kind != HL_AGENT_SAMPLE)
             continue;
-        const guint64 name[] = {event->old_address, event->written, 0};
-        hl_machine_name(recording->machine, process->pid, (guint32)event->address, (const char *)name);
-        guint32 thread = hl_machine_thread(recording->machine, process->pid, (guint32)event->address);
-        hl_profile_add_sample(recording->profile, (HlSample){event->time, report->stack, thread},
-                              &(double){(double)event->size});
+        const HlSampleEvent *sample = &report->payload.sample;
+        g_autofree char *name = g_strndup(sample->thread_name, sizeof sample->thread_name);
+        if (*name)
+            hl_machine_name(recording->machine, process->pid, report->thread, name);
+        guint32 thread = hl_machine_thread(recording->machine, process->pid, report->thread);
+        hl_profile_add_sample(recording->profile, (HlSample){report->time, report->stack, thread},
+                              &(double){(double)sample->cpu_time});
     }
 }
 
 static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram *program, GStrv *environment,
                         GError **error)
 {
-    static const HlAgentListener listener = {take_samples, .follows_jits = TRUE};
+    static const HlAgentListener listener = {"libhotloupe-timer.so", take_samples, .follows_jits = TRUE};
     HlTimerSampler *sampler = state;
-    g_autofree char *period = g_strdup_printf("%" G_GUINT64_FORMAT, sampler->period);
-    *environment = g_environ_setenv(*environment, HL_AGENT_PERIOD_VARIABLE, period, TRUE);
     sampler->recording = recording;
-    sampler->agents =
-        hl_agents_new("libhotloupe-timer.so", environment, recording, &listener, sampler, error);
+    HlAgentPlan plan = {.sample_period = sampler->period};
+    sampler->agents = hl_agents_new(&listener, sampler, plan, environment, recording, error);
     return sampler->agents != NULL;
 }
 
@@ -62,7 +61,7 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
     run->has_times = TRUE;
     /* Time in the kernel is charged to the call that went there. */
     recording->samples_kernel = TRUE;
-    hl_profile_add_metric(recording->profile, "cpu", "ns");
+    hl_profile_add_metric(recording->profile, hl_cpu_metric);
     hl_say(recording->context->sink, HL_SAY_DETAIL, "sampling with timers at %u Hz", (guint)run->frequency);
     return TRUE;
 }
@@ -75,14 +74,19 @@ static void drain(gpointer state, HlRecording *recording)
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
 {
     HlTimerSampler *sampler = state;
-    if (!is_last)
-        return TRUE;
-    recording->profile->run.lost = hl_agents_finish(sampler->agents);
-    if (hl_agents_count(sampler->agents) == 0)
+    if (is_last)
+        hl_agents_finish(sampler->agents);
+    recording->profile->run.lost += hl_agents_take_lost(sampler->agents);
+    if (is_last && hl_agents_count(sampler->agents) == 0)
         hl_warn(recording->context->sink, "not-watched",
                 "the program did not load hotloupe's library, so the timer sampler saw "
                 "nothing\n" HL_CANNOT_PRELOAD);
     return TRUE;
 }
 
-const HlCollector hl_timer_collector = {"cpu", HL_SAMPLES_ADD, prepare, attach, drain, flush};
+static void start_window(gpointer state)
+{
+    hl_agents_forget_stacks(((HlTimerSampler *)state)->agents);
+}
+
+const HlCollector hl_timer_collector = {"cpu", HL_SAMPLES_ADD, prepare, attach, drain, flush, start_window};

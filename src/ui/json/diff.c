@@ -1,6 +1,9 @@
 /* The keys of `diff --json`. */
 #include "ui/json/diff.h"
 
+#include "profile/completeness.h"
+#include "ui/json/report.h"
+
 static void set_change(json_object *object, const double *values, gboolean is_noise)
 {
     hl_json_number(object, "old", values[HL_OLD]);
@@ -12,8 +15,10 @@ void hl_json_diff(json_object *result, const HlDiff *diff)
 {
     const HlReading *newer = diff->readings[HL_NEW];
     hl_json_text(result, "kind", newer->profile->run.kind);
-    hl_json_text(result, "metric", newer->metric->name);
-    hl_json_text(result, "unit", newer->metric->unit);
+    hl_json_metric(result, "metric", newer->metric);
+    g_autofree char *old_gaps = hl_profile_gaps(diff->readings[HL_OLD]->profile);
+    g_autofree char *new_gaps = hl_profile_gaps(newer->profile);
+    hl_json_flag(result, "fully_seen", !old_gaps && !new_gaps);
     set_change(result, diff->total, diff->is_noise);
     json_object *functions = hl_json_list(result, "functions");
     for (guint i = 0; i < diff->rows->len; i++) {

@@ -99,3 +99,16 @@ void hl_json_findings_and_heap(json_object *result, const HlReading *reading)
     if (sites)
         hl_json_set(result, "heap", new_heap(sites));
 }
+
+void hl_json_budgets(json_object *result, GArray *budgets)
+{
+    json_object *list = hl_json_list(result, "budgets");
+    for (guint i = 0; i < budgets->len; i++) {
+        const HlBudget *budget = hl_at(budgets, HlBudget, i);
+        json_object *item = hl_json_item(list);
+        hl_json_text(item, "metric", budget->metric->name);
+        hl_json_number(item, "limit", budget->limit);
+        hl_json_number(item, "value", budget->value);
+        hl_json_flag(item, "exceeded", budget->is_exceeded);
+    }
+}

@@ -1,8 +1,30 @@
 /* The keys of `report --json`. */
 #include "ui/json/report.h"
 
+#include "profile/completeness.h"
 #include "profile/same_code.h"
 #include "ui/json/heap.h"
+
+void hl_json_metric(json_object *object, const char *name_key, const HlMetric *metric)
+{
+    hl_json_text(object, name_key, metric->name);
+    hl_json_text(object, "unit", hl_value_unit_name(metric->unit));
+    hl_json_text(object, "wording", metric->wording);
+    hl_json_flag(object, "exact", metric->is_exact);
+}
+
+void hl_json_sample_counts(json_object *result, const HlRun *run)
+{
+    hl_json_number(result, "samples", (double)run->samples);
+    hl_json_number(result, "lost", (double)run->lost);
+    hl_json_number(result, "truncated", (double)run->truncated);
+}
+
+void hl_json_push(json_object *result, HlFeedCounts counts)
+{
+    hl_json_number(result, "pushed", counts.pushed);
+    hl_json_number(result, "dropped", counts.dropped);
+}
 
 void hl_json_totals(json_object *result, const HlReading *reading)
 {
@@ -10,15 +32,16 @@ void hl_json_totals(json_object *result, const HlReading *reading)
     hl_json_text(result, "kind", run->kind);
     hl_json_text(result, "command", run->command);
     hl_json_text(result, "event", run->event);
-    hl_json_text(result, "metric", reading->metric->name);
-    hl_json_text(result, "unit", reading->metric->unit);
+    hl_json_metric(result, "metric", reading->metric);
     hl_json_number(result, "total", reading->total);
     hl_json_number(result, "unfiltered_total", reading->unfiltered_total);
     hl_json_number(result, "duration", (double)run->duration);
-    hl_json_number(result, "samples", (double)run->samples);
-    hl_json_number(result, "lost", (double)run->lost);
-    hl_json_number(result, "truncated", (double)run->truncated);
+    hl_json_sample_counts(result, run);
     hl_json_flag(result, "complete", run->complete != 0);
+    g_autofree char *gaps = hl_profile_gaps(reading->profile);
+    hl_json_flag(result, "fully_seen", gaps == NULL);
+    hl_json_text(result, "unseen", gaps);
+    hl_json_number(result, "unseen_time", (double)run->unseen_time);
 }
 
 static json_object *add_row(json_object *list, const char *name_key, const HlReading *reading,

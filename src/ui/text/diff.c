@@ -10,7 +10,7 @@
 #define SHARE_WIDTH 8
 #define MARKS_WIDTH 9
 
-static void put_change(HlPage *page, const double *values, const char *unit, gboolean is_noise)
+static void put_change(HlPage *page, const double *values, HlValueUnit unit, gboolean is_noise)
 {
     double change = values[HL_NEW] - values[HL_OLD];
     HlStyle style = is_noise || change == 0 ? HL_DIM : change > 0 ? HL_HOT : HL_GOOD;

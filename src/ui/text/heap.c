@@ -120,6 +120,7 @@ void hl_text_heap_summary(HlPage *page, const HlSites *sites, const char *file)
     hl_put_head(page, HL_BOLD, run->command ? run->command : "several programs", page->width / 2);
     hl_putf(page, HL_PLAIN, ": the heap in a run of %s%s", hl_format_time((double)run->duration).text,
             reading->total != reading->unfiltered_total ? ", selected stacks only" : "");
+    hl_put_gaps(page, reading->profile);
     hl_end_line(page);
     hl_text_heap(page, sites, count_notable(sites));
     if (sites->sites->len == 0)
@@ -129,5 +130,17 @@ void hl_text_heap_summary(HlPage *page, const HlSites *sites, const char *file)
     hl_put(page, HL_PLAIN, "Next: ");
     hl_putf(page, HL_COMMAND, "hotloupe report%s%s --tree --metric peak", file ? " " : "", file ? word : "");
     hl_put(page, HL_DIM, "  # who holds the memory");
+    hl_end_line(page);
+}
+
+void hl_text_budget(HlPage *page, const HlBudget *budget)
+{
+    if (!budget->is_exceeded)
+        return;
+    const HlMetric *metric = budget->metric;
+    hl_putf(page, HL_HOT, "Over budget: %s %s, which is %s more than --%s %s", metric->name,
+            hl_metric_figure(metric, budget->value).text,
+            hl_metric_figure(metric, budget->value - budget->limit).text, budget->option,
+            hl_metric_figure(metric, budget->limit).text);
     hl_end_line(page);
 }

@@ -1,6 +1,7 @@
 /* Heap profiles and findings as text. */
 #pragma once
 
+#include "profile/budget.h"
 #include "profile/findings.h"
 #include "ui/text/page.h"
 
@@ -17,3 +18,6 @@ void hl_text_findings(HlPage *page, const HlReading *reading, const HlSites *sit
 
 /* "src/lib.rs:9  grow via String::push" */
 char *hl_site_text(const HlReading *reading, const HlSitePlace *place);
+
+/* A line if it is exceeded. */
+void hl_text_budget(HlPage *page, const HlBudget *budget);

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "module/names.h"
+#include "profile/completeness.h"
 
 #define HOT_SHARE 0.10
 #define WARM_SHARE 0.01
@@ -61,14 +62,11 @@ const char *hl_label_within(const char *label, guint width)
     return label;
 }
 
-const char *hl_metric_words(const HlMetric *metric)
+void hl_put_gaps(HlPage *page, const HlProfile *profile)
 {
-    static const char *const words[][2] = {
-        {"cpu", "CPU time"}, {"bytes", "allocated"}, {"peak", "live at the peak"}};
-    for (guint i = 0; i < G_N_ELEMENTS(words); i++)
-        if (strcmp(metric->name, words[i][0]) == 0)
-            return words[i][1];
-    return metric->name;
+    g_autofree char *gaps = hl_profile_gaps(profile);
+    if (gaps)
+        hl_putf(page, HL_HOT, ", not fully seen (missing: %s)", gaps);
 }
 
 void hl_put_heading(HlPage *page, const HlReading *reading)
@@ -82,12 +80,12 @@ void hl_put_heading(HlPage *page, const HlReading *reading)
     if (reading->total != reading->unfiltered_total)
         hl_putf(page, HL_PLAIN, "%s selected, of ", hl_format_value(reading->total, metric->unit).text);
     hl_put(page, HL_BOLD, hl_format_value(reading->unfiltered_total, metric->unit).text);
-    gboolean takes_of = strcmp(metric->unit, "count") != 0 && g_strcmp0(run->kind, "heap") != 0;
-    hl_putf(page, HL_PLAIN, takes_of ? " of %s" : " %s", hl_metric_words(metric));
+    hl_putf(page, HL_PLAIN, " %s", metric->wording);
     if (run->duration)
         hl_putf(page, HL_PLAIN, " in a run of %s", hl_format_time((double)run->duration).text);
     if (run->frequency)
         hl_putf(page, HL_DIM, " (%s sample%s)", hl_format_count((double)run->samples).text,
                 hl_plural(run->samples));
+    hl_put_gaps(page, reading->profile);
     hl_end_line(page);
 }

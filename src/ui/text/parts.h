@@ -25,8 +25,8 @@ void hl_put_place(HlPage *page, const char *place, guint width);
 /* A function's short name. */
 char *hl_function_label(const HlReading *reading, guint32 function);
 
-/* What a metric measures, in words: "CPU time". */
-const char *hl_metric_words(const HlMetric *metric);
+/* The end of a headline, if the run was not fully seen. */
+void hl_put_gaps(HlPage *page, const HlProfile *profile);
 
 /* A line that says what was recorded, and how much of it the reading holds. */
 void hl_put_heading(HlPage *page, const HlReading *reading);

@@ -5,3 +5,6 @@
 
 /* Warns of too few, lost or cut samples, an unfinished recording, and missing debug info. */
 void hl_reading_warn(const HlReading *reading, HlSink *sink);
+
+/* Only of samples that were lost, and of stacks that were truncated. */
+void hl_run_warn_of_losses(const HlRun *run, HlSink *sink);

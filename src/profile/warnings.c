@@ -1,5 +1,5 @@
 /* The warnings that follow from a profile's own figures. */
-#include "profile/doubts.h"
+#include "profile/warnings.h"
 
 #include "base/units.h"
 #include "module/jit/jit.h"
@@ -8,6 +8,7 @@
 
 /* Below this many samples a share is uncertain by more than ten points. */
 #define FEW_SAMPLES 100
+#define SIGNAL_STATUS 128 /* plus its number, as a shell reports a signal */
 #define NOTABLE_TRUNCATED_SHARE 0.01
 #define NOTABLE_PROGRAM_SHARE 0.02
 #define NOTABLE_LIBRARY_SHARE 0.10
@@ -17,25 +18,32 @@ static gboolean is_from_timers(const HlRun *run)
     return g_strcmp0(run->event, HL_TIMER_EVENT) == 0;
 }
 
-static void warn_of_few_samples(const HlReading *reading, HlSink *sink)
+static const char *advise_on_few_samples(const HlRun *run)
 {
-    const HlRun *run = &reading->profile->run;
-    if (!run->frequency || run->samples >= FEW_SAMPLES)
-        return;
     double busy = (double)run->samples / (double)run->frequency * 1e9 + (double)run->kernel_time;
-    const char *cure =
-        run->duration > 200 * HL_NS_PER_MS && busy < 0.1 * (double)run->duration
-            ? "it spent its time waiting, not computing; only time on a CPU is sampled"
-        : run->frequency < 10000 && !is_from_timers(run)
-            ? "give it more work, so that it computes for a second or more, or sample faster with -F 10000"
-            : "give it more work, so that it computes for a second or more";
+    if (run->exit_code > SIGNAL_STATUS)
+        return "a signal ended the program, perhaps before it had done its work";
+    if (run->duration > 200 * HL_NS_PER_MS && busy < 0.1 * (double)run->duration)
+        return "it spent its time waiting, not computing; only time on a CPU is sampled";
+    if (run->exit_code)
+        return "the program failed, perhaps before it had done its work; check its own messages";
+    if (run->frequency < 10000 && !is_from_timers(run))
+        return "give it more work, so that it computes for a second or more, or sample faster with -F 10000";
+    return "give it more work, so that it computes for a second or more";
+}
+
+static void warn_of_few_samples(const HlRun *run, HlSink *sink)
+{
+    /* With a gap, the run was not short but unseen, and another warning says why. */
+    if (!run->frequency || run->samples >= FEW_SAMPLES || run->gaps)
+        return;
     if (run->samples == 0)
         hl_warn(sink, "no-samples", "no samples: the run of %s was too short to sample\n%s",
-                hl_format_time((double)run->duration).text, cure);
+                hl_format_time((double)run->duration).text, advise_on_few_samples(run));
     else
-        hl_warn(sink, "few-samples",
-                "only %s sample%s: the run was too short to give more than rough shares\n%s",
-                hl_format_count((double)run->samples).text, hl_plural(run->samples), cure);
+        hl_warn(
+            sink, "few-samples", "only %s sample%s: the run was too short to give more than rough shares\n%s",
+            hl_format_count((double)run->samples).text, hl_plural(run->samples), advise_on_few_samples(run));
 }
 
 /* Under a JIT, the executable is only the runtime. */
@@ -64,12 +72,31 @@ static void warn_of_modules(const HlReading *reading, HlSink *sink)
             is_only_program = j == i || !holds_program(profile->modules->pdata[j]);
         /* Allocations are charged to the user's lines, whatever library makes them. */
         gboolean is_notable =
-            (is_program || !profile->heap) &&
+            (is_program || reading->metric->resource != HL_RESOURCE_MEMORY) &&
             values[i] > reading->total * (is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE);
         const char *advice = is_notable || is_only_program ? hl_module_debug_advice(module) : NULL;
         if (advice)
             hl_warn(sink, "no-debug-info", "%s", advice);
     }
+}
+
+void hl_run_warn_of_losses(const HlRun *run, HlSink *sink)
+{
+    if (run->lost)
+        hl_warn(sink, "lost-samples",
+                "%s samples were lost, as they came faster than they could be read\nrecord with a lower -F%s",
+                hl_format_count((double)run->lost).text,
+                is_from_timers(run) ? "" : ", or a smaller --stack-size");
+    if ((double)run->truncated > MAX(1, NOTABLE_TRUNCATED_SHARE * (double)run->samples))
+        hl_warn(
+            sink, "truncated-stacks",
+            "%s of the stacks were truncated, and start at [truncated]: self figures are right, outer totals "
+            "too low\n%s",
+            hl_format_share((double)run->truncated, (double)run->samples).text,
+            !run->frequency || is_from_timers(run)
+                ? "they are very deep, or pass through code without unwind tables, such as a JIT's"
+                : "if the stacks are deep, record with --stack-size 64k, or for any depth with --sampler "
+                  "timer");
 }
 
 void hl_reading_warn(const HlReading *reading, HlSink *sink)
@@ -80,27 +107,14 @@ void hl_reading_warn(const HlReading *reading, HlSink *sink)
         hl_warn(sink, "incomplete",
                 "this profile is incomplete: it was cut short, or is still being written\nthe figures cover "
                 "what it holds");
-    if (run->lost)
-        hl_warn(sink, "lost-samples",
-                "%s samples were lost, as they came faster than they could be read\nrecord with a lower -F%s",
-                hl_format_count((double)run->lost).text,
-                is_from_timers(run) ? "" : ", or a smaller --stack-size");
-    if ((double)run->truncated > MAX(1, NOTABLE_TRUNCATED_SHARE * (double)run->samples))
-        hl_warn(sink, "truncated-stacks",
-                "%s of the stacks were cut, and start at [truncated]: self figures are right, outer totals "
-                "too low\n%s",
-                hl_format_share((double)run->truncated, (double)run->samples).text,
-                heap || is_from_timers(run)
-                    ? "they are very deep, or pass through code without unwind tables, such as a JIT's"
-                    : "if the stacks are deep, record with --stack-size 64k, or for any depth with --sampler "
-                      "timer");
+    hl_run_warn_of_losses(run, sink);
     if (heap && heap->flags & HL_HEAP_UNUSED_UNKNOWN &&
         hl_profile_find_metric(reading->profile, hl_heap_metrics[HL_HEAP_UNUSED].name) != HL_NO_ID)
         hl_warn(
             sink, "unused-unknown",
             "unused bytes are unknown: some blocks of the peak were neither freed nor could be read at exit\n"
             "let the program exit by itself, not by a signal or exec");
-    warn_of_few_samples(reading, sink);
+    warn_of_few_samples(run, sink);
     hl_reading_warn_of_same_code(reading, sink);
     if (reading->total > 0)
         warn_of_modules(reading, sink);

@@ -1,0 +1,28 @@
+/* The recorder's end of protocol.h: hands out the plan, and takes the arenas that processes send. */
+#pragma once
+
+#include "base/error.h"
+#include "record/agent/arena.h"
+#include "record/agent/protocol.h"
+
+typedef struct {
+    int fd;
+    int census_fd;
+    HlAgentCensus *census;
+    HlAgentPlan plan;
+    /* Called while a new program waits for its plan; may be NULL. */
+    void (*inspect)(gpointer data, guint32 pid);
+    gpointer data;
+} HlAgentSocket;
+
+/* Adds the socket's name to `*environment`. Close `socket` also after a failure. */
+gboolean hl_agent_socket_open(HlAgentSocket *socket, HlAgentPlan plan, GStrv *environment, GError **error);
+
+/* From then on, agents find that the recorder is gone. May be called twice. */
+void hl_agent_socket_close(HlAgentSocket *socket);
+
+/* Answers the requests that wait, up to the next arena. Gives that, mapped; NULL if there is none for now. */
+HlArena *hl_agent_socket_serve(HlAgentSocket *socket, guint32 *pid);
+
+/* The names of the programs whose census entries are in `state`, each once; NULL if there are none. */
+char *hl_agent_socket_list_census(const HlAgentSocket *socket, HlCensusState state);

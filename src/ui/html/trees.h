@@ -1,0 +1,11 @@
+/* The call trees of a page. There is one for each way of reading frames, and each says at which of its nodes
+ * every stack of the page ends. */
+#pragma once
+
+#include "ui/html/sums.h"
+
+/* Sets "leaves", "ups" and "frames", which web/model.js reads. `readings` are those of `sums`, but may read
+ * frames in another way. Stacks go in in the `order` given; one that no longer fits keeps only its innermost
+ * frame, under the function `elided`. Gives how many did not fit. */
+guint hl_page_tree_add_to(json_object *tree, const HlPageSums *sums, GPtrArray *readings, GArray *order,
+                          guint32 elided);
