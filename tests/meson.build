@@ -9,5 +9,6 @@ foreach name : [
 endforeach
 
 executable('frames', 'tools/frames.c', dependencies: core)
+executable('names', 'tools/names.c', dependencies: core)
 executable('engine', 'tools/engine.c', dependencies: core)
 executable('decode', 'tools/decode.c', dependencies: core)

@@ -1,6 +1,7 @@
 /* Finds a function's extent in its file, and sums by line. */
 #include "listing/lines.h"
 
+#include "module/declarations.h"
 #include "profile/table.h"
 
 /* How far past its last line with code a function's closing brace is looked for. */
@@ -8,14 +9,6 @@
 
 /* Beyond this, a function's lines are listed only where they have code. */
 #define MAX_FUNCTION_LINES 20000
-
-static int brace_balance(const char *text)
-{
-    int balance = 0;
-    for (const char *at = text; at && *at && !g_str_has_prefix(at, "//"); at++)
-        balance += (*at == '{') - (*at == '}');
-    return balance;
-}
 
 /* Appends every line from the function's first to its closing brace. */
 static void add_extent(GArray *lines, HlModule *module, const HlFunction *function, guint32 last)
@@ -26,7 +19,7 @@ static void add_extent(GArray *lines, HlModule *module, const HlFunction *functi
         const char *text = hl_source_line(source, line);
         if (!text || (line > last && (depth <= 0 || line > last + MAX_TRAILING_LINES)))
             break;
-        depth += brace_balance(text);
+        depth += hl_brace_balance(text);
         hl_push(lines, HlListedLine, function->file, line, text);
     }
 }

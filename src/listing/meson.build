@@ -10,4 +10,5 @@ core_sources += files(
   'listing.c',
   'notes.c',
   'operands.c',
+  'rust_format.c',
 )

@@ -1,6 +1,7 @@
 /* Names operands, and spells out the constants behind them. */
 #include "listing/operands.h"
 
+#include "listing/rust_format.h"
 #include "module/names.h"
 
 #include <stdlib.h>
@@ -134,6 +135,43 @@ static gsize nearby_length(GArray *instructions, guint index)
     return 0;
 }
 
+static gboolean append_format_template(GString *out, HlCursor bytes)
+{
+    gboolean is_whole;
+    g_autoptr(GString) template = hl_rust_format_template(bytes, &is_whole);
+    HlCursor text = template ? hl_cursor(template->str, template->len) : (HlCursor){0};
+    gboolean is_cut_by_limit = bytes.size == HL_PLACE_BYTES && text.size >= MAX_STRING_SHOWN;
+    if (!template || text_length(text) < text.size || (!is_whole && !is_cut_by_limit))
+        return FALSE;
+    append_string(out, text, text.size, is_whole);
+    return TRUE;
+}
+
+static gboolean is_padding(HlCursor bytes)
+{
+    while (hl_cursor_left(&bytes) > 0)
+        if (hl_cursor_u8(&bytes) != 0)
+            return FALSE;
+    return TRUE;
+}
+
+/* Its length is the size of the constant, if the module knows that, or the `given` one if that is less. */
+static void append_rust_string(GString *out, HlCursor bytes, gsize given)
+{
+    gsize length = text_length(bytes);
+    if (length < bytes.size && append_format_template(out, bytes))
+        return;
+    /* `format_args!` without arguments passes twice its string's length, plus one. */
+    gboolean fills_constant =
+        length > 0 && bytes.size < HL_PLACE_BYTES && is_padding(hl_cursor_at(bytes, length));
+    if (fills_constant && (given == 2 * length + 1 || (given == 0 && (length == bytes.size || length >= 4))))
+        append_string(out, bytes, length, TRUE);
+    else if (given > 0 && MIN(given, HL_PLACE_BYTES - 4) <= length)
+        append_string(out, bytes, MIN(given, length), given <= length);
+    else if (length >= 4)
+        append_string(out, bytes, MIN(length, MAX_STRING_SHOWN / 2), FALSE);
+}
+
 static void append_constant(GString *out, const HlListing *listing, guint index, const HlPlace *place)
 {
     const HlMeaning *meaning = &hl_at(listing->instructions, HlInstruction, index)->meaning;
@@ -150,11 +188,7 @@ static void append_constant(GString *out, const HlListing *listing, guint index,
         else if (value.size > 0 && (value.size <= 8 || value.size % 8 == 0))
             append_numbers(out, value, meaning->value_type);
     } else if (listing->function->language == HL_LANGUAGE_RUST) {
-        gsize given = nearby_length(listing->instructions, index);
-        if (given > 0 && MIN(given, HL_PLACE_BYTES - 4) <= length)
-            append_string(out, bytes, MIN(given, length), given <= length);
-        else if (length >= 4)
-            append_string(out, bytes, MIN(length, MAX_STRING_SHOWN / 2), FALSE);
+        append_rust_string(out, bytes, nearby_length(listing->instructions, index));
     } else {
         HlCursor end = hl_cursor_at(bytes, length);
         gboolean is_whole = hl_cursor_u8(&end) == 0 && !end.failed;

@@ -2,6 +2,7 @@
 #include "module/demangle.h"
 
 #include "base/limits.h"
+#include "module/itanium/outline.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
@@ -34,12 +35,15 @@ char *hl_demangle(const char *symbol, guint8 *language)
 {
     if (symbol[0] != '_' || strlen(symbol) > MAX_MANGLED_LENGTH)
         return NULL;
-    GString *text = g_string_new(NULL);
-    if (run(rust_demangle_callback, symbol, 0, text))
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (run(rust_demangle_callback, symbol, 0, text)) {
         *language = HL_LANGUAGE_RUST;
-    else if (run(cplus_demangle_v3_callback, symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, text))
+        return g_string_free(g_steal_pointer(&text), FALSE);
+    }
+    char *cxx = run(cplus_demangle_v3_callback, symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, text)
+                    ? g_string_free(g_steal_pointer(&text), FALSE)
+                    : hl_itanium_outline(symbol);
+    if (cxx)
         *language = HL_LANGUAGE_CXX;
-    else
-        return g_string_free(text, TRUE);
-    return g_string_free(text, FALSE);
+    return cxx;
 }

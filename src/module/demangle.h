@@ -1,4 +1,4 @@
-/* libiberty's demanglers, within limits. */
+/* libiberty's demanglers, within limits. Where they fail on C++, itanium/outline.h still gives the name. */
 #pragma once
 
 #include "module/function.h"

@@ -25,6 +25,8 @@ static int compare_found(gconstpointer a, gconstpointer b)
     int order = strcmp(left->function->name, right->function->name);
     order = order ? order : g_strcmp0(left->function->file, right->function->file);
     order = order ? order : g_strcmp0(left->function->signature, right->function->signature);
+    if (order == 0 && !hl_function_equal(left->function, right->function))
+        order = HL_COMPARE(left->function->line, right->function->line);
     order = order ? order : HL_COMPARE(left->copy.scope != 0, right->copy.scope != 0);
     return order ? order : HL_COMPARE(right->size, left->size);
 }

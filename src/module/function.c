@@ -6,12 +6,26 @@ guint hl_function_hash(gconstpointer function)
     return g_str_hash(((const HlFunction *)function)->name);
 }
 
+/* Whether other functions in the file may have the same name and signature: overloads and specialisations of
+ * a C++ template, the methods of `impl Cell<u8>` and `impl Cell<u16>`, or any whose scopes are unknown. */
+static gboolean is_told_by_line(const HlFunction *function)
+{
+    if (!function->line)
+        return FALSE;
+    if (function->language == HL_LANGUAGE_CXX)
+        return !function->signature || strchr(function->instance, '<');
+    /* The body of an `async fn` is declared at its brace, which need not be on the function's first line. */
+    return function->language == HL_LANGUAGE_RUST && !strstr(function->instance, "::{async_fn");
+}
+
 gboolean hl_function_equal(gconstpointer a, gconstpointer b)
 {
     const HlFunction *left = a;
     const HlFunction *right = b;
-    return strcmp(left->name, right->name) == 0 && g_strcmp0(left->signature, right->signature) == 0 &&
-           g_strcmp0(left->file, right->file) == 0;
+    if (strcmp(left->name, right->name) != 0 || g_strcmp0(left->signature, right->signature) != 0 ||
+        g_strcmp0(left->file, right->file) != 0)
+        return FALSE;
+    return left->line == right->line || !is_told_by_line(left) || !is_told_by_line(right);
 }
 
 const char *hl_intern(GStringChunk *strings, const char *text)

@@ -34,7 +34,8 @@ typedef struct {
     guint8 closure_depth; /* 1 for a closure written in a function, 2 for one inside that, ... */
 } HlFunction;
 
-/* By name, signature and file, so that generic instances and compiler clones are one function. */
+/* By name, signature and file, so that generic instances and compiler clones are one function. Where those
+ * three may not tell two functions apart, also by line. */
 guint hl_function_hash(gconstpointer function);
 gboolean hl_function_equal(gconstpointer a, gconstpointer b);
 

@@ -17,7 +17,7 @@
 typedef enum {
     HL_PLACE_CODE,
     HL_PLACE_VARIABLE,
-    HL_PLACE_CONSTANT, /* `bytes` is what stands there */
+    HL_PLACE_CONSTANT, /* `bytes` is what stands there, up to its end if that is known */
     HL_PLACE_SLOT,     /* a GOT entry that holds the address of `name` */
     HL_PLACE_TEXT_REF, /* a pointer to the string in `bytes` */
 } HlPlaceKind;

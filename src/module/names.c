@@ -11,20 +11,47 @@
 typedef struct {
     GString *name;
     char *signature;
-    guint closures; /* seen since the last named part */
+    guint closures;         /* seen since the last named part */
+    guint64 closure_number; /* the compiler's, of the last closure; 0 if it has none */
 } Parsed;
+
+/* GCC names the parts of a coroutine after the type of its frame, which holds the coroutine's own symbol:
+ * _Z4taskPZ4taskvE14_Z4taskv.Frame.actor. NULL for any other symbol. */
+static char *coroutine_in(const char *symbol)
+{
+    const char *frame = g_str_has_prefix(symbol, "_Z") ? g_strrstr(symbol, HL_COROUTINE_FRAME ".") : NULL;
+    for (const char *digits = frame; digits && digits > symbol; digits--) {
+        char *name;
+        guint64 length = g_ascii_isdigit(*digits) ? g_ascii_strtoull(digits, &name, 10) : 0;
+        if (length > 0 && name < frame && length == (guint64)(frame - name) + strlen(HL_COROUTINE_FRAME))
+            return g_strndup(name, (gsize)(frame - name));
+    }
+    return NULL;
+}
 
 char *hl_symbol_stem(const char *symbol)
 {
-    static const char *const suffixes[] = {".cold",         ".isra.",    ".constprop.", ".part.",
-                                           ".llvm.",        ".lto_priv", ".localalias", ".__uniq.",
-                                           ".specialized.", "@"};
+    static const char *const suffixes[] = {
+        ".cold",    ".isra.",        ".constprop.", ".part.", ".llvm.",    ".lto_priv", ".localalias",
+        ".__uniq.", ".specialized.", "._omp_",      ".omp_",  "._loopfn.", ".abi0",     "@"};
+    static const char *const coroutine_parts[] = {".resume", ".destroy", ".cleanup"};
+    if (!strpbrk(symbol, ".@"))
+        return g_strdup(symbol);
+    char *coroutine = coroutine_in(symbol);
+    if (coroutine)
+        return coroutine;
     size_t length = strlen(symbol);
     for (const char *at = symbol; at < symbol + length && (at = strpbrk(at + 1, ".@"));)
         for (guint i = 0; i < G_N_ELEMENTS(suffixes) && at[-1] != '.'; i++)
             if (at[0] == suffixes[i][0] && (at[0] == '@' || at[1] == suffixes[i][1]) &&
                 g_str_has_prefix(at, suffixes[i]))
                 length = MIN(length, (size_t)(at - symbol));
+    /* These are ordinary words, and so suffixes only of a mangled name. */
+    for (guint i = 0; i < G_N_ELEMENTS(coroutine_parts) && g_str_has_prefix(symbol, "_Z"); i++) {
+        const char *part = strstr(symbol, coroutine_parts[i]);
+        if (part && part[-1] != '.')
+            length = MIN(length, (size_t)(part - symbol));
+    }
     /* LLVM numbers mangled symbols that clash: NAME.123. */
     size_t digits = length;
     while (digits > 0 && g_ascii_isdigit(symbol[digits - 1]))
@@ -77,6 +104,13 @@ static void append_without_generics(GString *out, const char *text, const char *
     }
 }
 
+/* Counted from 1, in `{lambda(int)#1}`, Clang's `$_0` or Rust's `{closure#0}`. 0 in Rust's `{{closure}}`. */
+static guint64 number_of_closure(const char *part, const char *end)
+{
+    const char *mark = *part == '$' ? part + 1 : hl_name_find(part + 1, end, "#");
+    return mark ? g_ascii_strtoull(mark + 1, NULL, 10) + !starts(part, end, "{lambda") : 0;
+}
+
 /* Starts a named part. An item declared inside a closure keeps that in its path. */
 static void begin_part(Parsed *parsed)
 {
@@ -127,6 +161,7 @@ static void parse_rust(Parsed *parsed, const char *text, gboolean generics_as_wr
         } else if (starts(part, end, "{{closure}}") || starts(part, end, "{closure") ||
                    starts(part, end, "{async_")) {
             parsed->closures++;
+            parsed->closure_number = number_of_closure(part, end);
         } else if (*part != '<' && !starts(part, end, "{{vtable.shim") && !starts(part, end, "{shim:")) {
             begin_part(parsed);
             append_without_generics(parsed->name, part, end);
@@ -183,6 +218,8 @@ static void parse_cxx(Parsed *parsed, const char *text)
         for (guint i = 0; i < G_N_ELEMENTS(unspoken); i++)
             is_spoken &= !starts(part, limit, unspoken[i]);
         parsed->closures += is_lambda;
+        if (is_lambda)
+            parsed->closure_number = number_of_closure(part, end);
         after_lambda = is_lambda;
         if (is_spoken) {
             begin_part(parsed);
@@ -194,6 +231,15 @@ static void parse_cxx(Parsed *parsed, const char *text)
         }
         part = separator ? separator + 2 : limit;
     }
+}
+
+char *hl_closure_name(const char *outer, guint32 line)
+{
+    GString *name = g_string_new(outer);
+    g_string_append(name, name->len ? "::{closure" : "{closure");
+    if (line)
+        g_string_append_printf(name, ":%u", line);
+    return g_string_free(g_string_append_c(name, '}'), FALSE);
 }
 
 static void name_function(HlFunction *function, const char *text, gboolean generics_as_written,
@@ -210,11 +256,12 @@ static void name_function(HlFunction *function, const char *text, gboolean gener
     else
         parse_cxx(&parsed, text);
     if (parsed.closures > 0) {
-        g_string_append(name, name->len ? "::{closure" : "{closure");
-        if (function->line)
-            g_string_append_printf(name, ":%u", function->line);
-        g_string_append_c(name, '}');
+        g_autofree char *closure = hl_closure_name(name->str, function->line);
+        g_string_assign(name, closure);
         g_clear_pointer(&parsed.signature, g_free);
+        /* Without lines, only their numbers tell the closures of one function apart. */
+        if (!function->line && parsed.closure_number)
+            parsed.signature = g_strdup_printf(" #%" G_GUINT64_FORMAT, parsed.closure_number);
     }
     if (name->len > 0)
         function->name = hl_intern(strings, name->str);

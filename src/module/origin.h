@@ -10,7 +10,8 @@ typedef struct {
     gboolean is_executable;
     gboolean has_own_source;
     const char *main_crate; /* of a Rust program, or NULL */
-    GStrv include;          /* the settings own.include and own.exclude */
+    const char *go_root; /* of a Go program: what precedes `fmt/print.go`, empty after -trimpath; else NULL */
+    GStrv include;       /* the settings own.include and own.exclude */
     GStrv exclude;
 } HlOriginFacts;
 

@@ -50,6 +50,14 @@ static void parse_name(HlPattern *pattern)
     char *braces = strstr(text, "{{closure}}");
     if (braces)
         g_strlcpy(braces, "{closure}", strlen(braces) + 1);
+    /* Names never hold these two inline namespaces. */
+    static const char *const unspoken[] = {"::__cxx11::", "::__1::"};
+    for (guint i = 0; i < G_N_ELEMENTS(unspoken); i++) {
+        char *scope = strstr(text, unspoken[i]);
+        const char *rest = scope ? scope + strlen(unspoken[i]) - strlen("::") : NULL;
+        if (scope)
+            memmove(scope, rest, strlen(rest) + 1);
+    }
     const char *parameters = strstr(text, "operator()");
     parameters = strchr(parameters ? parameters + strlen("operator()") : text, '(');
 
@@ -143,7 +151,7 @@ static Closeness compare_spellings(const HlFunction *function, const char *wante
         Closeness closeness = compare(*spelling, wanted);
         best = MAX(best, closeness);
     }
-    return MIN(best, SUFFIX);
+    return best;
 }
 
 static gboolean has_details(const HlPattern *pattern, const HlFunction *function)

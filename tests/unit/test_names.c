@@ -1,4 +1,5 @@
 /* Names from symbols, and the matching of patterns against them. */
+#include "module/itanium/outline.h"
 #include "module/names.h"
 #include "module/pattern.h"
 #include "unit.h"
@@ -25,6 +26,12 @@ static void symbols_give_the_names_that_people_wrote(void **state)
         {"_Z4nameB5cxx11v", "name", "()"},
         {"_ZZ4mainENKUliE_clEi", "main::{closure:7}"},
         {"_ZZ4mainENK3$_0clEi", "main::{closure:7}"},
+        {"solve._omp_fn.0", "solve"},
+        {"_Z4taskv.resume", "task", "()"},
+        {"_Z4taskPZ4taskvE14_Z4taskv.Frame.actor.cold", "task", "()"},
+        {"main.resume", "main.resume"},
+        {"_ZN3app4concITkSt8integrallEET_S1_", "app::conc", "(_)"},
+        {"_ZZN3app3reqIlQgtstT_Li2EEES1_S1_ENKUlvE_clEv", "app::req::{closure:7}"},
     };
     g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -92,11 +99,38 @@ static void any_text_gets_a_name(void **state)
     }
 }
 
+/* Changed or truncated anywhere, or nested without end, a symbol gets a short outline or none. */
+static void any_symbol_gets_a_bounded_outline(void **state)
+{
+    static const char whole[] = "_ZZN3app3BoxIlE3getITnNSt9enable_ifIXsr3stdE13is_integral_vIT_EEiE4typeELi0E"
+                                "TkSt8integrallQrQT__XplfL0p_Li1EEEEDTclfp_EEPFvRA3_iEENKUlvE0_clEv";
+    g_autofree char *outline = hl_itanium_outline(whole);
+    assert_non_null(outline);
+    assert_string_equal(outline, "app::Box<...>::get<...>(_)::{lambda(...)#2}::operator()() const");
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (guint round = 0; round < 50000; round++) {
+        g_autofree char *symbol = g_strndup(whole, (gsize)g_rand_int_range(random, 3, sizeof whole));
+        for (guint changes = round % 4; changes > 0; changes--)
+            symbol[g_rand_int_range(random, 2, (gint32)strlen(symbol))] =
+                whole[g_rand_int_range(random, 0, sizeof whole - 1)];
+        g_autofree char *text = hl_itanium_outline(symbol);
+        assert_true(!text || strlen(text) < 10 * sizeof whole);
+    }
+    static const char *const openers[] = {"J", "1aI", "XL", "Z", "Tt", "Dp", "Xng", "NUl", "XL_Z1fI"};
+    for (guint i = 0; i < G_N_ELEMENTS(openers); i++) {
+        g_autoptr(GString) deep = g_string_new("_Z1fI");
+        while (deep->len < 1000000)
+            g_string_append(deep, openers[i]);
+        assert_null(hl_itanium_outline(deep->str));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(symbols_give_the_names_that_people_wrote),
                                        cmocka_unit_test(both_spellings_of_a_trait_method_agree),
                                        cmocka_unit_test(closer_matches_score_higher),
-                                       cmocka_unit_test(any_text_gets_a_name)};
+                                       cmocka_unit_test(any_text_gets_a_name),
+                                       cmocka_unit_test(any_symbol_gets_a_bounded_outline)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

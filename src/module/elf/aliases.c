@@ -6,10 +6,14 @@
  * - rustc leaves nothing of a private function but its name in the source. See merged_rust.c. */
 #include "module/elf/branches.h"
 #include "module/elf/private.h"
+#include "module/spellings.h"
 
 static void add_alias(HlBody *body, const HlFunction *alias)
 {
-    gboolean is_other = strcmp(alias->name, hl_body_scope(body, 0)->function->name) != 0;
+    const HlFunction *described = hl_body_scope(body, 0)->function;
+    g_auto(GStrv) spellings = hl_function_spellings(described);
+    gboolean is_other = strcmp(alias->name, described->name) != 0 &&
+                        !g_strv_contains((const char *const *)spellings, alias->name);
     if (is_other && alias->closure_depth == 0 &&
         !g_ptr_array_find_with_equal_func(body->aliases, alias, hl_function_equal, NULL))
         g_ptr_array_add(body->aliases, (gpointer)alias);
@@ -17,7 +21,7 @@ static void add_alias(HlBody *body, const HlFunction *alias)
 
 static gboolean has_symbol(const HlFunction *function, const char *stem)
 {
-    return g_strcmp0(stem, function->linkage) == 0 || strcmp(stem, function->name) == 0;
+    return g_strcmp0(stem, function->linkage) == 0 || strcmp(stem, function->instance) == 0;
 }
 
 static gboolean is_known_symbol(const HlBody *body, const char *stem)
@@ -28,15 +32,26 @@ static gboolean is_known_symbol(const HlBody *body, const char *stem)
     return has_symbol(hl_body_scope(body, 0)->function, stem);
 }
 
+/* glibc's names for its own calls, and Clang's for OpenMP regions. */
+static gboolean is_made_up(const char *stem)
+{
+    return g_str_has_prefix(stem, "__GI_") || g_str_has_prefix(stem, ".omp");
+}
+
 static void add_symbols(HlElfModule *elf, HlBody *body, guint64 entry)
 {
     HlScope *scope = hl_at(body->scopes, HlScope, 0);
     const HlFunction *described = scope->function;
     const HlSymbol *first = hl_symbols_at(elf->symbols, entry);
-    for (const HlSymbol *symbol = first;
-         symbol && symbol < hl_symbols_end(elf->symbols) && symbol->range.start == entry; symbol++) {
+    const HlSymbol *end = first;
+    while (end && end < hl_symbols_end(elf->symbols) && end->range.start == entry)
+        end++;
+    /* A name that was put together from DIEs need not be spelled like that of the function's one symbol. */
+    if (!first || (end == first + 1 && !described->linkage && described->language != HL_LANGUAGE_C))
+        return;
+    for (const HlSymbol *symbol = first; symbol < end; symbol++) {
         g_autofree char *stem = hl_symbol_stem(symbol->name);
-        if (g_str_has_prefix(stem, "__GI_") || is_known_symbol(body, stem))
+        if (is_made_up(stem) || is_known_symbol(body, stem))
             continue;
         const HlFunction *alias = hl_elf_function_of_symbol(elf, symbol, described);
         /* libc describes `__libc_malloc`, where people call `malloc`. */

@@ -5,8 +5,7 @@
 HlFunction *hl_elf_function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, const HlFunction *place)
 {
     HlFunction *function = hl_module_new_function(&elf->base);
-    *function = (HlFunction){
-        .linkage = symbol->name, .file = place ? place->file : NULL, .line = place ? place->line : 0};
+    *function = (HlFunction){.linkage = symbol->name, .file = place->file, .line = place->line};
     hl_name_from_symbol(function, symbol->name, elf->base.strings);
     if (symbol->is_plt) {
         g_autofree char *name = g_strconcat(function->name, "@plt", NULL);
@@ -94,14 +93,17 @@ static HlBody *body_of_symbol(HlElfModule *elf, const HlSymbol *symbol)
     for (guint i = 0; i < group->len; i++)
         if (is_cold_part(symbol, group->pdata[i]))
             symbol = group->pdata[i];
-    HlFunction *function = hl_elf_function_of_symbol(elf, symbol, NULL);
+    HlFunction place = {0};
+    if (elf->dwarf && !symbol->is_plt)
+        hl_dwarf_place_symbol(elf->dwarf, symbol, &place);
+    HlFunction *function = hl_elf_function_of_symbol(elf, symbol, &place);
     body = new_plain_body(elf, function);
     add_part(elf, body, symbol->range);
     for (guint i = 0; i < group->len; i++) {
         const HlSymbol *other = group->pdata[i];
         if (is_cold_part(other, symbol)) {
             add_part(elf, body, other->range);
-        } else if (symbol->unit && other->unit != symbol->unit && !function->signature &&
+        } else if (symbol->unit && other->unit != symbol->unit && !function->signature && !function->file &&
                    strcmp(other->name, symbol->name) == 0) {
             g_autofree char *unit = g_strdup_printf(" in %s", symbol->unit);
             function->signature = hl_intern(elf->base.strings, unit);

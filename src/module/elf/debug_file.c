@@ -33,19 +33,24 @@ static gboolean is_same_build(const Search *search, const HlElfFile *debug)
            search->checksum;
 }
 
+static HlElfFile *open_candidate(const char *user, const char *path, HlSink *sink)
+{
+    g_autoptr(GError) error = NULL;
+    HlElfFile *file = hl_elf_file_open(path, &error);
+    if (!file && error->code == HL_ERROR_NOT_FOUND)
+        hl_say(sink, HL_SAY_DETAIL, "%s: no debug file at %s", user, path);
+    else if (!file)
+        hl_warn(sink, "debug-file", "%s", error->message);
+    return file;
+}
+
 static HlElfFile *try_path(const Search *search, const char *path)
 {
     HlSink *sink = search->context->sink;
     const char *user = search->user->path;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(HlElfFile) debug = hl_elf_file_open(path, &error);
-    if (!debug) {
-        if (error->code == HL_ERROR_NOT_FOUND)
-            hl_say(sink, HL_SAY_DETAIL, "%s: no debug file at %s", user, path);
-        else
-            hl_warn(sink, "debug-file", "%s", error->message);
+    g_autoptr(HlElfFile) debug = open_candidate(user, path, sink);
+    if (!debug)
         return NULL;
-    }
     if (!is_same_build(search, debug)) {
         hl_warn(sink, "debug-file",
                 "%s is not used: it belongs to another build of %s\nget the debug file of this very build",
@@ -145,4 +150,26 @@ HlElfFile *hl_elf_find_shared_debug_file(const HlElfFile *file, HlDebuginfod *de
                 "install it, or name its folder with --debug-dir",
                 file->path, search.link);
     return shared;
+}
+
+HlElfFile *hl_elf_find_package(const char *program, const char *holder, const HlContext *context)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) roots = hl_settings_get_list(context->settings, "debug.dirs");
+    for (char **root = roots; *root; root++)
+        g_ptr_array_add(paths, g_strdup_printf("%s/%s.dwp", *root, hl_path_base(program)));
+    g_autofree char *real_path = realpath(program, NULL);
+    const char *const neighbours[] = {program, real_path, holder};
+    for (guint i = 0; i < G_N_ELEMENTS(neighbours); i++)
+        if (neighbours[i] && (i == 0 || strcmp(neighbours[i], program) != 0))
+            g_ptr_array_add(paths, g_strconcat(neighbours[i], ".dwp", NULL));
+    g_ptr_array_add(paths, g_strconcat(SYSTEM_DEBUG_FOLDER, real_path ? real_path : program, ".dwp", NULL));
+    for (guint i = 0; i < paths->len; i++) {
+        HlElfFile *package = open_candidate(program, paths->pdata[i], context->sink);
+        if (package) {
+            hl_say(context->sink, HL_SAY_DETAIL, "%s: split debug info from %s", program, package->path);
+            return package;
+        }
+    }
+    return NULL;
 }

@@ -15,3 +15,7 @@ HlElfFile *hl_elf_find_debug_file(const HlElfFile *file, HlDebuginfod *debuginfo
 /* The file into which dwz moved what `file` shares with others. NULL if it needs none, or with a warning. */
 HlElfFile *hl_elf_find_shared_debug_file(const HlElfFile *file, HlDebuginfod *debuginfod,
                                          const HlContext *context);
+
+/* The DWARF package of a program whose debug info is in the file `holder`, which may be the program itself.
+ * A package has no build id; its units are checked one by one when they are used. NULL if there is none. */
+HlElfFile *hl_elf_find_package(const char *program, const char *holder, const HlContext *context);

@@ -18,6 +18,15 @@ static HlCursor constant_at(const HlElfModule *elf, guint64 address, guint64 lim
     return hl_cursor_slice(&rest, MIN(MIN(limit, HL_PLACE_BYTES), rest.size));
 }
 
+/* Only Rust needs it, as other languages end a string with a zero byte. */
+static guint64 size_of_constant(HlElfModule *elf, const HlElfSection *section, const HlSymbol *symbol,
+                                guint64 address)
+{
+    if (elf->language != HL_LANGUAGE_RUST || !section || !g_str_has_prefix(section->name, ".rodata"))
+        return G_MAXUINT64;
+    return symbol ? symbol->range.end - address : hl_elf_constant_size(elf, address);
+}
+
 /* A word that the dynamic linker fills in. Rust's calls go through such words, and its string slices and
  * panic locations start with one, followed by a length. */
 static gboolean describe_slot(HlElfModule *elf, const HlElfSection *section, guint64 address, HlPlace *place)
@@ -60,13 +69,14 @@ gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place)
         *place = (HlPlace){HL_PLACE_SLOT, name_of(elf, slot->name, "")};
         return TRUE;
     }
+    guint64 size = size_of_constant(elf, section, symbol, address);
     /* Names that the compiler made up say less than the contents do. */
     if (symbol && (g_str_has_prefix(symbol->name, "anon.") || g_str_has_prefix(symbol->name, ".L")))
         symbol = NULL;
     if (section && !symbol && describe_slot(elf, section, address, place))
         return TRUE;
 
-    *place = (HlPlace){.kind = HL_PLACE_CONSTANT, .bytes = constant_at(elf, address, HL_PLACE_BYTES)};
+    *place = (HlPlace){.kind = HL_PLACE_CONSTANT, .bytes = constant_at(elf, address, size)};
     if (symbol) {
         place->name = name_of(elf, symbol->name, symbol->is_plt ? "@plt" : "");
         place->offset = address - symbol->range.start;

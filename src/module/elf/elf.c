@@ -38,6 +38,20 @@ static void find_language(HlElfModule *elf)
         note_language(elf, hl_at(elf->symbols->symbols, HlSymbol, i)->name);
 }
 
+static void find_go_root(HlElfModule *elf)
+{
+    static const char known_file[] = "runtime/proc.go";
+    for (guint i = 0; i < elf->symbols->symbols->len; i++) {
+        const HlSymbol *symbol = hl_at(elf->symbols->symbols, HlSymbol, i);
+        const char *file = strcmp(symbol->name, "runtime.main") == 0
+                               ? hl_dwarf_position(elf->dwarf, symbol->range.start).file
+                               : NULL;
+        if (file && g_str_has_suffix(file, known_file))
+            elf->facts.go_root = g_string_chunk_insert_len(elf->base.strings, file,
+                                                           (gssize)(strlen(file) - strlen(known_file)));
+    }
+}
+
 HlElfModule *hl_elf_load(HlModule *module)
 {
     HlElfModule *elf = (HlElfModule *)module;
@@ -59,11 +73,13 @@ HlElfModule *hl_elf_load(HlModule *module)
     g_autoptr(GError) error = NULL;
     if (hl_elf_has_dwarf(holder))
         elf->shared_debug_file = hl_elf_find_shared_debug_file(holder, &elf->debuginfod, context);
-    if (hl_elf_has_dwarf(holder) &&
-        !(elf->dwarf = hl_dwarf_open(holder, elf->shared_debug_file, module, &elf->facts, &error)))
+    if (hl_elf_has_dwarf(holder) && !(elf->dwarf = hl_dwarf_open(holder, elf->shared_debug_file, elf->symbols,
+                                                                 module, &elf->facts, &error)))
         hl_warn(context->sink, "debug-info", "cannot read the debug info in %s: %s", holder->path,
                 error->message);
     elf->facts.has_own_source = elf->dwarf && hl_dwarf_summary(elf->dwarf).has_own_source;
+    if (elf->dwarf && hl_elf_section(elf->file, ".go.buildinfo"))
+        find_go_root(elf);
     return elf;
 }
 
@@ -103,6 +119,7 @@ static void clear(HlModule *module)
     hl_id_map_clear(&elf->plain_bodies);
     g_clear_pointer(&elf->lone_jumps, g_array_unref);
     g_clear_pointer(&elf->branches, g_array_unref);
+    g_clear_pointer(&elf->constant_references, g_array_unref);
     g_clear_pointer(&elf->relocations, g_array_unref);
     g_strfreev(elf->facts.include);
     g_strfreev(elf->facts.exclude);

@@ -8,6 +8,7 @@
  * - a `fn` of that name is defined in the caller's or the callee's file, which rules out `use ... as` and
  *   variables that hold a function, and
  * - the call cannot be an implicit one (an operator, `deref`, `next`) that shares the column. */
+#include "module/declarations.h"
 #include "module/elf/branches.h"
 #include "module/elf/private.h"
 
@@ -64,17 +65,6 @@ static char *other_name_at(HlModule *module, HlPosition position, const HlFuncti
     return g_steal_pointer(&name);
 }
 
-/* The line that has `fn NAME`, or 0. */
-static guint32 line_of_definition(HlSource *source, const char *name)
-{
-    g_autofree char *definition = g_strconcat("fn ", name, NULL);
-    const char *text;
-    for (guint32 line = 1; (text = hl_source_line(source, line)); line++)
-        if (hl_name_has(text, (HlWord){definition, TRUE}))
-            return line;
-    return 0;
-}
-
 static gboolean is_at_top_level(HlModule *module, const HlFunction *function)
 {
     const char *text = hl_source_line(hl_module_source(module, function->file), function->line);
@@ -93,7 +83,8 @@ static void add_if_defined(HlBody *body, const char *name, const char *file)
 {
     HlModule *module = body->module;
     const HlFunction *kept = hl_body_scope(body, 0)->function;
-    guint32 line = has_alias_named(body, name) ? 0 : line_of_definition(hl_module_source(module, file), name);
+    guint32 line =
+        has_alias_named(body, name) ? 0 : hl_find_rust_function(hl_module_source(module, file), name);
     if (!line)
         return;
     HlFunction *merged = hl_module_new_function(module);

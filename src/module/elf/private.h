@@ -18,14 +18,15 @@ typedef struct {
     HlSymbols *symbols;
     HlDwarf *dwarf; /* may be NULL */
     HlOriginFacts facts;
-    HlLanguage language;   /* as far as the symbols show */
-    GArray *by_stem;       /* the code symbols, by the hash of their stem; made on first use */
-    HlIdMap plain_bodies;  /* for bodies without DIEs: their index, by the start of each part */
-    GHashTable *completed; /* the bodies from DWARF that have their aliases */
-    GArray *lone_jumps;    /* HlBranch: the functions that are one jump; found on first use */
-    GArray *branches;      /* HlBranch: all direct calls; found on first use */
-    GArray *relocations;   /* of an object file's code; read on first use */
-    GBytes *name_index;    /* made or loaded on first use */
+    HlLanguage language;         /* as far as the symbols show */
+    GArray *by_stem;             /* the code symbols, by the hash of their stem; made on first use */
+    HlIdMap plain_bodies;        /* for bodies without DIEs: their index, by the start of each part */
+    GHashTable *completed;       /* the bodies from DWARF that have their aliases */
+    GArray *lone_jumps;          /* HlBranch: the functions that are one jump; found on first use */
+    GArray *branches;            /* HlBranch: all direct calls; found on first use */
+    GArray *constant_references; /* see constants.c; found on first use */
+    GArray *relocations;         /* of an object file's code; read on first use */
+    GBytes *name_index;          /* made or loaded on first use */
 } HlElfModule;
 
 /* Takes `file`. If that is NULL, so is the result. */
@@ -34,12 +35,15 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
 /* Reads symbols and opens the debug info, once. */
 HlElfModule *hl_elf_load(HlModule *module);
 
-/* A new function named after a symbol. It gets the file and line of `place`, which may be NULL. */
+/* A new function named after a symbol. It gets the file and line of `place`. */
 HlFunction *hl_elf_function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, const HlFunction *place);
 
 /* Fills in a new body's aliases. The second is part of the first, and needs DWARF. */
 void hl_elf_add_aliases(HlElfModule *elf, HlBody *body);
 void hl_elf_add_merged_rust(HlElfModule *elf, HlBody *body);
+
+/* The size of a constant whose address is taken; G_MAXUINT64 if that cannot be told. */
+guint64 hl_elf_constant_size(HlElfModule *elf, guint64 address);
 
 HlBody *hl_elf_body_at(HlModule *module, guint64 address);
 void hl_elf_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies);

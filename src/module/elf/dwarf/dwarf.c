@@ -20,8 +20,8 @@ static void free_cached_body(gpointer data)
     g_free(data);
 }
 
-HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, const HlOriginFacts *facts,
-                       GError **error)
+HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, const HlSymbols *symbols, HlModule *module,
+                       const HlOriginFacts *facts, GError **error)
 {
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     Dwarf *handle = hl_dwarf_begin(file, buffers, error);
@@ -33,6 +33,8 @@ HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, con
     HlDwarf *dwarf = g_new(HlDwarf, 1);
     *dwarf = (HlDwarf){.module = module,
                        .facts = facts,
+                       .file = file,
+                       .symbols = symbols,
                        .handle = handle,
                        .shared_handle = shared_handle,
                        .buffers = g_steal_pointer(&buffers),
@@ -41,6 +43,8 @@ HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, con
                        .unit_ranges = hl_array_new(HlCodeRange),
                        .code_units = g_ptr_array_new(),
                        .bodies = g_hash_table_new_full(NULL, NULL, NULL, free_cached_body),
+                       .lines_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                              (GDestroyNotify)g_array_unref),
                        .pool = {module->strings, g_hash_table_new(NULL, NULL), file->code},
                        .scratch = g_string_chunk_new(1024)};
     hl_dwarf_index_units(dwarf);
@@ -50,6 +54,8 @@ HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, con
 void hl_dwarf_free(HlDwarf *dwarf)
 {
     g_string_chunk_free(dwarf->scratch);
+    g_hash_table_unref(dwarf->lines_by_name);
+    g_clear_pointer(&dwarf->symbols_by_name, g_hash_table_unref);
     hl_id_map_clear(&dwarf->origins);
     g_hash_table_unref(dwarf->pool.checksums);
     g_hash_table_unref(dwarf->bodies);
@@ -58,6 +64,7 @@ void hl_dwarf_free(HlDwarf *dwarf)
     g_array_unref(dwarf->unit_ranges);
     g_hash_table_unref(dwarf->units);
     g_hash_table_unref(dwarf->sections);
+    g_clear_pointer(&dwarf->package, hl_package_free);
     dwarf_end(dwarf->handle);
     dwarf_end(dwarf->shared_handle);
     g_ptr_array_unref(dwarf->buffers);
@@ -199,8 +206,7 @@ void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies)
     }
 }
 
-/* Appends the spans of one of the body's ranges. `inlined` has the ranges of its scopes, parents first. */
-static void add_spans(GArray *spans, HlRange range, GArray *inlined, HlLineTable *lines)
+void hl_cut_into_spans(GArray *spans, HlRange range, GArray *inlined, HlLineTable *lines)
 {
     GArray *rows = lines ? hl_line_table_rows(lines) : NULL;
     g_autoptr(GArray) cuts = hl_array_new(guint64);
@@ -249,11 +255,11 @@ void hl_dwarf_add_spans(HlDwarf *dwarf, const HlBody *body, gboolean with_lines,
     for (guint i = 0; i < body->ranges->len; i++) {
         HlRange range = *hl_at(body->ranges, HlRange, i);
         const HlCodeRange *unit = hl_array_find_range(dwarf->unit_ranges, range.start);
-        add_spans(spans, range, inlined,
-                  !with_lines ? NULL
-                  : source    ? hl_unit_lines(dwarf, source->unit)
-                  : unit      ? hl_unit_lines(dwarf, unit->unit)
-                              : NULL);
+        hl_cut_into_spans(spans, range, inlined,
+                          !with_lines ? NULL
+                          : source    ? hl_unit_lines(dwarf, source->unit)
+                          : unit      ? hl_unit_lines(dwarf, unit->unit)
+                                      : NULL);
     }
     hl_array_sort(spans, NULL);
 }

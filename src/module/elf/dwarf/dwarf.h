@@ -3,6 +3,7 @@
 
 #include "module/elf/file.h"
 #include "module/elf/name_index.h"
+#include "module/elf/symbols.h"
 #include "module/module.h"
 #include "module/origin.h"
 
@@ -12,12 +13,12 @@ typedef struct HlDwarf HlDwarf;
 typedef struct {
     gboolean has_own_source;     /* a unit lies outside toolchains and registries */
     gboolean has_program_source; /* a unit lies outside toolchains */
-    gboolean is_split;           /* a unit lies in a .dwo file */
+    gboolean is_split;           /* a unit lies in a .dwo file or a .dwp package */
 } HlDwarfSummary;
 
 /* Makes its functions and bodies in `module`. `shared` is dwz's file or NULL. All must outlive it. */
-HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, const HlOriginFacts *facts,
-                       GError **error);
+HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, const HlSymbols *symbols, HlModule *module,
+                       const HlOriginFacts *facts, GError **error);
 void hl_dwarf_free(HlDwarf *dwarf);
 
 HlDwarfSummary hl_dwarf_summary(const HlDwarf *dwarf);
@@ -30,6 +31,9 @@ gboolean hl_dwarf_covers(HlDwarf *dwarf, guint64 address);
 
 /* Every function (HlFunction) whose DIE has code that starts at `address`. The caller unrefs the array. */
 GPtrArray *hl_dwarf_functions_starting_at(HlDwarf *dwarf, guint64 address);
+
+/* Sets the file and line of a function that has a symbol but no DIE, if the line table has them. */
+void hl_dwarf_place_symbol(HlDwarf *dwarf, const HlSymbol *symbol, HlFunction *place);
 
 /* Whether GCC compiled the code at `address`. */
 gboolean hl_dwarf_is_from_gcc(HlDwarf *dwarf, guint64 address);

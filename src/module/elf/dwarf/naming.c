@@ -1,6 +1,7 @@
 /* Names the function of a DIE: from its linkage name, or else from the DIEs that enclose it, as GCC gives
- * no linkage name to lambdas and static C++ functions. */
-#include "module/elf/dwarf/units.h"
+ * no linkage name to lambdas and static C++ functions. Where no DIEs enclose it, sparse.c takes over. */
+#include "module/elf/dwarf/sparse.h"
+#include "module/itanium/outline.h"
 #include "module/names.h"
 
 #include <dwarf.h>
@@ -63,6 +64,12 @@ static Attributes attributes_of(Dwarf_Die die)
 static const char *text_of(Dwarf_Attribute attribute)
 {
     return attribute.code ? dwarf_formstring(&attribute) : NULL;
+}
+
+/* Clang gives some regions a name, and others only a linkage name. */
+static gboolean is_region(Attributes attributes)
+{
+    return hl_is_region_name(text_of(attributes.name.code ? attributes.name : attributes.linkage));
 }
 
 /* Appends the type that `die` has, as a demangler spells it but without namespaces. */
@@ -136,6 +143,59 @@ static char *spell_qualified(HlDwarf *dwarf, Dwarf_Die die, HlLanguage language)
     return g_string_free(text, FALSE);
 }
 
+char *hl_die_qualified_name(HlDwarf *dwarf, Dwarf_Die die)
+{
+    g_autofree char *text = spell_qualified(dwarf, die, HL_LANGUAGE_CXX);
+    HlFunction named = {.language = HL_LANGUAGE_CXX};
+    hl_name_from_text(&named, text, dwarf->scratch);
+    return g_strdup(named.name);
+}
+
+/* GCC moves a coroutine's body into a function without file or linkage name. Its one parameter points to the
+ * frame, whose type is named after the coroutine's symbol. Gives that symbol, or NULL for any other DIE. */
+static char *symbol_of_coroutine(Dwarf_Die die)
+{
+    Dwarf_Die type;
+    if (!dwarf_hasattr(&die, DW_AT_artificial) || dwarf_child(&die, &type) != 0)
+        return NULL;
+    while (dwarf_tag(&type) != DW_TAG_formal_parameter)
+        if (dwarf_siblingof(&type, &type) != 0)
+            return NULL;
+    const char *name = NULL;
+    for (guint hops = 0; !name && hops < MAX_HOPS && follow(&type, DW_AT_type, &type); hops++)
+        name = dwarf_diename(&type);
+    if (!name || !g_str_has_suffix(name, HL_COROUTINE_FRAME))
+        return NULL;
+    return g_strndup(name, strlen(name) - strlen(HL_COROUTINE_FRAME));
+}
+
+/* Go writes generic arguments in square brackets, also in the middle: `main.(*List[int]).Push`. */
+static const char *without_go_generics(const char *name, GStringChunk *strings)
+{
+    const char *end = name + strlen(name);
+    g_autoptr(GString) plain = g_string_new(NULL);
+    for (const char *at = name; at < end;) {
+        if (*at == '[' && at > name && g_ascii_isalnum(at[-1]))
+            at = hl_name_skip_group(at, end);
+        else
+            g_string_append_c(plain, *at++);
+    }
+    return g_string_chunk_insert(strings, plain->str);
+}
+
+/* The arguments of a template that the demangler left out, the DIE's own name has. */
+static void refine_cxx(HlFunction *function, Dwarf_Die die, const char *die_name, GStringChunk *strings)
+{
+    const char *arguments = g_str_has_prefix(die_name, "operator") ? NULL : strchr(die_name, '<');
+    if (!arguments || function->closure_depth > 0 || !strstr(function->instance, HL_OMITTED_ARGUMENTS))
+        return;
+    g_autoptr(GString) instance = g_string_new(function->name);
+    g_string_append(instance, arguments);
+    die = declaration_of(die);
+    append_parameters(instance, &die);
+    function->instance = g_string_chunk_insert(strings, instance->str);
+}
+
 /* What a legacy Rust symbol leaves out, the DIE's own name has: the generic arguments, and whether a
  * closure is really the body of an `async fn`. */
 static void refine_rust(HlFunction *function, const char *die_name, GStringChunk *strings)
@@ -145,6 +205,9 @@ static void refine_rust(HlFunction *function, const char *die_name, GStringChunk
         g_autofree char *owner = g_strndup(function->name, (gsize)(closure - function->name));
         function->name = hl_intern(strings, owner);
         function->closure_depth = 0;
+        g_autofree char *instance = g_strconcat(owner, "::", die_name, NULL);
+        function->instance = g_string_chunk_insert(strings, instance);
+        return;
     }
     if (function->linkage && g_str_has_prefix(function->linkage, "_R"))
         return;
@@ -168,25 +231,40 @@ static void place_by_parent(HlDwarf *dwarf, Dwarf_Die die, HlFunction *function)
         place(dwarf, attributes_of(die), function);
 }
 
-/* The strings last until the next call. */
-static void spell(HlDwarf *dwarf, Dwarf_Die *die, const Attributes *attributes, HlFunction *function)
+static gboolean is_qualified(const HlFunction *function)
+{
+    return function->language == HL_LANGUAGE_CXX || function->language == HL_LANGUAGE_RUST;
+}
+
+/* `function->linkage` is set. The strings last until the next function is named. */
+static void spell(HlDwarf *dwarf, Dwarf_Die *die, const char *name, HlFunction *function)
 {
     GStringChunk *strings = dwarf->scratch;
-    function->linkage = text_of(attributes->linkage);
-    const char *name = text_of(attributes->name);
-    g_string_chunk_clear(strings);
-    gboolean is_qualified = function->language == HL_LANGUAGE_CXX || function->language == HL_LANGUAGE_RUST;
     if (function->linkage &&
         (!name || g_str_has_prefix(function->linkage, "_Z") || g_str_has_prefix(function->linkage, "_R"))) {
         hl_name_from_symbol(function, function->linkage, strings);
-    } else if (is_qualified && !function->linkage) {
+    } else if (is_qualified(function) && !function->linkage) {
         g_autofree char *text = spell_qualified(dwarf, *die, function->language);
         hl_name_from_text(function, text, strings);
     } else {
         function->name = function->instance = name ? name : "{unnamed}";
+        if (strchr(function->name, '[') && dwarf_srclang(&hl_dwarf_unit(dwarf, die->cu)->die) == DW_LANG_Go)
+            function->name = without_go_generics(function->name, strings);
     }
     if (function->language == HL_LANGUAGE_RUST && name)
         refine_rust(function, name, strings);
+}
+
+static HlUnit *declaring_unit(HlDwarf *dwarf, Dwarf_Die die)
+{
+    return hl_dwarf_unit(dwarf, declaration_of(die).cu);
+}
+
+/* Whether neither a linkage name nor the DIEs around it give the function's scopes. */
+static gboolean is_bare(HlDwarf *dwarf, Dwarf_Die die, const HlFunction *function)
+{
+    return is_qualified(function) && !function->linkage &&
+           !hl_unit_traits(dwarf, declaring_unit(dwarf, die))->has_scopes;
 }
 
 static guint8 language_at(HlDwarf *dwarf, HlUnit *unit, const Dwarf_Die *origin)
@@ -197,11 +275,19 @@ static guint8 language_at(HlDwarf *dwarf, HlUnit *unit, const Dwarf_Die *origin)
 
 const char *hl_dwarf_function_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die)
 {
-    Dwarf_Die origin = *die;
-    follow(die, DW_AT_abstract_origin, &origin);
-    HlFunction function = {.language = language_at(dwarf, unit, &origin)};
+    Dwarf_Die origin = hl_die_origin(*die);
     Attributes attributes = attributes_of(origin);
-    spell(dwarf, &origin, &attributes, &function);
+    const char *name = text_of(attributes.name);
+    HlFunction function = {.linkage = text_of(attributes.linkage),
+                           .language = language_at(dwarf, unit, &origin)};
+    gboolean has_bare_name = is_bare(dwarf, origin, &function);
+    /* These are named after the function around them. */
+    if (is_region(attributes) || (has_bare_name && hl_is_closure_name(name)))
+        return hl_dwarf_function(dwarf, unit, die)->name;
+    if (has_bare_name && name)
+        return name;
+    g_string_chunk_clear(dwarf->scratch);
+    spell(dwarf, &origin, name, &function);
     return function.name;
 }
 
@@ -220,26 +306,74 @@ static HlOrigin origin_of(HlDwarf *dwarf, const HlFunction *function)
     return origin;
 }
 
-static void describe(HlDwarf *dwarf, Dwarf_Die *die, Attributes attributes, HlFunction *function)
+/* GCC nests an OpenMP region's DIE in that of its function, and Clang leaves that to their lines. */
+static const HlFunction *function_of_region(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die region)
 {
+    Dwarf_Die outer = declaration_of(region);
+    /* A parent precedes its child, so this ends. */
+    while (hl_die_parent(dwarf, &outer, &outer) && dwarf_tag(&outer) == DW_TAG_subprogram)
+        if (!is_region(attributes_of(hl_die_origin(outer))))
+            return hl_dwarf_function(dwarf, unit, &outer);
+    return hl_function_around(dwarf, unit, &region);
+}
+
+static void place_and_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, Attributes attributes,
+                           HlFunction *function)
+{
+    const char *name = text_of(attributes.name);
     place(dwarf, attributes, function);
-    if (!function->file)
+    function->linkage = text_of(attributes.linkage);
+    g_autofree char *coroutine = !function->linkage && !function->file ? symbol_of_coroutine(*die) : NULL;
+    if (coroutine)
+        function->linkage = hl_intern(dwarf->module->strings, coroutine);
+    /* A region whose function has no DIE is still named after that function's symbol. */
+    if (hl_is_region_name(name)) {
+        function->linkage = name;
+        name = NULL;
+    }
+    if (is_bare(dwarf, *die, function)) {
+        hl_describe_bare_function(dwarf, unit, die, function);
+        if (function->language == HL_LANGUAGE_RUST && function->linkage && name)
+            refine_rust(function, name, dwarf->scratch);
+        return;
+    }
+    if (!function->file && !coroutine && function->language == HL_LANGUAGE_CXX)
         place_by_parent(dwarf, *die, function);
-    spell(dwarf, die, &attributes, function);
+    if (!function->file)
+        hl_place_by_lines(dwarf, unit, die, function);
+    spell(dwarf, die, name, function);
+    if (function->language != HL_LANGUAGE_CXX)
+        return;
+    if (name)
+        refine_cxx(function, *die, name, dwarf->scratch);
+    g_autofree char *written =
+        hl_without_inline_namespaces(dwarf, declaring_unit(dwarf, *die), function->name);
+    function->name = g_string_chunk_insert(dwarf->scratch, written);
+}
+
+static void describe(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, Attributes attributes,
+                     HlFunction *function)
+{
+    const HlFunction *around = is_region(attributes) ? function_of_region(dwarf, unit, *die) : NULL;
+    if (around) {
+        *function = *around;
+        return;
+    }
+    place_and_name(dwarf, unit, die, attributes, function);
     GStringChunk *strings = dwarf->module->strings;
-    if (function->name != text_of(attributes.name)) {
+    if (function->name != text_of(attributes.name) || function->instance != function->name) {
         gboolean is_generic = strcmp(function->instance, function->name) != 0;
         function->name = hl_intern(strings, function->name);
         function->instance = is_generic ? g_string_chunk_insert(strings, function->instance) : function->name;
         function->signature = hl_intern(strings, function->signature);
     }
     function->origin = (guint8)origin_of(dwarf, function);
+    g_string_chunk_clear(dwarf->scratch);
 }
 
 const HlFunction *hl_dwarf_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die)
 {
-    Dwarf_Die origin = *die;
-    follow(die, DW_AT_abstract_origin, &origin);
+    Dwarf_Die origin = hl_die_origin(*die);
     GPtrArray *all = dwarf->module->functions;
     guint32 id = hl_id_map_get(&dwarf->functions, (guintptr)origin.addr);
     if (id != HL_NO_ID)
@@ -251,10 +385,11 @@ const HlFunction *hl_dwarf_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die
     id = symbol && symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R')
              ? hl_id_map_intern(&dwarf->functions, (guintptr)symbol, all->len)
              : all->len;
-    if (id == all->len) {
+    if (hl_id_map_intern(&dwarf->functions, (guintptr)origin.addr, id) == all->len) {
+        /* Describing it may ask for other functions, which in a damaged file may lead back to this one. */
         HlFunction *function = hl_module_new_function(dwarf->module);
-        function->language = language;
-        describe(dwarf, &origin, attributes, function);
+        *function = (HlFunction){.name = "{unnamed}", .instance = "{unnamed}", .language = language};
+        describe(dwarf, unit, &origin, attributes, function);
     }
-    return all->pdata[hl_id_map_intern(&dwarf->functions, (guintptr)origin.addr, id)];
+    return all->pdata[id];
 }

@@ -15,6 +15,8 @@ typedef struct {
     guint8 has_children;
     guint8 has_code;
     guint8 is_kept;
+    guint8 shows_scopes;
+    guint8 is_inline_namespace;
     guint8 is_passed_over; /* with its children, by its last attribute, which is its sibling */
     guint8 origin_form;    /* if the first attribute is an abstract origin of four bytes; else 0 */
 } Abbreviation;
@@ -26,6 +28,7 @@ typedef struct {
     guint32 in_order; /* so many are before the first of those */
     GArray *abbreviations;
     GArray *steps;
+    HlUnitTraits *traits; /* may be NULL */
 } Table;
 
 static gboolean is_kept(const Abbreviation *abbreviation)
@@ -52,6 +55,12 @@ static gboolean may_hold_code(const Table *table, guint16 tag)
            tag == DW_TAG_partial_unit;
 }
 
+static gboolean shows_scopes(guint16 tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+           tag == DW_TAG_base_type || tag == DW_TAG_formal_parameter;
+}
+
 static gboolean is_address(guint64 attribute)
 {
     return attribute == DW_AT_low_pc || attribute == DW_AT_ranges;
@@ -64,6 +73,7 @@ static void read_abbreviations(Table *table, HlCursor cursor)
                                      .tag = (guint16)hl_cursor_uleb(&cursor)};
         abbreviation.has_children = hl_cursor_u8(&cursor);
         abbreviation.is_kept = (guint8)is_kept(&abbreviation);
+        abbreviation.shows_scopes = (guint8)shows_scopes(abbreviation.tag);
         guint32 bytes = 0;
         for (gboolean is_first = TRUE;; is_first = FALSE) {
             guint64 attribute = hl_cursor_uleb(&cursor);
@@ -71,6 +81,8 @@ static void read_abbreviations(Table *table, HlCursor cursor)
             if (form == DW_FORM_implicit_const)
                 hl_cursor_sleb(&cursor);
             abbreviation.has_code |= is_address(attribute);
+            abbreviation.is_inline_namespace |=
+                attribute == DW_AT_export_symbols && abbreviation.tag == DW_TAG_namespace;
             if (form != 0)
                 abbreviation.is_passed_over = attribute == DW_AT_sibling && form == DW_FORM_ref4 &&
                                               abbreviation.has_children &&
@@ -122,6 +134,16 @@ static guint32 read_origin(const Abbreviation *abbreviation, HlCursor attributes
     return abbreviation->origin_form && origin <= G_MAXUINT32 ? (guint32)origin : 0;
 }
 
+static void note_scope(HlUnitTraits *traits, const Abbreviation *abbreviation, guint32 offset)
+{
+    traits->has_scopes = TRUE;
+    if (!abbreviation->is_inline_namespace)
+        return;
+    if (!traits->inline_namespaces)
+        traits->inline_namespaces = hl_array_new(guint32);
+    g_array_append_val(traits->inline_namespaces, offset);
+}
+
 /* `base` is the offset of the bytes of `unit`, and `start` that of its header. */
 static gboolean scan(const Table *table, HlCursor unit, guint64 start, guint64 base, GArray *nodes)
 {
@@ -145,6 +167,8 @@ static gboolean scan(const Table *table, HlCursor unit, guint64 start, guint64 b
         if (is_node)
             hl_push(nodes, HlDieNode, offset, is_physical, abbreviation->tag == DW_TAG_inlined_subroutine,
                     parent, read_origin(abbreviation, unit, start));
+        if (abbreviation->shows_scopes && table->traits)
+            note_scope(table->traits, abbreviation, offset);
         for (const Step *step = hl_at(table->steps, Step, abbreviation->first_step);; step++) {
             hl_cursor_skip(&unit, step->bytes);
             if (!step->form)
@@ -185,11 +209,12 @@ gboolean hl_unit_may_have_code(HlCursor info, HlCursor abbreviations, guint64 of
     return TRUE;
 }
 
-gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, HlScanDepth depth, GArray *nodes)
+gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, HlScanDepth depth, GArray *nodes,
+                      HlUnitTraits *traits)
 {
     g_autoptr(GArray) entries = hl_array_new(Abbreviation);
     g_autoptr(GArray) steps = hl_array_new(Step);
-    Table table = {.depth = depth, .abbreviations = entries, .steps = steps};
+    Table table = {.depth = depth, .abbreviations = entries, .steps = steps, .traits = traits};
     hl_cursor_seek(&info, offset);
     HlCursor unit = hl_cursor_dwarf_record(&info, &table.format.offset_size);
     read_abbreviations(&table, hl_cursor_at(abbreviations, read_header(&unit, &table.format)));

@@ -26,7 +26,15 @@ typedef enum {
     HL_SCAN_CODE_OF_C, /* the same, but quicker, as a type holds no function */
 } HlScanDepth;
 
+/* What else a scan learns of a unit. */
+typedef struct {
+    gboolean has_scopes; /* it describes types or namespaces, which the lowest levels of -g leave out */
+    GArray
+        *inline_namespaces; /* guint32: the offsets of their DIEs from the header; NULL if there are none */
+} HlUnitTraits;
+
 /* Appends, in order, an HlDieNode for each function, inlined call, namespace and type with members in
- * the unit whose header is at `offset`. FALSE if the unit is damaged; the nodes before that are good. */
-gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, HlScanDepth depth,
-                      GArray *nodes);
+ * the unit whose header is at `offset`. FALSE if the unit is damaged; the nodes before that are good.
+ * `traits` starts as all zeros, or is NULL. */
+gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, HlScanDepth depth, GArray *nodes,
+                      HlUnitTraits *traits);

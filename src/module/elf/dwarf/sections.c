@@ -155,5 +155,6 @@ HlDwarfSections hl_dwarf_sections(Dwarf *dwarf)
     Elf *elf = dwarf_getelf(dwarf);
     return (HlDwarfSections){find_section(elf, "debug_info"),     find_section(elf, "debug_abbrev"),
                              find_section(elf, "debug_line"),     find_section(elf, "debug_str"),
-                             find_section(elf, "debug_line_str"), find_section(elf, "debug_aranges")};
+                             find_section(elf, "debug_line_str"), find_section(elf, "debug_aranges"),
+                             find_section(elf, "debug_addr"),     find_section(elf, "debug_ranges")};
 }

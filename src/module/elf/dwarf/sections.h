@@ -12,6 +12,8 @@ typedef struct {
     HlCursor str;
     HlCursor line_str;
     HlCursor aranges;
+    HlCursor addr;
+    HlCursor ranges;
 } HlDwarfSections;
 
 /* Shows libdw only the sections that code needs, inflated by us. `keep` gets the GBytes that must

@@ -2,6 +2,7 @@
  *
  * libdw's first look at a unit is slow, so that is put off where .debug_aranges has its addresses, or where
  * it has none. Clang emits no such section, and a program may mix compilers. */
+#include "module/elf/debug_file.h"
 #include "module/elf/dwarf/units.h"
 
 #include <dwarf.h>
@@ -69,20 +70,51 @@ static void add_listed_ranges(HlDwarf *dwarf, HlCursor section, HlUnit *unit)
     }
 }
 
-static HlUnit *unit_of_skeleton(HlDwarf *dwarf, Dwarf_Die *die)
+static HlPackage *open_package(const HlDwarf *dwarf)
 {
-    Dwarf_Die split = {0};
-    if (may_open_split_file(die))
-        dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-    if (!split.addr)
+    const HlContext *context = dwarf->module->context;
+    HlElfFile *file = hl_elf_find_package(dwarf->module->path, dwarf->file->path, context);
+    if (!file)
+        return NULL;
+    g_autofree char *path = g_strdup(file->path);
+    g_autoptr(GError) error = NULL;
+    HlPackage *package = hl_package_open(file, &error);
+    if (!package)
+        hl_warn(context->sink, "debug-file", "cannot read the DWARF package %s: %s\nmake it again", path,
+                error->message);
+    return package;
+}
+
+static gboolean find_split_unit(HlDwarf *dwarf, const HlDwarfSections *sections, Dwarf_Die *skeleton,
+                                Dwarf_Die *split)
+{
+    if (dwarf->package && hl_package_find(dwarf->package, skeleton, sections, split))
+        return TRUE;
+    *split = (Dwarf_Die){0};
+    if (may_open_split_file(skeleton))
+        dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, split, NULL, NULL, NULL);
+    return split->addr != NULL;
+}
+
+static HlUnit *unit_of_skeleton(HlDwarf *dwarf, const HlDwarfSections *sections, Dwarf_Die *die)
+{
+    if (!dwarf->summary.is_split)
+        dwarf->package = open_package(dwarf);
+    dwarf->summary.is_split = TRUE;
+    Dwarf_Die split;
+    gboolean is_found = find_split_unit(dwarf, sections, die, &split);
+    if (!is_found)
         hl_warn(dwarf->module->context->sink, "debug-info",
                 "the split debug info (.dwo files) of %s is missing, so its inlined functions cannot be "
-                "shown\n"
-                "keep the .dwo files where the compiler wrote them; a .dwp package is not read",
-                dwarf->module->path);
-    dwarf->summary.is_split = TRUE;
-    HlUnit *unit = hl_dwarf_unit(dwarf, split.addr ? split.cu : die->cu);
+                "shown\n%s",
+                dwarf->module->path,
+                dwarf->package
+                    ? "its .dwp package is damaged, incomplete or of another build; make it again"
+                    : "keep the .dwo files where the compiler wrote them, or put their .dwp package "
+                      "beside it or in a --debug-dir");
+    HlUnit *unit = hl_dwarf_unit(dwarf, is_found ? split.cu : die->cu);
     unit->skeleton = *die;
+    unit->is_missing = !is_found;
     return unit;
 }
 
@@ -95,7 +127,8 @@ void hl_dwarf_index_units(HlDwarf *dwarf)
     for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf->handle, cu, &cu, NULL, &type, &die, NULL) == 0;) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
-        HlUnit *unit = type == DW_UT_skeleton ? unit_of_skeleton(dwarf, &die) : hl_dwarf_unit(dwarf, cu);
+        HlUnit *unit =
+            type == DW_UT_skeleton ? unit_of_skeleton(dwarf, &sections, &die) : hl_dwarf_unit(dwarf, cu);
         guint64 offset = dwarf_dieoffset(&die) - dwarf_cuoffset(&die);
         guint32 list = hl_id_map_get(&lists, offset);
         guint before = dwarf->unit_ranges->len;

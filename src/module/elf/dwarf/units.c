@@ -57,6 +57,9 @@ void hl_unit_free(gpointer data)
     g_clear_pointer(&unit->nodes, g_array_unref);
     g_clear_pointer(&unit->all_nodes, g_array_unref);
     g_clear_pointer(&unit->functions, g_array_unref);
+    g_clear_pointer(&unit->traits.inline_namespaces, g_array_unref);
+    g_clear_pointer(&unit->extents, g_array_unref);
+    hl_id_map_clear(&unit->extent_ids);
     g_free(unit);
 }
 
@@ -91,6 +94,7 @@ typedef struct {
     guint64 offset;
     HlScanDepth depth;
     GArray *nodes;
+    HlUnitTraits *traits;
     gboolean is_whole;
 } Scan;
 
@@ -100,13 +104,14 @@ static Scan plan_scan(HlDwarf *dwarf, HlUnit *unit, GArray **nodes)
                         : hl_unit_language(unit) == HL_LANGUAGE_C ? HL_SCAN_CODE_OF_C
                                                                   : HL_SCAN_CODE;
     *nodes = hl_array_new(HlDieNode);
-    return (Scan){sections_of(dwarf, &unit->die), unit->offset, depth, *nodes};
+    return (Scan){sections_of(dwarf, &unit->die), unit->offset, depth, *nodes,
+                  depth == HL_SCAN_ALL ? NULL : &unit->traits};
 }
 
 static void run_scan(Scan *scan)
 {
-    scan->is_whole =
-        hl_scan_unit(scan->sections->info, scan->sections->abbrev, scan->offset, scan->depth, scan->nodes);
+    scan->is_whole = hl_scan_unit(scan->sections->info, scan->sections->abbrev, scan->offset, scan->depth,
+                                  scan->nodes, scan->traits);
 }
 
 static void end_scan(HlDwarf *dwarf, const Scan *scan)
@@ -127,6 +132,17 @@ static GArray *scanned(HlDwarf *dwarf, HlUnit *unit, GArray **nodes)
         end_scan(dwarf, &scan);
     }
     return *nodes;
+}
+
+GArray *hl_unit_nodes(HlDwarf *dwarf, HlUnit *unit)
+{
+    return scanned(dwarf, unit, &unit->nodes);
+}
+
+const HlUnitTraits *hl_unit_traits(HlDwarf *dwarf, HlUnit *unit)
+{
+    hl_unit_nodes(dwarf, unit);
+    return &unit->traits;
 }
 
 typedef struct {
@@ -163,6 +179,13 @@ void hl_dwarf_scan_code(HlDwarf *dwarf)
             g_thread_join(helpers[i]);
     for (guint i = 0; i < scans->len; i++)
         end_scan(dwarf, hl_at(scans, Scan, i));
+}
+
+Dwarf_Die hl_die_origin(Dwarf_Die die)
+{
+    Dwarf_Attribute found;
+    Dwarf_Die origin;
+    return dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &found), &origin) ? origin : die;
 }
 
 gboolean hl_unit_die(HlUnit *unit, guint32 node, Dwarf_Die *die)
@@ -220,7 +243,7 @@ GArray *hl_unit_functions(HlDwarf *dwarf, HlUnit *unit)
     if (unit->functions)
         return unit->functions;
     unit->functions = hl_array_new(HlCodeRange);
-    GArray *nodes = scanned(dwarf, unit, &unit->nodes);
+    GArray *nodes = hl_unit_nodes(dwarf, unit);
     for (guint32 i = 0; i < nodes->len; i++) {
         const HlDieNode *node = hl_at(nodes, HlDieNode, i);
         Dwarf_Die die;
@@ -246,6 +269,15 @@ gboolean hl_dwarf_is_live(const HlDwarf *dwarf, HlRange range)
 
 void hl_dwarf_add_ranges(const HlDwarf *dwarf, Dwarf_Die *die, HlUnit *unit, guint32 node, GArray *ranges)
 {
+    const HlPackagedUnit *packaged = dwarf->package ? hl_package_unit_of(dwarf->package, die) : NULL;
+    if (packaged) {
+        g_autoptr(GArray) all = hl_array_new(HlRange);
+        hl_packaged_ranges(packaged, die, all);
+        for (guint i = 0; i < all->len; i++)
+            if (hl_dwarf_is_live(dwarf, *hl_at(all, HlRange, i)))
+                hl_push(ranges, HlCodeRange, *hl_at(all, HlRange, i), unit, node);
+        return;
+    }
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;

@@ -3,6 +3,7 @@
 
 #include "module/elf/dwarf/dwarf.h"
 #include "module/elf/dwarf/lines.h"
+#include "module/elf/dwarf/package.h"
 #include "module/elf/dwarf/scan.h"
 
 typedef struct {
@@ -11,10 +12,14 @@ typedef struct {
     guint64 offset;      /* of its header */
     HlLanguage language; /* use hl_unit_language */
     gboolean knows_language;
+    gboolean is_missing; /* it is split, and only its skeleton was found */
+    HlUnitTraits traits; /* use hl_unit_traits */
     HlLineTable *lines;
     GArray *nodes;     /* HlDieNode, of its code */
     GArray *all_nodes; /* with declarations and types too, for the parents of those */
     GArray *functions; /* HlCodeRange of its physical functions, by address */
+    GArray *extents;   /* see extents.h */
+    HlIdMap extent_ids;
 } HlUnit;
 
 typedef struct {
@@ -26,6 +31,9 @@ typedef struct {
 struct HlDwarf {
     HlModule *module;
     const HlOriginFacts *facts;
+    const HlElfFile *file;
+    const HlSymbols *symbols;
+    HlPackage *package; /* NULL unless units are split and packaged */
     Dwarf *handle;
     Dwarf *shared_handle;
     GPtrArray *buffers;
@@ -36,6 +44,8 @@ struct HlDwarf {
     HlIdMap functions;     /* their index in the module, by where the DIE or its Rust symbol is in memory */
     GHashTable *bodies;    /* HlBody by its HlDieNode */
     HlIdMap origins;       /* by the address of a source file's path */
+    GHashTable *lines_by_name; /* these two are for sparse.c */
+    GHashTable *symbols_by_name;
     HlLinePool pool;
     GStringChunk *scratch; /* for the parts of one function's name */
     HlDwarfSummary summary;
@@ -52,6 +62,13 @@ HlLineTable *hl_unit_lines(HlDwarf *dwarf, HlUnit *unit);
 
 /* Makes the nodes of all units that have code, on all processors. */
 void hl_dwarf_scan_code(HlDwarf *dwarf);
+
+/* These two scan the unit on first use. */
+GArray *hl_unit_nodes(HlDwarf *dwarf, HlUnit *unit);
+const HlUnitTraits *hl_unit_traits(HlDwarf *dwarf, HlUnit *unit);
+
+/* The abstract origin of a copy of a function; the DIE itself if it has none. */
+Dwarf_Die hl_die_origin(Dwarf_Die die);
 
 gboolean hl_unit_die(HlUnit *unit, guint32 node, Dwarf_Die *die);
 
@@ -71,6 +88,11 @@ gboolean hl_dwarf_is_live(const HlDwarf *dwarf, HlRange range);
 /* Appends the DIE's ranges of live code, as HlCodeRange. */
 void hl_dwarf_add_ranges(const HlDwarf *dwarf, Dwarf_Die *die, HlUnit *unit, guint32 node, GArray *ranges);
 
+/* Appends the HlSpan of one range of a physical function. `inlined` has the ranges (HlCodeRange) of what is
+ * inlined there, parents first. A span's scope is the `node` of the innermost, or else 0. `lines` may be
+ * NULL. */
+void hl_cut_into_spans(GArray *spans, HlRange range, GArray *inlined, HlLineTable *lines);
+
 /* It follows abstract origins and specifications; NULL if the attribute is absent. */
 const char *hl_die_string(Dwarf_Die *die, unsigned attribute);
 
@@ -81,6 +103,12 @@ const char *hl_attribute_file(HlDwarf *dwarf, Dwarf_Attribute *attribute);
 /* The function of a subprogram or an inlined call that lies in `unit`. */
 const HlFunction *hl_dwarf_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die);
 
-/* Only its name, and a closure's without the line. That takes no line table. It lasts until the next
- * function is named. */
+/* The C++ name of a namespace or type, as it stands in the names of its functions. */
+char *hl_die_qualified_name(HlDwarf *dwarf, Dwarf_Die die);
+
+/* `name` without the scopes that `unit` declares as inline namespaces. */
+char *hl_without_inline_namespaces(HlDwarf *dwarf, HlUnit *unit, const char *name);
+
+/* Only its name, which may lack scopes or a closure's line. That seldom takes a line table. It lasts until
+ * the next function is named. */
 const char *hl_dwarf_function_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die);
