@@ -9,9 +9,7 @@
 #include <fts.h>
 #include <libdeflate.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #define SHELF_BYTES ((guint64)1000 * 1000 * 1000)
@@ -133,19 +131,10 @@ void hl_cache_store(const char *key, GBytes *bytes)
     const void *data = g_bytes_get_data(bytes, &size);
     guint32 sum = checksum(key, data, size);
     g_autofree char *folder = shelf_path(BYTES_SHELF);
-    /* To write past the limit on file sizes would raise a signal. */
-    struct rlimit limit;
-    if (size > SHELF_BYTES / 2 || getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
-        size + sizeof sum > limit.rlim_cur || is_borrowed() || g_mkdir_with_parents(folder, 0700) != 0)
+    if (size > SHELF_BYTES / 2 || is_borrowed() || g_mkdir_with_parents(folder, 0700) != 0)
         return;
     make_room(folder, size);
     g_autofree char *path = path_for_bytes(key);
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return;
     const struct iovec parts[] = {{(void *)data, size}, {&sum, sizeof sum}};
-    gboolean is_whole = writev(fd, parts, G_N_ELEMENTS(parts)) == (gssize)(size + sizeof sum);
-    if (close(fd) != 0 || !is_whole || rename(draft, path) != 0)
-        unlink(draft);
+    hl_replace_file(path, parts, G_N_ELEMENTS(parts));
 }

@@ -93,7 +93,7 @@ static gboolean write_stream(FILE *stream, const void *data, gsize size)
     return fwrite(data, 1, size, stream) == size && fflush(stream) == 0;
 }
 
-static gboolean replace_file(const char *file, const void *data, gsize size)
+gboolean hl_replace_file(const char *file, const struct iovec *parts, guint count)
 {
     g_autofree char *draft = g_strconcat(file, ".XXXXXX", NULL);
     struct stat old;
@@ -102,8 +102,10 @@ static gboolean replace_file(const char *file, const void *data, gsize size)
     FILE *stream = fd >= 0 ? fdopen(fd, "w") : NULL;
     if (!stream)
         return FALSE;
-    gboolean is_written =
-        write_stream(stream, data, size) && (!exists || fsync(fd) == 0) && rename(draft, file) == 0;
+    gboolean is_written = TRUE;
+    for (guint i = 0; is_written && i < count; i++)
+        is_written = write_stream(stream, parts[i].iov_base, parts[i].iov_len);
+    is_written = is_written && (!exists || fsync(fd) == 0) && rename(draft, file) == 0;
     int cause = errno;
     (void)fclose(stream);
     if (!is_written)
@@ -118,7 +120,8 @@ gboolean hl_write_file(const char *path, const void *data, gsize size, GError **
         return write_stream(stdout, data, size) || hl_fail_errno(error, "cannot write to standard output");
     g_autofree char *file = replaceable_file(path);
     FILE *stream = file ? NULL : fopen(path, "we");
-    gboolean is_written = file ? replace_file(file, data, size) : stream && write_stream(stream, data, size);
+    gboolean is_written = file ? hl_replace_file(file, &(struct iovec){(void *)data, size}, 1)
+                               : stream && write_stream(stream, data, size);
     if (!is_written)
         hl_fail_errno(error, "cannot write %s", path);
     if (stream)

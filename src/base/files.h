@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/uio.h>
 
 /* Maps a regular file of at most `limit` bytes. The mapping is private and may be written to.
  * `modified` may be NULL; it gets the file's time in nanoseconds. */
@@ -12,6 +13,9 @@ GBytes *hl_load_file(const char *path, guint64 limit, guint64 most_copied, gint6
 
 /* Replaces `path` only once all of `data` is on disk. "-" is standard output. */
 gboolean hl_write_file(const char *path, const void *data, gsize size, GError **error);
+
+/* The same for a regular file whose contents are in several parts. FALSE with errno set. */
+gboolean hl_replace_file(const char *file, const struct iovec *parts, guint count);
 
 /* Removes a file, or a folder with all in it, as far as it can. Links are not followed. */
 void hl_remove_tree(const char *path);

@@ -6,6 +6,7 @@ core_sources += files(
   'files.c',
   'ids.c',
   'library.c',
+  'process.c',
   'settings.c',
   'settings_file.c',
   'sink.c',

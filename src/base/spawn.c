@@ -4,13 +4,11 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/process.h"
 #include "base/units.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define POLL_MICROSECONDS 1000
@@ -34,9 +32,6 @@ static gboolean open_files(const HlSpawn *spawn, Files *files)
     for (guint i = 0; i < G_N_ELEMENTS(is_wanted); i++)
         if (is_wanted[i] && (files->fds[i] = memfd_create("hotloupe", MFD_CLOEXEC)) < 0)
             return FALSE;
-    /* GLib closes the descriptor that it is given, so that must not be standard error itself. */
-    if (spawn->out == HL_STREAM_SHOW)
-        files->fds[STDOUT_FILENO] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     gsize size = 0;
     const char *input = spawn->input ? g_bytes_get_data(spawn->input, &size) : NULL;
     for (gssize done = 0, more; done < (gssize)size; done += more)
@@ -54,36 +49,41 @@ static GString *read_back(int fd)
     return text;
 }
 
-static gboolean start(const HlSpawn *spawn, const Files *files, GPid *pid, GError **error)
+static int descriptor_for(HlStream stream, int file)
 {
-    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                        (spawn->out == HL_STREAM_DISCARD ? G_SPAWN_STDOUT_TO_DEV_NULL : 0) |
-                        (spawn->err == HL_STREAM_DISCARD ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
-    g_autoptr(GError) cause = NULL;
-    /* An inherited SIG_IGN would have the kernel reap the tool, and its exit status with it. */
-    (void)signal(SIGCHLD, SIG_DFL);
-    if (g_spawn_async_with_fds(spawn->folder, (char **)spawn->argv, (char **)spawn->environment, flags, NULL,
-                               NULL, pid, files->fds[STDIN_FILENO], files->fds[STDOUT_FILENO],
-                               files->fds[STDERR_FILENO], &cause))
-        return TRUE;
-    /* A folder on PATH that we may not enter turns "no such file" into "permission denied". */
-    g_autofree char *found = g_find_program_in_path(spawn->argv[0]);
-    if (!found && cause->code != G_SPAWN_ERROR_CHDIR && !strchr(spawn->argv[0], '/'))
-        return hl_fail(error, HL_ERROR_NOT_FOUND, "%s is not installed, or not on PATH", spawn->argv[0]);
-    return hl_fail(error, cause->code == G_SPAWN_ERROR_NOENT ? HL_ERROR_NOT_FOUND : HL_ERROR_CANNOT_RUN, "%s",
-                   cause->message);
+    if (stream == HL_STREAM_CAPTURE)
+        return file;
+    return stream == HL_STREAM_SHOW ? STDERR_FILENO : HL_FD_NULL;
+}
+
+static gboolean start(const HlSpawn *spawn, const Files *files, HlProcess *process, GError **error)
+{
+    const char *name = spawn->argv[0];
+    g_autofree char *path = strchr(name, '/') ? g_strdup(name) : g_find_program_in_path(name);
+    if (!path)
+        return hl_fail(error, HL_ERROR_NOT_FOUND, "%s is not installed, or not on PATH", name);
+    if (spawn->folder && !g_file_test(spawn->folder, G_FILE_TEST_IS_DIR))
+        return hl_fail(error, HL_ERROR_CANNOT_RUN, "cannot run %s in %s: there is no such folder", name,
+                       spawn->folder);
+    HlLaunch launch = {path,
+                       (char *const *)spawn->argv,
+                       spawn->environment,
+                       spawn->folder,
+                       {spawn->input ? files->fds[STDIN_FILENO] : HL_FD_NULL,
+                        descriptor_for(spawn->out, files->fds[STDOUT_FILENO]),
+                        descriptor_for(spawn->err, files->fds[STDERR_FILENO])},
+                       .closes_others = TRUE};
+    int cause = hl_process_start(process, &launch);
+    return !cause || hl_fail(error, cause == ENOENT ? HL_ERROR_NOT_FOUND : HL_ERROR_CANNOT_RUN,
+                             "cannot run %s: %s", name, g_strerror(cause));
 }
 
 /* FALSE if it had to be killed. */
-static gboolean wait_for(GPid pid, guint64 timeout, int *status)
+static gboolean wait_for(const HlProcess *process, guint64 timeout, HlEnding *ending)
 {
-    guint64 start_time = hl_now();
-    for (pid_t ended; (ended = waitpid(pid, status, timeout ? WNOHANG : 0)) != pid;) {
-        if (ended < 0 && errno != EINTR)
-            break;
-        if (timeout && hl_now() - start_time > timeout) {
-            kill(pid, SIGKILL);
-            waitpid(pid, status, 0);
+    while (!hl_process_reap(process, timeout == 0, ending)) {
+        if (hl_now() - process->started > timeout) {
+            hl_process_kill(process);
             return FALSE;
         }
         g_usleep(POLL_MICROSECONDS);
@@ -98,23 +98,22 @@ HlSpawned *hl_spawn(const HlSpawn *spawn, HlSink *sink, GError **error)
         hl_say(sink, HL_SAY_DETAIL, "running %s%s%s", command, spawn->folder ? " in " : "",
                spawn->folder ? spawn->folder : "");
     g_auto(Files) files = {{-1, -1, -1}};
-    GPid pid;
-    int status = W_EXITCODE(1, 0);
+    HlProcess process;
+    HlEnding ending;
     if (!open_files(spawn, &files)) {
         hl_fail_errno(error, "cannot run %s", spawn->argv[0]);
         return NULL;
     }
-    if (!start(spawn, &files, &pid, error))
+    if (!start(spawn, &files, &process, error))
         return NULL;
-    if (!wait_for(pid, spawn->timeout, &status)) {
+    if (!wait_for(&process, spawn->timeout, &ending)) {
         hl_fail(error, HL_ERROR_FAILED, "%s did not finish in %s", spawn->argv[0],
                 hl_format_time((double)spawn->timeout).text);
         return NULL;
     }
     HlSpawned *spawned = g_new(HlSpawned, 1);
-    *spawned = (HlSpawned){read_back(spawn->out == HL_STREAM_CAPTURE ? files.fds[STDOUT_FILENO] : -1),
-                           read_back(files.fds[STDERR_FILENO]),
-                           WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
+    *spawned =
+        (HlSpawned){read_back(files.fds[STDOUT_FILENO]), read_back(files.fds[STDERR_FILENO]), ending.status};
     return spawned;
 }
 

@@ -1,6 +1,7 @@
 /* A process that is being timed, and Ctrl-C meanwhile. */
 #pragma once
 
+#include "base/process.h"
 #include "bench/measurement.h"
 #include "target/target.h"
 
@@ -13,10 +14,9 @@ void hl_interrupts_close(int interrupts);
 typedef struct {
     const HlProgram *program;
     int interrupts;
-    pid_t pid;
+    HlProcess process;
     int pid_fd;
     int errors; /* a file with its standard error */
-    guint64 started;
 } HlChild;
 
 /* Where the child's output goes, and what it gets as its descriptors 3 and 4. 0 is nothing. */

@@ -176,7 +176,7 @@ static int by_wall(const void *a, const void *b)
 
 static gboolean time_slice(Link *link, const HlContender *contender, HlTiming *timing, GError **error)
 {
-    if (!link->child.pid && !warm(link, contender, error))
+    if (!link->child.process.pid && !warm(link, contender, error))
         return FALSE;
     /* A start that is a little slow may be so by chance. */
     if (link->quickest_start > QUICK_START * (link->starts < STARTS_TRIED ? STARTS_TRIED : 1))

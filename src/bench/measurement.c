@@ -165,3 +165,15 @@ const char *hl_verdict_name(HlVerdict verdict)
     static const char *const names[] = {"unclear", "same", "faster", "slower"};
     return names[verdict];
 }
+
+char *hl_measurement_gaps(const HlMeasurement *measurement)
+{
+    if (measurement->is_interrupted)
+        return g_strdup("the end of the run");
+    return measurement->failures ? g_strdup_printf("%u that failed", measurement->failures) : NULL;
+}
+
+const HlMetric *hl_clock_metric(HlClock clock)
+{
+    return clock == HL_CLOCK_CPU ? &hl_cpu_metric : &hl_wall_metric;
+}

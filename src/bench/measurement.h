@@ -72,11 +72,18 @@ typedef struct {
     GArray *comparisons; /* HlComparison */
     GArray *changes;     /* HlCodeChange; NULL if no code was compared */
     gboolean is_interrupted;
+    guint failures; /* benchmarks and variants that could not be measured */
 } HlMeasurement;
 
 HlMeasurement *hl_measurement_new(HlClock clock, double margin);
 void hl_measurement_free(HlMeasurement *measurement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlMeasurement, hl_measurement_free)
+
+/* What it lacks, in a few words for a headline; NULL if all was measured. No gate passes unless that is so.
+ */
+char *hl_measurement_gaps(const HlMeasurement *measurement);
+
+const HlMetric *hl_clock_metric(HlClock clock);
 
 /* The Measurement owns the result. */
 HlResult *hl_measurement_add(HlMeasurement *measurement, const char *name, const char *variant);

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "profile/completeness.h"
 #include "profile/heap.h"
 #include "record/cpu.h"
 #include "record/heap/collector.h"
@@ -104,6 +105,7 @@ static gboolean count(const HlContender *contender, guint iterations, int interr
     g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(FALSE);
     if (!begin(&job, context, error) || !record(&job, program, &hl_heap_collector, collector, error))
         return FALSE;
+    g_autofree char *gaps = hl_profile_gaps(heap.profile);
     const char *prefix = contender->runner->harness_prefix;
     const HlHeapMetric metrics[] = {HL_HEAP_ALLOCATIONS, HL_HEAP_BYTES};
     for (guint i = 0; i < G_N_ELEMENTS(metrics); i++) {
@@ -111,9 +113,7 @@ static gboolean count(const HlContender *contender, guint iterations, int interr
         g_autoptr(HlReading) reading = hl_reading_new(heap.profile, &query, error);
         if (!reading)
             return FALSE;
-        figures[i] = heap.profile->heap->flags & HL_HEAP_IS_BLIND ? NAN
-                     : prefix                                     ? total_in_benchmark(reading, prefix)
-                                                                  : reading->total;
+        figures[i] = gaps ? NAN : prefix ? total_in_benchmark(reading, prefix) : reading->total;
     }
     if (isnan(figures[0]))
         hl_warn(context->sink, "heap-not-seen",

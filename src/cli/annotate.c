@@ -94,25 +94,6 @@ static gboolean show_function(const Annotator *annotator, guint32 function, GErr
            show_copies(annotator, copies, error);
 }
 
-/* The function with the most self that has code or source to show. */
-static GArray *choose_hottest(const Annotator *annotator, GError **error)
-{
-    g_autoptr(GArray) rows = hl_table_of_functions(annotator->reading);
-    GArray *ids = hl_array_new(guint32);
-    for (guint i = 0; i < rows->len && (ids->len == 0 || annotator->options->function.all); i++) {
-        const HlTableRow *row = hl_at(rows, HlTableRow, i);
-        g_autoptr(GArray) copies = row->file ? NULL : hl_costs_copies(annotator->costs, row->function);
-        if (row->file || copies->len > 0)
-            g_array_append_vals(ids, &row->function, 1);
-    }
-    if (ids->len > 0)
-        return ids;
-    g_array_unref(ids);
-    hl_fail(error, HL_ERROR_FAILED, "there is nothing to annotate: the profile has no %s",
-            rows->len ? "code or source" : "samples");
-    return NULL;
-}
-
 static gboolean annotate(HlCli *cli, const HlListingOptions *options, const HlReading *reading,
                          GError **error)
 {
@@ -127,7 +108,7 @@ static gboolean annotate(HlCli *cli, const HlListingOptions *options, const HlRe
     Annotator annotator = {cli, options, reading, costs, lister};
     g_autoptr(GArray) functions = options->function.text
                                       ? hl_choose_in_reading(&options->function, reading, error)
-                                      : choose_hottest(&annotator, error);
+                                      : hl_costs_hottest(costs, options->function.all, error);
     if (!functions)
         return FALSE;
     if (cli->json) {

@@ -2,6 +2,7 @@
 #include "base/settings_file.h"
 #include "cli/options.h"
 #include "disasm/disasm.h"
+#include "ui/json/system.h"
 
 #define COMMENT_COLUMN 54
 
@@ -9,12 +10,8 @@ static void show_setting(HlCli *cli, const HlSetting *setting, gboolean in_full)
 {
     const char *value = hl_settings_get(cli->context.settings, setting->key);
     const char *origin = hl_settings_origin(cli->context.settings, setting->key);
-    if (cli->json) {
-        json_object *item = hl_json_item(json_object_object_get(cli->json, "settings"));
-        hl_json_text(item, "key", setting->key);
-        hl_json_text(item, "value", value);
-        hl_json_text(item, "file", origin);
-    }
+    if (cli->json)
+        hl_json_setting(cli->json, cli->context.settings, setting->key);
     if (in_full)
         hl_putf(cli->page, HL_NAME, "%s=", setting->key);
     hl_put(cli->page, origin && in_full ? HL_BOLD : HL_PLAIN, value);

@@ -1,51 +1,13 @@
 /* hotloupe diff: what changed between two recordings. */
 #include "ui/json/diff.h"
-#include "base/files.h"
 #include "cli/profiles.h"
 #include "store/folder.h"
-#include "store/reader.h"
+#include "store/newest.h"
 #include "ui/html/page.h"
 #include "ui/text/diff.h"
 #include "ui/text/parts.h"
 
 #define DEFAULT_ROWS 20
-
-static char *advise_naming(const HlProfile *old, char *const *files)
-{
-    g_autofree char *old_word = hl_shell_word(files[HL_OLD]);
-    g_autofree char *new_word = hl_shell_word(files[HL_NEW]);
-    return g_strdup_printf("\nagainst `%s`: hotloupe diff %s %s", old->run.command ? old->run.command : "",
-                           old_word, new_word);
-}
-
-/* The newest recording, and the one before it of the same kind and command. */
-static gboolean choose_newest(GPtrArray *recordings, char **files, GError **error)
-{
-    if (recordings->len == 0)
-        return hl_fail(
-            error, HL_ERROR_NOT_FOUND,
-            "there is no recording in this folder yet\nrun `hotloupe cpu ./program` before and after "
-            "a change, or name two files");
-    files[HL_NEW] = recordings->pdata[0];
-    g_autoptr(HlProfile) newest = hl_recording_peek(files[HL_NEW], error);
-    if (!newest)
-        return FALSE;
-    g_autofree char *nearest = NULL;
-    for (guint i = 1; i < recordings->len; i++) {
-        files[HL_OLD] = recordings->pdata[i];
-        g_autoptr(HlProfile) other = hl_recording_peek(files[HL_OLD], NULL);
-        if (!other || g_strcmp0(other->run.kind, newest->run.kind) != 0)
-            continue;
-        if (g_strcmp0(other->run.command, newest->run.command) == 0)
-            return TRUE;
-        if (!nearest)
-            nearest = advise_naming(other, files);
-    }
-    return hl_fail(
-        error, HL_ERROR_NOT_FOUND,
-        "there is only one %s recording of `%s` here\nrecord it again after your change, or name two files%s",
-        newest->run.kind, newest->run.command ? newest->run.command : "", nearest ? nearest : "");
-}
 
 static gboolean run(HlCli *cli, GError **error)
 {
@@ -64,7 +26,7 @@ static gboolean run(HlCli *cli, GError **error)
     g_autoptr(GPtrArray) recordings = hl_store_recordings();
     char *files[HL_SIDES] = {cli->operands[0], cli->operands[cli->operand_count / 2]};
     g_auto(HlProfileView) new = old;
-    if ((cli->operand_count == 0 && !choose_newest(recordings, files, error)) ||
+    if ((cli->operand_count == 0 && !hl_store_choose_pair(recordings, files, error)) ||
         !hl_profile_view_open(&old, cli, (char *[]){files[HL_OLD], NULL}, error) ||
         !hl_profile_view_open(&new, cli, (char *[]){files[HL_NEW], NULL}, error))
         return FALSE;

@@ -1,9 +1,9 @@
 /* hotloupe export: a profile in another tool's format. */
+#include "store/export.h"
 #include "base/files.h"
 #include "cli/profiles.h"
 #include "formats/formats.h"
-#include "store/folder.h"
-#include "store/writer.h"
+#include "ui/json/system.h"
 
 #include <unistd.h>
 
@@ -30,32 +30,11 @@ static gboolean choose_format(const char *name, const char *path, const HlExport
 static gboolean write_recording(HlCli *cli, const HlReading *reading, const char *path,
                                 gboolean embeds_source, GError **error)
 {
-    HlProfile *profile = reading->profile;
     const HlQuery *query = &reading->query;
     if (query->focus || query->hide || query->thread || query->has_time || query->frames != HL_FRAMES_SOURCE)
         return hl_fail(error, HL_ERROR_USAGE,
                        "a recording keeps all samples and frames: give the filters when you read it");
-    g_autoptr(HlDestination) destination = hl_destination_new(path, profile->run.kind, error);
-    if (!destination)
-        return FALSE;
-    /* The inputs are read until the end, and one of them may be the output. */
-    g_autofree char *draft = g_strdup_printf("%s.%d.part", path, getpid());
-    g_autoptr(HlSink) quiet = hl_sink_new_holding(cli->context.sink);
-    /* The writer withholds the text in the modules' place, as it keeps the checksum. */
-    HlContext context = {quiet, cli->context.settings, cli->context.withholds_local_source};
-    cli->context.withholds_local_source = FALSE;
-    unlink(draft);
-    HlWriter *writer = hl_writer_new(draft, profile, embeds_source, &context, error);
-    gboolean is_written = writer && hl_writer_finish(writer, error) &&
-                          hl_destination_claim(destination, error) &&
-                          (rename(draft, path) == 0 || hl_fail_errno(error, "cannot write %s", path));
-    unlink(draft);
-    if (is_written)
-        hl_destination_keep(destination, &cli->context);
-    const HlWarning *warning;
-    for (guint i = 0; (warning = hl_sink_warning(quiet, i)); i++)
-        hl_warn(cli->context.sink, warning->kind, "%s", warning->text);
-    return is_written;
+    return hl_recording_export(reading->profile, path, embeds_source, &cli->context, error);
 }
 
 static gboolean run(HlCli *cli, GError **error)
@@ -83,7 +62,7 @@ static gboolean run(HlCli *cli, GError **error)
         !hl_profile_view_open(&view, cli, cli->operands, error))
         return FALSE;
     if (cli->json)
-        hl_json_text(cli->json, "file", path);
+        hl_json_written_file(cli->json, path);
     if (!export)
         return write_recording(cli, view.reading, path, !omits_source, error);
     g_autoptr(GString) contents = g_string_new(NULL);

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "cli/profiles.h"
 #include "ui/html/page.h"
+#include "ui/json/system.h"
 #include "ui/svg/flame.h"
 #include "ui/tui/browser.h"
 
@@ -23,7 +24,7 @@ static gboolean write_picture(HlCli *cli, const char *path, const GString *conte
     if (strcmp(path, "-") == 0)
         return TRUE;
     if (cli->json)
-        hl_json_text(cli->json, "file", path);
+        hl_json_written_file(cli->json, path);
     hl_say(cli->context.sink, HL_SAY_STATUS, "wrote %s", path);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     return !opens ||

@@ -4,8 +4,6 @@
 #include "base/units.h"
 #include "formats/formats.h"
 #include "profile/warnings.h"
-#include "store/folder.h"
-#include "store/reader.h"
 
 void hl_profile_view_clear(HlProfileView *view)
 {
@@ -62,39 +60,6 @@ static gboolean parse_stretch(const char *text, HlRange *range, GError **error)
            hl_fail(error, HL_ERROR_USAGE, "--time: '%s' ends before it starts", text);
 }
 
-static HlProfile *open_newest(HlCli *cli, GError **error)
-{
-    g_autoptr(GPtrArray) recordings = hl_store_recordings();
-    if (recordings->len == 0 && g_file_test("perf.data", G_FILE_TEST_IS_REGULAR))
-        return hl_profile_open("perf.data", &cli->context, error);
-    if (recordings->len == 0) {
-        hl_fail(error, HL_ERROR_NOT_FOUND,
-                "there is no recording in this folder yet\nmake one with `hotloupe cpu ./program`, or name a "
-                "file");
-        return NULL;
-    }
-    hl_say(cli->context.sink, HL_SAY_DETAIL, "reading the newest recording, %s",
-           (const char *)recordings->pdata[0]);
-    return hl_recording_read(recordings->pdata[0], &cli->context, error);
-}
-
-static HlProfile *open_files(HlCli *cli, char *const *files, GError **error)
-{
-    g_autoptr(HlProfile) merged = NULL;
-    for (char *const *file = files; *file; file++) {
-        g_autoptr(HlProfile) profile = hl_profile_open(*file, &cli->context, error);
-        if (!profile)
-            return NULL;
-        if (!merged) {
-            merged = g_steal_pointer(&profile);
-        } else if (!hl_profile_merge(merged, profile, error)) {
-            g_prefix_error(error, "cannot merge %s: ", *file);
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&merged);
-}
-
 gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *files, GError **error)
 {
     HlQuery query = {.frames = (HlFrameMode)view->frames,
@@ -107,7 +72,7 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
         return FALSE;
     query.focus = view->focus_pattern;
     query.hide = view->hide_pattern;
-    view->profile = *files ? open_files(cli, files, error) : open_newest(cli, error);
+    view->profile = hl_profile_open_all(files, &cli->context, error);
     view->reading = view->profile ? hl_reading_new(view->profile, &query, error) : NULL;
     if (view->reading)
         hl_reading_warn(view->reading, cli->context.sink);

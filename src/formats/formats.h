@@ -10,6 +10,10 @@ HlProfile *hl_profile_open(const char *path, const HlContext *context, GError **
 HlProfile *hl_profile_open_bytes(GBytes *stored, const char *name, gint64 modified, const HlContext *context,
                                  GError **error);
 
+/* The merger of `files`, which end with NULL. Without any it is the folder's newest recording, or its
+ * perf.data. */
+HlProfile *hl_profile_open_all(char *const *files, const HlContext *context, GError **error);
+
 typedef struct {
     const char *name;
     const char *suffix; /* of its usual file name */

@@ -8,6 +8,7 @@ core_sources += files(
   'folded.c',
   'formats.c',
   'import.c',
+  'inputs.c',
   'massif.c',
   'perf/data.c',
   'perf/modules.c',

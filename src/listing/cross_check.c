@@ -116,3 +116,19 @@ void hl_cross_check_body(HlCrossCheck *check, HlBody *body)
     if (first)
         compare(check, body, accounts, first);
 }
+
+gboolean hl_cross_check_is_possible(const HlCrossCheck *check, GError **error)
+{
+    g_autoptr(GString) absences = g_string_new(NULL);
+    guint present = 0;
+    for (guint i = 0; i < check->witnesses->len; i++) {
+        const HlWitness *witness = hl_at(check->witnesses, HlWitness, i);
+        if (witness->absence)
+            g_string_append_printf(absences, "\n%s: %s", witness->name, witness->absence);
+        else
+            present++;
+    }
+    return present >= 2 ||
+           hl_fail(error, HL_ERROR_FAILED, "--cross-check needs two disassemblers that read this code%s",
+                   absences->str);
+}

@@ -32,3 +32,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCrossCheck, hl_cross_check_free)
 
 /* A body that was checked before is passed over. */
 void hl_cross_check_body(HlCrossCheck *check, HlBody *body);
+
+/* After the bodies: fails unless two back ends have read them. */
+gboolean hl_cross_check_is_possible(const HlCrossCheck *check, GError **error);

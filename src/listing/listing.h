@@ -87,3 +87,10 @@ const HlListedLine *hl_listing_line(const HlListing *listing, const char *file, 
 
 /* All the parts of a body. */
 HlDisassembly *hl_body_disassemble(HlBody *body, HlDisassembler *disassembler, GError **error);
+
+/* Says that the code is not that of the real build. It borrows `remark`, which gives the reason. */
+static inline void hl_listing_mark_rebuilt(HlListing *listing, const char *remark)
+{
+    listing->origin = "rebuilt";
+    listing->remark = remark;
+}

@@ -2,6 +2,7 @@
 #include "process/live.h"
 
 #include "base/files.h"
+#include "base/units.h"
 #include "module/elf/elf.h"
 
 #include <stdio.h>
@@ -130,4 +131,20 @@ guint64 hl_live_resident_size(guint32 pid)
     g_autofree char *text = NULL;
     const char *second = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
     return second ? g_ascii_strtoull(second, NULL, 10) * (guint64)getpagesize() : 0;
+}
+
+gboolean hl_live_cpu_times(guint32 pid, HlCpuTimes *times)
+{
+    /* Counted from the space after the name, which may itself hold spaces and brackets. */
+    enum { USER_FIELD = 12, KERNEL_FIELD };
+    g_autofree char *path = g_strdup_printf("/proc/%u/stat", pid);
+    g_autofree char *text = NULL;
+    const char *after_name = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", KERNEL_FIELD + 2);
+    if (g_strv_length(fields) <= KERNEL_FIELD)
+        return FALSE;
+    guint64 tick = HL_NS_PER_SECOND / (guint64)sysconf(_SC_CLK_TCK);
+    *times = (HlCpuTimes){g_ascii_strtoull(fields[USER_FIELD], NULL, 10) * tick,
+                          g_ascii_strtoull(fields[KERNEL_FIELD], NULL, 10) * tick};
+    return TRUE;
 }

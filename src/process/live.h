@@ -22,3 +22,12 @@ gboolean hl_live_is_running(guint32 pid);
 
 /* In bytes; 0 if the process is gone. */
 guint64 hl_live_resident_size(guint32 pid);
+
+/* In nanoseconds, to the nearest clock tick. */
+typedef struct {
+    guint64 user;
+    guint64 kernel;
+} HlCpuTimes;
+
+/* Of all the threads that the process has had. FALSE if it is gone. */
+gboolean hl_live_cpu_times(guint32 pid, HlCpuTimes *times);

@@ -229,3 +229,21 @@ GArray *hl_reading_find(const HlReading *reading, GArray *rows, const HlPattern 
     hl_pattern_fail(pattern, functions, "this profile", error);
     return NULL;
 }
+
+GArray *hl_costs_hottest(const HlCosts *costs, gboolean wants_all, GError **error)
+{
+    g_autoptr(GArray) rows = hl_table_of_functions(costs->reading);
+    GArray *ids = hl_array_new(guint32);
+    for (guint i = 0; i < rows->len && (ids->len == 0 || wants_all); i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        g_autoptr(GArray) copies = row->file ? NULL : hl_costs_copies(costs, row->function);
+        if (row->file || copies->len > 0)
+            g_array_append_vals(ids, &row->function, 1);
+    }
+    if (ids->len > 0)
+        return ids;
+    g_array_unref(ids);
+    hl_fail(error, HL_ERROR_FAILED, "there is nothing to annotate: the profile has no %s",
+            rows->len ? "code or source" : "samples");
+    return NULL;
+}

@@ -31,6 +31,10 @@ double hl_costs_below(const HlCosts *costs, const HlModule *module, GArray *rang
  * any cost. */
 GArray *hl_costs_copies(const HlCosts *costs, guint32 function);
 
+/* The id (guint32) of the function with the most self that has code or source to show; or those of all that
+ * have. */
+GArray *hl_costs_hottest(const HlCosts *costs, gboolean wants_all, GError **error);
+
 /* The ids (guint32) of the functions that answer best to `pattern`, among those in `rows` (HlTableRow) and in
  * their order. With none, NULL and an error that suggests others. */
 GArray *hl_reading_find(const HlReading *reading, GArray *rows, const HlPattern *pattern, GError **error);

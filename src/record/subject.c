@@ -5,14 +5,9 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "module/elf/file.h"
-#include "process/live.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define GRACE_PERIOD (3 * HL_NS_PER_SECOND)
@@ -24,7 +19,7 @@ static HlSubject *new_subject(void)
 {
     static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
     HlSubject *subject = g_new(HlSubject, 1);
-    *subject = (HlSubject){.gate_fd = -1, .report_fd = -1};
+    *subject = (HlSubject){.process.channel = -1};
     sigset_t signals;
     sigemptyset(&signals);
     for (guint i = 0; i < G_N_ELEMENTS(handled); i++)
@@ -32,33 +27,6 @@ static HlSubject *new_subject(void)
     subject->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     pthread_sigmask(SIG_BLOCK, &signals, &subject->old_mask);
     return subject;
-}
-
-static void close_fd(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
-static G_NORETURN void run_child(const HlSubject *subject, char *const *environment, int gate, int report)
-{
-    const HlProgram *program = subject->program;
-    char go;
-    if (read(gate, &go, 1) == 1) {
-        sigprocmask(SIG_SETMASK, &subject->old_mask, NULL);
-        for (int fd = 0; program->is_silent && fd <= STDERR_FILENO; fd++)
-            dup2(open("/dev/null", O_RDWR | O_CLOEXEC), fd);
-        if (!program->folder || chdir(program->folder) == 0)
-            execve(program->path, program->argv,
-                   environment            ? environment
-                   : program->environment ? program->environment
-                                          : environ);
-        int cause = errno;
-        if (write(report, &cause, sizeof cause) < 0)
-            _exit(126);
-    }
-    _exit(127);
 }
 
 /* The kernel starts a program that is cut off, and then kills it without a word. */
@@ -79,25 +47,18 @@ HlSubject *hl_subject_spawn(const HlProgram *program, char *const *environment, 
         return NULL;
     g_autoptr(HlSubject) subject = new_subject();
     subject->program = program;
-    int gate[2] = {-1, -1};
-    int report[2] = {-1, -1};
-    /* An inherited SIG_IGN would have the kernel reap the child, and its exit status with it. */
-    (void)signal(SIGCHLD, SIG_DFL);
-    gboolean has_pipes =
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 && pipe2(report, O_CLOEXEC) == 0;
-    subject->pid = has_pipes ? fork() : -1;
-    if (subject->pid == 0) {
-        close(gate[1]);
-        run_child(subject, environment, gate[0], report[1]);
+    HlLaunch launch = {program->path, program->argv, environment ? environment : program->environment,
+                       program->folder, .mask = &subject->old_mask};
+    for (int fd = 0; program->is_silent && fd <= STDERR_FILENO; fd++)
+        launch.fds[fd] = HL_FD_NULL;
+    int cause = hl_process_fork(&subject->process, &launch);
+    if (cause) {
+        hl_fail(error, HL_ERROR_FAILED, "cannot start a process: %s", g_strerror(cause));
+        return NULL;
     }
-    subject->is_ours = subject->pid > 0;
-    if (!subject->is_ours)
-        hl_fail_errno(error, "cannot start a process");
-    close_fd(&gate[0]);
-    close_fd(&report[1]);
-    subject->gate_fd = gate[1];
-    subject->report_fd = report[0];
-    return subject->is_ours ? g_steal_pointer(&subject) : NULL;
+    subject->pid = subject->process.pid;
+    subject->is_ours = TRUE;
+    return g_steal_pointer(&subject);
 }
 
 HlSubject *hl_subject_attach(pid_t pid, GError **error)
@@ -135,26 +96,34 @@ static gboolean fail_to_run(const char *path, int cause, GError **error)
 gboolean hl_subject_start(HlSubject *subject, guint64 duration, GError **error)
 {
     subject->deadline = duration ? hl_now() + duration : 0;
-    if (!subject->is_ours)
+    if (!subject->is_ours) {
+        hl_live_cpu_times((guint32)subject->pid, &subject->times_at_start);
         return TRUE;
-    int cause = 0;
-    if (send(subject->gate_fd, "", 1, MSG_NOSIGNAL) != 1 ||
-        read(subject->report_fd, &cause, sizeof cause) < 0)
-        cause = errno;
+    }
+    int cause = hl_process_release(&subject->process);
     return cause == 0 || fail_to_run(subject->program->path, cause, error);
 }
 
-static void reap(HlSubject *subject, int flags)
+/* Each time, as they cannot be read once the process is gone. */
+static void read_times_of_stranger(HlSubject *subject)
 {
-    int status = 0;
-    struct rusage usage;
-    if (wait4(subject->pid, &status, flags, &usage) != subject->pid)
+    HlCpuTimes now;
+    if (!hl_live_cpu_times((guint32)subject->pid, &now))
+        return;
+    subject->user_time = now.user - MIN(now.user, subject->times_at_start.user);
+    subject->kernel_time = now.kernel - MIN(now.kernel, subject->times_at_start.kernel);
+}
+
+static void reap(HlSubject *subject)
+{
+    HlEnding ending;
+    if (!hl_process_reap(&subject->process, FALSE, &ending))
         return;
     subject->has_ended = TRUE;
-    subject->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    subject->exit_code = subject->signal ? 128 + subject->signal : WEXITSTATUS(status);
-    subject->user_time = hl_time_of_timeval(usage.ru_utime);
-    subject->kernel_time = hl_time_of_timeval(usage.ru_stime);
+    subject->signal = ending.signal;
+    subject->exit_code = ending.status;
+    subject->user_time = ending.user_time;
+    subject->kernel_time = ending.kernel_time;
     /* Being ended on time is what the user asked for, not a failure of the program. */
     if (subject->has_timed_out && (subject->signal == SIGTERM || subject->signal == SIGKILL))
         subject->signal = subject->exit_code = 0;
@@ -189,22 +158,23 @@ gboolean hl_subject_wait(HlSubject *subject, GArray *fds, int timeout_ms)
         subject->has_timed_out = subject->was_stopped = TRUE;
         subject->deadline += GRACE_PERIOD;
     }
-    if (!subject->is_ours)
+    if (!subject->is_ours) {
+        read_times_of_stranger(subject);
         return !subject->was_stopped && hl_live_is_running((guint32)subject->pid);
+    }
     if (!subject->has_ended)
-        reap(subject, WNOHANG);
+        reap(subject);
     return !subject->has_ended;
 }
 
 void hl_subject_free(HlSubject *subject)
 {
-    close_fd(&subject->gate_fd);
-    close_fd(&subject->report_fd);
+    hl_process_cancel(&subject->process);
     g_autoptr(GArray) none = hl_array_new(struct pollfd);
     while (subject->is_ours && hl_subject_wait(subject, none, 100))
         continue;
     handle_signals(subject);
-    close_fd(&subject->signal_fd);
+    close(subject->signal_fd);
     pthread_sigmask(SIG_SETMASK, &subject->old_mask, NULL);
     g_free(subject);
 }

@@ -4,6 +4,8 @@
  * started, or end the recording of one that we did not. Create it before any thread. */
 #pragma once
 
+#include "base/process.h"
+#include "process/live.h"
 #include "target/target.h"
 
 #include <poll.h>
@@ -16,14 +18,16 @@ typedef struct {
     gboolean was_stopped; /* by a signal to us, or at the end of the duration */
     int exit_code;        /* as a shell would report it; 0 for a process that is not ours */
     int signal;           /* that killed it, or 0 */
+    /* Once the recording ends. Those of a process that is not ours are since it began, and without children.
+     */
     guint64 user_time;
     guint64 kernel_time;
 
     const HlProgram *program;
-    int gate_fd;   /* the child waits on this before it executes */
-    int report_fd; /* and writes errno here if that fails */
+    HlProcess process; /* if it is ours */
     int signal_fd;
     sigset_t old_mask;
+    HlCpuTimes times_at_start; /* of a process that is not ours */
     guint interrupts;
     guint64 deadline;
     gboolean has_timed_out;

@@ -12,6 +12,12 @@ struct HlTargetKind {
     HlProgram *(*build)(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error);
     void (*inputs)(const HlTarget *target, GPtrArray *paths);
     GDestroyNotify free_state; /* may be NULL */
+    /* NULL for a kind without variants. */
+    GStrv (*variants)(HlTarget *target, GError **error);
+    /* Both NULL for a kind whose builds hold its machine code. */
+    GArray *(*declarations)(HlTarget *target, GError **error);
+    HlGeneratedCode *(*generate)(HlTarget *target, const HlFunction *declared, HlRecipe recipe,
+                                 GError **error);
 };
 
 extern const HlTargetKind hl_cargo_target;

@@ -41,7 +41,7 @@ HlTarget *hl_target_open(const HlTargetRequest *request, const HlContext *contex
     for (guint i = 0; i < G_N_ELEMENTS(kinds) && !cause; i++) {
         if (!kinds[i]->claims(request))
             continue;
-        if (request->build.runtime && kinds[i] != &hl_dotnet_target) {
+        if (request->build.runtime && !kinds[i]->variants) {
             hl_fail(&cause, HL_ERROR_USAGE,
                     "--runtime is for a .cs file, a .csproj or an assembly, which %s is not", request->name);
             break;
@@ -69,6 +69,36 @@ void hl_target_free(HlTarget *target)
 HlProgram *hl_target_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)
 {
     return target->kind->build(target, unit, recipe, error);
+}
+
+GStrv hl_target_variants(HlTarget *target, GError **error)
+{
+    return target->kind->variants ? target->kind->variants(target, error) : g_new0(char *, 1);
+}
+
+gboolean hl_target_generates_code(const HlTarget *target)
+{
+    return target->kind->generate != NULL;
+}
+
+GArray *hl_target_declarations(HlTarget *target, GError **error)
+{
+    return target->kind->declarations(target, error);
+}
+
+HlGeneratedCode *hl_target_generate(HlTarget *target, const HlFunction *declared, HlRecipe recipe,
+                                    GError **error)
+{
+    return target->kind->generate(target, declared, recipe, error);
+}
+
+void hl_generated_code_free(HlGeneratedCode *code)
+{
+    for (guint i = 0; i < code->bodies->len; i++)
+        g_free(hl_at(code->bodies, HlGeneratedBody, i)->title);
+    g_array_unref(code->bodies);
+    code->free_state(code->state);
+    g_free(code);
 }
 
 GPtrArray *hl_target_inputs(const HlTarget *target)
@@ -117,9 +147,13 @@ HlProgram *hl_program_with(const HlProgram *program, char *const *words)
     hl_add_words(argv, program->argv);
     hl_add_words(argv, words);
     HlProgram *copy = g_new(HlProgram, 1);
-    *copy =
-        (HlProgram){g_strdup(program->path),   g_strv_builder_end(argv),   g_strdupv(program->environment),
-                    g_strdup(program->folder), g_strdup(program->command), program->is_silent};
+    *copy = (HlProgram){g_strdup(program->path),
+                        g_strv_builder_end(argv),
+                        g_strdupv(program->environment),
+                        g_strdup(program->folder),
+                        g_strdup(program->command),
+                        program->is_silent,
+                        program->runner};
     return copy;
 }
 

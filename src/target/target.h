@@ -1,8 +1,10 @@
-/* Turns what the user named as TARGET into programs: a file as it is, or a source file or project by
- * building it. */
+/* A target is what the user named as TARGET: a compiled file, a source file or a project. It has units, the
+ * things that it can build, and may have variants, such as the runtimes on which C# can run. A unit is built
+ * to a recipe. Callers ask what a target can do, and never which kind it is. */
 #pragma once
 
 #include "base/context.h"
+#include "module/body.h"
 
 typedef enum {
     HL_PURPOSE_LIST,
@@ -60,6 +62,8 @@ typedef struct {
     char *folder;       /* to run in; NULL for our own */
     char *command;      /* how the run is called in a recording */
     gboolean is_silent; /* under a recorder, its standard streams are /dev/null */
+    const char
+        *runner; /* the benchmark runner that it needs, where its file would not show that; else NULL */
 } HlProgram;
 
 /* One thing that a target can build. */
@@ -70,6 +74,9 @@ typedef struct {
     gboolean is_extra;   /* worth building only for a function that its source names */
     gboolean is_benchmark;
     gboolean uses_criterion;
+    /* The language, if the unit's program is only a runtime, so that a copy of that keeps no build. Else
+     * NULL. */
+    const char *managed_language;
     gconstpointer detail; /* the kind's own */
 } HlUnit;
 
@@ -78,9 +85,17 @@ typedef enum { HL_KEEP_NOTHING, HL_KEEP_FUNCTIONS, HL_KEEP_INSTANCES } HlKeep;
 
 typedef enum { HL_EMIT_CODE, HL_EMIT_LLVM_IR, HL_EMIT_MIR } HlEmit;
 
+/* Which of a JIT's compilations. The names are the values of --tier. */
+#define HL_TIER_NAMES "final|all|full-opts|tier0|osr|tier1"
+typedef enum { HL_TIER_FINAL, HL_TIER_ALL, HL_TIER_FULL_OPTS, HL_TIER_0, HL_TIER_OSR, HL_TIER_1 } HlTier;
+
+/* All zeros is the usual build. */
 typedef struct {
     HlKeep keep;
     HlEmit emit;
+    const char *variant; /* from hl_target_variants */
+    HlTier tier;         /* for hl_target_generate, as are */
+    const char *types;   /* the arguments of a generic, separated by commas */
 } HlRecipe;
 
 typedef struct HlTargetKind HlTargetKind;
@@ -103,6 +118,41 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTarget, hl_target_free)
 /* Compiles only what has changed. For a listing only `path` is set. NULL with no error means that the
  * target cannot be rebuilt to keep more. */
 HlProgram *hl_target_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error);
+
+/* The names of the variants that the user chose. It is empty for a target that has only one, without a name.
+ * This may build the target. */
+GStrv hl_target_variants(HlTarget *target, GError **error);
+
+/* Whether its machine code is made as it runs, so that no build has any. Only then do the next two apply. */
+gboolean hl_target_generates_code(const HlTarget *target);
+
+/* A function that has no machine code yet. */
+typedef struct {
+    HlFunction function;
+    guint32 last_line;
+    gboolean is_benchmark;
+} HlDeclaration;
+
+/* HlDeclaration, in the order of the source; the target owns them. This builds it. */
+GArray *hl_target_declarations(HlTarget *target, GError **error);
+
+typedef struct {
+    HlBody *body;
+    char *title;        /* names the variant and the tier */
+    const char *remark; /* how it came to be compiled, if that may have shaped it; or NULL */
+} HlGeneratedBody;
+
+/* A function's code, in a runtime that lives as long as this does. */
+typedef struct {
+    GArray *bodies; /* HlGeneratedBody, in the order of compilation; never empty */
+    gpointer state;
+    GDestroyNotify free_state;
+} HlGeneratedCode;
+
+HlGeneratedCode *hl_target_generate(HlTarget *target, const HlFunction *declared, HlRecipe recipe,
+                                    GError **error);
+void hl_generated_code_free(HlGeneratedCode *code);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlGeneratedCode, hl_generated_code_free)
 
 /* The paths of the files on which the builds so far depend. */
 GPtrArray *hl_target_inputs(const HlTarget *target);

@@ -1,7 +1,23 @@
 /* hotloupe asm: a function's machine code. */
 #include "cli/asm/private.h"
 #include "cli/building.h"
-#include "target/dotnet/dotnet.h"
+
+HlSearchOptions hl_asm_search_options(const HlAsm *job)
+{
+    gboolean wants_any_copy = job->wants_callers || job->listing.copy || job->listing.all_copies;
+    return (HlSearchOptions){job->emit, job->is_standalone, wants_any_copy ? NULL : job->lister};
+}
+
+static gboolean check_options_for(const HlAsm *job, const HlTarget *target, GError **error)
+{
+    if (!hl_target_generates_code(target))
+        return !job->tier ||
+               hl_fail(error, HL_ERROR_USAGE, "--tier is for C#, and %s is not", job->request.name);
+    if (job->wants_diff || job->wants_callers || job->cross_checks || job->callee_depth || job->emit)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--diff, --callers, --callees, --emit and --cross-check are not for .NET code");
+    return TRUE;
+}
 
 static gboolean show(const HlAsm *job, GError **error)
 {
@@ -10,14 +26,15 @@ static gboolean show(const HlAsm *job, GError **error)
     if (job->with->len > 1)
         return hl_asm_show_columns(job, error);
     g_autoptr(HlTarget) target = hl_target_open(&job->request, &job->cli->context, error);
-    if (!target)
+    if (!target || !check_options_for(job, target, error))
         return FALSE;
-    if (job->tier && !hl_target_is_dotnet(target))
-        return hl_fail(error, HL_ERROR_USAGE, "--tier is for C#, and %s is not", job->request.name);
-    gboolean is_shown = hl_target_is_dotnet(target) ? hl_asm_show_managed(job, target, error)
-                        : job->cross_checks         ? hl_asm_cross_check(job, target, error)
-                        : job->request.function     ? hl_asm_show_function(job, target, error)
-                                                    : hl_asm_show_all(job, target, error);
+    gboolean is_shown;
+    if (job->cross_checks)
+        is_shown = hl_asm_cross_check(job, target, error);
+    else if (job->request.function)
+        is_shown = hl_asm_show_function(job, target, error);
+    else
+        is_shown = hl_asm_show_all(job, target, error);
     hl_asm_note_inputs(job, target);
     return is_shown;
 }

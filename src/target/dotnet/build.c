@@ -55,7 +55,7 @@ static void add_references(GStrvBuilder *words, const Job *job, const char *quot
 /* It writes to the current folder. */
 static GStrv command_for(const Job *job, gboolean is_program, GError **error)
 {
-    const HlRuntimes *runtimes = hl_dotnet_runtimes(job->target);
+    const HlRuntimes *runtimes = ((const HlDotnet *)job->target->state)->runtimes;
     const HlRuntime *runtime = job->runtime;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (runtimes->sdk) {

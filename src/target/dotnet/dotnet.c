@@ -1,4 +1,4 @@
-/* The kind of target, its runtimes, and its methods. */
+/* C# as a kind of target: a source file, a project or a built assembly. Its variants are runtimes. */
 #include "base/files.h"
 #include "target/dotnet/private.h"
 
@@ -59,7 +59,7 @@ static gboolean open_dotnet(HlTarget *target, GError **error)
                                                             : HL_DOTNET_ASSEMBLY;
     dotnet->runtimes = hl_runtimes_find(target->context);
     target->file = dotnet->form == HL_DOTNET_SOURCE ? g_strdup(dotnet->path) : NULL;
-    hl_push(target->units, HlUnit, g_strdup(name));
+    hl_push(target->units, HlUnit, g_strdup(name), .managed_language = "C#");
     if (dotnet->runtimes->all->len == 0)
         return hl_fail(
             error, HL_ERROR_FAILED,
@@ -70,16 +70,6 @@ static gboolean open_dotnet(HlTarget *target, GError **error)
         dotnet->assembly = dotnet->form == HL_DOTNET_PROJECT ? hl_dotnet_build_project(target, error)
                                                              : g_strdup(dotnet->path);
     return dotnet->form == HL_DOTNET_SOURCE || dotnet->assembly;
-}
-
-gboolean hl_target_is_dotnet(const HlTarget *target)
-{
-    return target->kind == &hl_dotnet_target;
-}
-
-const HlRuntimes *hl_dotnet_runtimes(const HlTarget *target)
-{
-    return ((const HlDotnet *)target->state)->runtimes;
 }
 
 /* What a built assembly belongs to or was made for, else the newest for which there is a compiler. */
@@ -133,7 +123,8 @@ GStrv hl_dotnet_named_runtimes(const HlTarget *target)
     return finish_names(names);
 }
 
-GStrv hl_dotnet_chosen_runtimes(const HlTarget *target)
+/* Those of --runtime, or of the job attributes, or else the likeliest one. They need not be installed. */
+static GStrv chosen_runtimes(const HlTarget *target)
 {
     const HlDotnet *dotnet = target->state;
     if (target->request.build.runtime || !hl_member_at(dotnet->catalog, "jobs", 0))
@@ -144,7 +135,7 @@ GStrv hl_dotnet_chosen_runtimes(const HlTarget *target)
         g_autoptr(GError) absence = NULL;
         const HlRuntime *runtime = hl_runtime_named(dotnet->runtimes, hl_text_of(job), &absence);
         if (runtime)
-            add_once(names, g_str_has_prefix(hl_text_of(job), "framework") ? hl_text_of(job) : runtime->name);
+            add_once(names, hl_names_framework(hl_text_of(job)) ? hl_text_of(job) : runtime->name);
         else
             hl_warn(target->context->sink, "runtime-missing", "a job is unavailable: %s", absence->message);
     }
@@ -189,13 +180,13 @@ static void add_method(GArray *methods, json_object *item)
                            .line = (guint32)hl_member_number(first, "line"),
                            .language = HL_LANGUAGE_CSHARP,
                            .origin = HL_ORIGIN_OWN};
-    hl_push(methods, HlMethod, function,
+    hl_push(methods, HlDeclaration, function,
             (guint32)hl_member_number(json_object_object_get(item, "last"), "line"),
             json_object_get_boolean(json_object_object_get(item, "benchmark")));
 }
 
 /* Any runtime can tell. The error is that of the first. */
-GArray *hl_dotnet_methods(HlTarget *target, GError **error)
+static GArray *list_methods(HlTarget *target, GError **error)
 {
     HlDotnet *dotnet = target->state;
     g_auto(GStrv) names = hl_dotnet_named_runtimes(target);
@@ -207,7 +198,7 @@ GArray *hl_dotnet_methods(HlTarget *target, GError **error)
         if (!run)
             continue;
         dotnet->catalog = g_steal_pointer(&run->report);
-        dotnet->methods = hl_array_new(HlMethod);
+        dotnet->methods = hl_array_new(HlDeclaration);
         json_object *item;
         for (gsize i = 0; (item = hl_member_at(dotnet->catalog, "methods", i)); i++)
             add_method(dotnet->methods, item);
@@ -217,25 +208,65 @@ GArray *hl_dotnet_methods(HlTarget *target, GError **error)
     return dotnet->methods;
 }
 
-HlProgram *hl_dotnet_program(HlTarget *target, const HlRuntime *runtime, GError **error)
+static GStrv variants(HlTarget *target, GError **error)
+{
+    return list_methods(target, error) ? chosen_runtimes(target) : NULL;
+}
+
+static HlProgram *build_program(HlTarget *target, const HlRuntime *runtime, GError **error)
 {
     g_autofree char *assembly = assembly_for(target, runtime, TRUE, error);
     if (!assembly)
         return NULL;
     char *on_dotnet[] = {"exec", "--fx-version", runtime->version, assembly, NULL};
-    return hl_program_new(target, runtime->program, NULL,
-                          runtime->is_mono ? (char *[]){assembly, NULL} : on_dotnet);
+    HlProgram *program = hl_program_new(target, runtime->program, NULL,
+                                        runtime->is_mono ? (char *[]){assembly, NULL} : on_dotnet);
+    program->runner = "command";
+    return program;
+}
+
+static gboolean has_benchmarks(const HlDotnet *dotnet)
+{
+    for (guint i = 0; dotnet->methods && i < dotnet->methods->len; i++)
+        if (hl_at(dotnet->methods, HlDeclaration, i)->is_benchmark)
+            return TRUE;
+    return FALSE;
+}
+
+static HlProgram *build_benchmarks(HlTarget *target, const HlRuntime *runtime, GError **error)
+{
+    if (*target->request.arguments) {
+        hl_fail(error, HL_ERROR_USAGE,
+                "[Benchmark] methods take no words after --\nchoose among them with --filter");
+        return NULL;
+    }
+    HlProgram *program = hl_dotnet_harness(target, runtime, error);
+    if (!program)
+        return NULL;
+    program->runner = "hotloupe";
+    /* .NET leaves its debugger's pipes and its diagnostic socket behind if it crashes or is killed. */
+    program->environment = g_environ_setenv(program->environment, "DOTNET_EnableDiagnostics", "0", TRUE);
+    return program;
 }
 
 static HlProgram *build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)
 {
-    g_auto(GStrv) names = hl_dotnet_named_runtimes(target);
-    if (names[1]) {
+    const HlDotnet *dotnet = target->state;
+    g_auto(GStrv) named = hl_dotnet_named_runtimes(target);
+    if (!recipe.variant && named[1]) {
         hl_fail(error, HL_ERROR_USAGE, "--runtime: a program runs on one runtime at a time");
         return NULL;
     }
-    const HlRuntime *runtime = hl_runtime_named(hl_dotnet_runtimes(target), names[0], error);
-    return runtime ? hl_dotnet_program(target, runtime, error) : NULL;
+    const char *name = recipe.variant ? recipe.variant : named[0];
+    const HlRuntime *runtime = hl_runtime_named(dotnet->runtimes, name, error);
+    if (!runtime)
+        return NULL;
+    gboolean is_for_bench = target->request.purpose == HL_PURPOSE_BENCH;
+    if (is_for_bench && hl_names_framework(name))
+        hl_warn(target->context->sink, "stand-in", "%s is %s: .NET Framework exists only on Windows", name,
+                runtime->title);
+    return is_for_bench && has_benchmarks(dotnet) ? build_benchmarks(target, runtime, error)
+                                                  : build_program(target, runtime, error);
 }
 
 static void inputs(const HlTarget *target, GPtrArray *paths)
@@ -243,8 +274,8 @@ static void inputs(const HlTarget *target, GPtrArray *paths)
     const HlDotnet *dotnet = target->state;
     add_once(paths, dotnet->path);
     for (guint i = 0; dotnet->methods && i < dotnet->methods->len; i++)
-        if (hl_at(dotnet->methods, HlMethod, i)->function.file)
-            add_once(paths, hl_at(dotnet->methods, HlMethod, i)->function.file);
+        if (hl_at(dotnet->methods, HlDeclaration, i)->function.file)
+            add_once(paths, hl_at(dotnet->methods, HlDeclaration, i)->function.file);
 }
 
 static void free_dotnet(gpointer state)
@@ -258,4 +289,5 @@ static void free_dotnet(gpointer state)
     g_free(dotnet);
 }
 
-const HlTargetKind hl_dotnet_target = {claims, open_dotnet, build, inputs, free_dotnet};
+const HlTargetKind hl_dotnet_target = {claims,      open_dotnet, build,        inputs,
+                                       free_dotnet, variants,    list_methods, hl_dotnet_generate};

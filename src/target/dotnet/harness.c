@@ -5,18 +5,11 @@
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
 /* The harness has shorter limits of its own for the user's code. */
 #define PATIENCE (90 * HL_NS_PER_SECOND)
 #define POLL_MICROSECONDS 5000
 #define LINES_QUOTED 6
-
-static void die_with_parent(gpointer unused)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
 
 static void set(HlProgram *program, const char *variable, const char *value)
 {
@@ -59,16 +52,16 @@ static gboolean start(HlHarnessRun *run, HlProgram *program, const HlRuntime *ru
     set(program, "MONO_DEBUG", "no-gdb-backtrace");
     g_autofree char *path = g_build_filename(run->folder, "messages", NULL);
     int messages = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    (void)signal(SIGCHLD, SIG_DFL);
-    gboolean has_started = g_spawn_async_with_fds(NULL, argv, program->environment,
-                                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
-                                                  die_with_parent, NULL, &run->pid, -1, -1, messages, error);
+    HlLaunch launch = {program->path,         argv,
+                       program->environment,  .fds = {HL_FD_NULL, HL_FD_NULL, messages},
+                       .closes_others = TRUE, .dies_with_us = TRUE};
+    int cause = hl_process_start(&run->process, &launch);
     if (messages >= 0)
         close(messages);
-    return has_started;
+    return !cause || hl_fail(error, HL_ERROR_FAILED, "cannot run %s: %s", program->path, g_strerror(cause));
 }
 
-static gboolean fail_with_ending(const HlHarnessRun *run, const HlRuntime *runtime, int status,
+static gboolean fail_with_ending(const HlHarnessRun *run, const HlRuntime *runtime, HlEnding ending,
                                  GError **error)
 {
     g_autofree char *path = g_build_filename(run->folder, "messages", NULL);
@@ -76,11 +69,11 @@ static gboolean fail_with_ending(const HlHarnessRun *run, const HlRuntime *runti
     g_auto(GStrv) lines = g_strsplit(g_file_get_contents(path, &said, NULL, NULL) ? g_strstrip(said) : "",
                                      "\n", LINES_QUOTED + 1);
     g_autoptr(GString) text = g_string_new(runtime->title);
-    if (WIFSIGNALED(status))
-        g_string_append_printf(text, " crashed with signal %d (%s)", WTERMSIG(status),
-                               g_strsignal(WTERMSIG(status)));
+    if (ending.signal)
+        g_string_append_printf(text, " crashed with signal %d (%s)", ending.signal,
+                               g_strsignal(ending.signal));
     else
-        g_string_append_printf(text, " exited with status %d", WEXITSTATUS(status));
+        g_string_append_printf(text, " exited with status %d", ending.status);
     for (guint i = 0; i < LINES_QUOTED && lines[i]; i++)
         g_string_append_printf(text, "\n%.200s", lines[i]);
     return hl_fail(error, HL_ERROR_CANNOT_RUN, "%s", text->str);
@@ -88,12 +81,12 @@ static gboolean fail_with_ending(const HlHarnessRun *run, const HlRuntime *runti
 
 static gboolean await(HlHarnessRun *run, const HlRuntime *runtime, const char *report, GError **error)
 {
-    int status = 0;
+    HlEnding ending;
     for (guint64 deadline = hl_now() + PATIENCE; !g_file_test(report, G_FILE_TEST_EXISTS);
          g_usleep(POLL_MICROSECONDS)) {
-        if (waitpid(run->pid, &status, WNOHANG) == run->pid) {
+        if (hl_process_reap(&run->process, FALSE, &ending)) {
             run->has_ended = TRUE;
-            return fail_with_ending(run, runtime, status, error);
+            return fail_with_ending(run, runtime, ending, error);
         }
         if (hl_now() > deadline)
             return hl_fail(error, HL_ERROR_CANNOT_RUN, "%s did not answer in %s", runtime->title,
@@ -131,10 +124,11 @@ HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const c
         !await(run, runtime, report, error))
         return NULL;
     /* Threads of the user's must not change what is being read. */
-    kill(run->pid, SIGSTOP);
-    g_autofree char *log =
-        runtime->is_mono ? mono_map(run->pid) : g_strdup_printf("%s/jit-%d.dump", run->folder, run->pid);
-    run->jit = hl_jit_new((guint32)run->pid, runtime->name, runtime->arch, target->context);
+    kill(run->process.pid, SIGSTOP);
+    g_autofree char *log = runtime->is_mono
+                               ? mono_map(run->process.pid)
+                               : g_strdup_printf("%s/jit-%d.dump", run->folder, run->process.pid);
+    run->jit = hl_jit_new((guint32)run->process.pid, runtime->name, runtime->arch, target->context);
     hl_jit_follow(run->jit, log, runtime->is_mono ? HL_JIT_PERF_MAP : HL_JIT_DUMP, 0);
     hl_jit_advance(run->jit, G_MAXUINT64);
     return g_steal_pointer(&run);
@@ -142,12 +136,10 @@ HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const c
 
 void hl_harness_run_free(HlHarnessRun *run)
 {
-    if (run->pid && !run->has_ended) {
-        kill(run->pid, SIGKILL);
-        waitpid(run->pid, NULL, 0);
-    }
-    g_autofree char *map = mono_map(run->pid);
-    if (run->pid && run->is_mono)
+    if (run->process.pid && !run->has_ended)
+        hl_process_kill(&run->process);
+    g_autofree char *map = mono_map(run->process.pid);
+    if (run->process.pid && run->is_mono)
         g_unlink(map);
     if (run->folder)
         hl_remove_tree(run->folder);

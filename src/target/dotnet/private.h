@@ -1,7 +1,10 @@
 /* What the parts of the C# target share. */
 #pragma once
 
-#include "target/dotnet/dotnet.h"
+#include "base/process.h"
+#include "base/spawn.h"
+#include "module/jit/jit.h"
+#include "target/dotnet/runtimes.h"
 #include "target/kind.h"
 #include "target/members.h"
 
@@ -29,9 +32,22 @@ char *hl_dotnet_build_project(const HlTarget *target, GError **error);
 /* The names that --runtime gives; without it, the likeliest runtime's. */
 GStrv hl_dotnet_named_runtimes(const HlTarget *target);
 
+/* Builds the target for the runtime, to run under the harness. */
+HlProgram *hl_dotnet_harness(HlTarget *target, const HlRuntime *runtime, GError **error);
+
+/* The `generate` of the kind. A method that does not run well is compiled without tiers instead. */
+HlGeneratedCode *hl_dotnet_generate(HlTarget *target, const HlFunction *method, HlRecipe recipe,
+                                    GError **error);
+
+/* Whether `name` asks for .NET Framework, for which Mono stands in. */
+static inline gboolean hl_names_framework(const char *name)
+{
+    return g_str_has_prefix(name, "framework");
+}
+
 /* A harness that has reported, and waits. */
 typedef struct {
-    GPid pid;
+    HlProcess process;
     gboolean has_ended;
     gboolean is_mono;
     char *folder;

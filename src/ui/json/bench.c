@@ -1,6 +1,8 @@
 /* The keys of `bench --json`. */
 #include "ui/json/bench.h"
 
+#include "ui/json/diff.h"
+
 static void set_interval(json_object *object, HlEstimate estimate)
 {
     json_object *ends = hl_json_list(object, "ci");
@@ -60,9 +62,12 @@ static void add_comparison(json_object *item, const HlComparison *comparison)
 
 void hl_json_bench(json_object *object, const HlMeasurement *measurement)
 {
-    hl_json_text(object, "clock", measurement->clock == HL_CLOCK_CPU ? "cpu" : "wall");
+    hl_json_text(object, "clock", hl_clock_metric(measurement->clock)->name);
     hl_json_number(object, "margin", measurement->margin);
     hl_json_flag(object, "complete", !measurement->is_interrupted);
+    g_autofree char *gaps = hl_measurement_gaps(measurement);
+    hl_json_flag(object, "fully_seen", gaps == NULL);
+    hl_json_text(object, "unseen", gaps);
     json_object *results = hl_json_list(object, "results");
     for (guint i = 0; i < measurement->results->len; i++) {
         const HlResult *result = measurement->results->pdata[i];
@@ -82,4 +87,19 @@ void hl_json_bench(json_object *object, const HlMeasurement *measurement)
         hl_json_number(item, "old_instructions", change->instructions[HL_OLD]);
         hl_json_number(item, "new_instructions", change->instructions[HL_NEW]);
     }
+}
+
+void hl_json_profile_diff(json_object *result, const HlProfileDiff *diff)
+{
+    json_object *object = json_object_new_object();
+    hl_json_set(result, "profile_diff", object);
+    hl_json_text(object, "name", diff->name);
+    hl_json_diff(object, diff->diff);
+}
+
+void hl_json_benchmarks(json_object *result, const HlBench *bench)
+{
+    json_object *list = hl_json_list(result, "benchmarks");
+    for (guint i = 0; i < bench->races->len; i++)
+        hl_json_text(hl_json_item(list), "name", hl_bench_race_name(bench, i));
 }

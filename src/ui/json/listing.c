@@ -93,18 +93,3 @@ json_object *hl_json_listing(json_object *list, const HlListing *listing)
     hl_json_source(hl_json_list(item, "lines"), listing->lines, listing->has_costs);
     return item;
 }
-
-void hl_json_matches(json_object *result, GPtrArray *matches)
-{
-    json_object *list = hl_json_list(result, "functions");
-    for (guint i = 0; i < matches->len; i++) {
-        const HlMatch *match = matches->pdata[i];
-        json_object *item = hl_json_item(list);
-        hl_json_text(item, "name", match->function->name);
-        hl_json_text(item, "signature", match->function->signature);
-        hl_json_text(item, "origin", hl_at(match->copies, HlCopy, 0)->scope ? "inlined" : "symbol");
-        hl_json_number(item, "size", (double)*hl_at(match->sizes, guint64, 0));
-        hl_json_number(item, "copies", match->copies->len);
-        hl_json_place(item, match->function->file, match->function->line);
-    }
-}

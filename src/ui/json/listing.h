@@ -1,8 +1,7 @@
-/* Listings, and lists of functions, as JSON. */
+/* Listings as JSON. */
 #pragma once
 
 #include "listing/listing.h"
-#include "module/find.h"
 #include "ui/json/json.h"
 
 /* Appends to `list`, and gives the new item. */
@@ -10,6 +9,3 @@ json_object *hl_json_listing(json_object *list, const HlListing *listing);
 
 /* Appends each HlListedLine to `list`. */
 void hl_json_source(json_object *list, GArray *lines, gboolean has_costs);
-
-/* "functions", from HlMatch. */
-void hl_json_matches(json_object *result, GPtrArray *matches);

@@ -3,6 +3,7 @@
 
 #include "listing/calls.h"
 #include "listing/compare.h"
+#include "listing/cross_check.h"
 #include "ui/text/listing.h"
 
 /* One column for each HlListing, under its entry in `titles`. */
@@ -13,3 +14,5 @@ void hl_text_changes(HlPage *page, const HlChanges *changes);
 
 /* `callers` holds HlCaller. */
 void hl_text_callers(HlPage *page, const HlFunction *function, GArray *callers);
+
+void hl_text_cross_check(HlPage *page, const HlCrossCheck *check);

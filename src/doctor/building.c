@@ -1,7 +1,7 @@
 /* Checks of the tools that build a TARGET. */
 #include "base/spawn.h"
 #include "base/units.h"
-#include "cli/doctor/checks.h"
+#include "doctor/checks.h"
 
 #define PATIENCE (20 * HL_NS_PER_SECOND)
 

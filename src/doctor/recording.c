@@ -1,6 +1,6 @@
 /* Checks of what recording needs. */
 #include "base/units.h"
-#include "cli/doctor/checks.h"
+#include "doctor/checks.h"
 #include "process/live.h"
 #include "record/perf/sampler.h"
 #include "store/folder.h"

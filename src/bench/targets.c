@@ -3,9 +3,8 @@
 #include "base/spawn.h"
 #include "bench/commit.h"
 #include "bench/doubts.h"
-#include "cli/bench/private.h"
+#include "bench/private.h"
 #include "module/origin.h"
-#include "target/dotnet/dotnet.h"
 
 #define CURRENT "current"
 #define PREVIOUS "previous"
@@ -21,9 +20,9 @@ void hl_bench_build_clear(gpointer data)
 
 static gboolean run_build_command(const HlBench *bench, const char *folder, GError **error)
 {
-    HlSpawn spawn = {(const char *const[]){"sh", "-c", bench->build, NULL}, .folder = folder,
+    HlSpawn spawn = {(const char *const[]){"sh", "-c", bench->request->build, NULL}, .folder = folder,
                      .out = HL_STREAM_SHOW, .err = HL_STREAM_SHOW};
-    g_autoptr(HlSpawned) built = hl_spawn(&spawn, bench->cli->context.sink, error);
+    g_autoptr(HlSpawned) built = hl_spawn(&spawn, bench->context->sink, error);
     return built &&
            (built->status == 0 || hl_fail(error, HL_ERROR_FAILED, "--build failed with status %d in %s",
                                           built->status, folder ? folder : "this folder"));
@@ -48,11 +47,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Aside, clear_aside)
 
 static gboolean open_aside(const HlBench *bench, const HlTarget *target, Aside *aside, GError **error)
 {
-    const HlContext *context = &bench->cli->context;
+    const HlContext *context = bench->context;
     HlTargetRequest request = target->request;
     gboolean is_project = g_file_test(request.name, G_FILE_TEST_IS_DIR);
     g_autofree char *folder = is_project ? g_strdup(request.name) : g_path_get_dirname(request.name);
-    g_autoptr(HlCommit) commit = hl_commit_open(bench->against, bench->build ? "." : folder, context, error);
+    g_autoptr(HlCommit) commit =
+        hl_commit_open(bench->request->against, bench->request->build ? "." : folder, context, error);
     if (!commit)
         return FALSE;
     if (!(aside->name = hl_commit_path(commit, request.name)))
@@ -60,11 +60,12 @@ static gboolean open_aside(const HlBench *bench, const HlTarget *target, Aside *
                        "%s is not in %s\nname a program, script or project of the repository", request.name,
                        commit->top);
     g_autofree char *here = hl_commit_path(commit, ".");
-    if (bench->build && !run_build_command(bench, here, error))
+    if (bench->request->build && !run_build_command(bench, here, error))
         return FALSE;
     if (!g_file_test(aside->name, G_FILE_TEST_EXISTS))
         return hl_fail(error, HL_ERROR_FAILED, "that commit has no %s%s", request.name,
-                       bench->build ? ", even after --build" : "\nsay how it is made, as in --build make");
+                       bench->request->build ? ", even after --build"
+                                             : "\nsay how it is made, as in --build make");
     request.name = aside->name;
     if (request.build.manifest_path)
         request.build.manifest_path = aside->manifest = hl_commit_path(commit, request.build.manifest_path);
@@ -104,9 +105,10 @@ static gboolean open_shelf(const HlBench *bench, const HlTarget *target, const H
     char *key[] = {hl_path_is_under(place, here) ? place + strlen(here) : place,
                    is_tool ? program->command : NULL, NULL};
     g_autoptr(GError) cause = NULL;
-    build->shelf = hl_shelf_open(key, program, is_tool, bench->save || bench->baseline ? error : &cause);
+    build->shelf = hl_shelf_open(key, program, is_tool,
+                                 bench->request->save || bench->request->baseline ? error : &cause);
     if (cause)
-        hl_warn(bench->cli->context.sink, "not-kept", "this build is not kept for the next run: %s",
+        hl_warn(bench->context->sink, "not-kept", "this build is not kept for the next run: %s",
                 cause->message);
     return build->shelf || cause;
 }
@@ -117,29 +119,31 @@ static char *words_for_asm(const HlTarget *target, const HlUnit *unit)
     return *unit->label == '-' ? g_strdup_printf("%s %s", name, unit->label) : g_steal_pointer(&name);
 }
 
-static gboolean enter_unit(HlBench *bench, HlTarget *target, const HlUnit *unit, const Aside *aside,
-                           const HlProgram *prepare, GError **error)
+static gboolean add_against_baseline(HlBench *bench, HlTarget *target, const HlUnit *unit, const Aside *aside,
+                                     const HlProgram *prepare, GError **error)
 {
-    HlSink *sink = bench->cli->context.sink;
+    HlSink *sink = bench->context->sink;
     HlProgram *program = hl_target_build(target, unit, (HlRecipe){0}, error);
     if (!program)
         return FALSE;
     hl_push(bench->builds, HlBenchBuild, program, .words = words_for_asm(target, unit),
             .first_race = bench->races->len);
     HlBenchBuild *build = hl_last(bench->builds, HlBenchBuild);
-    if (!bench->only_lists && !bench->is_dry && !open_shelf(bench, target, unit, build, error))
+    if (!bench->request->keeps_nothing && !open_shelf(bench, target, unit, build, error))
         return FALSE;
-    if (bench->names->len && target->units->len == 1) {
+    if (bench->request->names->len && target->units->len == 1) {
         g_free(program->command);
-        program->command = g_strdup(bench->names->pdata[0]);
+        program->command = g_strdup(bench->request->names->pdata[0]);
     }
     g_autoptr(HlProgram) committed = aside->target ? build_aside(aside, unit, program, error) : NULL;
     g_autoptr(HlBaseline) baseline =
-        build->shelf && !aside->target ? hl_shelf_find(build->shelf, bench->baseline, error) : NULL;
+        build->shelf && !aside->target ? hl_shelf_find(build->shelf, bench->request->baseline, error) : NULL;
     if (*error)
         return FALSE;
     const HlProgram *old = baseline ? baseline->program : committed;
-    const char *old_name = bench->against ? bench->against : bench->baseline ? bench->baseline : PREVIOUS;
+    const char *old_name = bench->request->against    ? bench->request->against
+                           : bench->request->baseline ? bench->request->baseline
+                                                      : PREVIOUS;
     build->old_path = old ? g_strdup(old->path) : NULL;
     if (baseline && !old)
         hl_warn(
@@ -149,22 +153,70 @@ static gboolean enter_unit(HlBench *bench, HlTarget *target, const HlUnit *unit,
             program->command, baseline->obstacle);
     if (aside->target && !old)
         hl_warn(sink, "no-baseline", "%s has no %s, so that is compared with nothing", old_name, unit->label);
-    if (unit->is_benchmark && !bench->runner && !hl_runner_find(NULL, program, NULL)->list)
+    if (unit->is_benchmark && !bench->request->runner && !hl_runner_find(NULL, program, NULL)->list)
         hl_warn(
             sink, "unknown-harness",
             "%s does not use criterion, so it is timed as a whole program\nits harness may need `-- --bench`",
             unit->label);
     HlEntrant entrants[] = {{old, old_name, prepare}, {program, old || baseline ? CURRENT : NULL, prepare}};
     gboolean is_entered =
-        hl_bench_enter(bench, entrants + !old, old ? 2 : 1, old ? NULL : baseline, old_name, error);
+        hl_bench_add_races(bench, entrants + !old, old ? 2 : 1, old ? NULL : baseline, old_name, error);
     build->end_race = bench->races->len;
     return is_entered;
+}
+
+/* A variant that cannot even name its benchmarks would end the race for all. */
+static gboolean can_list(const HlBench *bench, const HlProgram *program, GError **error)
+{
+    const HlRunner *runner = hl_runner_find(program->runner, program, error);
+    if (!runner || !runner->list)
+        return runner != NULL;
+    g_autoptr(GPtrArray) names = runner->list(program, bench->interrupts, error);
+    return names != NULL;
+}
+
+/* The first variant is the baseline of the others. Among several, one that fails costs only its own results.
+ */
+static gboolean add_variants(HlBench *bench, HlTarget *target, const HlUnit *unit, GStrv variants,
+                             const HlProgram *prepare, GError **error)
+{
+    gboolean is_alone = variants[1] == NULL;
+    g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)hl_program_free);
+    g_autoptr(GArray) entrants = hl_array_new(HlEntrant);
+    for (char **variant = variants; *variant; variant++) {
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(HlProgram) program = hl_target_build(target, unit, (HlRecipe){.variant = *variant}, &cause);
+        if (program && (is_alone || can_list(bench, program, &cause))) {
+            hl_push(entrants, HlEntrant, program, *variant, prepare);
+            g_ptr_array_add(programs, g_steal_pointer(&program));
+        } else if (cause && (is_alone || g_error_matches(cause, HL_ERROR, HL_ERROR_USAGE))) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return FALSE;
+        } else if (cause) {
+            hl_warn(bench->context->sink, "runtime-failed", "%s: %s", *variant, cause->message);
+            bench->measurement->failures++;
+        }
+    }
+    return entrants->len == 0 ||
+           hl_bench_add_races(bench, hl_at(entrants, HlEntrant, 0), entrants->len, NULL, NULL, error);
+}
+
+/* Baselines and recorders deal in a program's own file. */
+static gboolean check_request(const HlBenchRequest *request, const HlUnit *unit, GError **error)
+{
+    gboolean needs_own_file = request->save || request->baseline || request->against ||
+                              request->counts_allocations || request->diffs_profiles;
+    return !unit->managed_language || !needs_own_file ||
+           hl_fail(error, HL_ERROR_USAGE,
+                   "--save, --baseline, --against, --heap and --profile-diff are not for %s\n"
+                   "its benchmarks are compared across --runtime, and their bytes are always counted",
+                   unit->managed_language);
 }
 
 /* A word that names no file is a whole command. */
 static GStrv target_words(const HlBench *bench, guint count, GError **error)
 {
-    char *const *operands = bench->cli->operands;
+    char *const *operands = bench->request->operands;
     const char *name = count ? operands[0] : ".";
     gboolean is_file = g_file_test(name, G_FILE_TEST_EXISTS);
     g_auto(GStrv) command = is_file ? NULL : hl_bench_split(bench, name, error);
@@ -176,37 +228,46 @@ static GStrv target_words(const HlBench *bench, guint count, GError **error)
     return g_strv_builder_end(words);
 }
 
-gboolean hl_bench_enter_target(HlBench *bench, guint count, GError **error)
+gboolean hl_bench_add_target(HlBench *bench, GError **error)
 {
-    if (bench->build && !run_build_command(bench, NULL, error))
+    const HlBenchRequest *asked = bench->request;
+    if (asked->build && !run_build_command(bench, NULL, error))
         return FALSE;
-    g_auto(GStrv) words = target_words(bench, count, error);
+    g_auto(GStrv) words = target_words(bench, asked->command_count, error);
     if (!words)
         return FALSE;
-    HlTargetRequest request = {words[0], words + 1, HL_PURPOSE_BENCH, bench->cli->build};
-    g_autoptr(HlTarget) target = hl_target_open(&request, &bench->cli->context, error);
-    g_auto(Aside) aside = {0};
-    if (!target)
+    HlTargetRequest request = {words[0], words + 1, HL_PURPOSE_BENCH, asked->build_options};
+    g_autoptr(HlTarget) target = hl_target_open(&request, bench->context, error);
+    if (!target || !check_request(asked, hl_at(target->units, HlUnit, 0), error))
         return FALSE;
-    if (hl_target_is_dotnet(target))
-        return hl_bench_enter_managed(bench, target, error);
-    if (bench->against && !open_aside(bench, target, &aside, error)) {
-        g_prefix_error(error, "--against %s: ", bench->against);
+    g_auto(Aside) aside = {0};
+    if (asked->against && !open_aside(bench, target, &aside, error)) {
+        g_prefix_error(error, "--against %s: ", asked->against);
         return FALSE;
     }
-    g_autoptr(HlProgram) prepare =
-        hl_bench_resolve(bench, bench->prepares->len ? bench->prepares->pdata[0] : NULL, error);
-    for (guint i = 0; i < target->units->len && !*error; i++)
-        if (!enter_unit(bench, target, hl_at(target->units, HlUnit, i), &aside, prepare, error))
+    g_auto(GStrv) variants = hl_target_variants(target, error);
+    if (!variants)
+        return FALSE;
+    const char *prepare_command = asked->prepares->len ? asked->prepares->pdata[0] : NULL;
+    g_autoptr(HlProgram) prepare = hl_bench_resolve(bench, prepare_command, error);
+    if (prepare_command && !prepare)
+        return FALSE;
+    for (guint i = 0; i < target->units->len; i++) {
+        const HlUnit *unit = hl_at(target->units, HlUnit, i);
+        gboolean is_added = *variants ? add_variants(bench, target, unit, variants, prepare, error)
+                                      : add_against_baseline(bench, target, unit, &aside, prepare, error);
+        if (!is_added)
             return FALSE;
-    return !*error;
+    }
+    return TRUE;
 }
 
 gboolean hl_bench_compare_output(HlBench *bench, GError **error)
 {
-    HlSink *sink = bench->cli->context.sink;
+    HlSink *sink = bench->context->sink;
     /* A rival that nobody asked for must not stand in the way: it may not know today's arguments. */
-    gboolean needs_rival = bench->baseline || bench->against || bench->plan.limit > 0;
+    gboolean needs_rival =
+        bench->request->baseline || bench->request->against || bench->request->plan.limit > 0;
     for (guint i = 0; i < bench->builds->len; i++) {
         HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
         if (!build->old_path || build->end_race == build->first_race)
@@ -229,14 +290,14 @@ gboolean hl_bench_compare_output(HlBench *bench, GError **error)
 
 gboolean hl_bench_keep_builds(HlBench *bench, GError **error)
 {
-    for (guint i = 0; i < bench->builds->len && !bench->has_failures; i++) {
+    for (guint i = 0; i < bench->builds->len; i++) {
         const HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
         g_autoptr(GPtrArray) results = g_ptr_array_new();
         for (guint race = build->first_race; race < build->end_race; race++)
             g_ptr_array_add(results,
                             hl_last(hl_at(bench->races, HlRace, race)->contenders, HlContender)->result);
-        if (build->shelf && (results->len || bench->save) &&
-            !hl_shelf_keep(build->shelf, results, bench->save, error))
+        if (build->shelf && (results->len || bench->request->save) &&
+            !hl_shelf_keep(build->shelf, results, bench->request->save, error))
             return FALSE;
     }
     return TRUE;

@@ -1,5 +1,5 @@
 /* From programs to races: one for each benchmark that they hold, or one of the whole programs. */
-#include "cli/bench/private.h"
+#include "bench/private.h"
 
 typedef struct {
     const HlRunner *runner;
@@ -16,7 +16,9 @@ static gboolean add_suites(const HlBench *bench, const HlEntrant *entrants, guin
 {
     gboolean all_list = TRUE;
     for (guint i = 0; i < count; i++) {
-        const HlRunner *runner = hl_runner_find(bench->runner, entrants[i].program, error);
+        const HlProgram *program = entrants[i].program;
+        const HlRunner *runner =
+            hl_runner_find(program->runner ? program->runner : bench->request->runner, program, error);
         if (!runner)
             return FALSE;
         all_list &= runner->list != NULL;
@@ -45,25 +47,25 @@ static void add_contender(HlBench *bench, const HlEntrant *entrant, const HlRunn
         hl_result_read_size(result);
     hl_push(hl_last(bench->races, HlRace)->contenders, HlContender, runner,
             hl_program_with(entrant->program, NULL),
-            entrant->prepare ? hl_program_with(entrant->prepare, NULL) : NULL, bench->may_fail, result->name,
-            result);
+            entrant->prepare ? hl_program_with(entrant->prepare, NULL) : NULL, bench->request->may_fail,
+            result->name, result);
 }
 
-gboolean hl_bench_enter(HlBench *bench, const HlEntrant *entrants, guint count, const HlBaseline *stored,
-                        const char *stored_name, GError **error)
+gboolean hl_bench_add_races(HlBench *bench, const HlEntrant *entrants, guint count, const HlBaseline *stored,
+                            const char *stored_name, GError **error)
 {
     g_autoptr(GArray) suites = hl_array_new(Suite);
     g_array_set_clear_func(suites, clear_suite);
     if (!add_suites(bench, entrants, count, suites, error))
         return FALSE;
     GPtrArray *names = hl_last(suites, Suite)->names;
-    if (bench->pattern && !names)
-        hl_warn(bench->cli->context.sink, "not-filtered",
+    if (bench->request->filter && !names)
+        hl_warn(bench->context->sink, "not-filtered",
                 "--filter does not apply to `%s`, which is timed as a whole program",
                 entrants[count - 1].program->command);
     for (guint i = 0; i < (names ? names->len : 1); i++) {
         const char *benchmark = names ? names->pdata[i] : NULL;
-        if (benchmark && bench->pattern && !g_regex_match(bench->pattern, benchmark, 0, NULL))
+        if (benchmark && bench->request->filter && !g_regex_match(bench->request->filter, benchmark, 0, NULL))
             continue;
         HlRace *race = hl_races_add(bench->races);
         if (stored)

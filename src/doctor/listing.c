@@ -1,6 +1,6 @@
 /* Checks of what listings need. */
 #include "listing/listing.h"
-#include "cli/doctor/checks.h"
+#include "doctor/checks.h"
 #include "module/elf/elf.h"
 
 #include <dlfcn.h>

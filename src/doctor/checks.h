@@ -10,6 +10,19 @@ typedef struct {
     char *(*run)(const HlContext *context, GError **error);
 } HlCheck;
 
+typedef enum { HL_CHECK_OK, HL_CHECK_ABSENT, HL_CHECK_FAILED } HlCheckStatus;
+
+typedef struct {
+    const char *name;
+    HlCheckStatus status;
+    char *text;
+} HlCheckOutcome;
+
+/* HlCheckOutcome, for every check. */
+GArray *hl_run_checks(const HlContext *context);
+
+const char *hl_check_status_name(HlCheckStatus status);
+
 extern const HlCheck hl_sampling_check;
 extern const HlCheck hl_timers_check;
 extern const HlCheck hl_counters_check;

@@ -1,7 +1,7 @@
 /* Checks of what is preloaded into a program: each records a shell. */
 #include "base/files.h"
 #include "base/units.h"
-#include "cli/doctor/checks.h"
+#include "doctor/checks.h"
 #include "record/cpu.h"
 #include "record/heap/collector.h"
 #include "store/reader.h"

@@ -1,6 +1,6 @@
 /* Checks of the runtimes and the compiler for C#. */
 #include "base/files.h"
-#include "cli/doctor/checks.h"
+#include "doctor/checks.h"
 #include "target/dotnet/runtimes.h"
 
 static char *check_runtimes(const HlContext *context, GError **error)

@@ -1,0 +1,156 @@
+/* From commands as they are typed, with their parameters, to programs. */
+#include "base/spawn.h"
+#include "bench/parameters.h"
+#include "bench/private.h"
+
+/* The first character outside quotes that only a shell would understand, or 0. */
+static char shell_syntax(const char *command)
+{
+    char quote = 0;
+    for (const char *at = command; *at; at++) {
+        if (*at == '\\' && at[1] && quote != '\'')
+            at++;
+        else if (quote ? *at == quote : *at == '"' || *at == '\'')
+            quote = quote ? 0 : *at;
+        else if (!quote && strchr("|&;<>$`*", *at))
+            return *at;
+    }
+    return 0;
+}
+
+GStrv hl_bench_split(const HlBench *bench, const char *command, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_auto(GStrv) words = NULL;
+    if (!bench->request->shell && shell_syntax(command)) {
+        hl_fail(error, HL_ERROR_USAGE,
+                "`%s` has a %c, but commands run without a shell\nadd --shell sh, or quote it", command,
+                shell_syntax(command));
+        return NULL;
+    }
+    if (!g_shell_parse_argv(bench->request->shell ? bench->request->shell : command, NULL, &words, &cause)) {
+        hl_fail(error, HL_ERROR_USAGE, "`%s` is no command: %s", command, cause->message);
+        return NULL;
+    }
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    hl_add_words(all, words);
+    hl_add_words(all, bench->request->shell ? (char *[]){"-c", (char *)command, NULL} : NULL);
+    return g_strv_builder_end(all);
+}
+
+HlProgram *hl_bench_resolve(const HlBench *bench, const char *command, GError **error)
+{
+    g_auto(GStrv) words = command ? hl_bench_split(bench, command, error) : NULL;
+    if (!words)
+        return NULL;
+    HlTargetRequest request = {words[0], words + 1, HL_PURPOSE_BENCH};
+    if (hl_target_is_built(words[0]))
+        request.build = bench->request->build_options;
+    HlProgram *program = hl_target_resolve(&request, bench->context, error);
+    if (program) {
+        g_free(program->command);
+        program->command = g_strdup(command);
+    }
+    return program;
+}
+
+static gboolean is_named(const HlBench *bench, guint index, guint count)
+{
+    return index < bench->request->names->len ||
+           (bench->request->parameters->len && bench->request->names->len == count);
+}
+
+/* Rows would otherwise look alike where only --prepare uses a parameter. */
+static void add_unused_to_title(HlResult *result, const char *pattern)
+{
+    GPtrArray *pairs = result->parameters;
+    for (guint i = 0; i < pairs->len; i += 2) {
+        if (hl_has_placeholder(pattern, pairs->pdata[i]))
+            continue;
+        g_autofree char *shorter = result->title;
+        result->title = g_strdup_printf("%s (%s = %s)", shorter, (const char *)pairs->pdata[i],
+                                        (const char *)pairs->pdata[i + 1]);
+    }
+}
+
+static gboolean check_hooks(const HlBench *bench, GError **error)
+{
+    for (guint i = 0; i < bench->request->parameters->len; i++) {
+        const char *name = hl_at(bench->request->parameters, HlParameter, i)->name;
+        if (hl_has_placeholder(bench->request->setup, name) ||
+            hl_has_placeholder(bench->request->cleanup, name))
+            return hl_fail(error, HL_ERROR_USAGE,
+                           "--setup and --cleanup run once for all commands, so {%s} has no value there\n"
+                           "use --prepare, which runs before each run",
+                           name);
+    }
+    return TRUE;
+}
+
+/* One value is for all commands. */
+static const char *nth_value(GPtrArray *values, guint index)
+{
+    return values->len ? values->pdata[index % values->len] : NULL;
+}
+
+static void describe_parameters(const HlBench *bench, HlResult *result, const char *command, guint number)
+{
+    g_ptr_array_extend_and_steal(result->parameters,
+                                 hl_parameters_combination(bench->request->parameters, number));
+    double size;
+    if (bench->request->parameters->len == 1 && hl_parameter_number(result->parameters->pdata[1], &size) &&
+        size > 0) {
+        result->family = g_strdup(command);
+        result->size = size;
+    }
+}
+
+gboolean hl_bench_add_commands(HlBench *bench, GError **error)
+{
+    guint count = bench->request->command_count;
+    char *const *commands = bench->request->operands;
+    guint total = count;
+    for (guint i = 0; i < bench->request->parameters->len && total <= HL_MOST_COMMANDS; i++)
+        total *= hl_at(bench->request->parameters, HlParameter, i)->values->len;
+    if (total == 0 || total > HL_MOST_COMMANDS)
+        return hl_fail(error, HL_ERROR_USAGE, "there must be from 1 to %d commands", HL_MOST_COMMANDS);
+    if (bench->request->prepares->len > 1 && bench->request->prepares->len != count &&
+        bench->request->prepares->len != total)
+        return hl_fail(error, HL_ERROR_USAGE, "give --prepare once, or once for each command");
+    if (!check_hooks(bench, error))
+        return FALSE;
+    g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)hl_program_free);
+    g_autofree HlEntrant *entrants = g_new0(HlEntrant, total);
+    for (guint i = 0; i < total; i++) {
+        g_autoptr(GPtrArray) pairs = hl_parameters_combination(bench->request->parameters, i / count);
+        g_autofree char *command = hl_fill_placeholders(commands[i % count], pairs);
+        g_autofree char *prepare = hl_fill_placeholders(nth_value(bench->request->prepares, i), pairs);
+        HlProgram *program = hl_bench_resolve(bench, command, error);
+        if (!program)
+            return FALSE;
+        g_ptr_array_add(programs, program);
+        if (!g_file_test(program->path, G_FILE_TEST_IS_EXECUTABLE))
+            return hl_fail(error, HL_ERROR_NOT_FOUND, "cannot run %s: it is not executable", program->path);
+        if (is_named(bench, i, count)) {
+            g_free(program->command);
+            program->command = hl_fill_placeholders(nth_value(bench->request->names, i), pairs);
+        }
+        entrants[i] = (HlEntrant){program, NULL, hl_bench_resolve(bench, prepare, error)};
+        if (entrants[i].prepare)
+            g_ptr_array_add(programs, (gpointer)entrants[i].prepare);
+        else if (prepare)
+            return FALSE;
+    }
+    if (!hl_bench_add_races(bench, entrants, total, NULL, NULL, error))
+        return FALSE;
+    GArray *contenders = bench->races->len == 1 ? hl_at(bench->races, HlRace, 0)->contenders : NULL;
+    for (guint i = 0; contenders && i < contenders->len; i++) {
+        const HlContender *contender = hl_at(contenders, HlContender, i);
+        if (contender->runner->list)
+            continue;
+        describe_parameters(bench, contender->result, commands[i % count], i / count);
+        add_unused_to_title(contender->result, is_named(bench, i, count) ? nth_value(bench->request->names, i)
+                                                                         : commands[i % count]);
+    }
+    return TRUE;
+}

@@ -1,0 +1,114 @@
+/* What is found out after the races, in runs of its own. */
+#include "bench/changes.h"
+#include "bench/doubts.h"
+#include "bench/private.h"
+
+#include <math.h>
+
+static gboolean count_allocations(HlBench *bench, GError **error)
+{
+    for (guint i = 0; i < bench->races->len; i++) {
+        GArray *contenders = hl_at(bench->races, HlRace, i)->contenders;
+        for (guint j = 0; j < contenders->len; j++) {
+            const HlContender *contender = hl_at(contenders, HlContender, j);
+            if (contender->result->timings->len &&
+                !hl_contender_count_allocations(contender, bench->interrupts, bench->context, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static void examine_builds(HlBench *bench)
+{
+    const HlContext *context = bench->context;
+    for (guint i = 0; i < bench->builds->len; i++) {
+        const HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
+        for (guint race = build->first_race; race < build->end_race; race++)
+            hl_doubt_work(bench->measurement,
+                          hl_last(hl_at(bench->races, HlRace, race)->contenders, HlContender), build->words,
+                          context->sink);
+        if (build->old_path && build->end_race > build->first_race)
+            hl_measurement_compare_code(bench->measurement, build->old_path, build->program->path, context);
+    }
+}
+
+/* The two contenders whose times differ most surely. FALSE if nothing was raced. */
+static gboolean choose_pair(const HlBench *bench, const HlContender **pair)
+{
+    double best = -INFINITY;
+    pair[HL_NEW] = NULL;
+    for (guint i = 0; i < bench->races->len; i++) {
+        GArray *contenders = hl_at(bench->races, HlRace, i)->contenders;
+        for (guint j = 1; j < contenders->len; j++) {
+            const HlContender *candidate = hl_at(contenders, HlContender, j);
+            const HlComparison *comparison =
+                hl_measurement_comparison_of(bench->measurement, candidate->result);
+            if (!comparison)
+                continue;
+            double change = MAX(log(comparison->ratio.low), -log(comparison->ratio.high));
+            if (change >= best) {
+                best = change;
+                pair[HL_OLD] = hl_at(contenders, HlContender, 0);
+                pair[HL_NEW] = candidate;
+            }
+        }
+    }
+    return pair[HL_NEW] != NULL;
+}
+
+static gboolean profile_pair(HlBench *bench, const HlContender **pair, HlProfileDiff *diff, GError **error)
+{
+    double totals[HL_SIDES];
+    for (HlSide side = 0; side < HL_SIDES; side++) {
+        if (!hl_contender_profile(pair[side], bench->interrupts, bench->context, &diff->profiles[side],
+                                  error))
+            return FALSE;
+        totals[side] = isnan(pair[side]->result->cpu) ? pair[side]->result->wall : pair[side]->result->cpu;
+    }
+    diff->name = pair[HL_NEW]->result->name;
+    diff->diff = hl_diff_new(diff->profiles[HL_OLD].reading, diff->profiles[HL_NEW].reading, totals, error);
+    return diff->diff != NULL;
+}
+
+gboolean hl_bench_diff_profiles(HlBench *bench, HlProfileDiff *diff)
+{
+    const HlContender *pair[HL_SIDES];
+    if (!choose_pair(bench, pair)) {
+        hl_warn(bench->context->sink, "no-baseline",
+                "--profile-diff needs two builds or commands that were raced");
+        return FALSE;
+    }
+    g_autoptr(GError) cause = NULL;
+    gboolean is_made = profile_pair(bench, pair, diff, &cause);
+    hl_bench_note_failure(bench, &cause, "--profile-diff");
+    return is_made;
+}
+
+void hl_profile_diff_clear(HlProfileDiff *diff)
+{
+    g_clear_pointer(&diff->diff, hl_diff_free);
+    for (HlSide side = 0; side < HL_SIDES; side++)
+        hl_contender_profile_clear(&diff->profiles[side]);
+}
+
+void hl_bench_note_failure(HlBench *bench, GError **cause, const char *step)
+{
+    bench->measurement->is_interrupted = hl_is_interrupted(bench->interrupts);
+    if (*cause && !bench->measurement->is_interrupted) {
+        hl_warn(bench->context->sink, "step-failed", "%s failed: %s", step, (*cause)->message);
+        bench->has_failed = TRUE;
+    }
+    g_clear_error(cause);
+}
+
+void hl_bench_examine(HlBench *bench)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!bench->measurement->is_interrupted && bench->request->counts_allocations)
+        count_allocations(bench, &cause);
+    hl_bench_note_failure(bench, &cause, "--heap");
+    if (!bench->measurement->is_interrupted)
+        examine_builds(bench);
+    bench->measurement->is_interrupted = hl_is_interrupted(bench->interrupts);
+}

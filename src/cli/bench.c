@@ -1,0 +1,292 @@
+/* hotloupe bench: its options, and what it shows. */
+#include "ui/json/bench.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "bench/parameters.h"
+#include "cli/building.h"
+#include "ui/exports/timings.h"
+#include "ui/html/page.h"
+#include "ui/text/bench.h"
+#include "ui/text/diff.h"
+#include "ui/text/parts.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define USUAL_MARGIN_PERCENT 2
+#define REDRAW_INTERVAL (100 * HL_NS_PER_MS)
+#define BAR_WIDTH 20
+#define DIFF_ROWS 10
+#define WIPE_LINE "\r\033[K"
+
+typedef struct {
+    HlCli *cli;
+    HlBenchRequest request;
+    GRegex *filter;
+    gboolean only_lists;
+    double slower_percent; /* negative for none */
+    const char *exports[HL_TIMINGS_FORMATS];
+    guint64 next_redraw;
+} Job;
+
+static void clear_job(Job *job)
+{
+    g_array_unref(job->request.parameters);
+    g_ptr_array_unref(job->request.prepares);
+    g_ptr_array_unref(job->request.names);
+    g_clear_pointer(&job->filter, g_regex_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, clear_job)
+
+static gboolean is_option(const char *word, const char *letter, const char *name)
+{
+    return strcmp(word, letter) == 0 || strcmp(word, name) == 0;
+}
+
+/* Takes -L and -P, which have several values each, out of the command line. */
+static gboolean take_parameters(char **words, GArray *parameters, GError **error)
+{
+    const char *step = "1";
+    for (char **word = words; *word && word[1]; word++)
+        if (is_option(*word, "-D", "--parameter-step-size"))
+            step = word[1];
+    while (*words && strcmp(*words, "--") != 0) {
+        gboolean is_list = is_option(*words, "-L", "--parameter-list");
+        if (!is_list && !is_option(*words, "-P", "--parameter-scan")) {
+            words++;
+            continue;
+        }
+        guint values = is_list ? 2 : 3;
+        guint left = g_strv_length(words);
+        if (left <= values)
+            return hl_fail(error, HL_ERROR_USAGE, "%s needs %s", *words,
+                           is_list ? "NAME A,B,..." : "NAME MIN MAX");
+        gboolean is_added =
+            is_list ? hl_parameters_add_list(parameters, words[1], words[2], error)
+                    : hl_parameters_add_scan(parameters, words[1], words[2], words[3], step, error);
+        if (!is_added)
+            return FALSE;
+        memmove(words, words + values + 1, (left - values) * sizeof *words);
+    }
+    return TRUE;
+}
+
+static gboolean parse(Job *job, GError **error)
+{
+    HlCli *cli = job->cli;
+    HlBenchRequest *request = &job->request;
+    HlPlan *plan = &request->plan;
+    const char *filter = NULL;
+    gboolean is_dry = FALSE;
+    guint runs = 0;
+    int clock = HL_CLOCK_WALL;
+    double margin = USUAL_MARGIN_PERCENT;
+    const HlOption options[] = {
+        {"filter", 0, "REGEX", "only the benchmarks that match", HL_OPTION_TEXT, &filter},
+        {"list", 0, NULL, "only name the benchmarks", HL_OPTION_FLAG, &job->only_lists},
+        {"dry", 0, NULL, "run each once, to see that it works", HL_OPTION_FLAG, &is_dry},
+        {"heap", 0, NULL, "also count allocations, in a run of their own", HL_OPTION_FLAG,
+         &request->counts_allocations},
+        {"profile-diff", 0, NULL, "also show in which functions the time moved", HL_OPTION_FLAG,
+         &request->diffs_profiles},
+        {"save", 0, "NAME", "keep this build under a name", HL_OPTION_TEXT, &request->save},
+        {"baseline", 0, "NAME", "race that build, not the previous one", HL_OPTION_TEXT, &request->baseline},
+        {"against", 0, "GITREF", "race that commit, built in a checkout", HL_OPTION_TEXT, &request->against},
+        {"build", 0, "COMMAND", "a shell command that makes TARGET, here and in a checkout", HL_OPTION_TEXT,
+         &request->build},
+        {"fail-slower", 0, "PERCENT", "exit with 3 if anything is slower by more", HL_OPTION_NUMBER,
+         &job->slower_percent},
+        {"time", 0, "SECONDS", "the most for each benchmark (8; 2 with no baseline)", HL_OPTION_TIME,
+         &plan->time},
+        {"clock", 0, "wall|cpu", "which time decides (wall)", HL_OPTION_CHOICE, &clock},
+        {"margin", 0, "PERCENT", "what still counts as the same (2)", HL_OPTION_NUMBER, &margin},
+        {"warmup", 'w', "N", "runs that are not counted (1)", HL_OPTION_COUNT, &plan->warmup},
+        {"runs", 'r', "N", "exactly so many runs; also --min-runs, --max-runs", HL_OPTION_COUNT, &runs, 1},
+        {"min-runs", 'm', "N", NULL, HL_OPTION_COUNT, &plan->least_runs, 1},
+        {"max-runs", 'M', "N", NULL, HL_OPTION_COUNT, &plan->most_runs, 1},
+        {"prepare", 0, "COMMAND", "run this before each run; --setup and --cleanup\nrun once, first and last",
+         HL_OPTION_LIST, request->prepares},
+        {"setup", 's', "COMMAND", NULL, HL_OPTION_TEXT, &request->setup},
+        {"cleanup", 'c', "COMMAND", NULL, HL_OPTION_TEXT, &request->cleanup},
+        {"parameter-list", 'L', "NAME A,B,...", "a command for each value of {NAME}", HL_OPTION_IGNORED},
+        {"parameter-scan", 'P', "NAME MIN MAX", "the same for a range of numbers, in steps of -D",
+         HL_OPTION_IGNORED},
+        {"parameter-step-size", 'D', "STEP", NULL, HL_OPTION_IGNORED},
+        {"command-name", 'n', "NAME", "what to call the next command", HL_OPTION_LIST, request->names},
+        {"shell", 'S', "SHELL", "run commands through this shell", HL_OPTION_TEXT, &request->shell},
+        {"no-shell", 'N', NULL, NULL, HL_OPTION_IGNORED},
+        {"ignore-failure", 'i', NULL, "go on if a command fails", HL_OPTION_FLAG, &request->may_fail},
+        {"runner", 0, "NAME", "command, criterion, google or hotloupe, if the\nprogram's harness is mistaken",
+         HL_OPTION_TEXT, &request->runner},
+        {"export-json", 0, "FILE", "as hyperfine's; also --export-csv, --export-markdown", HL_OPTION_TEXT,
+         &job->exports[HL_TIMINGS_JSON]},
+        {"export-csv", 0, "FILE", NULL, HL_OPTION_TEXT, &job->exports[HL_TIMINGS_CSV]},
+        {"export-markdown", 0, "FILE", NULL, HL_OPTION_TEXT, &job->exports[HL_TIMINGS_MARKDOWN]},
+    };
+    hl_cli_add_options(cli, options);
+    hl_cli_add_html_option(cli);
+    hl_build_options_add(cli);
+    if (!take_parameters(cli->words, request->parameters, error) || !hl_cli_parse(cli, G_MAXUINT, error))
+        return FALSE;
+    if (runs || is_dry)
+        plan->least_runs = plan->most_runs = is_dry ? 1 : runs;
+    plan->warmup = is_dry ? 0 : plan->warmup;
+    plan->limit = job->slower_percent >= 0 ? 1 + job->slower_percent / 100 : 0;
+    if (plan->most_runs && plan->least_runs > plan->most_runs)
+        return hl_fail(error, HL_ERROR_USAGE, "--min-runs is more than --max-runs");
+    if (request->baseline && request->against)
+        return hl_fail(error, HL_ERROR_USAGE, "choose one of --baseline and --against");
+    if (g_strcmp0(request->shell, "none") == 0 || g_strcmp0(request->shell, "default") == 0)
+        request->shell = strcmp(request->shell, "none") == 0 ? NULL : "sh";
+    request->operands = cli->operands;
+    request->command_count = cli->dashes_at < 0 ? cli->operand_count : (guint)cli->dashes_at;
+    request->build_options = cli->build;
+    request->clock = (HlClock)clock;
+    request->margin = margin / 100;
+    request->keeps_nothing = job->only_lists || is_dry;
+    g_autoptr(GError) cause = NULL;
+    job->filter = filter ? g_regex_new(filter, 0, 0, &cause) : NULL;
+    request->filter = job->filter;
+    return !cause || hl_fail(error, HL_ERROR_USAGE, "--filter: %s", cause->message);
+}
+
+static void draw_progress(gpointer data, const char *name, guint rounds, double done)
+{
+    Job *job = data;
+    if (hl_now() < job->next_redraw)
+        return;
+    job->next_redraw = hl_now() + REDRAW_INTERVAL;
+    g_autoptr(HlPage) line = hl_cli_new_page(job->cli, stderr);
+    hl_put(line, HL_DIM, "│");
+    hl_put_bar(line, HL_NAME, done, 1, BAR_WIDTH);
+    hl_putf(line, HL_DIM, "│ run %u of ", rounds);
+    hl_put_head(line, HL_PLAIN, name, line->width - line->column - 1);
+    (void)fprintf(stderr, WIPE_LINE "%s", line->text->str);
+}
+
+static void show_names(HlCli *cli, const HlBench *bench)
+{
+    if (cli->json)
+        hl_json_benchmarks(cli->json, bench);
+    for (guint i = 0; i < bench->races->len; i++) {
+        hl_put(cli->page, HL_PLAIN, hl_bench_race_name(bench, i));
+        hl_end_line(cli->page);
+    }
+}
+
+static void show_profile_diff(HlCli *cli, HlBench *bench)
+{
+    g_auto(HlProfileDiff) diff = {0};
+    if (!hl_bench_diff_profiles(bench, &diff))
+        return;
+    if (cli->json)
+        hl_json_profile_diff(cli->json, &diff);
+    hl_end_line(cli->page);
+    hl_putf(cli->page, HL_BOLD, "Where the time moved, in one run of %s", diff.name);
+    hl_end_line(cli->page);
+    hl_text_diff(cli->page, diff.diff, DIFF_ROWS);
+}
+
+static void show_results(const Job *job, HlBench *bench)
+{
+    HlCli *cli = job->cli;
+    const HlMeasurement *measurement = bench->measurement;
+    hl_text_bench(cli->page, measurement);
+    g_autofree char *gaps = hl_measurement_gaps(measurement);
+    if (gaps) {
+        hl_putf(cli->page, HL_HOT, "Not fully measured (missing: %s)", gaps);
+        hl_end_line(cli->page);
+    }
+    if (!measurement->is_interrupted && job->request.diffs_profiles)
+        show_profile_diff(cli, bench);
+    if (cli->json)
+        hl_json_bench(cli->json, measurement);
+    if (cli->html_file)
+        hl_html_add_measurement(cli->json, measurement);
+    for (HlTimingsFormat format = 0; format < HL_TIMINGS_FORMATS; format++) {
+        if (!job->exports[format])
+            continue;
+        g_autofree char *text = hl_export_timings(measurement, format);
+        g_autoptr(GError) cause = NULL;
+        hl_write_file(job->exports[format], text, strlen(text), &cause);
+        hl_bench_note_failure(bench, &cause, "an export");
+    }
+}
+
+static void show_gate(const Job *job, HlBench *bench)
+{
+    g_autoptr(GPtrArray) too_slow = hl_bench_check_gate(bench);
+    for (guint i = 0; i < too_slow->len; i++) {
+        const HlComparison *comparison = too_slow->pdata[i];
+        hl_putf(job->cli->page, HL_HOT,
+                "Too slow: %s takes %.1f%% longer, which is more than --fail-slower %g",
+                comparison->candidate->title, 100 * (comparison->ratio.value - 1), job->slower_percent);
+        hl_end_line(job->cli->page);
+        job->cli->status = HL_EXIT_BUDGET;
+    }
+}
+
+static gboolean run_steps(Job *job, HlBench *bench, GError **error)
+{
+    if (!hl_bench_prepare(bench, error))
+        return FALSE;
+    if (job->only_lists) {
+        show_names(job->cli, bench);
+        return TRUE;
+    }
+    gboolean is_measured = hl_bench_measure(bench, error);
+    if (job->next_redraw)
+        (void)fputs(WIPE_LINE, stderr);
+    if (!is_measured)
+        return FALSE;
+    hl_bench_examine(bench);
+    show_results(job, bench);
+    if (bench->measurement->is_interrupted)
+        return TRUE;
+    show_gate(job, bench);
+    if (hl_bench_finish(bench))
+        hl_put_lines(job->cli->page, HL_DIM,
+                     "\nNext: change the code and run this again, to compare the two.", 0);
+    return TRUE;
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    g_auto(Job) job = {cli, .slower_percent = -1,
+                       .request = {.plan.warmup = 1,
+                                   .prepares = g_ptr_array_new(),
+                                   .names = g_ptr_array_new(),
+                                   .parameters = hl_parameters_new()}};
+    if (!parse(&job, error))
+        return FALSE;
+    if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0) {
+        job.request.plan.progress = draw_progress;
+        job.request.plan.data = &job;
+    }
+    g_autoptr(HlBench) bench = hl_bench_new(&job.request, &cli->context);
+    gboolean is_done = run_steps(&job, bench, error);
+    g_autofree char *gaps = hl_measurement_gaps(bench->measurement);
+    if ((gaps || bench->has_failed) && cli->status == HL_EXIT_DONE)
+        cli->status = HL_EXIT_FAILED;
+    if (!hl_is_interrupted(bench->interrupts))
+        return is_done;
+    g_clear_error(error);
+    hl_warn(cli->context.sink, "interrupted",
+            "interrupted\nthis is what was measured so far; no baseline has changed");
+    cli->status = 128 + SIGINT;
+    cli->shuns_pager = TRUE;
+    return TRUE;
+}
+
+const HlCommand hl_bench_command = {
+    .name = "bench",
+    .operands = "[TARGET] [-- ARG...] | COMMAND COMMAND...",
+    .summary = "time commands or benchmarks, and say whether a change made them faster",
+    .examples = "hotloupe bench 'gzip -c data' 'zstd -c data'   # the first is the baseline\n"
+                "hotloupe bench                    # this project's benchmarks, against the last build\n"
+                "hotloupe bench ./program -- input.txt\n"
+                "hotloupe bench --heap --profile-diff           # and why\n"
+                "hotloupe bench --against main --fail-slower 5\n"
+                "hotloupe bench -L n 10,100,1000 './program {n}'",
+    .run = run,
+};

@@ -1,0 +1,7 @@
+core_sources += files(
+  'build.c',
+  'changes.c',
+  'generated.c',
+  'ladder.c',
+  'survey.c',
+)
