@@ -1,4 +1,4 @@
-"""Runs contenders interleaved on the same work, and prints their medians and ratios."""
+"""Runs candidates interleaved on the same work, and prints their medians and ratios."""
 
 import os
 import random
@@ -52,16 +52,16 @@ def run_once(commands: Sequence[Command], folder: Path, env: Mapping[str, str] |
 
 def race(
     title: str,
-    contenders: Mapping[str, Sequence[Command]],
+    candidates: Mapping[str, Sequence[Command]],
     folder: Path,
     rounds: int = 5,
     env: Mapping[str, str] | None = None,
 ) -> dict[str, Cost]:
-    """Each round runs every contender once, in a random order. Prints and gives the medians."""
-    runs: dict[str, list[Cost]] = {name: [] for name in contenders}
+    """Each round runs every candidate once, in a random order. Prints and gives the medians."""
+    runs: dict[str, list[Cost]] = {name: [] for name in candidates}
     for _ in range(rounds):
-        for name in random.sample(list(contenders), len(contenders)):
-            runs[name].append(run_once(contenders[name], folder, env))
+        for name in random.sample(list(candidates), len(candidates)):
+            runs[name].append(run_once(candidates[name], folder, env))
     print(f"\n{title} (median of {rounds})\n  {'':44}{'wall':>9}{'CPU':>10}{'memory':>10}")
     medians = {}
     for name, costs in runs.items():

@@ -94,12 +94,12 @@ function functionView({ data, names, tree, unit }) {
   ];
 }
 
-/** Activity over time; drag across it, or type, to choose a stretch. @param {Shown} shown @param {number} from @param {number} to */
+/** Activity over time; drag across it, or type, to choose an interval. @param {Shown} shown @param {number} from @param {number} to */
 function timeStrip({ data, values }, from, to) {
   const sums = new Float64Array(data.steps);
   values.forEach((value, row) => (sums[data.places[row] % TIME_STEPS] += value));
   const most = Math.max(...sums);
-  const strip = make("div.strip", { id: "strip", title: "Drag to choose a stretch of time; click for all" }, Array.from(sums, (sum, step) =>
+  const strip = make("div.strip", { id: "strip", title: "Drag to choose a time range; click for all" }, Array.from(sums, (sum, step) =>
     make(step >= from && step < to ? "i.in" : "i", { style: `height:${(100 * sum) / most}%` })));
   const stepAt = (/** @type {MouseEvent} */ event) => Math.min(data.steps - 1, Math.floor(((event.clientX - strip.getBoundingClientRect().left) / strip.clientWidth) * data.steps));
   let start = -1;

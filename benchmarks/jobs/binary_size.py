@@ -27,12 +27,12 @@ def measure(copies: int, folder: Path) -> dict[str, Cost]:
     binary = folder / "large.so"
     subprocess.run(["cc", "-shared", "-o", binary, *parts], cwd=folder, check=True)
     write_addresses(binary, 1000 * copies, folder / "addresses.txt")
-    contenders: dict[str, list[Command]] = {
+    candidates: dict[str, list[Command]] = {
         "one function, first time": [first_time(HOTLOUPE, "asm", binary, "p7_work123")],
         "a name in every part": [first_time(HOTLOUPE, "asm", binary, "step123")],
         "1,000 addresses for each part": [fed(ROOT / "build/tests/frames", binary)],
     }
-    return race(f"A binary of {binary.stat().st_size / 1e6:.0f} MB", contenders, folder)
+    return race(f"A binary of {binary.stat().st_size / 1e6:.0f} MB", candidates, folder)
 
 
 def run(folder: Path) -> None:

@@ -15,12 +15,12 @@ def run(folder: Path) -> None:
     project = folder / "brackets"
     shutil.copytree(ROOT / "examples/brackets", project, ignore=shutil.ignore_patterns("target"))
     env = {"PATH": f"{DEV_CACHE / 'bin'}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(folder / "cache")}
-    contenders: dict[str, list[Command]] = {
+    candidates: dict[str, list[Command]] = {
         "hotloupe asm": [[HOTLOUPE, "asm", FUNCTION]],
         "cargo asm": [["cargo", "asm", "--lib", FUNCTION]],
     }
-    for commands in contenders.values():
+    for commands in candidates.values():
         run_once(commands, project, env)
-    ours, theirs = race("A function in a built Cargo project", contenders, project, 15, env).values()
+    ours, theirs = race("A function in a built Cargo project", candidates, project, 15, env).values()
     # The peer does not wait for its last Cargo, whose CPU time is therefore missing from its row.
     ratio("time", ours.wall, theirs.wall, "s")

@@ -23,7 +23,7 @@ def take_median(log: Path) -> float:
 
 
 def compare(title: str, program: Command, folder: Path) -> None:
-    contenders: dict[str, list[Command]] = {
+    candidates: dict[str, list[Command]] = {
         "alone": [timed(program, "alone")],
         "hotloupe cpu": [[*OURS, *timed(program, "ours")]],
         "perf record, perf report": [
@@ -31,7 +31,7 @@ def compare(title: str, program: Command, folder: Path) -> None:
             ["perf", "report", "--stdio", "--inline"],
         ],
     }
-    _, ours, theirs = race(f"Launch to function table: {title}", contenders, folder, ROUNDS).values()
+    _, ours, theirs = race(f"Launch to function table: {title}", candidates, folder, ROUNDS).values()
     alone, under_ours, under_perf = (take_median(folder / log) for log in ("alone", "ours", "perf"))
     ratio("time beyond the program's own", ours.wall - under_ours, theirs.wall - under_perf, "s")
     ratio(f"the program's own time ({alone:.2f} s alone)", under_ours, under_perf, "s")

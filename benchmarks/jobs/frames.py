@@ -24,12 +24,12 @@ def fed(*command: str | Path) -> Command:
 def compare(title: str, binary: Path, folder: Path) -> None:
     """Ours has no cache, as the peer has none."""
     write_addresses(binary, COUNT, folder / "addresses.txt")
-    contenders = {
+    candidates = {
         "hotloupe's resolver": [fed(ROOT / "build/tests/frames", binary)],
         "llvm-symbolizer": [fed("llvm-symbolizer", "--no-demangle", f"--obj={binary}")],
     }
     title = f"{COUNT:,} addresses to inline chains: {title}"
-    ours, theirs = race(title, contenders, folder, env={"XDG_CACHE_HOME": "/dev/null"}).values()
+    ours, theirs = race(title, candidates, folder, env={"XDG_CACHE_HOME": "/dev/null"}).values()
     ratio("CPU time", ours.cpu, theirs.cpu, "s")
     ratio("memory", ours.memory / 1e6, theirs.memory / 1e6, "MB")
 

@@ -30,13 +30,13 @@ def compare(title: str, binary: Path, function: str, source_file: str, folder: P
         if source_file in (folder / "output.txt").read_text(errors="replace"):
             times[name] = cost.wall
     run_once([listing], folder, env)
-    contenders = {
+    candidates = {
         "hotloupe asm, first time": [first_time(*listing)],
         "hotloupe asm, second time": [listing],
         **{name: [peers[name]] for name, time in times.items() if time < SLOWEST_RACED * min(times.values())},
     }
-    first, second, *costs = race(f"{function} of {title}", contenders, folder, 11, env).values()
-    for name in peers.keys() - contenders.keys():
+    first, second, *costs = race(f"{function} of {title}", candidates, folder, 11, env).values()
+    for name in peers.keys() - candidates.keys():
         print(
             f"  {name} is not raced: "
             + (f"it took {times[name]:.2f} s" if name in times else "it shows no lines")

@@ -16,13 +16,13 @@ def under_hotloupe(program: Command) -> list[Command]:
 
 
 def compare(title: str, program: Command, folder: Path) -> None:
-    contenders: dict[str, list[Command]] = {
+    candidates: dict[str, list[Command]] = {
         "alone": [program],
         "hotloupe heap, with its summary": under_hotloupe(program),
         "heaptrack, recording only": [["heaptrack", "-o", "run", *program]],
     }
     env = {"PYTHONMALLOC": "malloc"}
-    alone, ours, theirs = race(f"Every allocation: {title}", contenders, folder, env=env).values()
+    alone, ours, theirs = race(f"Every allocation: {title}", candidates, folder, env=env).values()
     ratio("CPU time added", ours.cpu - alone.cpu, theirs.cpu - alone.cpu, "s")
     ratio("file", size_of(folder / "run.loupe"), size_of(folder / "run.zst"), "MB")
     printers: dict[str, list[Command]] = {

@@ -18,12 +18,12 @@ from benchmarks.stacks import folded
 
 def flame_graph(folder: Path) -> None:
     (folder / "big.folded").write_text(folded(116_000))
-    contenders: dict[str, list[Command]] = {
+    candidates: dict[str, list[Command]] = {
         "hotloupe flame": [[HOTLOUPE, "flame", "big.folded", "-o", "-"]],
         "inferno-flamegraph": [[DEV_CACHE / "bin/inferno-flamegraph", "big.folded"]],
     }
     title = f"{size_of(folder / 'big.folded'):.0f} MB of folded stacks to SVG"
-    ours, theirs = race(title, contenders, folder).values()
+    ours, theirs = race(title, candidates, folder).values()
     ratio("time", ours.wall, theirs.wall, "s")
     ratio("memory", ours.memory / 1e6, theirs.memory / 1e6, "MB")
 
@@ -31,12 +31,12 @@ def flame_graph(folder: Path) -> None:
 def table(how: list[str], folder: Path) -> None:
     program: Command = ["/usr/bin/python3", PROGRAMS / "workload.py", "10"]
     run_once([[*PERF_RECORD, *how, "-o", "perf.data", "--", *program]], folder)
-    contenders: dict[str, list[Command]] = {
+    candidates: dict[str, list[Command]] = {
         "hotloupe report": [[HOTLOUPE, "report", "perf.data"]],
         "perf report --stdio": [["perf", "report", "--stdio"]],
     }
     title = f"{size_of(folder / 'perf.data'):.0f} MB of perf.data to a table: CPython, {' '.join(how)}"
-    ours, theirs = race(title, contenders, folder, rounds=3).values()
+    ours, theirs = race(title, candidates, folder, rounds=3).values()
     ratio("time", ours.wall, theirs.wall, "s")
 
 

@@ -12,8 +12,8 @@ from benchmarks.stacks import folded
 
 
 def grow(what: str, usual: int, command: Callable[[int], Command], folder: Path) -> None:
-    contenders = {f"{count:,} {what}": [command(count)] for count in (usual, 10 * usual)}
-    few, many = race(f"Ten times the {what}", contenders, folder, rounds=3).values()
+    candidates = {f"{count:,} {what}": [command(count)] for count in (usual, 10 * usual)}
+    few, many = race(f"Ten times the {what}", candidates, folder, rounds=3).values()
     ratio("CPU time", many.cpu, few.cpu, "s")
     ratio("memory", many.memory / 1e6, few.memory / 1e6, "MB")
 

@@ -48,9 +48,9 @@ typedef struct {
     bool is_padding;
     HlRefKind ref;
     uint64_t target;
-    uint16_t ref_start; /* the stretch of the text that spells `target`; empty if none does */
+    uint16_t ref_start; /* the part of the text that spells `target`; empty if none does */
     uint16_t ref_length;
-    const char *ref_prefix; /* what goes before a name put in that stretch, or NULL */
+    const char *ref_prefix; /* what goes before a name put in that part, or NULL */
     HlValueType value_type; /* of the memory at `target` */
     uint8_t value_size;     /* 0 if unknown */
     uint32_t loads_small;   /* the number that it moves into a register, if small: perhaps a length */

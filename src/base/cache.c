@@ -12,9 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SHELF_BYTES ((guint64)1000 * 1000 * 1000)
-#define SHELF_ENTRIES 1000
-#define BYTES_SHELF "debug-info"
+#define CATEGORY_BYTES ((guint64)1000 * 1000 * 1000)
+#define CATEGORY_ENTRIES 1000
+#define BYTES_CATEGORY "debug-info"
 
 /* Another hotloupe may be at work in a folder that is younger. */
 #define BUSY_SECONDS 3600
@@ -32,10 +32,10 @@ static void clear_entry(gpointer data)
 }
 
 /* Gives their total size. */
-static guint64 list_entries(char *shelf, GArray *entries)
+static guint64 list_entries(char *category, GArray *entries)
 {
     guint64 total = 0;
-    FTS *walk = fts_open((char *[]){shelf, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    FTS *walk = fts_open((char *[]){category, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     for (const FTSENT *file; walk && (file = fts_read(walk));) {
         if (file->fts_level == 0 || (file->fts_info != FTS_F && file->fts_info != FTS_D))
             continue;
@@ -51,14 +51,14 @@ static guint64 list_entries(char *shelf, GArray *entries)
     return total;
 }
 
-static void make_room(char *shelf, guint64 wanted)
+static void make_room(char *category, guint64 wanted)
 {
     g_autoptr(GArray) entries = hl_array_new(Entry);
     g_array_set_clear_func(entries, clear_entry);
-    guint64 total = wanted + list_entries(shelf, entries);
+    guint64 total = wanted + list_entries(category, entries);
     g_array_sort(entries, hl_compare_keys);
     for (guint i = 0, count = entries->len;
-         i < entries->len && (total > SHELF_BYTES || count >= SHELF_ENTRIES); i++) {
+         i < entries->len && (total > CATEGORY_BYTES || count >= CATEGORY_ENTRIES); i++) {
         const Entry *entry = hl_at(entries, Entry, i);
         /* Under its own name, a folder that is half removed would pass for a whole one. */
         g_autofree char *doomed = g_strconcat(entry->path, "~", NULL);
@@ -70,9 +70,9 @@ static void make_room(char *shelf, guint64 wanted)
     }
 }
 
-static char *shelf_path(const char *shelf)
+static char *category_path(const char *category)
 {
-    return g_build_filename(g_get_user_cache_dir(), "hotloupe", shelf, NULL);
+    return g_build_filename(g_get_user_cache_dir(), "hotloupe", category, NULL);
 }
 
 static gboolean touch(const char *path)
@@ -80,9 +80,9 @@ static gboolean touch(const char *path)
     return utimensat(AT_FDCWD, path, NULL, 0) == 0;
 }
 
-char *hl_cache_entry(const char *shelf, const char *name)
+char *hl_cache_entry(const char *category, const char *name)
 {
-    g_autofree char *folder = shelf_path(shelf);
+    g_autofree char *folder = category_path(category);
     char *path = g_build_filename(folder, name, NULL);
     if (!touch(path))
         make_room(folder, 0);
@@ -100,7 +100,7 @@ static gboolean is_borrowed(void)
 
 static char *path_for_bytes(const char *key)
 {
-    g_autofree char *folder = shelf_path(BYTES_SHELF);
+    g_autofree char *folder = category_path(BYTES_CATEGORY);
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
     return g_build_filename(folder, name, NULL);
 }
@@ -113,7 +113,7 @@ static guint32 checksum(const char *key, const void *data, gsize size)
 GBytes *hl_cache_load(const char *key)
 {
     g_autofree char *path = path_for_bytes(key);
-    g_autoptr(GBytes) stored = is_borrowed() ? NULL : hl_map_file(path, SHELF_BYTES, NULL, NULL);
+    g_autoptr(GBytes) stored = is_borrowed() ? NULL : hl_map_file(path, CATEGORY_BYTES, NULL, NULL);
     if (!stored || g_bytes_get_size(stored) < sizeof(guint32))
         return NULL;
     const guint8 *data = g_bytes_get_data(stored, NULL);
@@ -130,8 +130,8 @@ void hl_cache_store(const char *key, GBytes *bytes)
     gsize size;
     const void *data = g_bytes_get_data(bytes, &size);
     guint32 sum = checksum(key, data, size);
-    g_autofree char *folder = shelf_path(BYTES_SHELF);
-    if (size > SHELF_BYTES / 2 || is_borrowed() || g_mkdir_with_parents(folder, 0700) != 0)
+    g_autofree char *folder = category_path(BYTES_CATEGORY);
+    if (size > CATEGORY_BYTES / 2 || is_borrowed() || g_mkdir_with_parents(folder, 0700) != 0)
         return;
     make_room(folder, size);
     g_autofree char *path = path_for_bytes(key);

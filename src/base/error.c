@@ -27,14 +27,14 @@ void hl_set_errno_error(GError **error, const char *format, ...)
                  g_strerror(cause));
 }
 
-void hl_add_cure(GError **error, HlErrorCode code, const char *format, ...)
+void hl_add_fix(GError **error, HlErrorCode code, const char *format, ...)
 {
     if (!error || !*error)
         return;
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *cure = g_strdup_vprintf(format, arguments);
+    g_autofree char *fix = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autoptr(GError) cause = g_steal_pointer(error);
-    hl_set_error(error, code, "%s\n%s", cause->message, cure);
+    hl_set_error(error, code, "%s\n%s", cause->message, fix);
 }

@@ -1,4 +1,4 @@
-/* The one error convention: GError, whose message gives the cause and then, on lines of its own, the cure. */
+/* The one error convention: GError, whose message gives the cause and then, on lines of its own, the fix. */
 #pragma once
 
 #include <glib.h>
@@ -30,4 +30,4 @@ static inline gboolean hl_failed(void)
 #define hl_fail_errno(...) (hl_set_errno_error(__VA_ARGS__), hl_failed())
 
 /* Appends a line to the error that is set, and changes its code. */
-void hl_add_cure(GError **error, HlErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void hl_add_fix(GError **error, HlErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -42,7 +42,7 @@ const HlSetting *hl_setting_find(const char *key, GError **error)
     }
     hl_fail(error, HL_ERROR_USAGE, "there is no setting '%s'", key);
     hl_nearest_suggest(&nearest, "", error);
-    hl_add_cure(error, HL_ERROR_USAGE, "`hotloupe config` lists them");
+    hl_add_fix(error, HL_ERROR_USAGE, "`hotloupe config` lists them");
     return NULL;
 }
 

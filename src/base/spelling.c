@@ -46,5 +46,5 @@ void hl_nearest_offer(HlNearest *nearest, const char *name, const char *spelling
 void hl_nearest_suggest(const HlNearest *nearest, const char *prefix, GError **error)
 {
     if (nearest->name)
-        hl_add_cure(error, HL_ERROR_USAGE, "did you mean %s%s?", prefix, nearest->name);
+        hl_add_fix(error, HL_ERROR_USAGE, "did you mean %s%s?", prefix, nearest->name);
 }

@@ -1,4 +1,4 @@
-/* A shelf is a folder. Builds lie in it under their checksums, and each baseline is a small JSON file that
+/* A store is a folder. Builds lie in it under their checksums, and each baseline is a small JSON file that
  * names one. Every file is replaced whole and builds are removed last, so no interruption damages a baseline.
  */
 #include "bench/baselines.h"
@@ -18,7 +18,7 @@
 #define BEFORE_LAST "before"
 #define BUILD_PREFIX "build-"
 
-struct HlShelf {
+struct HlBaselineStore {
     char *folder;
     const HlProgram *program;
     char *build; /* the name of the folder with its copy; NULL if none is kept */
@@ -55,24 +55,24 @@ static char *describe_libraries(const HlProgram *program)
     return g_string_free(text, FALSE);
 }
 
-static char *copy_path(const HlShelf *shelf, const char *build)
+static char *copy_path(const HlBaselineStore *store, const char *build)
 {
-    return g_build_filename(shelf->folder, build, "program", NULL);
+    return g_build_filename(store->folder, build, "program", NULL);
 }
 
-static gboolean take_copy(HlShelf *shelf, GError **error)
+static gboolean take_copy(HlBaselineStore *store, GError **error)
 {
-    g_autoptr(GBytes) bytes = hl_map_file(shelf->program->path, G_MAXUINT64, NULL, error);
+    g_autoptr(GBytes) bytes = hl_map_file(store->program->path, G_MAXUINT64, NULL, error);
     if (!bytes)
         return FALSE;
     if (g_bytes_get_size(bytes) < SELFMAG || memcmp(g_bytes_get_data(bytes, NULL), ELFMAG, SELFMAG) != 0) {
-        shelf->obstacle = "a script cannot be kept with all that it uses";
+        store->obstacle = "a script cannot be kept with all that it uses";
         return TRUE;
     }
     g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
-    shelf->build = g_strconcat(BUILD_PREFIX, checksum, NULL);
-    shelf->libraries = describe_libraries(shelf->program);
-    g_autofree char *path = copy_path(shelf, shelf->build);
+    store->build = g_strconcat(BUILD_PREFIX, checksum, NULL);
+    store->libraries = describe_libraries(store->program);
+    g_autofree char *path = copy_path(store, store->build);
     g_autofree char *folder = g_path_get_dirname(path);
     g_mkdir(folder, 0777);
     return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) ||
@@ -80,74 +80,75 @@ static gboolean take_copy(HlShelf *shelf, GError **error)
             (g_chmod(path, 0700) == 0 || hl_fail_errno(error, "cannot make %s executable", path)));
 }
 
-HlShelf *hl_shelf_open(char *const *key, const HlProgram *program, gboolean is_tool, GError **error)
+HlBaselineStore *hl_baseline_store_open(char *const *key, const HlProgram *program, gboolean is_tool,
+                                        GError **error)
 {
     g_autofree char *digest = hl_digest_words(key);
     g_autofree char *folder = g_build_filename(HL_STORE_FOLDER, "baselines", digest, NULL);
-    g_autoptr(HlShelf) shelf = g_new(HlShelf, 1);
-    *shelf =
-        (HlShelf){g_canonicalize_filename(folder, NULL), program,
-                  .obstacle = is_tool ? "an installed program cannot be kept with all that it uses" : NULL};
+    g_autoptr(HlBaselineStore) store = g_new(HlBaselineStore, 1);
+    *store = (HlBaselineStore){
+        g_canonicalize_filename(folder, NULL), program,
+        .obstacle = is_tool ? "an installed program cannot be kept with all that it uses" : NULL};
     gboolean is_made = hl_store_make_folder(error) && (g_mkdir_with_parents(folder, 0777) == 0 ||
                                                        hl_fail_errno(error, "cannot make %s", folder));
-    return is_made && (is_tool || take_copy(shelf, error)) ? g_steal_pointer(&shelf) : NULL;
+    return is_made && (is_tool || take_copy(store, error)) ? g_steal_pointer(&store) : NULL;
 }
 
-void hl_shelf_free(HlShelf *shelf)
+void hl_baseline_store_free(HlBaselineStore *store)
 {
-    g_free(shelf->folder);
-    g_free(shelf->build);
-    g_free(shelf->libraries);
-    g_free(shelf);
+    g_free(store->folder);
+    g_free(store->build);
+    g_free(store->libraries);
+    g_free(store);
 }
 
-static char *record_path(const HlShelf *shelf, const char *slot, gboolean is_saved)
+static char *record_path(const HlBaselineStore *store, const char *slot, gboolean is_saved)
 {
     g_autofree char *name = g_uri_escape_string(slot, NULL, TRUE);
-    return g_strdup_printf("%s/%s%s.json", shelf->folder, is_saved ? "saved-" : "", name);
+    return g_strdup_printf("%s/%s%s.json", store->folder, is_saved ? "saved-" : "", name);
 }
 
-static json_object *read_record(const HlShelf *shelf, const char *slot, gboolean is_saved)
+static json_object *read_record(const HlBaselineStore *store, const char *slot, gboolean is_saved)
 {
-    g_autofree char *path = record_path(shelf, slot, is_saved);
+    g_autofree char *path = record_path(store, slot, is_saved);
     return json_object_from_file(path);
 }
 
-static gboolean write_record(const HlShelf *shelf, const char *slot, gboolean is_saved, json_object *record,
-                             GError **error)
+static gboolean write_record(const HlBaselineStore *store, const char *slot, gboolean is_saved,
+                             json_object *record, GError **error)
 {
-    g_autofree char *path = record_path(shelf, slot, is_saved);
+    g_autofree char *path = record_path(store, slot, is_saved);
     const char *text = json_object_to_json_string_ext(record, JSON_C_TO_STRING_PLAIN);
     return hl_write_file(path, text, strlen(text), error);
 }
 
-static gboolean is_this_build(const HlShelf *shelf, json_object *record)
+static gboolean is_this_build(const HlBaselineStore *store, json_object *record)
 {
-    return shelf->build && strcmp(hl_member_text(record, "build"), shelf->build) == 0 &&
-           strcmp(hl_member_text(record, "libraries"), shelf->libraries) == 0;
+    return store->build && strcmp(hl_member_text(record, "build"), store->build) == 0 &&
+           strcmp(hl_member_text(record, "libraries"), store->libraries) == 0;
 }
 
-HlBaseline *hl_shelf_find(const HlShelf *shelf, const char *name, GError **error)
+HlBaseline *hl_baseline_store_find(const HlBaselineStore *store, const char *name, GError **error)
 {
-    g_autoptr(HlDocument) record = read_record(shelf, name ? name : LAST, name != NULL);
-    if (!name && is_this_build(shelf, record)) {
+    g_autoptr(HlDocument) record = read_record(store, name ? name : LAST, name != NULL);
+    if (!name && is_this_build(store, record)) {
         json_object_put(record);
-        record = read_record(shelf, BEFORE_LAST, FALSE);
+        record = read_record(store, BEFORE_LAST, FALSE);
     }
     if (!record && name)
         hl_fail(error, HL_ERROR_NOT_FOUND,
                 "this folder has no readable baseline '%s' of `%s`\nmake one with --save", name,
-                shelf->program->command);
+                store->program->command);
     if (!record)
         return NULL;
     HlBaseline *baseline = g_new(HlBaseline, 1);
     *baseline =
-        (HlBaseline){NULL, shelf->obstacle, json_object_get(json_object_object_get(record, "results"))};
+        (HlBaseline){NULL, store->obstacle, json_object_get(json_object_object_get(record, "results"))};
     if (baseline->obstacle)
         return baseline;
-    g_autoptr(HlProgram) old = hl_program_with(shelf->program, NULL);
+    g_autoptr(HlProgram) old = hl_program_with(store->program, NULL);
     g_free(old->path);
-    old->path = copy_path(shelf, hl_member_text(record, "build"));
+    old->path = copy_path(store, hl_member_text(record, "build"));
     g_autofree char *libraries = describe_libraries(old);
     if (!g_file_test(old->path, G_FILE_TEST_IS_EXECUTABLE))
         baseline->obstacle = "the old build is gone";
@@ -158,12 +159,12 @@ HlBaseline *hl_shelf_find(const HlShelf *shelf, const char *name, GError **error
     return baseline;
 }
 
-static json_object *new_record(const HlShelf *shelf, GPtrArray *results)
+static json_object *new_record(const HlBaselineStore *store, GPtrArray *results)
 {
     json_object *record = json_object_new_object();
     json_object *numbers = json_object_new_object();
-    json_object_object_add(record, "build", json_object_new_string(shelf->build ? shelf->build : ""));
-    json_object_object_add(record, "libraries", json_object_new_string(shelf->build ? shelf->libraries : ""));
+    json_object_object_add(record, "build", json_object_new_string(store->build ? store->build : ""));
+    json_object_object_add(record, "libraries", json_object_new_string(store->build ? store->libraries : ""));
     json_object_object_add(record, "results", numbers);
     for (guint i = 0; i < results->len; i++) {
         const HlResult *result = results->pdata[i];
@@ -182,13 +183,13 @@ static json_object *new_record(const HlShelf *shelf, GPtrArray *results)
     return record;
 }
 
-static void remove_unused_builds(const HlShelf *shelf)
+static void remove_unused_builds(const HlBaselineStore *store)
 {
     g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) folder = g_dir_open(shelf->folder, 0, NULL);
+    g_autoptr(GDir) folder = g_dir_open(store->folder, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(shelf->folder, name, NULL);
+        g_autofree char *path = g_build_filename(store->folder, name, NULL);
         g_autoptr(HlDocument) record = g_str_has_suffix(name, ".json") ? json_object_from_file(path) : NULL;
         g_hash_table_add(used, g_strdup(hl_member_text(record, "build")));
         if (g_str_has_prefix(name, BUILD_PREFIX))
@@ -199,15 +200,16 @@ static void remove_unused_builds(const HlShelf *shelf)
             hl_remove_tree(builds->pdata[i]);
 }
 
-gboolean hl_shelf_keep(const HlShelf *shelf, GPtrArray *results, const char *name, GError **error)
+gboolean hl_baseline_store_keep(const HlBaselineStore *store, GPtrArray *results, const char *name,
+                                GError **error)
 {
-    g_autoptr(HlDocument) last = read_record(shelf, LAST, FALSE);
-    g_autoptr(HlDocument) record = new_record(shelf, results);
-    if ((last && !is_this_build(shelf, last) && !write_record(shelf, BEFORE_LAST, FALSE, last, error)) ||
-        !write_record(shelf, LAST, FALSE, record, error) ||
-        (name && !write_record(shelf, name, TRUE, record, error)))
+    g_autoptr(HlDocument) last = read_record(store, LAST, FALSE);
+    g_autoptr(HlDocument) record = new_record(store, results);
+    if ((last && !is_this_build(store, last) && !write_record(store, BEFORE_LAST, FALSE, last, error)) ||
+        !write_record(store, LAST, FALSE, record, error) ||
+        (name && !write_record(store, name, TRUE, record, error)))
         return FALSE;
-    remove_unused_builds(shelf);
+    remove_unused_builds(store);
     return TRUE;
 }
 

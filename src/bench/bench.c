@@ -38,7 +38,7 @@ static gboolean add_races(HlBench *bench, GError **error)
     if (hl_bench_add_commands(bench, error))
         return TRUE;
     if (g_error_matches(*error, HL_ERROR, HL_ERROR_NOT_FOUND))
-        hl_add_cure(
+        hl_add_fix(
             error, HL_ERROR_NOT_FOUND,
             "each word is a command: quote one with its arguments, as in 'sort -n a', or put those after --");
     return FALSE;
@@ -55,7 +55,7 @@ gboolean hl_bench_prepare(HlBench *bench, GError **error)
 
 const char *hl_bench_race_name(const HlBench *bench, guint race)
 {
-    return hl_last(hl_at(bench->races, HlRace, race)->contenders, HlContender)->benchmark;
+    return hl_last(hl_at(bench->races, HlRace, race)->candidates, HlCandidate)->benchmark;
 }
 
 static gboolean run_once(const HlBench *bench, const char *command, GError **error)
@@ -101,7 +101,7 @@ GPtrArray *hl_bench_check_gate(HlBench *bench)
 
 gboolean hl_bench_finish(HlBench *bench)
 {
-    gboolean has_store = bench->builds->len && hl_at(bench->builds, HlBenchBuild, 0)->shelf;
+    gboolean has_store = bench->builds->len && hl_at(bench->builds, HlBenchBuild, 0)->store;
     gboolean is_whole = bench->measurement->failures == 0;
     if (has_store && !is_whole)
         hl_warn(bench->context->sink, "not-kept",

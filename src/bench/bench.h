@@ -63,7 +63,7 @@ void hl_bench_examine(HlBench *bench);
 /* Where the time moved, between the two candidates whose times differ most surely. All zeros is none. */
 typedef struct {
     const char *name;
-    HlContenderProfile profiles[HL_SIDES];
+    HlCandidateProfile profiles[HL_SIDES];
     HlDiff *diff;
 } HlProfileDiff;
 

@@ -120,7 +120,7 @@ gboolean hl_bench_add_commands(HlBench *bench, GError **error)
     if (!check_hooks(bench, error))
         return FALSE;
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)hl_program_free);
-    g_autofree HlEntrant *entrants = g_new0(HlEntrant, total);
+    g_autofree HlCandidateProgram *entries = g_new0(HlCandidateProgram, total);
     for (guint i = 0; i < total; i++) {
         g_autoptr(GPtrArray) pairs = hl_parameters_combination(bench->request->parameters, i / count);
         g_autofree char *command = hl_fill_placeholders(commands[i % count], pairs);
@@ -135,21 +135,21 @@ gboolean hl_bench_add_commands(HlBench *bench, GError **error)
             g_free(program->command);
             program->command = hl_fill_placeholders(nth_value(bench->request->names, i), pairs);
         }
-        entrants[i] = (HlEntrant){program, NULL, hl_bench_resolve(bench, prepare, error)};
-        if (entrants[i].prepare)
-            g_ptr_array_add(programs, (gpointer)entrants[i].prepare);
+        entries[i] = (HlCandidateProgram){program, NULL, hl_bench_resolve(bench, prepare, error)};
+        if (entries[i].prepare)
+            g_ptr_array_add(programs, (gpointer)entries[i].prepare);
         else if (prepare)
             return FALSE;
     }
-    if (!hl_bench_add_races(bench, entrants, total, NULL, NULL, error))
+    if (!hl_bench_add_races(bench, entries, total, NULL, NULL, error))
         return FALSE;
-    GArray *contenders = bench->races->len == 1 ? hl_at(bench->races, HlRace, 0)->contenders : NULL;
-    for (guint i = 0; contenders && i < contenders->len; i++) {
-        const HlContender *contender = hl_at(contenders, HlContender, i);
-        if (contender->runner->list)
+    GArray *candidates = bench->races->len == 1 ? hl_at(bench->races, HlRace, 0)->candidates : NULL;
+    for (guint i = 0; candidates && i < candidates->len; i++) {
+        const HlCandidate *candidate = hl_at(candidates, HlCandidate, i);
+        if (candidate->runner->list)
             continue;
-        describe_parameters(bench, contender->result, commands[i % count], i / count);
-        add_unused_to_title(contender->result, is_named(bench, i, count) ? nth_value(bench->request->names, i)
+        describe_parameters(bench, candidate->result, commands[i % count], i / count);
+        add_unused_to_title(candidate->result, is_named(bench, i, count) ? nth_value(bench->request->names, i)
                                                                          : commands[i % count]);
     }
     return TRUE;

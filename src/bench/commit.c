@@ -51,7 +51,7 @@ static gboolean write_files(const char *top, const char *id, const char *files, 
 
 static gboolean check_out(const HlCommit *commit, const char *id, const HlContext *context, GError **error)
 {
-    g_autofree char *scratch = g_strconcat(commit->aside, ".XXXXXX", NULL);
+    g_autofree char *scratch = g_strconcat(commit->checkout, ".XXXXXX", NULL);
     g_autofree char *parent = g_path_get_dirname(scratch);
     if (g_mkdir_with_parents(parent, 0700) != 0 || !g_mkdtemp(scratch))
         return hl_fail_errno(error, "cannot make a folder in %s", parent);
@@ -59,7 +59,7 @@ static gboolean check_out(const HlCommit *commit, const char *id, const HlContex
     g_autofree char *files = g_build_filename(scratch, "files", NULL);
     gboolean is_done =
         write_files(commit->top, id, files, index, context, error) &&
-        (g_rename(files, commit->aside) == 0 || hl_fail_errno(error, "cannot make %s", commit->aside));
+        (g_rename(files, commit->checkout) == 0 || hl_fail_errno(error, "cannot make %s", commit->checkout));
     hl_remove_tree(scratch);
     return is_done;
 }
@@ -82,8 +82,8 @@ HlCommit *hl_commit_open(const char *reference, const char *folder, const HlCont
         return NULL;
     }
     g_autofree char *digest = hl_digest_words((char *[]){commit->top, id, NULL});
-    commit->aside = hl_cache_entry("commits", digest);
-    return g_file_test(commit->aside, G_FILE_TEST_IS_DIR) || check_out(commit, id, context, error)
+    commit->checkout = hl_cache_entry("commits", digest);
+    return g_file_test(commit->checkout, G_FILE_TEST_IS_DIR) || check_out(commit, id, context, error)
                ? g_steal_pointer(&commit)
                : NULL;
 }
@@ -91,7 +91,7 @@ HlCommit *hl_commit_open(const char *reference, const char *folder, const HlCont
 void hl_commit_free(HlCommit *commit)
 {
     g_free(commit->top);
-    g_free(commit->aside);
+    g_free(commit->checkout);
     g_free(commit);
 }
 
@@ -99,6 +99,6 @@ char *hl_commit_path(const HlCommit *commit, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
     return real && hl_path_is_under(real, commit->top)
-               ? g_strconcat(commit->aside, real + strlen(commit->top), NULL)
+               ? g_strconcat(commit->checkout, real + strlen(commit->top), NULL)
                : NULL;
 }

@@ -4,8 +4,8 @@
 #include "base/context.h"
 
 typedef struct {
-    char *top;   /* of the work tree */
-    char *aside; /* the same folder in that commit */
+    char *top;      /* of the work tree */
+    char *checkout; /* the same folder in that commit */
 } HlCommit;
 
 /* Of the repository that holds `folder`. Neither the work tree nor anything in .git is changed. */

@@ -41,18 +41,18 @@ static json_object *find_samples(const char *folder)
     return samples;
 }
 
-static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
+static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
 {
-    hl_runner_remove_folder(contender);
-    const char *folder = hl_runner_folder(contender, error);
+    hl_runner_remove_folder(candidate);
+    const char *folder = hl_runner_folder(candidate, error);
     if (!folder)
         return FALSE;
     g_autoptr(HlProgram) program = hl_program_with(
-        contender->program, (char *[]){"--bench", "--exact", "--warm-up-time=0.003",
+        candidate->program, (char *[]){"--bench", "--exact", "--warm-up-time=0.003",
                                        "--measurement-time=0.015", "--sample-size=10", "--nresamples=1001",
-                                       "--noplot", "--", (char *)contender->benchmark, NULL});
+                                       "--noplot", "--", (char *)candidate->benchmark, NULL});
     hl_program_set_variable(program, "CRITERION_HOME", folder);
-    if (!hl_child_run(program, contender->interrupts, FALSE, timing, error))
+    if (!hl_child_run(program, candidate->interrupts, FALSE, timing, error))
         return FALSE;
     g_autoptr(HlDocument) samples = find_samples(folder);
     g_autoptr(GArray) times = hl_array_new(double);
@@ -70,13 +70,13 @@ static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
     return TRUE;
 }
 
-static HlProgram *alone(const HlContender *contender, guint64 duration, guint iterations)
+static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint iterations)
 {
     g_autofree char *how =
         duration ? g_strdup_printf("--profile-time=%.0f", ceil((double)duration / HL_NS_PER_SECOND))
                  : g_strdup("--test");
-    return hl_program_with(contender->program,
-                           (char *[]){"--bench", "--exact", how, "--", (char *)contender->benchmark, NULL});
+    return hl_program_with(candidate->program,
+                           (char *[]){"--bench", "--exact", how, "--", (char *)candidate->benchmark, NULL});
 }
 
 const HlRunner hl_criterion_runner = {

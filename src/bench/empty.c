@@ -64,16 +64,16 @@ double hl_empty_loop_time(void)
     return fmin(time_per_iteration(run_empty_loop), time_per_iteration(run_dependent_additions));
 }
 
-static gboolean matches_empty_loop(HlContender *contender, double idle_time)
+static gboolean matches_empty_loop(HlCandidate *candidate, double idle_time)
 {
     guint matches = 0;
     for (guint trial = 0; trial < RETRIALS; trial++) {
         HlTiming timing;
-        if (contender->prepare &&
-            !hl_child_run(contender->prepare, contender->interrupts, FALSE, &timing, NULL))
+        if (candidate->prepare &&
+            !hl_child_run(candidate->prepare, candidate->interrupts, FALSE, &timing, NULL))
             return FALSE;
         double before = time_per_iteration(run_empty_loop);
-        if (!contender->runner->slice(contender, &timing, NULL))
+        if (!candidate->runner->slice(candidate, &timing, NULL))
             return FALSE;
         double after = time_per_iteration(run_empty_loop);
         if (timing.wall <= SURELY_EMPTY * idle_time)
@@ -85,7 +85,7 @@ static gboolean matches_empty_loop(HlContender *contender, double idle_time)
 }
 
 /* The benchmark's process inherits our affinity. */
-static gboolean matches_on_one_core(HlContender *contender, double idle_time)
+static gboolean matches_on_one_core(HlCandidate *candidate, double idle_time)
 {
     cpu_set_t allowed;
     cpu_set_t one;
@@ -96,16 +96,16 @@ static gboolean matches_on_one_core(HlContender *contender, double idle_time)
     CPU_SET(cpu, &one);
     if (sched_setaffinity(0, sizeof one, &one) != 0)
         return FALSE;
-    gboolean matches = matches_empty_loop(contender, idle_time);
-    if (contender->runner->rest)
-        contender->runner->rest(contender);
+    gboolean matches = matches_empty_loop(candidate, idle_time);
+    if (candidate->runner->rest)
+        candidate->runner->rest(candidate);
     sched_setaffinity(0, sizeof allowed, &allowed);
     return matches;
 }
 
-gboolean hl_benchmark_is_empty(HlContender *contender)
+gboolean hl_benchmark_is_empty(HlCandidate *candidate)
 {
-    GArray *timings = contender->result->timings;
+    GArray *timings = candidate->result->timings;
     double fastest = INFINITY;
     double idle_time = INFINITY;
     for (guint i = 0; i < timings->len; i++) {
@@ -115,6 +115,6 @@ gboolean hl_benchmark_is_empty(HlContender *contender)
     if (fastest <= SURELY_EMPTY * idle_time)
         return TRUE;
     /* A single round is a dry run, in which the user expects nothing to be run again. */
-    gboolean is_doubtful = fastest < SURELY_NOT_EMPTY * idle_time && timings->len > 1;
-    return is_doubtful && matches_on_one_core(contender, idle_time);
+    gboolean is_uncertain = fastest < SURELY_NOT_EMPTY * idle_time && timings->len > 1;
+    return is_uncertain && matches_on_one_core(candidate, idle_time);
 }

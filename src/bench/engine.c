@@ -20,16 +20,16 @@ typedef struct {
     guint race_count;
 } Engine;
 
-static void clear_contender(gpointer data)
+static void clear_candidate(gpointer data)
 {
-    HlContender *contender = data;
-    hl_program_free(contender->program);
-    g_clear_pointer(&contender->prepare, hl_program_free);
+    HlCandidate *candidate = data;
+    hl_program_free(candidate->program);
+    g_clear_pointer(&candidate->prepare, hl_program_free);
 }
 
 static void clear_race(gpointer data)
 {
-    g_array_unref(((HlRace *)data)->contenders);
+    g_array_unref(((HlRace *)data)->candidates);
 }
 
 GArray *hl_races_new(void)
@@ -41,30 +41,30 @@ GArray *hl_races_new(void)
 
 HlRace *hl_races_add(GArray *races)
 {
-    hl_push(races, HlRace, hl_array_new(HlContender));
-    g_array_set_clear_func(hl_last(races, HlRace)->contenders, clear_contender);
+    hl_push(races, HlRace, hl_array_new(HlCandidate));
+    g_array_set_clear_func(hl_last(races, HlRace)->candidates, clear_candidate);
     return hl_last(races, HlRace);
 }
 
 static guint count_comparisons(const HlRace *race)
 {
-    return race->contenders->len - !race->stored;
+    return race->candidates->len - !race->stored;
 }
 
 /* A runner's message names only the program, which may hold many benchmarks and have several builds. */
-static gboolean name_failure(const HlContender *contender, GError **error)
+static gboolean name_failure(const HlCandidate *candidate, GError **error)
 {
-    if (contender->result->variant)
-        g_prefix_error(error, "%s: ", contender->result->variant);
-    if (contender->runner->list)
-        g_prefix_error(error, "%s: ", contender->benchmark);
+    if (candidate->result->variant)
+        g_prefix_error(error, "%s: ", candidate->result->variant);
+    if (candidate->runner->list)
+        g_prefix_error(error, "%s: ", candidate->benchmark);
     return FALSE;
 }
 
 /* A round counts only if it is whole. */
 static gboolean run_round(const Engine *engine, const HlRace *race, gboolean counts, GError **error)
 {
-    guint count = race->contenders->len;
+    guint count = race->candidates->len;
     g_autofree HlTiming *timings = g_new(HlTiming, count);
     g_autofree guint *order = g_new0(guint, count);
     for (guint i = 0; i < count; i++) {
@@ -73,18 +73,18 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
         order[place] = i;
     }
     for (guint i = 0; i < count; i++) {
-        HlContender *contender = hl_at(race->contenders, HlContender, order[i]);
+        HlCandidate *candidate = hl_at(race->candidates, HlCandidate, order[i]);
         HlTiming unused;
-        contender->interrupts = engine->interrupts;
-        if (contender->prepare &&
-            !hl_child_run(contender->prepare, engine->interrupts, FALSE, &unused, error))
+        candidate->interrupts = engine->interrupts;
+        if (candidate->prepare &&
+            !hl_child_run(candidate->prepare, engine->interrupts, FALSE, &unused, error))
             return FALSE;
-        if (!contender->runner->slice(contender, &timings[order[i]], error))
-            return name_failure(contender, error);
-        timings[order[i]].empty_loop = contender->runner->list ? hl_empty_loop_time() : 0;
+        if (!candidate->runner->slice(candidate, &timings[order[i]], error))
+            return name_failure(candidate, error);
+        timings[order[i]].empty_loop = candidate->runner->list ? hl_empty_loop_time() : 0;
     }
     for (guint i = 0; counts && i < count; i++)
-        g_array_append_val(hl_at(race->contenders, HlContender, i)->result->timings, timings[i]);
+        g_array_append_val(hl_at(race->candidates, HlCandidate, i)->result->timings, timings[i]);
     return TRUE;
 }
 
@@ -92,10 +92,10 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
 static gboolean look(const Engine *engine, const HlRace *race, double risk, GArray *comparisons)
 {
     const HlMeasurement *measurement = engine->measurement;
-    const HlResult *baseline = race->stored ? race->stored : hl_at(race->contenders, HlContender, 0)->result;
+    const HlResult *baseline = race->stored ? race->stored : hl_at(race->candidates, HlCandidate, 0)->result;
     gboolean is_clear = TRUE;
-    for (guint i = 0; i < race->contenders->len; i++) {
-        HlResult *result = hl_at(race->contenders, HlContender, i)->result;
+    for (guint i = 0; i < race->candidates->len; i++) {
+        HlResult *result = hl_at(race->candidates, HlCandidate, i)->result;
         hl_result_summarise(result, measurement->clock);
         if (result == baseline)
             continue;
@@ -134,7 +134,7 @@ static gboolean run_race(const Engine *engine, const HlRace *race, guint number,
         if (done >= 1)
             break;
         if (plan->progress)
-            plan->progress(plan->data, hl_at(race->contenders, HlContender, 0)->result->name, rounds,
+            plan->progress(plan->data, hl_at(race->candidates, HlCandidate, 0)->result->name, rounds,
                            (number + done) / engine->race_count);
         if (rounds != next_look || !looks_left)
             continue;
@@ -161,10 +161,10 @@ gboolean hl_run_races(HlMeasurement *measurement, GArray *races, const HlPlan *p
     for (guint i = 0; is_well && i < races->len; i++) {
         const HlRace *race = hl_at(races, HlRace, i);
         is_well = run_race(&engine, race, i, &cause);
-        for (guint j = 0; j < race->contenders->len; j++) {
-            HlContender *contender = hl_at(race->contenders, HlContender, j);
-            if (contender->runner->rest)
-                contender->runner->rest(contender);
+        for (guint j = 0; j < race->candidates->len; j++) {
+            HlCandidate *candidate = hl_at(race->candidates, HlCandidate, j);
+            if (candidate->runner->rest)
+                candidate->runner->rest(candidate);
         }
         if (cause && plan->failures && !hl_is_interrupted(interrupts)) {
             g_ptr_array_add(plan->failures, g_strdup(cause->message));

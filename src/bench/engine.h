@@ -1,11 +1,11 @@
-/* The engine: races contenders in randomised rounds until their verdicts are clear. */
+/* The engine: races candidates in randomised rounds until their verdicts are clear. */
 #pragma once
 
 #include "bench/runner.h"
 
-/* Contenders that take turns. Each after the first is compared with the first. */
+/* Candidates that take turns. Each after the first is compared with the first. */
 typedef struct {
-    GArray *contenders;     /* HlContender */
+    GArray *candidates;     /* HlCandidate */
     const HlResult *stored; /* or all are compared with this, which does not run */
 } HlRace;
 
@@ -27,7 +27,7 @@ GArray *hl_races_new(void);
 /* Valid until the next is added. */
 HlRace *hl_races_add(GArray *races);
 
-/* Fills in the contenders' results, and adds the comparisons. Ctrl-C is no error: it keeps all whole rounds.
+/* Fills in the candidates' results, and adds the comparisons. Ctrl-C is no error: it keeps all whole rounds.
  */
 gboolean hl_run_races(HlMeasurement *measurement, GArray *races, const HlPlan *plan, int interrupts,
                       GError **error);

@@ -1,18 +1,18 @@
 /* What is found out after the races, in runs of its own. */
 #include "bench/changes.h"
-#include "bench/doubts.h"
 #include "bench/private.h"
+#include "bench/warnings.h"
 
 #include <math.h>
 
 static gboolean count_allocations(HlBench *bench, GError **error)
 {
     for (guint i = 0; i < bench->races->len; i++) {
-        GArray *contenders = hl_at(bench->races, HlRace, i)->contenders;
-        for (guint j = 0; j < contenders->len; j++) {
-            const HlContender *contender = hl_at(contenders, HlContender, j);
-            if (contender->result->timings->len &&
-                !hl_contender_count_allocations(contender, bench->interrupts, bench->context, error))
+        GArray *candidates = hl_at(bench->races, HlRace, i)->candidates;
+        for (guint j = 0; j < candidates->len; j++) {
+            const HlCandidate *candidate = hl_at(candidates, HlCandidate, j);
+            if (candidate->result->timings->len &&
+                !hl_candidate_count_allocations(candidate, bench->interrupts, bench->context, error))
                 return FALSE;
         }
     }
@@ -25,23 +25,23 @@ static void examine_builds(HlBench *bench)
     for (guint i = 0; i < bench->builds->len; i++) {
         const HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
         for (guint race = build->first_race; race < build->end_race; race++)
-            hl_doubt_work(bench->measurement,
-                          hl_last(hl_at(bench->races, HlRace, race)->contenders, HlContender), build->words,
-                          context->sink);
+            hl_warn_of_no_work(bench->measurement,
+                               hl_last(hl_at(bench->races, HlRace, race)->candidates, HlCandidate),
+                               build->words, context->sink);
         if (build->old_path && build->end_race > build->first_race)
             hl_measurement_compare_code(bench->measurement, build->old_path, build->program->path, context);
     }
 }
 
-/* The two contenders whose times differ most surely. FALSE if nothing was raced. */
-static gboolean choose_pair(const HlBench *bench, const HlContender **pair)
+/* The two candidates whose times differ most surely. FALSE if nothing was raced. */
+static gboolean choose_pair(const HlBench *bench, const HlCandidate **pair)
 {
     double best = -INFINITY;
     pair[HL_NEW] = NULL;
     for (guint i = 0; i < bench->races->len; i++) {
-        GArray *contenders = hl_at(bench->races, HlRace, i)->contenders;
-        for (guint j = 1; j < contenders->len; j++) {
-            const HlContender *candidate = hl_at(contenders, HlContender, j);
+        GArray *candidates = hl_at(bench->races, HlRace, i)->candidates;
+        for (guint j = 1; j < candidates->len; j++) {
+            const HlCandidate *candidate = hl_at(candidates, HlCandidate, j);
             const HlComparison *comparison =
                 hl_measurement_comparison_of(bench->measurement, candidate->result);
             if (!comparison)
@@ -49,7 +49,7 @@ static gboolean choose_pair(const HlBench *bench, const HlContender **pair)
             double change = MAX(log(comparison->ratio.low), -log(comparison->ratio.high));
             if (change >= best) {
                 best = change;
-                pair[HL_OLD] = hl_at(contenders, HlContender, 0);
+                pair[HL_OLD] = hl_at(candidates, HlCandidate, 0);
                 pair[HL_NEW] = candidate;
             }
         }
@@ -57,11 +57,11 @@ static gboolean choose_pair(const HlBench *bench, const HlContender **pair)
     return pair[HL_NEW] != NULL;
 }
 
-static gboolean profile_pair(HlBench *bench, const HlContender **pair, HlProfileDiff *diff, GError **error)
+static gboolean profile_pair(HlBench *bench, const HlCandidate **pair, HlProfileDiff *diff, GError **error)
 {
     double totals[HL_SIDES];
     for (HlSide side = 0; side < HL_SIDES; side++) {
-        if (!hl_contender_profile(pair[side], bench->interrupts, bench->context, &diff->profiles[side],
+        if (!hl_candidate_profile(pair[side], bench->interrupts, bench->context, &diff->profiles[side],
                                   error))
             return FALSE;
         totals[side] = isnan(pair[side]->result->cpu) ? pair[side]->result->wall : pair[side]->result->cpu;
@@ -73,7 +73,7 @@ static gboolean profile_pair(HlBench *bench, const HlContender **pair, HlProfile
 
 gboolean hl_bench_diff_profiles(HlBench *bench, HlProfileDiff *diff)
 {
-    const HlContender *pair[HL_SIDES];
+    const HlCandidate *pair[HL_SIDES];
     if (!choose_pair(bench, pair)) {
         hl_warn(bench->context->sink, "no-baseline",
                 "--profile-diff needs two builds or commands that were raced");
@@ -89,7 +89,7 @@ void hl_profile_diff_clear(HlProfileDiff *diff)
 {
     g_clear_pointer(&diff->diff, hl_diff_free);
     for (HlSide side = 0; side < HL_SIDES; side++)
-        hl_contender_profile_clear(&diff->profiles[side]);
+        hl_candidate_profile_clear(&diff->profiles[side]);
 }
 
 void hl_bench_note_failure(HlBench *bench, GError **cause, const char *step)

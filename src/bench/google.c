@@ -20,20 +20,20 @@ static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
 }
 
 /* With no time to fill, it stops after one iteration. */
-static HlProgram *select_one(const HlContender *contender, guint64 duration, char *more)
+static HlProgram *select_one(const HlCandidate *candidate, guint64 duration, char *more)
 {
     g_autoptr(GString) filter = g_string_new("--benchmark_filter=^");
-    for (const char *at = contender->benchmark; *at; at++)
+    for (const char *at = candidate->benchmark; *at; at++)
         g_string_append_printf(filter, "%s%c", strchr(".[\\()*+?{|^$", *at) ? "\\" : "", *at);
     g_string_append_c(filter, '$');
     g_autofree char *time = g_strdup_printf("--benchmark_min_time=%g", (double)duration / HL_NS_PER_SECOND);
-    return hl_program_with(contender->program,
+    return hl_program_with(candidate->program,
                            (char *[]){filter->str, time, "--benchmark_out_format=json", more, NULL});
 }
 
-static HlProgram *alone(const HlContender *contender, guint64 duration, guint iterations)
+static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint iterations)
 {
-    return select_one(contender, duration, NULL);
+    return select_one(candidate, duration, NULL);
 }
 
 static double time_of(json_object *run, const char *key)
@@ -44,16 +44,16 @@ static double time_of(json_object *run, const char *key)
     return json_object_get_double(json_object_object_get(run, key)) * (double)scale;
 }
 
-static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
+static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
 {
-    const char *folder = hl_runner_folder(contender, error);
+    const char *folder = hl_runner_folder(candidate, error);
     if (!folder)
         return FALSE;
     g_autofree char *path = g_build_filename(folder, "slice.json", NULL);
     g_autofree char *output = g_strconcat("--benchmark_out=", path, NULL);
-    g_autoptr(HlProgram) program = select_one(contender, SLICE_TIME, output);
+    g_autoptr(HlProgram) program = select_one(candidate, SLICE_TIME, output);
     g_unlink(path);
-    if (!hl_child_run(program, contender->interrupts, FALSE, timing, error))
+    if (!hl_child_run(program, candidate->interrupts, FALSE, timing, error))
         return FALSE;
     g_autoptr(HlDocument) report = json_object_from_file(path);
     /* Of repetitions this is the first; if only aggregates are reported, their mean. */

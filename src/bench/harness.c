@@ -157,16 +157,16 @@ static gboolean calibrate(Link *link, const char *benchmark, GError **error)
     return TRUE;
 }
 
-static gboolean warm(Link *link, const HlContender *contender, GError **error)
+static gboolean warm(Link *link, const HlCandidate *candidate, GError **error)
 {
     guint64 began = hl_now();
-    if (!start(link, contender->interrupts, error))
+    if (!start(link, candidate->interrupts, error))
         return FALSE;
-    dprintf(link->requests[1], "warm %s\n", contender->benchmark);
+    dprintf(link->requests[1], "warm %s\n", candidate->benchmark);
     g_autofree char *answer = hear(link, "ready", error);
     guint64 took = hl_now() - began;
     link->quickest_start = link->starts++ ? MIN(link->quickest_start, took) : took;
-    return answer && calibrate(link, contender->benchmark, error);
+    return answer && calibrate(link, candidate->benchmark, error);
 }
 
 static int by_wall(const void *a, const void *b)
@@ -174,17 +174,17 @@ static int by_wall(const void *a, const void *b)
     return HL_COMPARE(((const HlTiming *)a)->wall, ((const HlTiming *)b)->wall);
 }
 
-static gboolean time_slice(Link *link, const HlContender *contender, HlTiming *timing, GError **error)
+static gboolean time_slice(Link *link, const HlCandidate *candidate, HlTiming *timing, GError **error)
 {
-    if (!link->child.process.pid && !warm(link, contender, error))
+    if (!link->child.process.pid && !warm(link, candidate, error))
         return FALSE;
     /* A start that is a little slow may be so by chance. */
     if (link->quickest_start > QUICK_START * (link->starts < STARTS_TRIED ? STARTS_TRIED : 1))
-        return run(link, contender->benchmark, iterations_in(KEPT_SLICE_TIME, link->pace), timing, error);
+        return run(link, candidate->benchmark, iterations_in(KEPT_SLICE_TIME, link->pace), timing, error);
     HlTiming runs[RUNS_PER_SLICE];
     guint count = link->pace > KEPT_SLICE_TIME ? 1 : RUNS_PER_SLICE;
     for (guint i = 0; i < count; i++)
-        if (!run(link, contender->benchmark, iterations_in(RUN_TIME, link->pace), &runs[i], error))
+        if (!run(link, candidate->benchmark, iterations_in(RUN_TIME, link->pace), &runs[i], error))
             return FALSE;
     HlTiming whole;
     if (!stop(link, &whole, error))
@@ -195,27 +195,27 @@ static gboolean time_slice(Link *link, const HlContender *contender, HlTiming *t
     return TRUE;
 }
 
-static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
+static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
 {
-    if (!contender->state)
-        contender->state = new_link(contender->program);
-    gboolean is_timed = time_slice(contender->state, contender, timing, error);
+    if (!candidate->state)
+        candidate->state = new_link(candidate->program);
+    gboolean is_timed = time_slice(candidate->state, candidate, timing, error);
     if (is_timed)
-        contender->result->allocated = ((Link *)contender->state)->allocated;
+        candidate->result->allocated = ((Link *)candidate->state)->allocated;
     return is_timed;
 }
 
-static void rest(HlContender *contender)
+static void rest(HlCandidate *candidate)
 {
-    if (contender->state)
-        free_link(g_steal_pointer(&contender->state));
+    if (candidate->state)
+        free_link(g_steal_pointer(&candidate->state));
 }
 
-static HlProgram *alone(const HlContender *contender, guint64 duration, guint iterations)
+static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint iterations)
 {
-    double count = duration ? iterations_in((double)duration, contender->result->wall) : iterations;
-    g_autofree char *request = g_strdup_printf("run %.0f %s", count, contender->benchmark);
-    return hl_program_with(contender->program, (char *[]){"--request", request, NULL});
+    double count = duration ? iterations_in((double)duration, candidate->result->wall) : iterations;
+    g_autofree char *request = g_strdup_printf("run %.0f %s", count, candidate->benchmark);
+    return hl_program_with(candidate->program, (char *[]){"--request", request, NULL});
 }
 
 const HlRunner hl_harness_runner = {

@@ -6,7 +6,6 @@ core_sources += files(
   'commands.c',
   'commit.c',
   'criterion.c',
-  'doubts.c',
   'empty.c',
   'engine.c',
   'examine.c',
@@ -19,4 +18,5 @@ core_sources += files(
   'runner.c',
   'stats.c',
   'targets.c',
+  'warnings.c',
 )

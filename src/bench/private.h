@@ -9,14 +9,14 @@ typedef struct {
     const HlProgram *program;
     const char *variant; /* may be NULL */
     const HlProgram *prepare;
-} HlEntrant;
+} HlCandidateProgram;
 
 /* What a program's results are kept with, once they are measured. */
 typedef struct {
     HlProgram *program;
-    char *old_path; /* of the build that it races, or NULL */
-    char *words;    /* by which `asm` finds it */
-    HlShelf *shelf; /* may be NULL */
+    char *old_path;         /* of the build that it races, or NULL */
+    char *words;            /* by which `asm` finds it */
+    HlBaselineStore *store; /* may be NULL */
     guint first_race;
     guint end_race;
 } HlBenchBuild;
@@ -27,10 +27,10 @@ GStrv hl_bench_split(const HlBench *bench, const char *command, GError **error);
 /* The program of a command; NULL with no error for a NULL one. */
 HlProgram *hl_bench_resolve(const HlBench *bench, const char *command, GError **error);
 
-/* Adds a race for each benchmark of the last entrant, among all that have it. With `stored`, there is one
- * entrant, and it is compared with the numbers of the baseline that is called `stored_name`. */
-gboolean hl_bench_add_races(HlBench *bench, const HlEntrant *entrants, guint count, const HlBaseline *stored,
-                            const char *stored_name, GError **error);
+/* Adds a race for each benchmark of the last program, among all that have it. With `stored`, there is one
+ * program, and it is compared with the numbers of the baseline that is called `stored_name`. */
+gboolean hl_bench_add_races(HlBench *bench, const HlCandidateProgram *entries, guint count,
+                            const HlBaseline *stored, const char *stored_name, GError **error);
 
 /* Add the races of several commands, or of one TARGET against its baseline. FALSE as for a runner. */
 gboolean hl_bench_add_commands(HlBench *bench, GError **error);

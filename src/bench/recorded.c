@@ -17,7 +17,7 @@
 #define PROFILE_TIME HL_NS_PER_SECOND
 #define MOST_RUNS 10
 
-void hl_contender_profile_clear(HlContenderProfile *profile)
+void hl_candidate_profile_clear(HlCandidateProfile *profile)
 {
     g_clear_pointer(&profile->reading, hl_reading_free);
     g_clear_pointer(&profile->profile, hl_profile_free);
@@ -29,15 +29,15 @@ void hl_contender_profile_clear(HlContenderProfile *profile)
 }
 
 typedef struct {
-    const HlContender *contender;
+    const HlCandidate *candidate;
     int interrupts;
-    HlContenderProfile *into;
+    HlCandidateProfile *into;
 } Job;
 
 static gboolean begin(const Job *job, const HlContext *context, GError **error)
 {
-    HlContenderProfile *into = job->into;
-    const char *focus = job->contender->runner->focus;
+    HlCandidateProfile *into = job->into;
+    const char *focus = job->candidate->runner->focus;
     into->sink = hl_sink_new_holding(context->sink);
     into->context = (HlContext){into->sink, context->settings};
     into->focus = focus ? g_regex_new(focus, 0, 0, NULL) : NULL;
@@ -48,14 +48,14 @@ static gboolean begin(const Job *job, const HlContext *context, GError **error)
 static gboolean record(const Job *job, HlProgram *program, const HlCollector *collector, gpointer state,
                        GError **error)
 {
-    const HlContender *contender = job->contender;
-    HlContenderProfile *into = job->into;
+    const HlCandidate *candidate = job->candidate;
+    HlCandidateProfile *into = job->into;
     g_autofree char *output = g_strdup_printf("%s/%" G_GUINT64_FORMAT ".loupe", into->folder, hl_now());
     HlTiming unused;
     HlRecordResult result;
     program->is_silent = TRUE;
     if (hl_is_interrupted(job->interrupts) ||
-        (contender->prepare && !hl_child_run(contender->prepare, job->interrupts, FALSE, &unused, error)) ||
+        (candidate->prepare && !hl_child_run(candidate->prepare, job->interrupts, FALSE, &unused, error)) ||
         !hl_record(collector, state, &(HlRecordOptions){program, .output = output, .is_unlisted = TRUE},
                    &into->context, &result, error))
         return FALSE;
@@ -65,7 +65,7 @@ static gboolean record(const Job *job, HlProgram *program, const HlCollector *co
         (void)raise(SIGINT);
         return FALSE;
     }
-    if (result.exit_code && !contender->may_fail)
+    if (result.exit_code && !candidate->may_fail)
         return hl_fail(error, HL_ERROR_FAILED, "`%s` failed with status %d while it was recorded",
                        program->command, result.exit_code);
     g_autoptr(HlProfile) profile = hl_recording_read(output, &into->context, error);
@@ -96,17 +96,17 @@ static double total_in_benchmark(const HlReading *reading, const char *harness_p
 }
 
 /* Allocations and their bytes; NAN if they cannot be seen. */
-static gboolean count(const HlContender *contender, guint iterations, int interrupts,
+static gboolean count(const HlCandidate *candidate, guint iterations, int interrupts,
                       const HlContext *context, double *figures, GError **error)
 {
-    g_auto(HlContenderProfile) heap = {0};
-    Job job = {contender, interrupts, &heap};
-    g_autoptr(HlProgram) program = contender->runner->alone(contender, 0, iterations);
+    g_auto(HlCandidateProfile) heap = {0};
+    Job job = {candidate, interrupts, &heap};
+    g_autoptr(HlProgram) program = candidate->runner->alone(candidate, 0, iterations);
     g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(FALSE);
     if (!begin(&job, context, error) || !record(&job, program, &hl_heap_collector, collector, error))
         return FALSE;
     g_autofree char *gaps = hl_profile_gaps(heap.profile);
-    const char *prefix = contender->runner->harness_prefix;
+    const char *prefix = candidate->runner->harness_prefix;
     const HlHeapMetric metrics[] = {HL_HEAP_ALLOCATIONS, HL_HEAP_BYTES};
     for (guint i = 0; i < G_N_ELEMENTS(metrics); i++) {
         HlQuery query = {HL_FRAMES_ALL, hl_heap_metrics[metrics[i]].name, heap.focus};
@@ -122,28 +122,28 @@ static gboolean count(const HlContender *contender, guint iterations, int interr
     return TRUE;
 }
 
-gboolean hl_contender_count_allocations(const HlContender *contender, int interrupts,
+gboolean hl_candidate_count_allocations(const HlCandidate *candidate, int interrupts,
                                         const HlContext *context, GError **error)
 {
     double more[2];
     double fewer[2] = {0};
-    gboolean subtracts = contender->runner->list && !contender->runner->focus;
-    if (!count(contender, 2, interrupts, context, more, error) ||
-        (subtracts && !count(contender, 1, interrupts, context, fewer, error)))
+    gboolean subtracts = candidate->runner->list && !candidate->runner->focus;
+    if (!count(candidate, 2, interrupts, context, more, error) ||
+        (subtracts && !count(candidate, 1, interrupts, context, fewer, error)))
         return FALSE;
-    contender->result->allocations = more[0] - fewer[0];
-    contender->result->allocated = more[1] - fewer[1];
+    candidate->result->allocations = more[0] - fewer[0];
+    candidate->result->allocated = more[1] - fewer[1];
     return TRUE;
 }
 
-gboolean hl_contender_profile(const HlContender *contender, int interrupts, const HlContext *context,
-                              HlContenderProfile *profile, GError **error)
+gboolean hl_candidate_profile(const HlCandidate *candidate, int interrupts, const HlContext *context,
+                              HlCandidateProfile *profile, GError **error)
 {
-    Job job = {contender, interrupts, profile};
+    Job job = {candidate, interrupts, profile};
     HlSamplerOptions sampling = {hl_event_find(NULL, error), FREQUENCY, HL_DEFAULT_STACK_SIZE};
-    g_autoptr(HlProgram) program = contender->runner->alone(contender, PROFILE_TIME, 0);
+    g_autoptr(HlProgram) program = candidate->runner->alone(candidate, PROFILE_TIME, 0);
     guint runs =
-        contender->runner->list ? 1 : (guint)CLAMP(PROFILE_TIME / contender->result->wall, 1, MOST_RUNS);
+        candidate->runner->list ? 1 : (guint)CLAMP(PROFILE_TIME / candidate->result->wall, 1, MOST_RUNS);
     if (!sampling.event || !begin(&job, context, error))
         return FALSE;
     for (guint i = 0; i < runs; i++) {

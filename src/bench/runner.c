@@ -3,18 +3,18 @@
 
 #include "base/files.h"
 
-static gboolean time_command(HlContender *contender, HlTiming *timing, GError **error)
+static gboolean time_command(HlCandidate *candidate, HlTiming *timing, GError **error)
 {
-    if (hl_child_run(contender->program, contender->interrupts, contender->may_fail, timing, error))
+    if (hl_child_run(candidate->program, candidate->interrupts, candidate->may_fail, timing, error))
         return TRUE;
     if (g_error_matches(*error, HL_ERROR, HL_ERROR_FAILED))
-        hl_add_cure(error, HL_ERROR_FAILED, "if that is as it should be, add --ignore-failure");
+        hl_add_fix(error, HL_ERROR_FAILED, "if that is as it should be, add --ignore-failure");
     return FALSE;
 }
 
-static HlProgram *command_alone(const HlContender *contender, guint64 duration, guint iterations)
+static HlProgram *command_alone(const HlCandidate *candidate, guint64 duration, guint iterations)
 {
-    return hl_program_with(contender->program, NULL);
+    return hl_program_with(candidate->program, NULL);
 }
 
 const HlRunner hl_command_runner = {"command", .knows_cpu_time = TRUE, .slice = time_command,
@@ -55,18 +55,18 @@ GStrv hl_runner_ask(const HlProgram *program, char *const *words, int interrupts
     return g_strsplit(text ? text : "", "\n", -1);
 }
 
-const char *hl_runner_folder(HlContender *contender, GError **error)
+const char *hl_runner_folder(HlCandidate *candidate, GError **error)
 {
-    if (!contender->state)
-        contender->state = g_dir_make_tmp("hotloupe-XXXXXX", error);
-    return contender->state;
+    if (!candidate->state)
+        candidate->state = g_dir_make_tmp("hotloupe-XXXXXX", error);
+    return candidate->state;
 }
 
-void hl_runner_remove_folder(HlContender *contender)
+void hl_runner_remove_folder(HlCandidate *candidate)
 {
-    if (contender->state)
-        hl_remove_tree(contender->state);
-    g_clear_pointer(&contender->state, g_free);
+    if (candidate->state)
+        hl_remove_tree(candidate->state);
+    g_clear_pointer(&candidate->state, g_free);
 }
 
 void hl_program_set_variable(HlProgram *program, const char *name, const char *value)

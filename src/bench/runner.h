@@ -16,7 +16,7 @@ typedef struct {
 
     int interrupts;
     gpointer state; /* the runner's, from its first slice until `rest` */
-} HlContender;
+} HlCandidate;
 
 /* A function that gives FALSE or NULL with no error was interrupted. */
 struct HlRunner {
@@ -26,12 +26,12 @@ struct HlRunner {
     /* The names of the program's benchmarks. NULL in the row if the whole program is what is timed. */
     GPtrArray *(*list)(const HlProgram *program, int interrupts, GError **error);
     /* Measures for a short while. */
-    gboolean (*slice)(HlContender *contender, HlTiming *timing, GError **error);
+    gboolean (*slice)(HlCandidate *candidate, HlTiming *timing, GError **error);
     /* After the last slice; may be NULL. */
-    void (*rest)(HlContender *contender);
+    void (*rest)(HlCandidate *candidate);
     /* For a recorder: a program that runs only this benchmark, for about `duration`, or with 0 `iterations`
      * times. */
-    HlProgram *(*alone)(const HlContender *contender, guint64 duration, guint iterations);
+    HlProgram *(*alone)(const HlCandidate *candidate, guint64 duration, guint iterations);
     /* Matches a frame that is on the stack while the benchmark runs, in a harness that can run it only once
      * or for a time. NULL where any number of iterations can be asked for. */
     const char *focus;
@@ -53,8 +53,8 @@ const HlRunner *hl_runner_find(const char *name, const HlProgram *program, GErro
 /* For runners: the lines that the program prints when it is given `words`. */
 GStrv hl_runner_ask(const HlProgram *program, char *const *words, int interrupts, GError **error);
 
-/* For runners whose harness writes files: the contender's own folder, which `rest` removes. */
-const char *hl_runner_folder(HlContender *contender, GError **error);
-void hl_runner_remove_folder(HlContender *contender);
+/* For runners whose harness writes files: the candidate's own folder, which `rest` removes. */
+const char *hl_runner_folder(HlCandidate *candidate, GError **error);
+void hl_runner_remove_folder(HlCandidate *candidate);
 
 void hl_program_set_variable(HlProgram *program, const char *name, const char *value);

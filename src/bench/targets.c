@@ -2,8 +2,8 @@
 #include "base/files.h"
 #include "base/spawn.h"
 #include "bench/commit.h"
-#include "bench/doubts.h"
 #include "bench/private.h"
+#include "bench/warnings.h"
 #include "module/origin.h"
 
 #define CURRENT "current"
@@ -12,7 +12,7 @@
 void hl_bench_build_clear(gpointer data)
 {
     HlBenchBuild *build = data;
-    g_clear_pointer(&build->shelf, hl_shelf_free);
+    g_clear_pointer(&build->store, hl_baseline_store_free);
     hl_program_free(build->program);
     g_free(build->old_path);
     g_free(build->words);
@@ -34,18 +34,19 @@ typedef struct {
     char *manifest;
     char *target_dir;
     HlTarget *target;
-} Aside;
+} Checkout;
 
-static void clear_aside(Aside *aside)
+static void clear_checkout(Checkout *checkout)
 {
-    g_clear_pointer(&aside->target, hl_target_free);
-    g_free(aside->name);
-    g_free(aside->manifest);
-    g_free(aside->target_dir);
+    g_clear_pointer(&checkout->target, hl_target_free);
+    g_free(checkout->name);
+    g_free(checkout->manifest);
+    g_free(checkout->target_dir);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Aside, clear_aside)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checkout, clear_checkout)
 
-static gboolean open_aside(const HlBench *bench, const HlTarget *target, Aside *aside, GError **error)
+static gboolean open_checkout(const HlBench *bench, const HlTarget *target, Checkout *checkout,
+                              GError **error)
 {
     const HlContext *context = bench->context;
     HlTargetRequest request = target->request;
@@ -55,35 +56,37 @@ static gboolean open_aside(const HlBench *bench, const HlTarget *target, Aside *
         hl_commit_open(bench->request->against, bench->request->build ? "." : folder, context, error);
     if (!commit)
         return FALSE;
-    if (!(aside->name = hl_commit_path(commit, request.name)))
+    if (!(checkout->name = hl_commit_path(commit, request.name)))
         return hl_fail(error, HL_ERROR_FAILED,
                        "%s is not in %s\nname a program, script or project of the repository", request.name,
                        commit->top);
     g_autofree char *here = hl_commit_path(commit, ".");
     if (bench->request->build && !run_build_command(bench, here, error))
         return FALSE;
-    if (!g_file_test(aside->name, G_FILE_TEST_EXISTS))
+    if (!g_file_test(checkout->name, G_FILE_TEST_EXISTS))
         return hl_fail(error, HL_ERROR_FAILED, "that commit has no %s%s", request.name,
                        bench->request->build ? ", even after --build"
                                              : "\nsay how it is made, as in --build make");
-    request.name = aside->name;
+    request.name = checkout->name;
     if (request.build.manifest_path)
-        request.build.manifest_path = aside->manifest = hl_commit_path(commit, request.build.manifest_path);
+        request.build.manifest_path = checkout->manifest =
+            hl_commit_path(commit, request.build.manifest_path);
     /* In a folder that both share, one build would replace the other. */
     if (is_project || request.build.target_dir)
-        request.build.target_dir = aside->target_dir = g_build_filename(commit->aside, "target", NULL);
-    return (aside->target = hl_target_open(&request, context, error)) != NULL;
+        request.build.target_dir = checkout->target_dir = g_build_filename(commit->checkout, "target", NULL);
+    return (checkout->target = hl_target_open(&request, context, error)) != NULL;
 }
 
 /* NULL with no error if that commit lacks the unit. */
-static HlProgram *build_aside(const Aside *aside, const HlUnit *unit, const HlProgram *new, GError **error)
+static HlProgram *build_checkout(const Checkout *checkout, const HlUnit *unit, const HlProgram *new,
+                                 GError **error)
 {
-    GArray *units = aside->target->units;
+    GArray *units = checkout->target->units;
     for (guint i = 0; i < units->len; i++) {
         const HlUnit *other = hl_at(units, HlUnit, i);
-        if (strcmp(other->label, unit->label) != 0 && strcmp(other->label, aside->name) != 0)
+        if (strcmp(other->label, unit->label) != 0 && strcmp(other->label, checkout->name) != 0)
             continue;
-        HlProgram *old = hl_target_build(aside->target, other, (HlRecipe){0}, error);
+        HlProgram *old = hl_target_build(checkout->target, other, (HlRecipe){0}, error);
         if (old) {
             g_free(old->command);
             old->command = g_strdup(new->command);
@@ -94,7 +97,7 @@ static HlProgram *build_aside(const Aside *aside, const HlUnit *unit, const HlPr
 }
 
 /* An unwritable folder is no reason not to measure. */
-static gboolean open_shelf(const HlBench *bench, const HlTarget *target, const HlUnit *unit,
+static gboolean open_store(const HlBench *bench, const HlTarget *target, const HlUnit *unit,
                            HlBenchBuild *build, GError **error)
 {
     const HlProgram *program = build->program;
@@ -105,12 +108,12 @@ static gboolean open_shelf(const HlBench *bench, const HlTarget *target, const H
     char *key[] = {hl_path_is_under(place, here) ? place + strlen(here) : place,
                    is_tool ? program->command : NULL, NULL};
     g_autoptr(GError) cause = NULL;
-    build->shelf = hl_shelf_open(key, program, is_tool,
-                                 bench->request->save || bench->request->baseline ? error : &cause);
+    build->store = hl_baseline_store_open(key, program, is_tool,
+                                          bench->request->save || bench->request->baseline ? error : &cause);
     if (cause)
         hl_warn(bench->context->sink, "not-kept", "this build is not kept for the next run: %s",
                 cause->message);
-    return build->shelf || cause;
+    return build->store || cause;
 }
 
 static char *words_for_asm(const HlTarget *target, const HlUnit *unit)
@@ -119,8 +122,8 @@ static char *words_for_asm(const HlTarget *target, const HlUnit *unit)
     return *unit->label == '-' ? g_strdup_printf("%s %s", name, unit->label) : g_steal_pointer(&name);
 }
 
-static gboolean add_against_baseline(HlBench *bench, HlTarget *target, const HlUnit *unit, const Aside *aside,
-                                     const HlProgram *prepare, GError **error)
+static gboolean add_against_baseline(HlBench *bench, HlTarget *target, const HlUnit *unit,
+                                     const Checkout *checkout, const HlProgram *prepare, GError **error)
 {
     HlSink *sink = bench->context->sink;
     HlProgram *program = hl_target_build(target, unit, (HlRecipe){0}, error);
@@ -129,15 +132,17 @@ static gboolean add_against_baseline(HlBench *bench, HlTarget *target, const HlU
     hl_push(bench->builds, HlBenchBuild, program, .words = words_for_asm(target, unit),
             .first_race = bench->races->len);
     HlBenchBuild *build = hl_last(bench->builds, HlBenchBuild);
-    if (!bench->request->keeps_nothing && !open_shelf(bench, target, unit, build, error))
+    if (!bench->request->keeps_nothing && !open_store(bench, target, unit, build, error))
         return FALSE;
     if (bench->request->names->len && target->units->len == 1) {
         g_free(program->command);
         program->command = g_strdup(bench->request->names->pdata[0]);
     }
-    g_autoptr(HlProgram) committed = aside->target ? build_aside(aside, unit, program, error) : NULL;
+    g_autoptr(HlProgram) committed = checkout->target ? build_checkout(checkout, unit, program, error) : NULL;
     g_autoptr(HlBaseline) baseline =
-        build->shelf && !aside->target ? hl_shelf_find(build->shelf, bench->request->baseline, error) : NULL;
+        build->store && !checkout->target
+            ? hl_baseline_store_find(build->store, bench->request->baseline, error)
+            : NULL;
     if (*error)
         return FALSE;
     const HlProgram *old = baseline ? baseline->program : committed;
@@ -151,16 +156,17 @@ static gboolean add_against_baseline(HlBench *bench, HlTarget *target, const HlU
             "`%s` is compared with stored numbers, not raced: %s\nso the machine's own drift may pass for a "
             "change; --against GITREF races two commits",
             program->command, baseline->obstacle);
-    if (aside->target && !old)
+    if (checkout->target && !old)
         hl_warn(sink, "no-baseline", "%s has no %s, so that is compared with nothing", old_name, unit->label);
     if (unit->is_benchmark && !bench->request->runner && !hl_runner_find(NULL, program, NULL)->list)
         hl_warn(
             sink, "unknown-harness",
             "%s does not use criterion, so it is timed as a whole program\nits harness may need `-- --bench`",
             unit->label);
-    HlEntrant entrants[] = {{old, old_name, prepare}, {program, old || baseline ? CURRENT : NULL, prepare}};
+    HlCandidateProgram entries[] = {{old, old_name, prepare},
+                                    {program, old || baseline ? CURRENT : NULL, prepare}};
     gboolean is_entered =
-        hl_bench_add_races(bench, entrants + !old, old ? 2 : 1, old ? NULL : baseline, old_name, error);
+        hl_bench_add_races(bench, entries + !old, old ? 2 : 1, old ? NULL : baseline, old_name, error);
     build->end_race = bench->races->len;
     return is_entered;
 }
@@ -182,12 +188,12 @@ static gboolean add_variants(HlBench *bench, HlTarget *target, const HlUnit *uni
 {
     gboolean is_alone = variants[1] == NULL;
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)hl_program_free);
-    g_autoptr(GArray) entrants = hl_array_new(HlEntrant);
+    g_autoptr(GArray) entries = hl_array_new(HlCandidateProgram);
     for (char **variant = variants; *variant; variant++) {
         g_autoptr(GError) cause = NULL;
         g_autoptr(HlProgram) program = hl_target_build(target, unit, (HlRecipe){.variant = *variant}, &cause);
         if (program && (is_alone || can_list(bench, program, &cause))) {
-            hl_push(entrants, HlEntrant, program, *variant, prepare);
+            hl_push(entries, HlCandidateProgram, program, *variant, prepare);
             g_ptr_array_add(programs, g_steal_pointer(&program));
         } else if (cause && (is_alone || g_error_matches(cause, HL_ERROR, HL_ERROR_USAGE))) {
             g_propagate_error(error, g_steal_pointer(&cause));
@@ -197,8 +203,8 @@ static gboolean add_variants(HlBench *bench, HlTarget *target, const HlUnit *uni
             bench->measurement->failures++;
         }
     }
-    return entrants->len == 0 ||
-           hl_bench_add_races(bench, hl_at(entrants, HlEntrant, 0), entrants->len, NULL, NULL, error);
+    return entries->len == 0 ||
+           hl_bench_add_races(bench, hl_at(entries, HlCandidateProgram, 0), entries->len, NULL, NULL, error);
 }
 
 /* Baselines and recorders deal in a program's own file. */
@@ -240,8 +246,8 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error)
     g_autoptr(HlTarget) target = hl_target_open(&request, bench->context, error);
     if (!target || !check_request(asked, hl_at(target->units, HlUnit, 0), error))
         return FALSE;
-    g_auto(Aside) aside = {0};
-    if (asked->against && !open_aside(bench, target, &aside, error)) {
+    g_auto(Checkout) checkout = {0};
+    if (asked->against && !open_checkout(bench, target, &checkout, error)) {
         g_prefix_error(error, "--against %s: ", asked->against);
         return FALSE;
     }
@@ -255,7 +261,7 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error)
     for (guint i = 0; i < target->units->len; i++) {
         const HlUnit *unit = hl_at(target->units, HlUnit, i);
         gboolean is_added = *variants ? add_variants(bench, target, unit, variants, prepare, error)
-                                      : add_against_baseline(bench, target, unit, &aside, prepare, error);
+                                      : add_against_baseline(bench, target, unit, &checkout, prepare, error);
         if (!is_added)
             return FALSE;
     }
@@ -265,24 +271,25 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error)
 gboolean hl_bench_compare_output(HlBench *bench, GError **error)
 {
     HlSink *sink = bench->context->sink;
-    /* A rival that nobody asked for must not stand in the way: it may not know today's arguments. */
-    gboolean needs_rival =
+    /* A baseline that nobody asked for must not stand in the way: it may not know today's arguments. */
+    gboolean needs_baseline =
         bench->request->baseline || bench->request->against || bench->request->plan.limit > 0;
     for (guint i = 0; i < bench->builds->len; i++) {
         HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
         if (!build->old_path || build->end_race == build->first_race)
             continue;
-        GArray *contenders = hl_at(bench->races, HlRace, build->first_race)->contenders;
-        const HlContender *new = hl_last(contenders, HlContender);
+        GArray *candidates = hl_at(bench->races, HlRace, build->first_race)->candidates;
+        const HlCandidate *new = hl_last(candidates, HlCandidate);
         g_autoptr(GError) cause = NULL;
-        if (new->runner->list || hl_doubt_output(hl_at(contenders, HlContender, 0), new, bench->interrupts,
-                                                 sink, needs_rival ? error : &cause, error))
+        if (new->runner->list ||
+            hl_warn_of_other_output(hl_at(candidates, HlCandidate, 0), new, bench->interrupts, sink,
+                                    needs_baseline ? error : &cause, error))
             continue;
         if (!cause || hl_is_interrupted(bench->interrupts))
             return FALSE;
         hl_warn(sink, "no-baseline", "%s\nso the new one is timed alone", cause->message);
-        g_ptr_array_remove(bench->measurement->results, hl_at(contenders, HlContender, 0)->result);
-        g_array_remove_index(contenders, 0);
+        g_ptr_array_remove(bench->measurement->results, hl_at(candidates, HlCandidate, 0)->result);
+        g_array_remove_index(candidates, 0);
         g_clear_pointer(&build->old_path, g_free);
     }
     return TRUE;
@@ -295,9 +302,9 @@ gboolean hl_bench_keep_builds(HlBench *bench, GError **error)
         g_autoptr(GPtrArray) results = g_ptr_array_new();
         for (guint race = build->first_race; race < build->end_race; race++)
             g_ptr_array_add(results,
-                            hl_last(hl_at(bench->races, HlRace, race)->contenders, HlContender)->result);
-        if (build->shelf && (results->len || bench->request->save) &&
-            !hl_shelf_keep(build->shelf, results, bench->request->save, error))
+                            hl_last(hl_at(bench->races, HlRace, race)->candidates, HlCandidate)->result);
+        if (build->store && (results->len || bench->request->save) &&
+            !hl_baseline_store_keep(build->store, results, bench->request->save, error))
             return FALSE;
     }
     return TRUE;

@@ -94,10 +94,10 @@ GArray *hl_choose_in_reading(const HlFunctionChoice *choice, const HlReading *re
     g_autoptr(GArray) rows = hl_table_of_functions(reading);
     g_autoptr(GArray) ids = hl_reading_find(reading, rows, pattern, error);
     if (!ids) {
-        hl_add_cure(error, HL_ERROR_NOT_FOUND, "`hotloupe report` lists those that had samples%s",
-                    reading->query.frames == HL_FRAMES_ALL
-                        ? ""
-                        : "; --frames all adds inlined library functions and closures");
+        hl_add_fix(error, HL_ERROR_NOT_FOUND, "`hotloupe report` lists those that had samples%s",
+                   reading->query.frames == HL_FRAMES_ALL
+                       ? ""
+                       : "; --frames all adds inlined library functions and closures");
         return NULL;
     }
     g_autoptr(GPtrArray) functions = g_ptr_array_new();

@@ -40,7 +40,7 @@ static const HlCommand *find_command(const char *name, GError **error)
     }
     hl_fail(error, HL_ERROR_USAGE, "there is no command '%s'", name);
     hl_nearest_suggest(&nearest, "", error);
-    hl_add_cure(error, HL_ERROR_USAGE, "the commands are: %s", names->str);
+    hl_add_fix(error, HL_ERROR_USAGE, "the commands are: %s", names->str);
     return NULL;
 }
 

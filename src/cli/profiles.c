@@ -26,7 +26,7 @@ void hl_profile_view_add_options(HlProfileView *view, HlCli *cli)
         {"focus", 0, "REGEX", "only stacks that have a matching function", HL_OPTION_TEXT, &view->focus},
         {"hide", 0, "REGEX", "charge matching functions to their callers", HL_OPTION_TEXT, &view->hide},
         {"thread", 0, "ID|NAME", "only this thread; a name may hold * and ?", HL_OPTION_TEXT, &view->thread},
-        {"time", 0, "A-B", "only this stretch of the run: 1.5-3, 200ms-, -2s", HL_OPTION_TEXT, &view->time},
+        {"time", 0, "A-B", "only this time range: 1.5-3, 200ms-, -2s", HL_OPTION_TEXT, &view->time},
     };
     hl_cli_add_options(cli, options);
 }
@@ -46,12 +46,12 @@ static gboolean compile(const char *option, const char *text, GRegex **pattern, 
     return !cause || hl_fail(error, HL_ERROR_USAGE, "--%s: %s", option, cause->message);
 }
 
-static gboolean parse_stretch(const char *text, HlRange *range, GError **error)
+static gboolean parse_time_range(const char *text, HlRange *range, GError **error)
 {
     g_auto(GStrv) ends = g_strsplit(text, "-", -1);
     *range = (HlRange){0, G_MAXUINT64};
     if (g_strv_length(ends) != 2)
-        return hl_fail(error, HL_ERROR_USAGE, "--time: '%s' is not a stretch such as 1.5-3, 200ms- or -2s",
+        return hl_fail(error, HL_ERROR_USAGE, "--time: '%s' is not a time range such as 1.5-3, 200ms- or -2s",
                        text);
     if ((*ends[0] && !hl_parse_time(ends[0], &range->start, error)) ||
         (*ends[1] && !hl_parse_time(ends[1], &range->end, error)))
@@ -68,7 +68,7 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
                      .has_time = view->time != NULL};
     if (!compile("focus", view->focus, &view->focus_pattern, error) ||
         !compile("hide", view->hide, &view->hide_pattern, error) ||
-        (view->time && !parse_stretch(view->time, &query.time, error)))
+        (view->time && !parse_time_range(view->time, &query.time, error)))
         return FALSE;
     query.focus = view->focus_pattern;
     query.hide = view->hide_pattern;

@@ -22,8 +22,8 @@ static char *check_cargo(const HlContext *context, GError **error)
 {
     char *version = version_of("CARGO", "cargo", context, error);
     if (!version)
-        hl_add_cure(error, HL_ERROR_FAILED,
-                    "Cargo projects and .rs files need Rust; https://rustup.rs installs it");
+        hl_add_fix(error, HL_ERROR_FAILED,
+                   "Cargo projects and .rs files need Rust; https://rustup.rs installs it");
     return version;
 }
 
@@ -31,7 +31,7 @@ static char *check_cc(const HlContext *context, GError **error)
 {
     char *version = version_of("CC", "cc", context, error);
     if (!version)
-        hl_add_cure(error, HL_ERROR_FAILED, ".c files need one; on Debian and Ubuntu: sudo apt install gcc");
+        hl_add_fix(error, HL_ERROR_FAILED, ".c files need one; on Debian and Ubuntu: sudo apt install gcc");
     return version;
 }
 
@@ -39,8 +39,7 @@ static char *check_cxx(const HlContext *context, GError **error)
 {
     char *version = version_of("CXX", "c++", context, error);
     if (!version)
-        hl_add_cure(error, HL_ERROR_FAILED,
-                    ".cpp files need one; on Debian and Ubuntu: sudo apt install g++");
+        hl_add_fix(error, HL_ERROR_FAILED, ".cpp files need one; on Debian and Ubuntu: sudo apt install g++");
     return version;
 }
 

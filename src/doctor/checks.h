@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     gboolean is_essential; /* without it a main command cannot work */
-    /* Says what works, or gives NULL with the cause and the cure. */
+    /* Says what works, or gives NULL with the cause and the fix. */
     char *(*run)(const HlContext *context, GError **error);
 } HlCheck;
 

@@ -94,7 +94,7 @@ static void read_entry(Massif *massif, const char *key, const char *value)
     } else if (strcmp(key, "mem_heap_B") == 0) {
         massif->live = number;
         if (massif->time_scale)
-            hl_push(import->profile->heap->timeline, HlHeapStretch, massif->time, number, number,
+            hl_push(import->profile->heap->timeline, HlHeapInterval, massif->time, number, number,
                     massif->time, .changes = hl_array_new(HlHeapChange));
     } else if (strcmp(key, "heap_tree") == 0 && strcmp(value, "empty") != 0 &&
                (!massif->has_tree || massif->live > massif->most_with_tree)) {

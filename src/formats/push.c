@@ -204,13 +204,13 @@ static gboolean attempt(HlPusher *pusher, gint64 *pause, GError **error)
     pusher->api.get(pusher->curl, CURLINFO_RESPONSE_CODE, &status);
     pusher->api.get(pusher->curl, CURLINFO_RETRY_AFTER, &seconds);
     *pause = status == 429 || status == 408 || status >= 500 ? CLAMP(seconds, 0, 3600) * G_USEC_PER_SEC : -1;
-    const char *cure =
+    const char *fix =
         status == 401 || status == 403 ? "\nset PYROSCOPE_BASIC_AUTH_USER and PYROSCOPE_BASIC_AUTH_PASSWORD, "
                                          "or PYROSCOPE_AUTH_TOKEN; and check --tenant"
         : status == 404 || status / 100 == 3 ? "\ngive the address of the Pyroscope server itself"
                                              : "";
     return status / 100 == 2 || hl_fail(error, HL_ERROR_FAILED, "the server answered %ld: %s%s", status,
-                                        g_strdelimit(g_strstrip(pusher->answer->str), "\r\n", ' '), cure);
+                                        g_strdelimit(g_strstrip(pusher->answer->str), "\r\n", ' '), fix);
 }
 
 gboolean hl_push_reading(HlPusher *pusher, const HlReading *reading, GError **error)

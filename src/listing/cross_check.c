@@ -1,11 +1,11 @@
 /* Walks all the disassemblies in step. After a disagreement it goes on from where they next meet. */
 #include "listing/cross_check.h"
 
-static void clear_witness(gpointer data)
+static void clear_decoder(gpointer data)
 {
-    HlWitness *witness = data;
-    hl_disassembler_free(witness->disassembler);
-    g_free(witness->absence);
+    HlDecoderResult *decoder = data;
+    hl_disassembler_free(decoder->disassembler);
+    g_free(decoder->absence);
 }
 
 static void clear_disagreement(gpointer data)
@@ -20,13 +20,13 @@ HlCrossCheck *hl_cross_check_new(const HlContext *context, HlSyntax syntax, GErr
     if (!chain)
         return NULL;
     HlCrossCheck *check = g_new(HlCrossCheck, 1);
-    *check =
-        (HlCrossCheck){hl_array_new(HlWitness), hl_array_new(HlDisagreement), g_hash_table_new(NULL, NULL)};
-    g_array_set_clear_func(check->witnesses, clear_witness);
+    *check = (HlCrossCheck){hl_array_new(HlDecoderResult), hl_array_new(HlDisagreement),
+                            g_hash_table_new(NULL, NULL)};
+    g_array_set_clear_func(check->decoders, clear_decoder);
     g_array_set_clear_func(check->disagreements, clear_disagreement);
     const char *name;
     for (guint i = 0; (name = hl_disassembler_link(chain, i)); i++)
-        hl_push(check->witnesses, HlWitness, name, hl_disassembler_new_of(context, name, syntax, NULL));
+        hl_push(check->decoders, HlDecoderResult, name, hl_disassembler_new_of(context, name, syntax, NULL));
     return check;
 }
 
@@ -34,7 +34,7 @@ void hl_cross_check_free(HlCrossCheck *check)
 {
     g_hash_table_unref(check->checked);
     g_array_unref(check->disagreements);
-    g_array_unref(check->witnesses);
+    g_array_unref(check->decoders);
     g_free(check);
 }
 
@@ -100,16 +100,16 @@ void hl_cross_check_body(HlCrossCheck *check, HlBody *body)
         return;
     g_autoptr(GPtrArray) accounts = g_ptr_array_new_with_free_func(free_account);
     const HlDisassembly *first = NULL;
-    for (guint i = 0; i < check->witnesses->len; i++) {
-        HlWitness *witness = hl_at(check->witnesses, HlWitness, i);
+    for (guint i = 0; i < check->decoders->len; i++) {
+        HlDecoderResult *decoder = hl_at(check->decoders, HlDecoderResult, i);
         g_autoptr(GError) error = NULL;
         HlDisassembly *account =
-            witness->absence ? NULL : hl_body_disassemble(body, witness->disassembler, &error);
+            decoder->absence ? NULL : hl_body_disassemble(body, decoder->disassembler, &error);
         if (error)
-            witness->absence = hl_disassembler_refusal(witness->disassembler)
-                                   ? g_strdup(hl_disassembler_refusal(witness->disassembler))
+            decoder->absence = hl_disassembler_refusal(decoder->disassembler)
+                                   ? g_strdup(hl_disassembler_refusal(decoder->disassembler))
                                    : g_strdup(error->message);
-        witness->instructions += account ? account->instructions->len : 0;
+        decoder->instructions += account ? account->instructions->len : 0;
         first = first ? first : account;
         g_ptr_array_add(accounts, account);
     }
@@ -121,10 +121,10 @@ gboolean hl_cross_check_is_possible(const HlCrossCheck *check, GError **error)
 {
     g_autoptr(GString) absences = g_string_new(NULL);
     guint present = 0;
-    for (guint i = 0; i < check->witnesses->len; i++) {
-        const HlWitness *witness = hl_at(check->witnesses, HlWitness, i);
-        if (witness->absence)
-            g_string_append_printf(absences, "\n%s: %s", witness->name, witness->absence);
+    for (guint i = 0; i < check->decoders->len; i++) {
+        const HlDecoderResult *decoder = hl_at(check->decoders, HlDecoderResult, i);
+        if (decoder->absence)
+            g_string_append_printf(absences, "\n%s: %s", decoder->name, decoder->absence);
         else
             present++;
     }

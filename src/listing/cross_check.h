@@ -9,18 +9,18 @@ typedef struct {
     HlDisassembler *disassembler;
     char *absence; /* why it takes no part, or NULL */
     guint64 instructions;
-} HlWitness;
+} HlDecoderResult;
 
 /* A place where the accounts part: in an instruction's length or its target. Spelling does not count. */
 typedef struct {
     const HlFunction *function;
     guint64 address;
-    GPtrArray *texts; /* for each witness; NULL where it is absent */
-    GArray *sizes;    /* guint8, for each witness */
+    GPtrArray *texts; /* for each decoder; NULL where it is absent */
+    GArray *sizes;    /* guint8, for each decoder */
 } HlDisagreement;
 
 typedef struct {
-    GArray *witnesses;
+    GArray *decoders;
     GArray *disagreements;
     GHashTable *checked; /* HlBody */
 } HlCrossCheck;

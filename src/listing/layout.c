@@ -13,8 +13,8 @@ typedef struct {
     const HlListing *listing;
     HlLayoutOptions options;
     GArray *rows;
-    guint *shown_in; /* for each line, the stretch in which it was last shown */
-    guint stretch;
+    guint *shown_in; /* for each line, the part in which it was last shown */
+    guint part;
     const HlListedLine *line;
     const HlFunction *function;
     const HlFunction *library;
@@ -106,7 +106,7 @@ static void add_instruction(Layout *layout, const HlInstruction *instruction)
         layout->options.with_source ? hl_listing_line(listing, instruction->file, instruction->line) : NULL;
     if (line && line != layout->line) {
         guint *shown_in = &layout->shown_in[line - hl_at(listing->lines, HlListedLine, 0)];
-        row.repeats_line = *shown_in == layout->stretch;
+        row.repeats_line = *shown_in == layout->part;
         const HlListedLine *before = *shown_in ? NULL : line_before_brace(listing, line);
         if (before)
             hl_push(layout->rows, HlRow, HL_ROW_SOURCE, instruction, before);
@@ -115,7 +115,7 @@ static void add_instruction(Layout *layout, const HlInstruction *instruction)
                     .names_function = !hl_function_equal(instruction->function, layout->function));
             layout->function = instruction->function;
         }
-        *shown_in = layout->stretch;
+        *shown_in = layout->part;
         layout->line = line;
         layout->library = NULL;
     }
@@ -126,9 +126,9 @@ static void add_instruction(Layout *layout, const HlInstruction *instruction)
 }
 
 /* A line is worth showing again inside a loop, and after something was left out. */
-static void start_stretch(Layout *layout)
+static void start_part(Layout *layout)
 {
-    layout->stretch++;
+    layout->part++;
     layout->line = NULL;
 }
 
@@ -178,11 +178,11 @@ GArray *hl_listing_lay_out(const HlListing *listing, HlLayoutOptions options, gu
             fold->count += !instruction->meaning.is_padding;
             fold->cost.self += instruction->cost.self;
             fold->cost.callees += instruction->cost.callees;
-            start_stretch(&layout);
+            start_part(&layout);
             continue;
         }
         if (heads_loop[i] || instruction->starts_part)
-            start_stretch(&layout);
+            start_part(&layout);
         first_row[i] = layout.rows->len + (instruction->label && !instruction->gap_label
                                                ? (instruction->gap > 0) + instruction->starts_part
                                                : 0);

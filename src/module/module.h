@@ -49,9 +49,9 @@ typedef struct {
     void (*clear)(HlModule *module);
     void (*load_spans)(HlModule *module, HlBody *body);
     HlSource *(*read_source)(HlModule *module, const char *path);
-    /* Why functions or lines are missing, and the cure; NULL if none are. */
+    /* Why functions or lines are missing, and the fix; NULL if none are. */
     const char *(*debug_advice)(HlModule *module);
-    /* Why bytes may be missing, and the cure. */
+    /* Why bytes may be missing, and the fix. */
     const char *(*code_advice)(HlModule *module);
     gboolean (*unwind_row)(HlModule *module, guint64 address, HlUnwindRow *row);
     gboolean (*address_of_offset)(HlModule *module, guint64 file_offset, guint64 *address);

@@ -13,8 +13,8 @@ HlGap hl_gap_of_warning(const char *kind)
     } warnings[] = {
         {"not-watched", HL_GAP_PROGRAM},     {"process-unseen", HL_GAP_PROCESSES},
         {"process-lost", HL_GAP_PROCESSES},  {"end-unseen", HL_GAP_PROCESSES},
-        {"still-running", HL_GAP_PROCESSES}, {"lost-events", HL_GAP_EVENTS},
-        {"time-unseen", HL_GAP_CPU_TIME},
+        {"still-running", HL_GAP_PROCESSES}, {"left-running", HL_GAP_PROCESSES},
+        {"lost-events", HL_GAP_EVENTS},      {"time-unseen", HL_GAP_CPU_TIME},
     };
     for (guint i = 0; i < G_N_ELEMENTS(warnings); i++)
         if (strcmp(warnings[i].kind, kind) == 0)

@@ -21,9 +21,9 @@ typedef struct {
     const char *kind;
     /* Gives what was seen, or NULL. */
     char *(*look)(const HlSites *sites, const HlSite *site, double *weight);
-    const char *rust_cure;
-    const char *cxx_cure;
-    const char *cure;
+    const char *rust_fix;
+    const char *cxx_fix;
+    const char *fix;
 } Rule;
 
 static double share(const HlSites *sites, double part, HlHeapMetric of)
@@ -125,11 +125,11 @@ static void apply_rule(const Rule *rule, const HlSites *sites, GArray *findings)
         double weight;
         g_autofree char *seen = rule->look(sites, site, &weight);
         HlLanguage language = hl_profile_function(sites->reading->profile, site->place.function)->language;
-        const char *cure = language == HL_LANGUAGE_RUST  ? rule->rust_cure
-                           : language == HL_LANGUAGE_CXX ? rule->cxx_cure
-                                                         : rule->cure;
+        const char *fix = language == HL_LANGUAGE_RUST  ? rule->rust_fix
+                          : language == HL_LANGUAGE_CXX ? rule->cxx_fix
+                                                        : rule->fix;
         if (seen)
-            hl_push(findings, HlFinding, rule->kind, site->place, g_strjoin("\n", seen, cure, NULL), weight);
+            hl_push(findings, HlFinding, rule->kind, site->place, g_strjoin("\n", seen, fix, NULL), weight);
     }
     keep_weightiest(findings, first, MAX_OF_A_KIND);
 }

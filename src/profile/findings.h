@@ -1,4 +1,4 @@
-/* Findings: the few lines that are worth changing, each with its figures and its cure. */
+/* Findings: the few lines that are worth changing, each with its figures and its fix. */
 #pragma once
 
 #include "profile/sites.h"

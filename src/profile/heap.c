@@ -24,15 +24,15 @@ const HlMetric hl_heap_metrics[HL_HEAP_METRICS] = {
 const guint64 hl_heap_size_limits[] = {16, 64, 256, 1024, 4096, 65536, 1048576};
 const guint64 hl_heap_lifetime_limits[] = {1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
 
-static void clear_stretch(gpointer stretch)
+static void clear_interval(gpointer interval)
 {
-    g_clear_pointer(&((HlHeapStretch *)stretch)->changes, g_array_unref);
+    g_clear_pointer(&((HlHeapInterval *)interval)->changes, g_array_unref);
 }
 
 GArray *hl_heap_timeline_new(void)
 {
-    GArray *timeline = hl_array_new(HlHeapStretch);
-    g_array_set_clear_func(timeline, clear_stretch);
+    GArray *timeline = hl_array_new(HlHeapInterval);
+    g_array_set_clear_func(timeline, clear_interval);
     return timeline;
 }
 
@@ -188,13 +188,13 @@ void hl_heap_merge(HlProfile *profile, const HlProfile *other)
         hl_last(heap->stacks, HlHeapStack)->stack += first_stack;
     }
     for (guint i = 0; i < other->heap->timeline->len; i++) {
-        HlHeapStretch stretch = *hl_at(other->heap->timeline, HlHeapStretch, i);
-        stretch.starts_run = i == 0;
-        stretch.end += profile->run.duration;
-        stretch.time_of_most += profile->run.duration;
-        stretch.changes = g_array_copy(stretch.changes);
-        for (guint j = 0; j < stretch.changes->len; j++)
-            hl_at(stretch.changes, HlHeapChange, j)->stack += first_stack;
-        g_array_append_val(heap->timeline, stretch);
+        HlHeapInterval interval = *hl_at(other->heap->timeline, HlHeapInterval, i);
+        interval.starts_run = i == 0;
+        interval.end += profile->run.duration;
+        interval.time_of_most += profile->run.duration;
+        interval.changes = g_array_copy(interval.changes);
+        for (guint j = 0; j < interval.changes->len; j++)
+            hl_at(interval.changes, HlHeapChange, j)->stack += first_stack;
+        g_array_append_val(heap->timeline, interval);
     }
 }

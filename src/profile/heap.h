@@ -47,16 +47,16 @@ typedef struct {
     gint64 bytes;
 } HlHeapChange;
 
-/* A stretch of the run, from the end of the one before it. */
+/* An interval of the run, from the end of the one before it. */
 typedef struct {
     guint64 end;
     guint64 live; /* at the end */
     guint64 most;
     guint64 time_of_most;
     guint64 resident;    /* the most that was seen; 0 if nobody looked */
-    GArray *changes;     /* HlHeapChange: how each stack's live bytes differ from the stretch before */
+    GArray *changes;     /* HlHeapChange: how each stack's live bytes differ from the interval before */
     gboolean starts_run; /* in merged profiles: nothing is live before it */
-} HlHeapStretch;
+} HlHeapInterval;
 
 /* These values are stored in recordings. */
 typedef enum {
@@ -68,13 +68,13 @@ typedef enum {
 struct HlHeap {
     guint flags;
     GArray *stacks;   /* HlHeapStack */
-    GArray *timeline; /* HlHeapStretch */
+    GArray *timeline; /* HlHeapInterval */
 };
 
 HlHeap *hl_heap_new(void);
 void hl_heap_free(HlHeap *heap);
 
-/* An empty array that owns its stretches' changes. */
+/* An empty array that owns its intervals' changes. */
 GArray *hl_heap_timeline_new(void);
 
 void hl_heap_shape_add(HlHeapShape *sum, const HlHeapShape *shape);

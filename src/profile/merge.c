@@ -63,6 +63,11 @@ static void merge_runs(HlProfile *profile, const HlRun *other)
     run->truncated += other->truncated;
     run->has_times &= other->has_times;
     run->complete &= other->complete;
+    run->cores = MAX(run->cores, other->cores);
+    run->read_calls += other->read_calls;
+    run->read_bytes += other->read_bytes;
+    run->write_calls += other->write_calls;
+    run->write_bytes += other->write_bytes;
     run->gaps |= other->gaps;
     run->cpu_time += other->cpu_time;
     run->unseen_time += other->unseen_time;
@@ -85,6 +90,10 @@ gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **e
     for (guint i = 0; i < other->threads->len; i++)
         hl_profile_add_thread(profile, *hl_at(other->threads, HlThread, i));
 
+    g_autofree guint32 *wait_ids = g_new(guint32, other->waits->len);
+    for (guint i = 0; i < other->waits->len; i++)
+        wait_ids[i] = hl_profile_intern_wait(profile, *hl_profile_wait(other, i));
+
     /* The runs follow one another in time. */
     g_autofree double *values = g_new0(double, profile->metrics->len);
     for (guint i = 0; i < other->samples->len; i++) {
@@ -95,8 +104,11 @@ gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **e
                               (HlSample){sample->time + profile->run.duration, sample->stack + first_stack,
                                          shifted(sample->thread, first_thread)},
                               values);
-        if (i < other->intervals->len)
-            hl_profile_set_interval(profile, hl_profile_interval(other, i));
+        if (i >= other->intervals->len)
+            continue;
+        HlInterval interval = hl_profile_interval(other, i);
+        interval.wait = wait_ids[interval.wait];
+        hl_profile_set_interval(profile, interval);
     }
     hl_heap_merge(profile, other);
     merge_runs(profile, &other->run);

@@ -5,7 +5,8 @@
 #define PERF_MODIFIERS "ukhpPGHSDIWe"
 
 const HlMetric hl_cpu_metric = {"cpu", HL_UNIT_NS, "of CPU time", HL_RESOURCE_CPU_TIME, .accrues = TRUE};
-const HlMetric hl_wall_metric = {"wall", HL_UNIT_NS, "of wall time", .is_exact = TRUE, .accrues = TRUE};
+const HlMetric hl_wall_metric = {"wall", HL_UNIT_NS, "of wall time", .accrues = TRUE};
+const HlMetric hl_waiting_metric = {"waiting", HL_UNIT_NS, "of waiting", .accrues = TRUE};
 const HlMetric hl_samples_metric = {"samples", HL_UNIT_COUNT, .sample_weight = 1};
 
 HlMetric hl_event_metric(const char *name)

@@ -34,12 +34,15 @@ HlProfile *hl_profile_new(const char *kind)
                            .threads = hl_array_new(HlThread),
                            .samples = hl_array_new(HlSample),
                            .intervals = hl_array_new(HlInterval),
+                           .waits = hl_array_new(HlWait),
+                           .wait_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                            .own_origin = HL_ORIGIN_PROGRAM,
                            .strings = g_string_chunk_new(16384),
                            .function_ids = g_hash_table_new(hl_function_hash, keys_equal),
                            .location_ids = hl_array_new(HlIdMap)};
     g_array_set_clear_func(profile->location_ids, (GDestroyNotify)hl_id_map_clear);
     profile->run.kind = hl_intern(profile->strings, kind);
+    hl_profile_intern_wait(profile, (HlWait){0});
     return profile;
 }
 
@@ -51,6 +54,8 @@ void hl_profile_free(HlProfile *profile)
     g_array_unref(profile->location_ids);
     g_hash_table_unref(profile->function_ids);
     g_string_chunk_free(profile->strings);
+    g_hash_table_unref(profile->wait_ids);
+    g_array_unref(profile->waits);
     g_array_unref(profile->intervals);
     g_array_unref(profile->samples);
     g_array_unref(profile->threads);
@@ -197,6 +202,18 @@ void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *va
     g_array_append_val(profile->samples, sample);
     for (guint i = 0; i < profile->metrics->len; i++)
         g_array_append_vals(profile->values->pdata[i], &values[i], 1);
+}
+
+guint32 hl_profile_intern_wait(HlProfile *profile, HlWait wait)
+{
+    g_autofree char *key = g_strdup_printf("%d %u %d %d %s", wait.reason, wait.holder, !!wait.is_output,
+                                           !!wait.is_idle, wait.object ? wait.object : "");
+    gpointer id;
+    if (g_hash_table_lookup_extended(profile->wait_ids, key, NULL, &id))
+        return GPOINTER_TO_UINT(id);
+    g_hash_table_insert(profile->wait_ids, g_steal_pointer(&key), GUINT_TO_POINTER(profile->waits->len));
+    wait.object = hl_intern(profile->strings, wait.object);
+    return g_array_append_val(profile->waits, wait)->len - 1;
 }
 
 void hl_profile_set_interval(HlProfile *profile, HlInterval interval)

@@ -59,7 +59,35 @@ typedef enum {
 typedef struct {
     guint64 duration;
     HlThreadState state;
+    guint32
+        wait; /* of a thread that was not running: what it waited for, as an id in the profile's `waits` */
 } HlInterval;
+
+/* These values are stored in recordings. */
+typedef enum {
+    HL_WAIT_OTHER,
+    HL_WAIT_SLEEP,
+    HL_WAIT_LOCK,
+    HL_WAIT_CONDITION,
+    HL_WAIT_IO,
+    HL_WAIT_POLL,
+    HL_WAIT_THREAD,
+    HL_WAIT_CHILD,
+    HL_WAIT_SCHEDULER,
+    /* A recorder cannot tell a lock from a condition or a join. waits.h does, from the names on the stack. */
+    HL_WAIT_FUTEX,
+    HL_WAIT_REASONS,
+} HlWaitReason;
+
+/* What was waited for. Zeros, which always have the id 0, say that nothing is known. */
+typedef struct {
+    HlWaitReason reason;
+    const char *object; /* a file, a pipe, a peer's address or a lock's variable; or NULL */
+    guint32 holder; /* the thread id of a lock's holder or of a thread that is joined, as the kernel has it;
+                       or 0 */
+    gboolean is_output; /* of I/O: it waited to write or to sync, not for input */
+    gboolean is_idle;   /* it waited for work. That is never stored, but worked out by waits.h */
+} HlWait;
 
 #define HL_TIMER_EVENT "timer" /* the event of a run whose samples were taken inside the program */
 
@@ -80,7 +108,12 @@ typedef struct {
     guint64 gaps;        /* HlGap; ask completeness.h */
     guint64 cpu_time;    /* by the kernel's count, as far as it was to be sampled */
     guint64 unseen_time; /* the part of that which the samples lack, if it is notable */
-    guint64 exit_code;   /* of a program that ended by itself, as a shell would report it */
+    guint64 cores;       /* that the program could run on */
+    guint64 read_calls;  /* system calls, and the bytes that they moved */
+    guint64 read_bytes;
+    guint64 write_calls;
+    guint64 write_bytes;
+    guint64 exit_code; /* of a program that ended by itself, as a shell would report it */
 } HlRun;
 
 typedef struct HlHeap HlHeap;
@@ -98,6 +131,7 @@ typedef struct {
     GArray *threads;            /* HlThread */
     GArray *samples;            /* HlSample */
     GArray *intervals;          /* HlInterval, by sample; the samples past its end are instants */
+    GArray *waits;              /* HlWait */
     HlOrigin own_origin;        /* functions from this origin up are the user's */
     guint first_changed_thread; /* for whoever writes the profile out as it grows */
 
@@ -106,6 +140,7 @@ typedef struct {
     GArray *location_ids; /* HlIdMap by address, for each module */
     HlIdMap named_location_ids;
     HlIdMap stack_ids;
+    GHashTable *wait_ids;
 } HlProfile;
 
 HlProfile *hl_profile_new(const char *kind);
@@ -151,6 +186,8 @@ guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 loca
 /* `values` has one for each metric. */
 void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *values);
 
+guint32 hl_profile_intern_wait(HlProfile *profile, HlWait wait);
+
 /* Makes the last sample an interval. */
 void hl_profile_set_interval(HlProfile *profile, HlInterval interval);
 
@@ -178,6 +215,11 @@ static inline HlInterval hl_profile_interval(const HlProfile *profile, guint sam
 {
     return sample < profile->intervals->len ? *hl_at(profile->intervals, HlInterval, sample)
                                             : (HlInterval){0};
+}
+
+static inline const HlWait *hl_profile_wait(const HlProfile *profile, guint32 id)
+{
+    return hl_at(profile->waits, HlWait, id);
 }
 
 static inline const HlFunction *hl_profile_function(const HlProfile *profile, guint32 id)

@@ -106,7 +106,7 @@ static void add_timelines(HlSites *sites, const guint32 *site_of_stack)
 {
     GArray *timeline = sites->heap->timeline;
     for (guint i = 0; i < timeline->len; i++) {
-        GArray *changes = hl_at(timeline, HlHeapStretch, i)->changes;
+        GArray *changes = hl_at(timeline, HlHeapInterval, i)->changes;
         for (guint j = 0; j < changes->len; j++) {
             const HlHeapChange *change = hl_at(changes, HlHeapChange, j);
             HlSite *site = site_at(sites, site_of_stack[change->stack]);
@@ -119,7 +119,7 @@ static void add_timelines(HlSites *sites, const guint32 *site_of_stack)
     for (guint i = 0; i < sites->sites->len; i++) {
         HlSite *site = hl_at(sites->sites, HlSite, i);
         for (guint j = 1; site->live && j < timeline->len; j++)
-            if (!hl_at(timeline, HlHeapStretch, j)->starts_run)
+            if (!hl_at(timeline, HlHeapInterval, j)->starts_run)
                 (void)__builtin_add_overflow(site->live[j], site->live[j - 1], &site->live[j]);
         site->kept_growing = site->live && kept_growing(site->live, timeline->len);
     }

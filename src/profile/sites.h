@@ -15,7 +15,7 @@ typedef struct {
     HlSitePlace place;
     double figures[HL_HEAP_METRICS];
     HlHeapShape shape;
-    gint64 *live;          /* at the end of each stretch of the timeline; NULL if always 0 */
+    gint64 *live;          /* at the end of each interval of the timeline; NULL if always 0 */
     gboolean kept_growing; /* through each of the last three quarters of the run */
 } HlSite;
 

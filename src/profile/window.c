@@ -24,6 +24,8 @@ HlProfile *hl_profile_take_window(HlProfile *profile)
     for (guint i = 0; i < profile->samples->len; i++)
         hl_push(window->samples, HlSample, .stack = hl_at(profile->samples, HlSample, i)->stack,
                 .thread = HL_NO_ID);
+    for (guint i = 0; i < profile->waits->len; i++)
+        hl_profile_intern_wait(window, *hl_profile_wait(profile, i));
     g_array_append_vals(window->intervals, profile->intervals->data, profile->intervals->len);
     for (guint i = 0; i < profile->metrics->len; i++) {
         hl_profile_add_metric(window, *hl_profile_metric(profile, i));

@@ -116,8 +116,8 @@ static gboolean follow_into_file(Recorder *recorder, HlDestination *destination,
     follow(recorder, &(Output){FIRST_SUBMIT_INTERVAL, SUBMIT_INTERVAL, write_samples});
     if (recorder->writer && hl_writer_finish(recorder->writer, error))
         return TRUE;
-    hl_add_cure(error, HL_ERROR_FAILED, "%s; make room, or record elsewhere with -o FILE",
-                recorder->writer ? "the file holds the run up to then" : "nothing was recorded");
+    hl_add_fix(error, HL_ERROR_FAILED, "%s; make room, or record elsewhere with -o FILE",
+               recorder->writer ? "the file holds the run up to then" : "nothing was recorded");
     return FALSE;
 }
 

@@ -221,18 +221,18 @@ static void explain_absence(const Search *search, GError **error)
         hl_fail(error, HL_ERROR_NOT_FOUND, "no function in the compiler's output matches '%s'",
                 search->pattern->text);
     if (mention->kind == HL_MENTION_DEFINITION)
-        hl_add_cure(
+        hl_add_fix(
             error, HL_ERROR_NOT_FOUND, "%s:%u has that name: %s", hl_path_short(mention->file), mention->line,
             is_rust ? "it has no code if its type or trait is generic and never instantiated, or if a #[cfg] "
                       "leaves it out"
                     : "a template that is never instantiated has no code, unless you give its types: "
                       "'name<int>'");
     else if (hl_at(search->target->units, HlUnit, 0)->source)
-        hl_add_cure(error, HL_ERROR_NOT_FOUND, "leave out the name to list the functions that have code");
+        hl_add_fix(error, HL_ERROR_NOT_FOUND, "leave out the name to list the functions that have code");
     else
-        hl_add_cure(error, HL_ERROR_NOT_FOUND,
-                    "the compiler may have removed it, or the file may be stripped; leave out the name to "
-                    "list the functions that have code");
+        hl_add_fix(error, HL_ERROR_NOT_FOUND,
+                   "the compiler may have removed it, or the file may be stripped; leave out the name to "
+                   "list the functions that have code");
 }
 
 static HlMention mention_in(const HlUnit *unit, const HlPattern *pattern)

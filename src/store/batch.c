@@ -15,6 +15,7 @@ void hl_batch_free(HlBatch *batch)
     g_array_unref(batch->stacks);
     g_array_unref(batch->threads);
     g_array_unref(batch->samples);
+    g_array_unref(batch->waits);
     g_array_unref(batch->intervals);
     g_array_unref(batch->values);
     g_clear_pointer(&batch->heap, hl_heap_free);
@@ -55,6 +56,7 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
                        .first_thread = profile->first_changed_thread,
                        .threads = copy_tail(profile->threads, profile->first_changed_thread),
                        .samples = copy_tail(profile->samples, 0),
+                       .waits = copy_tail(profile->waits, MAX(1, taken->waits)),
                        .intervals = hl_array_new(HlInterval),
                        .values = hl_array_new(double),
                        .heap = g_steal_pointer(&profile->heap)};
@@ -68,6 +70,7 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
         g_array_append_vals(batch->intervals, profile->intervals->data, profile->intervals->len);
         g_array_set_size(batch->intervals, profile->samples->len);
     }
+    taken->waits = profile->waits->len;
     taken->locations = profile->locations->len;
     taken->stacks = profile->stacks->len;
     profile->first_changed_thread = profile->threads->len;

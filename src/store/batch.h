@@ -20,6 +20,7 @@ typedef struct {
     guint first_thread;
     GArray *threads;
     GArray *samples;
+    GArray *waits;
     GArray *intervals; /* one for each sample, or none */
     GArray *values;    /* double: metric by metric */
     HlHeap *heap;      /* or NULL */
@@ -30,6 +31,7 @@ typedef struct {
     guint modules;
     guint locations;
     guint stacks;
+    guint waits;
 } HlTaken;
 
 /* Moves the samples and heap tables out of `profile`. */

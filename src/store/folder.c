@@ -106,7 +106,7 @@ HlDestination *hl_destination_new(const char *named, const char *kind, GError **
     *destination = (HlDestination){g_strdup(named), named != NULL, .fd = -1};
     if (named ? check_named(named, error) : reserve_in_folder(destination, kind, error))
         return g_steal_pointer(&destination);
-    hl_add_cure(error, HL_ERROR_FAILED, "name a file in a folder that you can write to, with -o FILE");
+    hl_add_fix(error, HL_ERROR_FAILED, "name a file in a folder that you can write to, with -o FILE");
     return NULL;
 }
 

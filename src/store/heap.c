@@ -20,15 +20,15 @@ void hl_pack_heap(HlPacker *packer, const HlHeap *heap)
     }
     hl_pack_number(packer, heap->timeline->len);
     for (guint i = 0; i < heap->timeline->len; i++) {
-        const HlHeapStretch *stretch = hl_at(heap->timeline, HlHeapStretch, i);
-        hl_pack_number(packer, stretch->end);
-        hl_pack_number(packer, stretch->live);
-        hl_pack_number(packer, stretch->most);
-        hl_pack_number(packer, stretch->time_of_most);
-        hl_pack_number(packer, stretch->resident);
-        hl_pack_number(packer, stretch->changes->len);
-        for (guint j = 0; j < stretch->changes->len; j++) {
-            const HlHeapChange *change = hl_at(stretch->changes, HlHeapChange, j);
+        const HlHeapInterval *interval = hl_at(heap->timeline, HlHeapInterval, i);
+        hl_pack_number(packer, interval->end);
+        hl_pack_number(packer, interval->live);
+        hl_pack_number(packer, interval->most);
+        hl_pack_number(packer, interval->time_of_most);
+        hl_pack_number(packer, interval->resident);
+        hl_pack_number(packer, interval->changes->len);
+        for (guint j = 0; j < interval->changes->len; j++) {
+            const HlHeapChange *change = hl_at(interval->changes, HlHeapChange, j);
             hl_pack_signed(packer, (gint64)change->stack - previous);
             previous = change->stack;
             hl_pack_signed(packer, change->bytes);
@@ -63,15 +63,15 @@ void hl_unpack_heap(HlProfile *profile, HlUnpacker *blob)
         g_array_append_val(heap->stacks, entry);
     }
     for (guint left = hl_unpack_count(blob); left > 0 && !cursor->failed; left--) {
-        HlHeapStretch stretch = {hl_cursor_uleb(cursor), .changes = hl_array_new(HlHeapChange)};
-        stretch.live = hl_cursor_uleb(cursor);
-        stretch.most = hl_cursor_uleb(cursor);
-        stretch.time_of_most = hl_cursor_uleb(cursor);
-        stretch.resident = hl_cursor_uleb(cursor);
+        HlHeapInterval interval = {hl_cursor_uleb(cursor), .changes = hl_array_new(HlHeapChange)};
+        interval.live = hl_cursor_uleb(cursor);
+        interval.most = hl_cursor_uleb(cursor);
+        interval.time_of_most = hl_cursor_uleb(cursor);
+        interval.resident = hl_cursor_uleb(cursor);
         for (guint changes = hl_unpack_count(blob); changes > 0 && !cursor->failed; changes--) {
             guint32 stack = unpack_stack(profile, blob, &previous);
-            hl_push(stretch.changes, HlHeapChange, stack, hl_unpack_signed(blob));
+            hl_push(interval.changes, HlHeapChange, stack, hl_unpack_signed(blob));
         }
-        g_array_append_val(heap->timeline, stretch);
+        g_array_append_val(heap->timeline, interval);
     }
 }

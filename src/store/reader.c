@@ -127,13 +127,34 @@ static void read_stacks(HlProfile *profile, HlUnpacker *blob)
     }
 }
 
-static void read_intervals(HlInterval *intervals, guint count, HlUnpacker *blob)
+/* They are not interned, as their ids must stay what they were. */
+static void read_waits(HlProfile *profile, HlUnpacker *blob)
 {
+    while (hl_cursor_left(&blob->cursor) > 0) {
+        guint64 reason = hl_cursor_uleb(&blob->cursor);
+        HlWait wait = {reason < HL_WAIT_REASONS ? (HlWaitReason)reason : HL_WAIT_OTHER};
+        wait.object = hl_intern(profile->strings, hl_unpack_string(blob));
+        wait.holder = (guint32)hl_cursor_uleb(&blob->cursor);
+        wait.is_output = hl_cursor_uleb(&blob->cursor) != 0;
+        g_array_append_val(profile->waits, wait);
+    }
+}
+
+static void read_intervals(HlProfile *profile, guint first, guint count, HlUnpacker *blob)
+{
+    HlInterval *intervals = hl_at(g_array_set_size(profile->intervals, first + count), HlInterval, first);
     for (guint i = 0; i < count; i++)
         intervals[i].duration = hl_cursor_uleb(&blob->cursor);
     for (guint i = 0; i < count; i++) {
         guint64 state = hl_cursor_uleb(&blob->cursor);
         intervals[i].state = state < HL_THREAD_STATES ? (HlThreadState)state : HL_THREAD_UNKNOWN;
+    }
+    for (guint i = 0; i < count; i++) {
+        guint64 wait = hl_cursor_uleb(&blob->cursor);
+        if (wait < profile->waits->len)
+            intervals[i].wait = (guint32)wait;
+        else
+            hl_cursor_fail(&blob->cursor);
     }
 }
 
@@ -157,8 +178,7 @@ static void read_samples(HlProfile *profile, HlUnpacker *blob)
             values[i] = hl_unpack_value(blob);
     }
     if (hl_cursor_left(&blob->cursor) > 0)
-        read_intervals(hl_at(g_array_set_size(profile->intervals, first + count), HlInterval, first), count,
-                       blob);
+        read_intervals(profile, first, count, blob);
 }
 
 static gboolean read_block(Reader *reader, sqlite3_stmt *row)
@@ -168,6 +188,7 @@ static gboolean read_block(Reader *reader, sqlite3_stmt *row)
         void (*read)(HlProfile *profile, HlUnpacker *blob);
     } kinds[] = {{"locations", read_locations},
                  {"stacks", read_stacks},
+                 {"waits", read_waits},
                  {"samples", read_samples},
                  {"heap", hl_unpack_heap}};
     g_autoptr(HlUnpacker) blob =

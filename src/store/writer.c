@@ -142,12 +142,27 @@ static void store_stacks(HlWriter *writer, GArray *stacks)
     }
 }
 
+static void store_waits(HlWriter *writer, GArray *waits)
+{
+    for (guint i = 0; i < waits->len; i++) {
+        const HlWait *wait = hl_at(waits, HlWait, i);
+        hl_pack_number(writer->packer, wait->reason);
+        hl_pack_string(writer->packer, wait->object);
+        hl_pack_number(writer->packer, wait->holder);
+        hl_pack_number(writer->packer, (guint64)wait->is_output);
+        if ((i + 1) % ITEMS_PER_BLOCK == 0 || i + 1 == waits->len)
+            plan_block(writer, "waits");
+    }
+}
+
 static void store_intervals(HlWriter *writer, const HlInterval *intervals, guint count)
 {
     for (guint i = 0; i < count; i++)
         hl_pack_number(writer->packer, intervals[i].duration);
     for (guint i = 0; i < count; i++)
         hl_pack_number(writer->packer, intervals[i].state);
+    for (guint i = 0; i < count; i++)
+        hl_pack_number(writer->packer, intervals[i].wait);
 }
 
 /* Column by column, which compresses best. */
@@ -196,6 +211,7 @@ static void store_batch(HlWriter *writer, HlBatch *batch)
     }
     store_locations(writer, batch->locations);
     store_stacks(writer, batch->stacks);
+    store_waits(writer, batch->waits);
     store_samples(writer, batch);
     if (batch->heap) {
         plan(writer, "DELETE FROM blocks WHERE kind = 'heap'", NULL);

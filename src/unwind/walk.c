@@ -57,10 +57,10 @@ HlStep hl_walk_step(HlWalk *walk, const HlUnwindRow *row)
     if (pc == 0)
         return row->cfi ? HL_STEP_END : HL_STEP_LOST;
 
-    /* Stacks grow down, so a walk that does not climb would never end. Signals may switch stacks. */
+    /* Stacks grow down, so a walk that does not go up would never end. Signals may switch stacks. */
     uint64_t sp = walk->values[registers->sp];
-    bool climbs = cfa > sp || (cfa == sp && walk->is_interrupted && pc != walk->values[registers->pc]);
-    if (!climbs && !row->is_signal_frame)
+    bool goes_up = cfa > sp || (cfa == sp && walk->is_interrupted && pc != walk->values[registers->pc]);
+    if (!goes_up && !row->is_signal_frame)
         return HL_STEP_LOST;
 
     uint64_t fp = 0;

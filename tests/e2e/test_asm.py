@@ -116,13 +116,13 @@ def test_several_matches_are_numbered(hotloupe, program):
 
 
 @pytest.mark.parametrize(
-    "how, cure",
+    "how, fix",
     [(("shapes.c", "gcc", "-g0"), "with -g"), (("split.rs", "rustc", "-Cstrip=debuginfo"), "cargo")],
     ids=str,
 )
-def test_without_debug_info_there_are_symbols_and_a_remedy(hotloupe, program, how, cure):
+def test_without_debug_info_there_are_symbols_and_a_remedy(hotloupe, program, how, fix):
     result = hotloupe("asm", program(*how), "main")
-    assert "ret" in result.stdout and "no debug info" in result.stderr and cure in result.stderr
+    assert "ret" in result.stdout and "no debug info" in result.stderr and fix in result.stderr
 
 
 @pytest.mark.parametrize("way", ["debuglink", "build-id", "zlib", "zlib-gnu", "zstd"])

@@ -220,7 +220,7 @@ def test_ctrl_c_is_heeded_while_allocations_are_counted(hotloupe):
     assert (hotloupe.folder / "counted").read_text() == "\n"
 
 
-def test_a_commit_is_built_aside(hotloupe):
+def test_a_commit_is_built_checkout(hotloupe):
     hotloupe.as_self = True
     folder = hotloupe.folder / "a project"
     (folder / "sub").mkdir(parents=True)

@@ -70,12 +70,12 @@ def test_a_changed_binary_is_indexed_again(hotloupe):
 def test_what_was_used_longest_ago_goes(hotloupe):
     hotloupe.as_self = True
     shutil.copy(PROGRAMS / "spin.c", hotloupe.folder)
-    shelf = hotloupe.folder / "cache/hotloupe/builds"
+    category = hotloupe.folder / "cache/hotloupe/builds"
     for name, age in {"oldest": 3 * DAY, "older": 2 * DAY, "old": DAY, "in use": 0}.items():
-        (shelf / name).mkdir(parents=True)
-        with open(shelf / name / "sparse", "wb") as file:
+        (category / name).mkdir(parents=True)
+        with open(category / name / "sparse", "wb") as file:
             file.truncate(400_000_000)
-        os.utime(shelf / name, (time.time() - age,) * 2)
+        os.utime(category / name, (time.time() - age,) * 2)
     hotloupe("asm", "spin.c", "main")
-    assert {"oldest", "older", "old", "in use"} & set(os.listdir(shelf)) == {"old", "in use"}
-    assert sum(path.stat().st_size for path in shelf.rglob("*")) < 1e9
+    assert {"oldest", "older", "old", "in use"} & set(os.listdir(category)) == {"old", "in use"}
+    assert sum(path.stat().st_size for path in category.rglob("*")) < 1e9

@@ -137,10 +137,10 @@ def test_cross_check_finds_agreement(hotloupe, program):
 
 
 @pytest.mark.parametrize(
-    "name, pattern, cure",
+    "name, pattern, fix",
     [("llvm", r"libLLVM\S*", "libllvm"), ("capstone", r"libcapstone\S*", "libcapstone")],
 )
-def test_a_missing_library_is_passed_over_or_named(hotloupe, program, folder, name, pattern, cure):
+def test_a_missing_library_is_passed_over_or_named(hotloupe, program, folder, name, pattern, fix):
     for library in re.findall(rf"^\s*({pattern})", output("/sbin/ldconfig", "-p"), re.M) + [
         f"libLLVM-{n}.so" for n in range(14, 41)
     ]:
@@ -149,7 +149,7 @@ def test_a_missing_library_is_passed_over_or_named(hotloupe, program, folder, na
     words = ["asm", program("shapes.c", "gcc"), "answer", "--disassembler"]
     hidden = {"LD_LIBRARY_PATH": str(folder)}
     assert hotloupe.json(*words, f"{name},objdump", env=hidden)["listings"][0]["disassembler"] == "objdump"
-    assert f"apt install {cure}" in hotloupe(*words, name, env=hidden, status=1).stderr
+    assert f"apt install {fix}" in hotloupe(*words, name, env=hidden, status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def files(hotloupe, program):
 
 
 @pytest.mark.parametrize(
-    "command, status, cause, cure",
+    "command, status, cause, fix",
     [
         ("asm ./missing main", 1, "./missing does not exist", "check the path"),
         ("asm notes main", 1, "not an ELF file", "name a compiled"),
@@ -54,9 +54,9 @@ def files(hotloupe, program):
         ("frobnicate", 2, "no command", "annotate"),
     ],
 )
-def test_says_cause_and_cure(files, command, status, cause, cure):
+def test_says_cause_and_fix(files, command, status, cause, fix):
     result = files(*command.split(), status=status)
-    assert cause in result.stderr and cure in result.stderr and result.stdout == ""
+    assert cause in result.stderr and fix in result.stderr and result.stdout == ""
 
 
 def test_a_recording_without_samples_is_valid(hotloupe):

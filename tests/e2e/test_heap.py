@@ -121,7 +121,7 @@ def test_cpu_profile_names_the_line_that_keeps_the_allocator_busy(hotloupe, prog
     assert "allocator-time" in result.stderr
 
 
-def test_vector_growth_is_a_chain_with_a_cxx_cure(hotloupe, program):
+def test_vector_growth_is_a_chain_with_a_cxx_fix(hotloupe, program):
     report = record(hotloupe, program("heap.cpp", "g++"))
     assert findings(report)[0] == ("realloc-chain", line_of("heap.cpp", "push_back"))
     assert "call reserve(n)" in report["findings"][0]["text"]

@@ -29,8 +29,8 @@ def test_a_heap_recording_of_format_1_opens_whole(hotloupe):
 
 def test_a_baseline_of_format_1_has_its_times(hotloupe):
     hotloupe.as_self = True
-    shelves = shutil.copytree(SAMPLES / "format-1-baselines", hotloupe.folder / ".hotloupe/baselines")
-    [rounds] = json.loads(next(shelves.glob("*/saved-old.json")).read_text())["results"].values()
+    stores = shutil.copytree(SAMPLES / "format-1-baselines", hotloupe.folder / ".hotloupe/baselines")
+    [rounds] = json.loads(next(stores.glob("*/saved-old.json")).read_text())["results"].values()
     results = hotloupe.json("bench", "-r", 3, "--baseline", "old", "/usr/bin/true")["results"]
     assert [row["times"] for row in results if row["stored"]] == [[wall for wall, *_ in rounds]]
 

@@ -60,7 +60,7 @@ def fuzz(target, seconds, folder):
             (FOUND / target / f"{faults}.log").write_text(report)
             for path in (folder / "faults").iterdir():
                 shutil.move(path, FOUND / target / f"{faults}-{path.name}")
-            # A new fuzzer, if one was built meanwhile, may have the cure.
+            # A new fuzzer, if one was built meanwhile, may have the fix.
             shutil.copy(BUILD / "fuzz/tests/fuzz/fuzz", folder)
     print(f"{target}: {executions:,} executions in {cpu_time() - start:.0f} s of CPU time, {faults} faults")
     return faults

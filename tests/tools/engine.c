@@ -21,9 +21,9 @@ typedef struct {
 } Work;
 
 /* Skewed noise, now and then a long stall, and a speed that wanders. */
-static gboolean slice(HlContender *contender, HlTiming *timing, GError **error)
+static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
 {
-    const Work *work = contender->state;
+    const Work *work = candidate->state;
     Machine *machine = work->machine;
     machine->drift = 0.99 * machine->drift + machine->noise * g_rand_double_range(machine->random, -0.2, 0.2);
     double delay = -machine->noise * log(1 - g_rand_double(machine->random));
@@ -41,7 +41,7 @@ static void run_trial(Machine *machine, guint count, double factor)
     for (guint i = 0; i < count; i++) {
         HlRace *race = hl_races_add(races);
         for (guint j = 0; j < G_N_ELEMENTS(works); j++)
-            hl_push(race->contenders, HlContender, &runner, g_new0(HlProgram, 1),
+            hl_push(race->candidates, HlCandidate, &runner, g_new0(HlProgram, 1),
                     .result = hl_measurement_add(measurement, "work", NULL), .state = &works[j]);
     }
     hl_run_races(measurement, races, &(HlPlan){.most_runs = MOST_RUNS, .time = G_MAXINT64}, -1, NULL);

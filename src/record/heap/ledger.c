@@ -6,7 +6,7 @@
 
 typedef struct {
     guint32 stack;
-    gboolean is_changed; /* in the open stretch */
+    gboolean is_changed; /* in the open interval */
     guint64 peak_serial; /* the peak that its figures of the peak and of unused bytes belong to */
     guint64 live;
     gint64 change;
@@ -77,7 +77,7 @@ static GArray *list_changes(const HlLedger *ledger)
     return changes;
 }
 
-static __attribute__((noinline)) void close_stretch(HlLedger *ledger, guint64 time)
+static __attribute__((noinline)) void close_interval(HlLedger *ledger, guint64 time)
 {
     hl_timeline_advance(&ledger->timeline, time, list_changes(ledger));
     for (guint i = 0; i < ledger->changed->len; i++) {
@@ -92,7 +92,7 @@ void hl_ledger_set_time(HlLedger *ledger, guint64 time)
 {
     ledger->time = MAX(ledger->time, time);
     if (time >= ledger->timeline.open.end)
-        close_stretch(ledger, time);
+        close_interval(ledger, time);
 }
 
 static void catch_up_with_peak(const HlLedger *ledger, Account *account)

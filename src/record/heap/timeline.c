@@ -1,7 +1,7 @@
-/* Stretches of equal length, which doubles as the run goes on. */
+/* Intervals of equal length, which doubles as the run goes on. */
 #include "record/heap/timeline.h"
 
-#define MAX_STRETCHES 256
+#define MAX_INTERVALS 256
 #define FIRST_LENGTH 16000
 
 void hl_timeline_init(HlTimeline *timeline)
@@ -11,7 +11,7 @@ void hl_timeline_init(HlTimeline *timeline)
 
 void hl_timeline_clear(HlTimeline *timeline)
 {
-    g_array_unref(timeline->stretches);
+    g_array_unref(timeline->intervals);
 }
 
 static int compare_changes(gconstpointer a, gconstpointer b)
@@ -40,14 +40,14 @@ static GArray *add_changes(GArray *first, GArray *second)
 
 static void join_neighbours(HlTimeline *timeline)
 {
-    g_autoptr(GArray) old = timeline->stretches;
-    timeline->stretches = hl_heap_timeline_new();
+    g_autoptr(GArray) old = timeline->intervals;
+    timeline->intervals = hl_heap_timeline_new();
     timeline->length *= 2;
     for (guint i = 0; i < old->len; i += 2) {
-        const HlHeapStretch *first = hl_at(old, HlHeapStretch, i);
-        const HlHeapStretch *second = first + 1;
-        const HlHeapStretch *higher = second->most > first->most ? second : first;
-        hl_push(timeline->stretches, HlHeapStretch, second->end, second->live, higher->most,
+        const HlHeapInterval *first = hl_at(old, HlHeapInterval, i);
+        const HlHeapInterval *second = first + 1;
+        const HlHeapInterval *higher = second->most > first->most ? second : first;
+        hl_push(timeline->intervals, HlHeapInterval, second->end, second->live, higher->most,
                 higher->time_of_most, MAX(first->resident, second->resident),
                 add_changes(first->changes, second->changes));
     }
@@ -55,23 +55,23 @@ static void join_neighbours(HlTimeline *timeline)
 
 void hl_timeline_advance(HlTimeline *timeline, guint64 time, GArray *changes)
 {
-    HlHeapStretch *open = &timeline->open;
+    HlHeapInterval *open = &timeline->open;
     g_array_sort(changes, compare_changes);
     do {
         open->changes = changes ? g_steal_pointer(&changes) : hl_array_new(HlHeapChange);
-        g_array_append_vals(timeline->stretches, open, 1);
-        if (timeline->stretches->len == MAX_STRETCHES)
+        g_array_append_vals(timeline->intervals, open, 1);
+        if (timeline->intervals->len == MAX_INTERVALS)
             join_neighbours(timeline);
-        *open = (HlHeapStretch){open->end + timeline->length, open->live, open->live, open->end};
+        *open = (HlHeapInterval){open->end + timeline->length, open->live, open->live, open->end};
     } while (time >= open->end);
 }
 
 void hl_timeline_copy(const HlTimeline *timeline, guint64 time, GArray *changes, GArray *copy)
 {
-    g_array_append_vals(copy, timeline->stretches->data, timeline->stretches->len);
+    g_array_append_vals(copy, timeline->intervals->data, timeline->intervals->len);
     for (guint i = 0; i < copy->len; i++)
-        g_array_ref(hl_at(copy, HlHeapStretch, i)->changes);
+        g_array_ref(hl_at(copy, HlHeapInterval, i)->changes);
     g_array_append_vals(copy, &timeline->open, 1);
-    hl_last(copy, HlHeapStretch)->end = time;
-    hl_last(copy, HlHeapStretch)->changes = changes;
+    hl_last(copy, HlHeapInterval)->end = time;
+    hl_last(copy, HlHeapInterval)->changes = changes;
 }

@@ -71,7 +71,7 @@ HlSpawned *hl_cargo_run(const HlTarget *target, GStrvBuilder *command, char *con
     HlSpawn spawn = {(const char *const *)argv, variables, cargo->folder, .err = HL_STREAM_SHOW};
     g_autoptr(HlSpawned) spawned = hl_spawn(&spawn, target->context->sink, error);
     if (!spawned)
-        hl_add_cure(error, HL_ERROR_FAILED, "a Cargo project needs Rust; https://rustup.rs installs it");
+        hl_add_fix(error, HL_ERROR_FAILED, "a Cargo project needs Rust; https://rustup.rs installs it");
     else if (spawned->status != 0)
         hl_fail(error, HL_ERROR_FAILED, "%s; Cargo's message above says why", failure);
     else

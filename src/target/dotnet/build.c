@@ -147,7 +147,7 @@ static char *compile(const Job *job, gboolean is_program, GError **error)
     g_autofree char *draft = g_strdup_printf("%s.%08x", folder, g_random_int());
     if (g_mkdir_with_parents(draft, 0700) != 0) {
         hl_fail_errno(error, "cannot make %s", draft);
-        hl_add_cure(error, HL_ERROR_FAILED, "set XDG_CACHE_HOME to a folder that you may write to");
+        hl_add_fix(error, HL_ERROR_FAILED, "set XDG_CACHE_HOME to a folder that you may write to");
         return NULL;
     }
     gboolean is_built = furnish(job, draft, error) && run_compiler(job, draft, is_program, error);

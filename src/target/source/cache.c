@@ -21,7 +21,7 @@ char *hl_cache_folder(const HlTarget *target, char *const *words, GError **error
     if (g_mkdir_with_parents(folder, 0700) == 0)
         return g_steal_pointer(&folder);
     hl_fail_errno(error, "cannot make %s", folder);
-    hl_add_cure(error, HL_ERROR_FAILED, "set XDG_CACHE_HOME to a folder that you may write to");
+    hl_add_fix(error, HL_ERROR_FAILED, "set XDG_CACHE_HOME to a folder that you may write to");
     return NULL;
 }
 
@@ -87,7 +87,7 @@ static gboolean compile(const HlTarget *target, const HlCompilation *compilation
     HlSpawn spawn = {(const char *const *)argv, .folder = target->root, .out = messages, .err = messages};
     g_autoptr(HlSpawned) spawned = hl_spawn(&spawn, target->context->sink, error);
     if (!spawned) {
-        hl_add_cure(error, HL_ERROR_FAILED, "install it, or name another compiler in CC, CXX or RUSTC");
+        hl_add_fix(error, HL_ERROR_FAILED, "install it, or name another compiler in CC, CXX or RUSTC");
         return FALSE;
     }
     if (spawned->status != 0)

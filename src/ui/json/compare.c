@@ -41,25 +41,25 @@ static void add_disagreement(json_object *list, const HlCrossCheck *check, const
     hl_json_address(item, "address", one->address);
     json_object *readings = json_object_new_object();
     hl_json_set(item, "readings", readings);
-    for (guint i = 0; i < check->witnesses->len; i++) {
+    for (guint i = 0; i < check->decoders->len; i++) {
         if (!one->texts->pdata[i])
             continue;
         json_object *reading = json_object_new_object();
         hl_json_number(reading, "size", *hl_at(one->sizes, guint8, i));
         hl_json_text(reading, "text", one->texts->pdata[i]);
-        hl_json_set(readings, hl_at(check->witnesses, HlWitness, i)->name, reading);
+        hl_json_set(readings, hl_at(check->decoders, HlDecoderResult, i)->name, reading);
     }
 }
 
 void hl_json_cross_check(json_object *result, const HlCrossCheck *check)
 {
     json_object *list = hl_json_list(result, "disassemblers");
-    for (guint i = 0; i < check->witnesses->len; i++) {
-        const HlWitness *witness = hl_at(check->witnesses, HlWitness, i);
+    for (guint i = 0; i < check->decoders->len; i++) {
+        const HlDecoderResult *decoder = hl_at(check->decoders, HlDecoderResult, i);
         json_object *item = hl_json_item(list);
-        hl_json_text(item, "name", witness->name);
-        hl_json_number(item, "instructions", (double)witness->instructions);
-        hl_json_text(item, "absent", witness->absence);
+        hl_json_text(item, "name", decoder->name);
+        hl_json_number(item, "instructions", (double)decoder->instructions);
+        hl_json_text(item, "absent", decoder->absence);
     }
     list = hl_json_list(result, "disagreements");
     for (guint i = 0; i < check->disagreements->len; i++)

@@ -47,12 +47,12 @@ static void add_timelines(json_object *heap, const HlSites *sites)
     json_object *live = hl_json_list(heap, "timeline");
     json_object *resident = hl_json_list(heap, "rss");
     for (guint i = 0; i < timeline->len; i++) {
-        const HlHeapStretch *stretch = hl_at(timeline, HlHeapStretch, i);
-        if (stretch->most > stretch->live)
-            add_point(live, stretch->time_of_most, (double)stretch->most);
-        add_point(live, stretch->end, (double)stretch->live);
-        if (stretch->resident)
-            add_point(resident, stretch->end, (double)stretch->resident);
+        const HlHeapInterval *interval = hl_at(timeline, HlHeapInterval, i);
+        if (interval->most > interval->live)
+            add_point(live, interval->time_of_most, (double)interval->most);
+        add_point(live, interval->end, (double)interval->live);
+        if (interval->resident)
+            add_point(resident, interval->end, (double)interval->resident);
     }
     json_object *list = hl_json_list(heap, "site_timelines");
     g_autoptr(GPtrArray) top = hl_sites_on_timeline(sites, SITES_ON_TIMELINE);
@@ -62,7 +62,7 @@ static void add_timelines(json_object *heap, const HlSites *sites)
         add_place(item, sites->reading, &site->place);
         json_object *points = hl_json_list(item, "timeline");
         for (guint j = 0; j < timeline->len; j++)
-            add_point(points, hl_at(timeline, HlHeapStretch, j)->end, (double)site->live[j]);
+            add_point(points, hl_at(timeline, HlHeapInterval, j)->end, (double)site->live[j]);
     }
 }
 

@@ -9,12 +9,12 @@ static void put_disagreement(HlPage *page, const HlCrossCheck *check, const HlDi
     hl_end_line(page);
     hl_putf(page, HL_BOLD, "0x%" G_GINT64_MODIFIER "x in %s", one->address, one->function->name);
     hl_end_line(page);
-    for (guint i = 0; i < check->witnesses->len; i++) {
+    for (guint i = 0; i < check->decoders->len; i++) {
         const char *text = one->texts->pdata[i];
         guint size = *hl_at(one->sizes, guint8, i);
         if (!text)
             continue;
-        hl_putf(page, HL_NAME, "  %-10s", hl_at(check->witnesses, HlWitness, i)->name);
+        hl_putf(page, HL_NAME, "  %-10s", hl_at(check->decoders, HlDecoderResult, i)->name);
         hl_putf(page, HL_PLAIN, "%2u byte%-3s%s", size, hl_plural(size), text);
         hl_end_line(page);
     }
@@ -22,13 +22,13 @@ static void put_disagreement(HlPage *page, const HlCrossCheck *check, const HlDi
 
 void hl_text_cross_check(HlPage *page, const HlCrossCheck *check)
 {
-    for (guint i = 0; i < check->witnesses->len; i++) {
-        const HlWitness *witness = hl_at(check->witnesses, HlWitness, i);
+    for (guint i = 0; i < check->decoders->len; i++) {
+        const HlDecoderResult *decoder = hl_at(check->decoders, HlDecoderResult, i);
         g_autofree char *count =
-            g_strdup_printf("read %s instructions", hl_format_count((double)witness->instructions).text);
-        hl_put(page, HL_NAME, witness->name);
+            g_strdup_printf("read %s instructions", hl_format_count((double)decoder->instructions).text);
+        hl_put(page, HL_NAME, decoder->name);
         hl_pad_to(page, DETAIL_COLUMN);
-        hl_put_lines(page, witness->absence ? HL_DIM : HL_PLAIN, witness->absence ? witness->absence : count,
+        hl_put_lines(page, decoder->absence ? HL_DIM : HL_PLAIN, decoder->absence ? decoder->absence : count,
                      DETAIL_COLUMN);
     }
     guint count = check->disagreements->len;

@@ -14,12 +14,12 @@ typedef struct {
     double most;
 } Curve;
 
-/* A column shows the most of the stretches that it touches. */
-static void add_stretch(Curve *curve, GArray *timeline, guint index, double value)
+/* A column shows the most of the intervals that it touches. */
+static void add_interval(Curve *curve, GArray *timeline, guint index, double value)
 {
-    double length = MAX(1, (double)hl_last(timeline, HlHeapStretch)->end) / COLUMNS;
-    double start = index ? (double)hl_at(timeline, HlHeapStretch, index - 1)->end : 0;
-    double end = (double)hl_at(timeline, HlHeapStretch, index)->end;
+    double length = MAX(1, (double)hl_last(timeline, HlHeapInterval)->end) / COLUMNS;
+    double start = index ? (double)hl_at(timeline, HlHeapInterval, index - 1)->end : 0;
+    double end = (double)hl_at(timeline, HlHeapInterval, index)->end;
     for (guint i = (guint)MIN(start / length, COLUMNS - 1); i < COLUMNS && i * length <= end; i++)
         curve->columns[i] = MAX(curve->columns[i], value);
     curve->most = MAX(curve->most, value);
@@ -58,10 +58,10 @@ void hl_text_timeline(HlPage *page, const HlSites *sites)
     Curve resident = {0};
     double last_resident = 0;
     for (guint i = 0; i < timeline->len; i++) {
-        const HlHeapStretch *stretch = hl_at(timeline, HlHeapStretch, i);
-        last_resident = stretch->resident ? (double)stretch->resident : last_resident;
-        add_stretch(&live, timeline, i, (double)stretch->most);
-        add_stretch(&resident, timeline, i, last_resident);
+        const HlHeapInterval *interval = hl_at(timeline, HlHeapInterval, i);
+        last_resident = interval->resident ? (double)interval->resident : last_resident;
+        add_interval(&live, timeline, i, (double)interval->most);
+        add_interval(&resident, timeline, i, last_resident);
     }
     if (live.most == 0 && resident.most == 0)
         return;
@@ -75,7 +75,7 @@ void hl_text_timeline(HlPage *page, const HlSites *sites)
         const HlSite *site = top->pdata[i];
         Curve curve = {0};
         for (guint j = 0; j < timeline->len; j++)
-            add_stretch(&curve, timeline, j, (double)site->live[j]);
+            add_interval(&curve, timeline, j, (double)site->live[j]);
         if (curve.most < LEAST_SHARE * live.most)
             break;
         g_autofree char *text = hl_site_text(sites->reading, &site->place);
@@ -87,6 +87,6 @@ void hl_text_timeline(HlPage *page, const HlSites *sites)
         put_caption(page, "resident (RSS)");
     }
     hl_put_right(page, HL_DIM, "0", LABEL_WIDTH + 2);
-    hl_put_right(page, HL_DIM, hl_format_time((double)hl_last(timeline, HlHeapStretch)->end).text, COLUMNS);
+    hl_put_right(page, HL_DIM, hl_format_time((double)hl_last(timeline, HlHeapInterval)->end).text, COLUMNS);
     hl_end_line(page);
 }

@@ -1,5 +1,5 @@
 /* Wrong answers, and benchmarks that measure nothing. */
-#include "bench/doubts.h"
+#include "bench/warnings.h"
 
 #include "base/files.h"
 #include "bench/empty.h"
@@ -8,16 +8,16 @@
 #define LEAST_SPAN 4
 #define LEAST_GROWTH 1.2
 
-static GBytes *output_of(const HlContender *contender, int interrupts, GError **error)
+static GBytes *output_of(const HlCandidate *candidate, int interrupts, GError **error)
 {
     HlTiming unused;
-    if (contender->prepare && !hl_child_run(contender->prepare, interrupts, FALSE, &unused, error))
+    if (candidate->prepare && !hl_child_run(candidate->prepare, interrupts, FALSE, &unused, error))
         return NULL;
-    return hl_child_capture(contender->program, interrupts, contender->may_fail, error);
+    return hl_child_capture(candidate->program, interrupts, candidate->may_fail, error);
 }
 
-gboolean hl_doubt_output(const HlContender *old, const HlContender *new, int interrupts, HlSink *sink,
-                         GError **old_error, GError **error)
+gboolean hl_warn_of_other_output(const HlCandidate *old, const HlCandidate *new, int interrupts, HlSink *sink,
+                                 GError **old_error, GError **error)
 {
     g_autoptr(GBytes) after = output_of(new, interrupts, error);
     g_autoptr(GBytes) before = after ? output_of(old, interrupts, old_error) : NULL;
@@ -57,25 +57,26 @@ static const HlResult *flat_from(const HlMeasurement *measurement, const HlResul
                : NULL;
 }
 
-static char *asm_command(const HlContender *contender, const char *target)
+static char *asm_command(const HlCandidate *candidate, const char *target)
 {
-    const HlRunner *runner = contender->runner;
+    const HlRunner *runner = candidate->runner;
     if (!runner->function_prefix)
         return g_strdup_printf("hotloupe asm %s %s --all-copies", target, runner->focus);
     g_autofree char *function = g_strdup_printf(
-        "%s%.*s", runner->function_prefix, (int)strcspn(contender->benchmark, "/"), contender->benchmark);
+        "%s%.*s", runner->function_prefix, (int)strcspn(candidate->benchmark, "/"), candidate->benchmark);
     g_autofree char *word = hl_shell_word(function);
     return g_strdup_printf("hotloupe asm %s %s", target, word);
 }
 
-void hl_doubt_work(const HlMeasurement *measurement, HlContender *contender, const char *target, HlSink *sink)
+void hl_warn_of_no_work(const HlMeasurement *measurement, HlCandidate *candidate, const char *target,
+                        HlSink *sink)
 {
-    const HlResult *result = contender->result;
-    if (!contender->runner->list || result->timings->len == 0)
+    const HlResult *result = candidate->result;
+    if (!candidate->runner->list || result->timings->len == 0)
         return;
-    g_autofree char *command = asm_command(contender, target);
+    g_autofree char *command = asm_command(candidate, target);
     const HlResult *smallest = flat_from(measurement, result);
-    if (hl_benchmark_is_empty(contender))
+    if (hl_benchmark_is_empty(candidate))
         hl_warn(sink, "optimised-away",
                 "%s takes no longer than an empty loop, so its work was probably optimised away\npass its "
                 "input and its result through a black_box; to see what is left: %s",
