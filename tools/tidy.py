@@ -21,7 +21,7 @@ def main(build: Path) -> int:
     def check(name: str) -> bool:
         flags = ["-p", str(build)] if Path(name).resolve() in built else ["--", "-D_GNU_SOURCE", "-Iinclude"]
         if name.endswith(".cpp"):
-            flags.append("-std=c++17")
+            flags.append("-std=c++20")
         extra = [f"--extra-arg={word}" for word in ANALYSER_BUDGET]
         result = subprocess.run(
             ["clang-tidy", "--quiet", *extra, name, *flags], capture_output=True, text=True

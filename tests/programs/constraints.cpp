@@ -56,9 +56,11 @@ int main(int argc, char **argv)
     // Without optimisation, these bring in hundreds of the library's constrained templates.
     std::ranges::sort(sums, {}, [](auto x) { return x % 7; });
     std::map<std::string, long> counts;
+#if __clang_major__ >= 16 // The linter's older Clang cannot compile libstdc++'s views.
     for (auto part : std::string(argv[0]) | std::views::split('/'))
         counts[std::string(part.begin(), part.end())]++;
     for (long sum : sums | std::views::filter([](auto x) { return x > 1; }) | std::views::reverse)
         counts["sum"] ^= sum;
-    return counts < counts;
+#endif
+    return counts < std::map<std::string, long>();
 }

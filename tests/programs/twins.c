@@ -6,8 +6,9 @@
 #define LINKAGE
 #endif
 
-#define STEP(x, i) x = (x ^ (i)) * 0x9e3779b97f4a7c15 >> 1
-#define STEPS(x, i) STEP(x, i), STEP(x, i + 1), STEP(x, i + 2), STEP(x, i + 3), STEP(x, i + 4), STEP(x, i + 5)
+#define STEP(x, i) ((x) = ((x) ^ (i)) * 0x9e3779b97f4a7c15 >> 1)
+#define STEPS(x, i) \
+    STEP(x, i), STEP(x, (i) + 1), STEP(x, (i) + 2), STEP(x, (i) + 3), STEP(x, (i) + 4), STEP(x, (i) + 5)
 
 __attribute__((noinline)) LINKAGE unsigned long audit_ledger(unsigned long n)
 {

@@ -161,7 +161,7 @@ HlElfFile *hl_elf_find_package(const char *program, const char *holder, const Hl
     g_autofree char *real_path = realpath(program, NULL);
     const char *const neighbours[] = {program, real_path, holder};
     for (guint i = 0; i < G_N_ELEMENTS(neighbours); i++)
-        if (neighbours[i] && (i == 0 || strcmp(neighbours[i], program) != 0))
+        if (neighbours[i] && (i == 0 || g_strcmp0(neighbours[i], program) != 0))
             g_ptr_array_add(paths, g_strconcat(neighbours[i], ".dwp", NULL));
     g_ptr_array_add(paths, g_strconcat(SYSTEM_DEBUG_FOLDER, real_path ? real_path : program, ".dwp", NULL));
     for (guint i = 0; i < paths->len; i++) {

@@ -120,6 +120,9 @@ static void skip_type(HlMangled *reader)
 {
     /* Qualifiers, pointers and references stand before their type. */
     hl_mangled_skip_all(reader, "rVKPROCG");
+    /* So do `struct`, `union` and `enum`, where they were written out. */
+    if (reader->at[0] == 'T' && reader->at[1] && strchr("sue", reader->at[1]))
+        reader->at += strlen("Ts");
     gboolean is_vendor_qualifier = reader->at[0] == 'U' && g_ascii_isdigit(reader->at[1]);
     if (is_vendor_qualifier || *reader->at == 'u') {
         reader->at++;
@@ -137,9 +140,6 @@ static void skip_type(HlMangled *reader)
     } else if (hl_mangled_take(reader, "M")) { /* a pointer to a member */
         hl_mangled_skip_type(reader);
         hl_mangled_skip_type(reader);
-    } else if (hl_mangled_take(reader, "Ts") || hl_mangled_take(reader, "Tu") ||
-               hl_mangled_take(reader, "Te")) {
-        hl_mangled_skip_name(reader);
     } else if (*reader->at == 'T') {
         hl_mangled_skip_template_parameter(reader);
         hl_mangled_skip_template_arguments(reader);

@@ -362,7 +362,7 @@ static void describe(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, Attributes at
     place_and_name(dwarf, unit, die, attributes, function);
     GStringChunk *strings = dwarf->module->strings;
     if (function->name != text_of(attributes.name) || function->instance != function->name) {
-        gboolean is_generic = strcmp(function->instance, function->name) != 0;
+        gboolean is_generic = g_strcmp0(function->instance, function->name) != 0;
         function->name = hl_intern(strings, function->name);
         function->instance = is_generic ? g_string_chunk_insert(strings, function->instance) : function->name;
         function->signature = hl_intern(strings, function->signature);

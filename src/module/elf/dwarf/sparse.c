@@ -25,7 +25,8 @@ gboolean hl_is_closure_name(const char *name)
 
 gboolean hl_is_region_name(const char *name)
 {
-    return name && (strstr(name, "._omp_") || strstr(name, ".omp_") || strstr(name, ".omp."));
+    const char *dot = name ? strchr(name, '.') : NULL;
+    return dot && (strstr(dot, "._omp_") || strstr(dot, ".omp_") || strstr(dot, ".omp."));
 }
 
 static const char *name_of(Dwarf_Die origin)
