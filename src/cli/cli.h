@@ -74,6 +74,7 @@ extern const HlCommand hl_asm_command;
 extern const HlCommand hl_bench_command;
 extern const HlCommand hl_config_command;
 extern const HlCommand hl_cpu_command;
+extern const HlCommand hl_wall_command;
 extern const HlCommand hl_diff_command;
 extern const HlCommand hl_doctor_command;
 extern const HlCommand hl_heap_command;

@@ -23,4 +23,5 @@ cli_sources += files(
   'push.c',
   'recording.c',
   'report.c',
+  'wall.c',
 )

@@ -92,7 +92,12 @@ gboolean hl_live_read_process(HlMachine *machine, guint32 pid, GError **error)
         if (g_file_get_contents(path, &name, NULL, NULL))
             hl_machine_name(machine, pid, *hl_at(threads, guint32, i), g_strchomp(name));
     }
-    g_autofree char *path = g_strdup_printf("/proc/%u/maps", pid);
+    return hl_live_read_mappings(machine, pid, pid, error);
+}
+
+gboolean hl_live_read_mappings(HlMachine *machine, guint32 pid, guint32 tid, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/maps", pid, tid);
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, error))
         return FALSE;

@@ -12,6 +12,10 @@ GArray *hl_live_threads(guint32 pid);
 /* Tells the machine of the threads and mappings that a process already has. */
 gboolean hl_live_read_process(HlMachine *machine, guint32 pid, GError **error);
 
+/* Tells it of the mappings alone. They are read through the thread `tid`, as the main thread may have ended.
+ */
+gboolean hl_live_read_mappings(HlMachine *machine, guint32 pid, guint32 tid, GError **error);
+
 /* As it would be typed; NULL if it cannot be read. */
 char *hl_live_command(guint32 pid);
 

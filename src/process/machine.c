@@ -50,6 +50,7 @@ struct HlMachine {
     HlIdMap module_ids; /* of those that are no files, by the module's address */
     HlUnwinder unwinder;
     guint32 layouts;
+    gboolean keeps_threads_over_exec;
     Recent recent[1 << RECENT_BITS];
     guint32 unknown, truncated, in_kernel; /* those locations plus one, once they are needed */
 };
@@ -173,10 +174,17 @@ void hl_machine_fork(HlMachine *machine, guint32 parent_pid, guint32 parent_tid,
     thread_of(machine, pid, tid)->name = name;
 }
 
+void hl_machine_keep_threads_over_exec(HlMachine *machine)
+{
+    machine->keeps_threads_over_exec = TRUE;
+}
+
 void hl_machine_exec(HlMachine *machine, guint32 pid, const char *name)
 {
+    guint32 id = machine->keeps_threads_over_exec ? thread_of(machine, pid, pid)->id : HL_NO_ID;
     g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
     g_hash_table_remove(machine->threads, GUINT_TO_POINTER(pid));
+    thread_of(machine, pid, pid)->id = id;
     hl_machine_name(machine, pid, pid, name);
 }
 
@@ -188,8 +196,11 @@ void hl_machine_name(HlMachine *machine, guint32 pid, guint32 tid, const char *n
     thread->name = hl_intern(machine->profile->strings, name);
     if (tid == pid || !process->name)
         process->name = thread->name;
-    if (thread->id != HL_NO_ID && thread->name != before)
-        hl_profile_rename_thread(machine->profile, thread->id, name);
+    if (thread->id == HL_NO_ID || thread->name == before)
+        return;
+    hl_profile_rename_thread(machine->profile, thread->id, name);
+    if (machine->keeps_threads_over_exec)
+        hl_at(machine->profile->threads, HlThread, thread->id)->process = process->name;
 }
 
 void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid)
@@ -255,6 +266,15 @@ gboolean hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time)
 gboolean hl_machine_is_mapped(HlMachine *machine, guint32 pid, guint64 address)
 {
     return hl_array_find_range(process_of(machine, pid)->regions, address) != NULL;
+}
+
+HlModule *hl_machine_code_below(HlMachine *machine, guint32 pid, guint64 address, guint64 *file_start)
+{
+    const Region *region = hl_array_floor(process_of(machine, pid)->regions, address);
+    if (!region)
+        return NULL;
+    *file_start = region->range.start - region->offset;
+    return hl_at(machine->files, File, region->file)->module;
 }
 
 static guint32 named(HlMachine *machine, guint32 *known, const char *name)

@@ -37,6 +37,10 @@ void hl_machine_exec(HlMachine *machine, guint32 pid, const char *name);
 void hl_machine_name(HlMachine *machine, guint32 pid, guint32 tid, const char *name);
 void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid);
 
+/* From now on, a thread that executes another program stays one thread of the profile, and takes on that
+ * program's name. Otherwise it is a new thread from then on. */
+void hl_machine_keep_threads_over_exec(HlMachine *machine);
+
 /* For a process whose threads were never told of. */
 void hl_machine_forget(HlMachine *machine, guint32 pid);
 
@@ -58,6 +62,10 @@ void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search);
 gboolean hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time);
 
 gboolean hl_machine_is_mapped(HlMachine *machine, guint32 pid, guint64 address);
+
+/* The module whose code is mapped nearest below `address`, or NULL. `file_start` is where that mapping would
+ * have the file's first byte. */
+HlModule *hl_machine_code_below(HlMachine *machine, guint32 pid, guint64 address, guint64 *file_start);
 
 /* The location of an address of the process. For a caller, pass its return address minus one. */
 guint32 hl_machine_locate(HlMachine *machine, guint32 pid, guint64 address);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'frame_pointer.c',
   'jits.c',
   'live.c',
   'machine.c',

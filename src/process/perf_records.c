@@ -154,10 +154,11 @@ gboolean hl_perf_switch_read(const HlPerfLayout *layout, const HlPerfRecord *rec
     if (record->type != PERF_RECORD_SWITCH)
         return FALSE;
     HlCursor body = record->body;
-    hl_cursor_u32(&body);
+    change->pid = hl_cursor_u32(&body);
     change->tid = hl_cursor_u32(&body);
     change->time = hl_perf_record_time(layout, record);
     change->is_out = (record->misc & PERF_RECORD_MISC_SWITCH_OUT) != 0;
+    change->is_preempted = (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
     return !body.failed;
 }
 

@@ -51,9 +51,11 @@ guint64 hl_perf_record_lost(const HlPerfRecord *record);
 
 /* A thread has got a CPU, or has left it. */
 typedef struct {
+    guint32 pid;
     guint32 tid;
     guint64 time;
     gboolean is_out;
+    gboolean is_preempted; /* it left although it could have run on */
 } HlPerfSwitch;
 
 /* FALSE for other records. The layout must have the thread and the time in all records. */

@@ -2,6 +2,7 @@
 #include "process/unwinder.h"
 
 #include "module/jit/jit.h"
+#include "process/frame_pointer.h"
 #include "unwind/policy.h"
 
 typedef enum { ROW_UNSOUGHT, ROW_FOUND, ROW_ABSENT } RowState;
@@ -70,6 +71,30 @@ static gboolean follow_to_interrupted_stack(const HlUnwinder *unwinder, HlWalk *
     return sp - walk->stack_address < walk->stack.size;
 }
 
+static HlModule *find_code(gpointer data, guint64 address, guint64 *inside)
+{
+    const HlUnwinder *unwinder = data;
+    guint32 id = unwinder->locate(unwinder->data, address, FALSE);
+    const HlLocation *location = id == HL_NO_ID ? NULL : hl_at(unwinder->profile->locations, HlLocation, id);
+    if (!location || location->module == HL_NO_ID)
+        return NULL;
+    *inside = location->address;
+    return unwinder->profile->modules->pdata[location->module];
+}
+
+/* Steps by the row, also where that needs a frame pointer that the walk never had. */
+static HlStep step_to_caller(HlUnwinder *unwinder, HlWalk *walk, const HlUnwindRow *row)
+{
+    HlStep step = hl_walk_step(walk, row);
+    guint8 fp = walk->registers->fp;
+    guint64 value;
+    if (step != HL_STEP_LOST || row->cfa.kind != HL_RULE_REGISTER_PLUS || row->cfa.reg != fp ||
+        hl_walk_get(walk, fp, &value))
+        return step;
+    step = hl_recover_frame_pointer(walk, row, find_code, unwinder);
+    return step == HL_STEP_CALLER ? hl_walk_step(walk, row) : step;
+}
+
 /* Appends the walk's locations. Where there is no row, it follows frame pointers. */
 static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
 {
@@ -92,7 +117,7 @@ static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
             return HL_STEP_FIBER_ENTRY;
         g_array_append_val(unwinder->locations, location);
         const HlUnwindRow *row = cached->state == ROW_FOUND ? &cached->row : &frame_pointer;
-        step = has_copy ? hl_walk_step(walk, row) : HL_STEP_OUT_OF_COPY;
+        step = has_copy ? step_to_caller(unwinder, walk, row) : HL_STEP_OUT_OF_COPY;
         if (step == HL_STEP_CALLER && row->is_signal_frame)
             has_copy = follow_to_interrupted_stack(unwinder, walk);
     }

@@ -15,6 +15,7 @@ HlGap hl_gap_of_warning(const char *kind)
         {"process-lost", HL_GAP_PROCESSES},  {"end-unseen", HL_GAP_PROCESSES},
         {"still-running", HL_GAP_PROCESSES}, {"left-running", HL_GAP_PROCESSES},
         {"lost-events", HL_GAP_EVENTS},      {"time-unseen", HL_GAP_CPU_TIME},
+        {"waits-unread", HL_GAP_PROCESSES},  {"running-unsampled", HL_GAP_CPU_TIME},
     };
     for (guint i = 0; i < G_N_ELEMENTS(warnings); i++)
         if (strcmp(warnings[i].kind, kind) == 0)

@@ -39,6 +39,11 @@ void hl_cpu_sampler_free(HlCpuSampler *sampler)
     g_free(sampler);
 }
 
+HlPerfSampler *hl_cpu_sampler_perf(const HlCpuSampler *sampler)
+{
+    return sampler->collector == &hl_perf_collector ? sampler->state : NULL;
+}
+
 /* What the timers cannot do, or NULL. */
 static const char *find_obstacle(const HlSamplerOptions *options, const HlProgram *program)
 {

@@ -16,7 +16,18 @@ typedef struct {
     GArray *fds;        /* struct pollfd that wake the recorder; the collector adds them */
     gboolean samples_kernel;
     gboolean has_windows; /* the ids of threads and stacks last only until the next `flush` */
+    /* If it is set, a CPU sampler's samples go here and not into the profile. */
+    void (*take_cpu_sample)(gpointer data, HlSample sample, double weight);
+    gpointer cpu_sample_data;
 } HlRecording;
+
+static inline void hl_recording_add_cpu_sample(HlRecording *recording, HlSample sample, double weight)
+{
+    if (recording->take_cpu_sample)
+        recording->take_cpu_sample(recording->cpu_sample_data, sample, weight);
+    else
+        hl_profile_add_sample(recording->profile, sample, &weight);
+}
 
 /* A way of getting samples. Each function takes the collector's own state first. */
 typedef struct {

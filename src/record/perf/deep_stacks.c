@@ -52,10 +52,10 @@ void hl_deep_stacks_free(HlDeepStacks *deep)
     g_free(deep);
 }
 
-static void add_to_profile(HlProfile *profile, HlSample sample, double weight)
+static void add_to_profile(HlDeepStacks *deep, HlSample sample, double weight)
 {
-    hl_profile_add_sample(profile, sample, &weight);
-    profile->run.samples++;
+    hl_recording_add_cpu_sample(deep->recording, sample, weight);
+    deep->recording->profile->run.samples++;
 }
 
 /* No later sample has come. The earlier one may be written by now, so a copy of it takes the weight. */
@@ -63,10 +63,10 @@ static void give_up(HlDeepStacks *deep, const Waiting *waiting)
 {
     HlProfile *profile = deep->recording->profile;
     if (waiting->earlier.time && waiting->sample.time - waiting->earlier.time <= LONGEST_WAIT) {
-        hl_profile_add_sample(profile, waiting->earlier, &waiting->weight);
+        hl_recording_add_cpu_sample(deep->recording, waiting->earlier, waiting->weight);
         deep->handed_on++;
     } else {
-        add_to_profile(profile, waiting->sample, waiting->weight);
+        add_to_profile(deep, waiting->sample, waiting->weight);
         profile->run.truncated++;
     }
 }
@@ -143,14 +143,14 @@ void hl_deep_stacks_add_sample(HlDeepStacks *deep, const HlPerfSample *sample, g
     double weight = (double)sample->period;
     /* In the kernel, whether a thread can be preempted does depend on its stack, so no weight moves there. */
     if (more.outcome == HL_MORE_STACK_NOT_NEEDED || sample->in_kernel) {
-        add_to_profile(profile, added, weight);
+        add_to_profile(deep, added, weight);
     } else if (more.outcome == HL_MORE_STACK_UNAVAILABLE) {
         profile->run.truncated--;
         hl_push(deep->waiting, Waiting, added, weight, *latest_of(deep, thread));
     } else {
         deep->completed++;
         *latest_of(deep, thread) = added;
-        add_to_profile(profile, added, weight + take_waiting_weight(deep, thread));
+        add_to_profile(deep, added, weight + take_waiting_weight(deep, thread));
     }
 }
 

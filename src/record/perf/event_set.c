@@ -81,8 +81,10 @@ static struct perf_event_attr attributes_for(const HlEventSet *set, HlEventPurpo
     attributes.wakeup_watermark = (guint32)MIN(sample_size * samples_per_wakeup, set->ring_size / 4);
     if (purpose == HL_EVENT_MAIN)
         return attributes;
-    attributes.disabled = 1;
-    attributes.enable_on_exec = 0;
+    if (purpose != HL_EVENT_SWITCHES || !set->keeps_switches) {
+        attributes.disabled = 1;
+        attributes.enable_on_exec = 0;
+    }
     attributes.mmap = attributes.mmap2 = attributes.build_id = 0;
     attributes.comm = attributes.comm_exec = attributes.task = 0;
     if (purpose == HL_EVENT_RAISED) {
@@ -213,6 +215,7 @@ HlEventSet *hl_event_set_open(const HlSamplerOptions *options, guint raised_freq
         .ring_cpus = hl_array_new(int),
         .has = {[HL_EVENT_MAIN] = TRUE, [HL_EVENT_RAISED] = raised_frequency > 0, [HL_EVENT_SWITCHES] = TRUE},
         .raised_frequency = raised_frequency,
+        .keeps_switches = options->with_switches,
         .events = hl_array_new(HlOpenEvent)};
     describe_main_event(set, options, subject->is_ours);
     struct rlimit files;
@@ -256,6 +259,8 @@ static void send_state(const HlEventSet *set, HlEventPurpose purpose)
 /* A thread that is being created at this moment may inherit the old state, so the request is repeated. */
 void hl_event_set_enable(HlEventSet *set, HlEventPurpose purpose, gboolean is_enabled)
 {
+    if (purpose == HL_EVENT_SWITCHES && set->keeps_switches)
+        return;
     set->is_enabled[purpose] = is_enabled;
     set->must_repeat[purpose] = TRUE;
     send_state(set, purpose);

@@ -34,6 +34,7 @@ typedef struct {
 
     HlIdMap ids;                       /* an index into `events` by the kernel's id */
     struct perf_event_attr attributes; /* of HL_EVENT_MAIN */
+    gboolean keeps_switches;           /* HL_EVENT_SWITCHES is enabled whenever HL_EVENT_MAIN is */
     gboolean is_enabled[HL_EVENT_PURPOSES];
     gboolean must_repeat[HL_EVENT_PURPOSES];
 } HlEventSet;

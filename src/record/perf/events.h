@@ -20,6 +20,7 @@ typedef struct {
     guint stack_size; /* bytes that the kernel copies with each sample */
     gboolean with_kernel;
     gboolean may_raise_frequency; /* while many threads or processes are short-lived */
+    gboolean with_switches;       /* context switches are reported all the time */
 } HlSamplerOptions;
 
 /* With NULL, the CPU clock. */

@@ -18,6 +18,8 @@ struct HlPerfSampler {
     HlDeepStacks *deep_stacks;
     GArray *threads; /* ThreadState, by the profile's thread */
     HlRecording *recording;
+    HlPerfWatchFunc watch; /* or NULL */
+    gpointer watch_data;
 };
 
 HlPerfSampler *hl_perf_sampler_new(const HlSamplerOptions *options)
@@ -33,6 +35,18 @@ void hl_perf_sampler_free(HlPerfSampler *sampler)
     g_clear_pointer(&sampler->events, hl_event_set_free);
     g_array_unref(sampler->threads);
     g_free(sampler);
+}
+
+void hl_perf_sampler_watch_switches(HlPerfSampler *sampler, HlPerfWatchFunc watch, gpointer data)
+{
+    sampler->options.with_switches = TRUE;
+    sampler->watch = watch;
+    sampler->watch_data = data;
+}
+
+gboolean hl_perf_sampler_has_switches(const HlPerfSampler *sampler)
+{
+    return sampler->events->has[HL_EVENT_SWITCHES];
 }
 
 static gboolean attach(gpointer state, HlRecording *recording, GError **error)
@@ -112,6 +126,8 @@ static void take_record(const HlPerfRecord *record, guint ring, gpointer state)
                 "the kernel paused sampling at times, so the times are too low\nrecord with a lower -F");
     recording->profile->run.lost += hl_perf_record_lost(record);
     hl_perf_record_apply(record, recording->machine);
+    if (sampler->watch && record->type != PERF_RECORD_SAMPLE)
+        sampler->watch(sampler->watch_data, &sampler->events->layout, record);
 }
 
 static void drain(gpointer state, HlRecording *recording)

@@ -1,6 +1,7 @@
 /* The CPU sampler on perf_event_open. */
 #pragma once
 
+#include "process/perf_records.h"
 #include "record/perf/events.h"
 #include "record/recorder.h"
 
@@ -16,3 +17,12 @@ extern const HlCollector hl_perf_collector;
 HlPerfSampler *hl_perf_sampler_new(const HlSamplerOptions *options);
 void hl_perf_sampler_free(HlPerfSampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlPerfSampler, hl_perf_sampler_free)
+
+typedef void (*HlPerfWatchFunc)(gpointer data, const HlPerfLayout *layout, const HlPerfRecord *record);
+
+/* Before `attach`: asks for records of context switches. `watch` is shown every record but the samples, in
+ * order of time and after the machine has seen it. */
+void hl_perf_sampler_watch_switches(HlPerfSampler *sampler, HlPerfWatchFunc watch, gpointer data);
+
+/* After `attach`: whether the system gives such records. */
+gboolean hl_perf_sampler_has_switches(const HlPerfSampler *sampler);

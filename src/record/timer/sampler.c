@@ -36,8 +36,8 @@ static void take_samples(gpointer data, HlAgentProcess *process, const HlAgentRe
         if (*name)
             hl_machine_name(recording->machine, process->pid, report->thread, name);
         guint32 thread = hl_machine_thread(recording->machine, process->pid, report->thread);
-        hl_profile_add_sample(recording->profile, (HlSample){report->time, report->stack, thread},
-                              &(double){(double)sample->cpu_time});
+        hl_recording_add_cpu_sample(recording, (HlSample){report->time, report->stack, thread},
+                                    (double)sample->cpu_time);
     }
 }
 
