@@ -9,7 +9,7 @@ bool hl_modules_set_up(void);
 /* Tells the recorder of the module, if it is new. `row` points to `cfi`, which is filled in too. */
 bool hl_modules_find_row(uint64_t address, HlCfi *cfi, HlUnwindRow *row);
 
-/* The code of a module that hl_modules_find_row has met; a failed cursor if the range is not all code. */
+/* Code that the recorder has been told of; a failed cursor if the range is not all code. */
 HlCursor hl_modules_code(uint64_t address, size_t size);
 
 /* Changes when a module is unloaded: rows found before then are void. */

@@ -178,50 +178,62 @@ inline __attribute__((always_inline)) HlLiveStack hl_walk_from_call(HlWalker *wa
     return finish(walker, find_frames(walker, caller.address, caller.sp, caller.fp, caller.base));
 }
 
+static Walk find_frames_from(HlWalker *walker, const HlWalk *frame)
+{
+    HlPosition position = hl_position_of(frame);
+    return find_frames(walker, position.address, position.sp, position.fp, position.base);
+}
+
+/* The recorder knows all code, and the agent only that of modules. Elsewhere a return address into generated
+ * code is told from some other word of the stack by the call before it. */
+static bool may_be_code(const HlWalker *walker, uint64_t address)
+{
+    const HlFrameRegisters *registers = hl_arch_host()->registers;
+    if (!hl_modules_code(address, 1).failed || !registers->ends_in_call)
+        return true;
+    HlCursor memory = hl_cursor(NULL, 0);
+    walker->rows.widen(&memory, address + 1 - HL_LONGEST_CALL);
+    const uint8_t *code = hl_cursor_take(&memory, HL_LONGEST_CALL);
+    return code && registers->ends_in_call(code);
+}
+
 typedef struct {
     HlWalker *walker;
     Walk walk;
-} Attempt;
+} Guess;
 
-static bool walk_from_caller(void *data, HlWalk *caller)
+static bool try_guess(void *data, HlWalk *caller)
 {
-    Attempt *attempt = data;
-    HlPosition position = hl_position_of(caller);
-    attempt->walk = find_frames(attempt->walker, position.address, position.sp, position.fp, position.base);
-    return attempt->walk.end == HL_STEP_END;
+    Guess *guess = data;
+    if (hl_modules_code(hl_walk_address(caller), 1).failed)
+        return false;
+    guess->walk = find_frames_from(guess->walker, caller);
+    size_t frames = guess->walk.new_count + guess->walk.reused - (guess->walk.end == HL_STEP_FIBER_ENTRY);
+    return hl_confirms_guess(guess->walk.end, frames);
 }
 
-/* Whether the only frame that a walk has found is one, and not just some word of the stack. */
-static bool is_frame(Walk walk, const HlWalk *frame)
-{
-    return walk.end != HL_STEP_FIBER_ENTRY && !hl_modules_code(hl_walk_address(frame), 1).failed;
-}
-
-/* The frames beyond the leaf. */
+/* The frames beyond the leaf: by its row, or where that leads to no frame by a guess. */
 static Walk find_callers(HlWalker *walker, const HlWalk *leaf)
 {
     bool has_row;
-    Attempt attempt = {walker, {.end = hl_rows_step_from(&walker->rows, leaf, &has_row)}};
+    Walk by_row = {.end = hl_rows_step_from(&walker->rows, leaf, &has_row)};
+    HlWalk caller = walker->rows.walk;
     HlWalk bounded = *leaf;
     bounded.stack = walker->rows.stack;
     bounded.stack_address = (uint64_t)bounded.stack.bytes;
-    HlWalk caller = walker->rows.walk;
-    bool has_stepped = attempt.walk.end == HL_STEP_CALLER;
-    if (has_stepped && walk_from_caller(&attempt, &caller))
-        return attempt.walk;
-
-    Walk by_row = attempt.walk;
-    bool has_only_leaf =
-        !has_stepped || (by_row.new_count + by_row.reused == 1 && !is_frame(by_row, &caller));
-    if (!has_only_leaf || !hl_should_guess_past_leaf(by_row.end, has_row && !has_stepped))
-        return by_row;
-    if (hl_guess_past_leaf(&bounded, walk_from_caller, &attempt))
-        return attempt.walk;
-    if (by_row.end != HL_STEP_FIBER_ENTRY)
-        return (Walk){.end = by_row.end};
-    /* The guesses have overwritten its frame. */
-    walk_from_caller(&attempt, &caller);
-    return attempt.walk;
+    if (by_row.end == HL_STEP_CALLER && !may_be_code(walker, hl_walk_address(&caller)))
+        by_row.end = HL_STEP_LOST;
+    if (by_row.end == HL_STEP_CALLER) {
+        by_row = find_frames_from(walker, &caller);
+        bool has_only_entry = by_row.end == HL_STEP_FIBER_ENTRY && by_row.new_count + by_row.reused == 1;
+        if (!has_only_entry)
+            return by_row;
+    }
+    Guess guess = {walker};
+    if (hl_should_guess_past_leaf(by_row.end, has_row) && hl_guess_past_leaf(&bounded, try_guess, &guess))
+        return guess.walk;
+    /* The guesses have overwritten the entry's frame. */
+    return by_row.end == HL_STEP_FIBER_ENTRY ? find_frames_from(walker, &caller) : by_row;
 }
 
 HlLiveStack hl_walk_from_signal(HlWalker *walker, const HlWalk *leaf, HlWidenFunc widen)

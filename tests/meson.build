@@ -14,6 +14,7 @@ executable('names', 'tools/names.c', dependencies: core)
 executable('engine', 'tools/engine.c', dependencies: core)
 executable('decode', 'tools/decode.c', dependencies: core)
 executable('made_up', 'tools/made_up.c', dependencies: core)
+executable('scanner', 'tools/scanner.c', dependencies: core)
 executable('rows', 'tools/rows.c', dependencies: core)
 
 # Parts of the agents, outside any agent.

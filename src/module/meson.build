@@ -13,6 +13,7 @@ core_sources += files(
   'elf/debug_file.c',
   'elf/debuginfod.c',
   'elf/describe.c',
+  'elf/dwarf/abbreviations.c',
   'elf/dwarf/dwarf.c',
   'elf/dwarf/extents.c',
   'elf/dwarf/forms.c',

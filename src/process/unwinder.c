@@ -129,7 +129,8 @@ static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
 static bool walk_from_guess(void *data, HlWalk *caller)
 {
     HlUnwinder *unwinder = data;
-    if (walk_on(unwinder, caller) == HL_STEP_END)
+    HlStep step = walk_on(unwinder, caller);
+    if (hl_confirms_guess(step, unwinder->locations->len - 1))
         return true;
     g_array_set_size(unwinder->locations, 1);
     return false;

@@ -91,12 +91,9 @@ void hl_run_warn_of_losses(const HlRun *run, HlSink *sink)
         hl_warn(
             sink, "truncated-stacks",
             "%s of the stacks were truncated, and start at [truncated]: self figures are right, outer totals "
-            "too low\n%s",
-            hl_format_share((double)run->truncated, (double)run->samples).text,
-            !run->frequency || is_from_timers(run)
-                ? "they are very deep, or pass through code without unwind tables, such as a JIT's"
-                : "if the stacks are deep, record with --stack-size 64k, or for any depth with --sampler "
-                  "timer");
+            "too low\nthey pass through code without unwind tables, such as a JIT's, or are deeper than the "
+            "limit",
+            hl_format_share((double)run->truncated, (double)run->samples).text);
 }
 
 void hl_reading_warn(const HlReading *reading, HlSink *sink)

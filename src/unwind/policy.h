@@ -33,7 +33,15 @@ static inline bool hl_should_guess_past_leaf(HlStep step, bool leaf_has_row)
     return step != HL_STEP_END && (step != HL_STEP_OUT_OF_COPY || !leaf_has_row);
 }
 
-/* Walks on from a guessed caller, and gives whether that reached the thread's first frame. */
+/* Whether the walk from a guessed caller, which found `frames` beyond the leaf, shows that the guess was
+ * right. Any pointer to a function looks like a fiber's entry, so that counts only after a few real frames.
+ */
+static inline bool hl_confirms_guess(HlStep step, size_t frames)
+{
+    return step == HL_STEP_END || (step == HL_STEP_FIBER_ENTRY && frames >= 3);
+}
+
+/* Walks on from a guessed caller, and gives whether that confirms the guess. */
 typedef bool (*HlTryCallerFunc)(void *data, HlWalk *caller);
 
 /* Hand-written code, glibc's among it, may push registers without saying so. Its return address is then a few

@@ -50,13 +50,12 @@ def test_inlined_functions_get_their_true_shares(hotloupe, program, how, heavy, 
 def test_closures_that_are_threads_get_a_row_each(hotloupe, program, source, compiler, main):
     report = hotloupe.record("-F", 3989, program(source, compiler))
     big, small = (f"{main}::{{closure:{line_of(source, word)}}}" for word in (" big", " small"))
-    # The threads run one after the other, so a change in the machine's speed shifts the split.
     assert list(shares(report))[:2] == [big, small]
     groups = hotloupe.json("report", "--by", "thread")["groups"]
     for name, group in zip((big, small), groups, strict=False):
         assert shares(report)[name] == pytest.approx(100 * group["total"] / report["total"], abs=1)
         assert list(shares(hotloupe.json("report", "--thread", group["id"])))[0] == name
-    assert shares(report)[big] == pytest.approx(90, abs=7)
+    assert shares(report)[big] == pytest.approx(90, abs=3)
 
 
 def test_summary_fits_a_screen_and_its_next_command_works(hotloupe, program):
@@ -69,8 +68,8 @@ def test_summary_fits_a_screen_and_its_next_command_works(hotloupe, program):
 
 
 def test_time_agrees_with_the_kernels_account(hotloupe, program):
-    result = hotloupe("cpu", "bash", "-c", f"TIMEFORMAT=%U; time {program(SPLIT_C, 'gcc')} 3000")
-    assert hotloupe.json("report")["total"] / 1e9 == pytest.approx(float(result.stderr.split()[0]), rel=0.25)
+    result = hotloupe("cpu", "bash", "-c", f"TIMEFORMAT=%U; time {program(SPLIT_C, 'gcc')} 10000")
+    assert hotloupe.json("report")["total"] / 1e9 == pytest.approx(float(result.stderr.split()[0]), rel=0.05)
 
 
 def test_follows_fork_exec_and_dlopen(hotloupe, program):
@@ -78,7 +77,7 @@ def test_follows_fork_exec_and_dlopen(hotloupe, program):
         program("antics.c", "gcc"), "family", program("plugin.c", "gcc", "-shared", "-fPIC")
     )
     for name in ("in_parent", "in_child", "after_exec", "plugin_work"):
-        assert shares(report, "total")[name] == pytest.approx(25, abs=12)
+        assert shares(report, "total")[name] == pytest.approx(25, abs=4)
     assert shares(report, "total")["main"] > 98
     assert len(hotloupe.json("report", "--by", "process")["groups"]) == 2
     assert [group["name"] for group in hotloupe.json("report", "--by", "module")["groups"]][:2] == [

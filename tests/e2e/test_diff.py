@@ -34,7 +34,7 @@ def record_both(hotloupe, command):
     hotloupe(command, "./app")
 
 
-def test_the_edited_function_comes_first_and_a_rerun_is_noise(hotloupe):
+def test_the_edited_function_comes_first(hotloupe):
     record_both(hotloupe, "cpu")
     first, _, second, _, third = sorted((hotloupe.folder / ".hotloupe").glob("*.loupe"))
     diff = hotloupe.json("diff", first, second)
@@ -44,8 +44,17 @@ def test_the_edited_function_comes_first_and_a_rerun_is_noise(hotloupe):
         assert sum(row[side] for row in diff["functions"]) == pytest.approx(diff[side])
         assert diff[side] == hotloupe.json("report", file)["total"]
     assert hotloupe.json("diff")["functions"] == hotloupe.json("diff", second, third)["functions"]
-    assert all(row["noise"] for row in hotloupe.json("diff", third, third)["functions"] if row["new"])
     assert "edited" in hotloupe("diff", first, second).stdout.splitlines()[5]
+
+
+@pytest.mark.slow
+def test_a_rerun_is_noise_and_a_third_more_is_not(hotloupe, program):
+    """The program runs for a given CPU time, so the machine's speed does not change its profile."""
+    for name, seconds in ("a", 1), ("b", 1), ("c", 1.3):
+        hotloupe("cpu", "-o", name, program("phases.c", "gcc"), "launch", seconds)
+    for new, is_noise in ("b", True), ("c", False):
+        rows = hotloupe.json("diff", "a", new)["functions"]
+        assert [row["noise"] for row in rows if row["name"] in ("first", "second")] == [is_noise] * 2
 
 
 def test_heap_changes_are_exact_and_closures_match_when_their_lines_move(hotloupe):

@@ -1,4 +1,4 @@
-"""Inline chains against llvm-symbolizer's."""
+"""Inline chains against llvm-symbolizer's, and the DIE scanner against libdw."""
 
 import json
 import os
@@ -17,6 +17,12 @@ def our_chains(binary, addresses):
     return [[line.split("\t") for line in block.splitlines()] for block in blocks]
 
 
+def is_same_closure(name, theirs):
+    """We name a closure after the line on which it starts."""
+    is_closure = re.match(r"operator\(\)|\{closure", theirs["FunctionName"])
+    return is_closure and name.endswith(f"{{closure:{theirs['StartLine']}}}")
+
+
 def same_frame(ours, theirs, is_physical):
     name, file, line = ours
     # For the physical function, llvm-symbolizer prefers whichever symbol comes first at that address.
@@ -24,8 +30,7 @@ def same_frame(ours, theirs, is_physical):
         is_physical
         or name == theirs["FunctionName"]
         or theirs["FunctionName"].split("<")[0] in name
-        or "closure" in name
-        or "lambda" in name
+        or is_same_closure(name, theirs)
     )
     same_file = not theirs["Line"] or os.path.normpath("/" + file).lstrip("/") in os.path.normpath(
         "/" + theirs["FileName"]
@@ -85,3 +90,24 @@ def test_chains_of_our_own_builds(program, how):
 def test_chains_of_real_programs(binary):
     need(binary)
     assert compare(binary, 20000) > 4000
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        ("containers.cpp", "g++", "-gdwarf-5"),
+        ("split.rs", "rustc"),
+        pytest.param(("containers.cpp", "g++", "-gdwarf-4"), marks=slow),
+        pytest.param(("containers.cpp", "g++", "-flto"), marks=slow),
+        pytest.param(("containers.cpp", "g++", "-gdwarf64"), marks=slow),
+        pytest.param(("containers.cpp", "clang++", "-gdwarf-5"), marks=slow),
+    ],
+    ids=str,
+)
+def test_the_scanner_finds_libdws_tree(program, how):
+    assert int(output(BUILD / "tests/scanner", program(*how))) > 1000
+
+
+def test_the_scanner_skips_no_code_of_c():
+    assert int(output(BUILD / "tests/scanner", BUILD / "tests/scanner")) > 100
+    assert int(output(BUILD / "tests/scanner", BUILD / "hotloupe")) > 10000

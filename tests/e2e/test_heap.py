@@ -47,6 +47,7 @@ def brackets_line(text):
     [
         (C, ["mix", "1"]),
         (C, ["end", "free"]),
+        (C, ["relay"]),
         (("heap.c", "clang"), ["mix", "2"]),
         (("heap.cpp", "g++"), []),
         (("cycle.rs", "rustc"), []),

@@ -79,6 +79,13 @@ def test_exec_of_a_program_that_cannot_be_watched_is_said(hotloupe, program):
     assert "end-unseen" not in warning_kinds(record(hotloupe, "env", program(*C), "churn", 10))
 
 
+@pytest.mark.parametrize("wrapper", [["env", "-i"], ["sh", "-c", 'env -i "$@"; true', "sh"]])
+def test_no_budget_passes_on_a_program_that_was_not_seen(hotloupe, program, wrapper):
+    said = hotloupe("heap", "--max-peak", "1GB", *wrapper, program(*C), "churn", 10, status=125).stderr
+    assert "not fully seen" in said and "what the program ran is missing: heap" in said
+    assert hotloupe("heap", "--max-peak", "1GB", "sh", "-c", f"no-such-program; {program(*C)} churn 10; true")
+
+
 def test_global_allocator_is_explained(hotloupe, program):
     result = hotloupe("heap", program("bump.rs", "rustc"))
     assert "#[global_allocator]" in result.stderr

@@ -125,7 +125,7 @@ def test_the_page_agrees_with_report_under_every_filter(hotloupe, program, visit
     page.mouse.up()
     expect(page.locator("#to")).to_have_value("50")
     assert total_of(page) == pytest.approx(
-        hotloupe.json("report", f"--time=-{report['duration'] // 2}ns")["total"], abs=3e6
+        hotloupe.json("report", f"--time=-{report['duration'] // 2}ns")["total"], abs=1.1e6
     )
 
 

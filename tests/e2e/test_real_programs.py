@@ -58,7 +58,7 @@ def check_against_perf(hotloupe, command):
     for name, share in shares(hotloupe.json("report", "--frames", "physical")).items():
         ours[last_part(name)] = ours.get(last_part(name), 0) + share
     for name in sorted(theirs, key=theirs.get)[-3:]:
-        assert ours.get(name, 0) == pytest.approx(theirs[name], abs=max(5, theirs[name] / 4)), name
+        assert ours.get(name, 0) == pytest.approx(theirs[name], abs=max(4, theirs[name] / 4)), name
     return report
 
 

@@ -31,7 +31,7 @@ def test_it_is_chosen_by_itself_and_gives_the_true_shares(locked, program):
     assert "timer sampler" in notice and report["event"] == "timer"
     assert shares(report)["scramble"] == pytest.approx(90, abs=5)
     assert shares(report)["checksum"] == pytest.approx(10, abs=5)
-    assert report["total"] / 1e9 == pytest.approx(float(seconds), rel=0.25)
+    assert report["total"] / 1e9 == pytest.approx(float(seconds), rel=0.05)
     assert report["truncated"] <= 0.02 * report["samples"] and "imul" in locked("annotate").stdout
 
 
@@ -132,10 +132,17 @@ def test_program_goes_on_when_the_recorder_is_killed(locked, program):
 
 @slow
 @pytest.mark.parametrize("sampler", ["perf", "timer"])
-@pytest.mark.parametrize("trial, count, function", [("threads", 500, "worker"), ("forks", 2000, "forks")])
-def test_crowds(hotloupe, program, sampler, trial, count, function):
-    report = hotloupe.record("--sampler", sampler, "-F", 5000, program(*CROWDS), trial, count)
-    assert report["complete"] and shares(report, "total")[function] > 50
+def test_every_one_of_500_threads_is_sampled(hotloupe, program, sampler):
+    report = hotloupe.record("--sampler", sampler, "-F", 250, program(*CROWDS), "threads", 500)
+    assert report["complete"] and shares(report, "total")["worker"] > 95
+    assert len(hotloupe.json("report", "--by", "thread")["groups"]) >= 500
+
+
+@slow
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_a_crowd_of_short_processes(hotloupe, program, sampler):
+    report = hotloupe.record("--sampler", sampler, "-F", 5000, program(*CROWDS), "forks", 2000)
+    assert report["complete"] and shares(report, "total")["forks"] > 50
     assert len(hotloupe.json("report", "--by", "thread")["groups"]) > 50
 
 

@@ -18,6 +18,7 @@
 
 #define APART __attribute__((noinline))
 #define THREADS 16
+#define RELAY_THREADS 4
 #define SLOTS 512
 
 static void *volatile kept;
@@ -63,6 +64,29 @@ static void *trade(void *number)
         kept = block = realloc(block, 5000); /* resized */
         free(block);
     }
+    return NULL;
+}
+
+/* Threads take turns in a fixed order, so the peak is the same in every run. Each frees another's blocks. */
+static void *relay(void *number)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+    static unsigned seed = 1;
+    static size_t turn;
+    pthread_mutex_lock(&lock);
+    for (int round = 0; round < 200; round++) {
+        while (turn % RELAY_THREADS != (size_t)number)
+            pthread_cond_wait(&changed, &lock);
+        for (int i = 0; i < 50; i++) {
+            unsigned slot = next_random(&seed) % SLOTS;
+            free(slots[slot]);
+            slots[slot] = malloc(next_random(&seed) % 3000 + 1);
+        }
+        turn++;
+        pthread_cond_broadcast(&changed);
+    }
+    pthread_mutex_unlock(&lock);
     return NULL;
 }
 
@@ -180,6 +204,8 @@ int main(int argc, char **argv)
         mix((unsigned)number);
     } else if (is(mode, "threads")) {
         threads(THREADS, trade);
+    } else if (is(mode, "relay")) {
+        threads(RELAY_THREADS, relay);
     } else if (is(mode, "workers")) {
         threads(THREADS / 2, replace_own);
     } else if (is(mode, "churn")) {

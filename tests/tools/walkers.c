@@ -18,6 +18,7 @@
 #define APART __attribute__((noinline))
 #define MOST_DEPTH 24
 #define MOST_FRAMES 512
+#define MAIN_STACK_USED (1 << 20)
 #define ROUNDS_PER_FIBER 50
 
 static HlWalker *at_calls, *at_signals, *fresh;
@@ -55,7 +56,8 @@ static bool widen(HlCursor *stack, uint64_t sp)
 {
     bool is_fiber = sp - (uint64_t)fiber_stack < sizeof fiber_stack;
     uint64_t end = is_fiber ? (uint64_t)fiber_stack + sizeof fiber_stack : main_stack_end;
-    if ((uint64_t)stack->bytes + stack->size == end)
+    if ((uint64_t)stack->bytes + stack->size == end ||
+        (!is_fiber && (sp >= end || sp < main_stack_end - MAIN_STACK_USED)))
         return false;
     *stack = hl_cursor((const void *)sp, end - sp);
     return true;
@@ -63,7 +65,7 @@ static bool widen(HlCursor *stack, uint64_t sp)
 
 static HlWalker *start_afresh(void)
 {
-    fresh->generation++;
+    fresh->generation = UINT32_MAX;
     return fresh;
 }
 
@@ -78,16 +80,37 @@ static void check_same(HlLiveStack cached, HlLiveStack uncached, uint64_t *befor
     memcpy(before, cached.addresses, cached.depth * sizeof *before);
 }
 
+static void print_stack(const char *whose, guint32 stack)
+{
+    HlProfile *profile = hl_machine_profile(machine);
+    hl_profile_resolve(profile);
+    g_printerr("%s:", whose);
+    for (; stack != HL_NO_ID; stack = hl_at(profile->stacks, HlStackNode, stack)->parent) {
+        const HlLocation *location = hl_profile_stack_location(profile, stack);
+        g_printerr(" %s@%" G_GINT64_MODIFIER "x",
+                   hl_profile_function(profile, hl_profile_frame(profile, location, 0)->function)->name,
+                   location->address);
+    }
+    g_printerr("\n");
+}
+
 static void check_against_recorder(HlLiveStack stack, HlWalk leaf)
 {
     guint32 pid = (guint32)getpid();
     widen(&leaf.stack, leaf.values[leaf.registers->sp]);
     leaf.stack_address = (uint64_t)leaf.stack.bytes;
     guint32 id = stack.is_truncated ? hl_machine_truncated_root(machine) : HL_NO_ID;
-    for (uint32_t i = 0; i < stack.depth; i++)
+    /* Where a walk is lost, only the recorder can tell that its last address is no code. */
+    uint32_t first = stack.is_truncated && !hl_machine_is_mapped(machine, pid, stack.addresses[0]);
+    for (uint32_t i = first; i < stack.depth; i++)
         id = hl_profile_intern_stack(hl_machine_profile(machine), id,
                                      hl_machine_locate(machine, pid, stack.addresses[i]));
-    g_assert_cmpuint(hl_machine_unwind(machine, pid, &leaf, NULL), ==, id);
+    guint32 recorders = hl_machine_unwind(machine, pid, &leaf, NULL);
+    if (recorders == id)
+        return;
+    print_stack("the agent's", id);
+    print_stack("the recorder's", recorders);
+    abort();
 }
 
 static APART void compare_at_call(void)
