@@ -11,38 +11,107 @@ const titleOf = (one) => (one.variant ? `${one.name} (${one.variant})` : one.nam
 
 /** Every round as a dot, on one scale with those that it is compared with. @param {Series} one @param {Series[]} peers */
 function distribution(one, peers) {
-  const all = peers.flatMap((peer) => peer.times).filter((time) => time > 0).sort((a, b) => a - b);
+  const all = peers
+    .flatMap((peer) => peer.times)
+    .filter((time) => time > 0)
+    .sort((a, b) => a - b);
   const [low, high] = [all[0], all[all.length - 1]];
-  const x = (/** @type {number} */ time) => 6 + (STRIP_WIDTH - 12) * scaleOf({ low, high, unit: "ns", isLog: true })(Math.max(time, low));
-  return make("svg:svg", { viewBox: `0 0 ${STRIP_WIDTH} 38`, width: STRIP_WIDTH, role: "img", "aria-label": `${one.times.length} rounds` },
-    one.times.map((time, round) => make("svg:circle", { cx: x(time), cy: 4 + ((round * 7) % 19), r: 2.2, fill: SERIES_COLOURS[peers.indexOf(one) % SERIES_COLOURS.length], opacity: 0.7 })),
-    make("svg:line", { x1: x(one.median), x2: x(one.median), y1: 0, y2: 26, stroke: "currentColor", "stroke-width": 2 }),
-    make("svg:text", { x: 0, y: 36 }, figure(low, "ns")), make("svg:text", { x: STRIP_WIDTH, y: 36, "text-anchor": "end" }, figure(high, "ns")));
+  const x = (/** @type {number} */ time) =>
+    6 + (STRIP_WIDTH - 12) * scaleOf({ low, high, unit: "ns", isLog: true })(Math.max(time, low));
+  return make(
+    "svg:svg",
+    {
+      viewBox: `0 0 ${STRIP_WIDTH} 38`,
+      width: STRIP_WIDTH,
+      role: "img",
+      "aria-label": `${one.times.length} rounds`,
+    },
+    one.times.map((time, round) =>
+      make("svg:circle", {
+        cx: x(time),
+        cy: 4 + ((round * 7) % 19),
+        r: 2.2,
+        fill: SERIES_COLOURS[peers.indexOf(one) % SERIES_COLOURS.length],
+        opacity: 0.7,
+      }),
+    ),
+    make("svg:line", {
+      x1: x(one.median),
+      x2: x(one.median),
+      y1: 0,
+      y2: 26,
+      stroke: "currentColor",
+      "stroke-width": 2,
+    }),
+    make("svg:text", { x: 0, y: 36 }, figure(low, "ns")),
+    make("svg:text", { x: STRIP_WIDTH, y: 36, "text-anchor": "end" }, figure(high, "ns")),
+  );
 }
 
 /** @param {Series} one @param {number} reach the furthest factor from 1 */
 function interval({ ratio }, reach) {
-  const x = (/** @type {number} */ value) => STRIP_WIDTH / 2 + ((STRIP_WIDTH / 2 - 8) * Math.log(value)) / Math.log(reach);
-  return make("svg:svg", { viewBox: `0 0 ${STRIP_WIDTH} 20`, width: STRIP_WIDTH, role: "img", "aria-label": "The ratio's interval; the line is no change" },
+  const x = (/** @type {number} */ value) =>
+    STRIP_WIDTH / 2 + ((STRIP_WIDTH / 2 - 8) * Math.log(value)) / Math.log(reach);
+  return make(
+    "svg:svg",
+    {
+      viewBox: `0 0 ${STRIP_WIDTH} 20`,
+      width: STRIP_WIDTH,
+      role: "img",
+      "aria-label": "The ratio's interval; the line is no change",
+    },
     make("svg:line", { x1: x(1), x2: x(1), y1: 0, y2: 20, stroke: "currentColor" }),
-    make("svg:line", { x1: x(ratio[0] || 1 / reach), x2: x(ratio[2] || reach), y1: 10, y2: 10, stroke: SERIES_COLOURS[1], "stroke-width": 5 }),
-    make("svg:circle", { cx: x(ratio[1]), cy: 10, r: 3.5, fill: "currentColor" }));
+    make("svg:line", {
+      x1: x(ratio[0] || 1 / reach),
+      x2: x(ratio[2] || reach),
+      y1: 10,
+      y2: 10,
+      stroke: SERIES_COLOURS[1],
+      "stroke-width": 5,
+    }),
+    make("svg:circle", { cx: x(ratio[1]), cy: 10, r: 3.5, fill: "currentColor" }),
+  );
 }
 
 /** @param {Series[]} sized */
 function growthChart(sized) {
   /** @param {number[]} values @param {string} unit */
   const axis = (values, unit) => ({ low: Math.min(...values), high: Math.max(...values), unit, isLog: true });
-  const { picture, points, x, y } = chart(axis(sized.map((one) => one.size), "count"), axis(sized.map((one) => one.median), "ns"), "Time against size");
+  const { picture, points, x, y } = chart(
+    axis(
+      sized.map((one) => one.size),
+      "count",
+    ),
+    axis(
+      sized.map((one) => one.median),
+      "ns",
+    ),
+    "Time against size",
+  );
   const lineOf = (/** @type {Series} */ one) => titleOf({ ...one, name: one.family ?? "" });
   const names = [...new Set(sized.map(lineOf))];
   names.forEach((name, index) => {
     const line = sized.filter((one) => lineOf(one) === name).sort((a, b) => a.size - b.size);
     const colour = SERIES_COLOURS[index % SERIES_COLOURS.length];
-    picture.append(make("svg:polyline.line", { points: points(line.map((one) => [one.size, one.median])), stroke: colour }),
-      ...line.map((one) => make("svg:circle", { cx: x(one.size), cy: y(one.median), r: 4, fill: colour }, make("svg:title", {}, `${titleOf(one)}: ${figure(one.median, "ns")}`))));
+    picture.append(
+      make("svg:polyline.line", {
+        points: points(line.map((one) => [one.size, one.median])),
+        stroke: colour,
+      }),
+      ...line.map((one) =>
+        make(
+          "svg:circle",
+          { cx: x(one.size), cy: y(one.median), r: 4, fill: colour },
+          make("svg:title", {}, `${titleOf(one)}: ${figure(one.median, "ns")}`),
+        ),
+      ),
+    );
   });
-  return [picture, legendOf(names.map((name, index) => [SERIES_COLOURS[index % SERIES_COLOURS.length], name])), hint("Both axes are logarithmic.")];
+  return [
+    picture,
+    legendOf(names.map((name, index) => [SERIES_COLOURS[index % SERIES_COLOURS.length], name])),
+    hint("Both axes are logarithmic."),
+  ];
 }
 
 /** @param {any} data */
@@ -51,25 +120,53 @@ export function benchPage(data) {
   const series = data.series ?? [];
   const compared = series.filter((one) => one.ratio[1]);
   const sized = series.filter((one) => one.family && one.size > 0 && one.median > 0);
-  const reach = Math.max(1.05, ...compared.flatMap((one) => one.ratio.filter(Boolean).map((value) => Math.max(value, 1 / value))));
+  const reach = Math.max(
+    1.05,
+    ...compared.flatMap((one) => one.ratio.filter(Boolean).map((value) => Math.max(value, 1 / value))),
+  );
   // A baseline stands before those that are compared with it.
   /** @type {Series[][]} */
   const races = [];
-  for (const one of series) (one.verdict && races.length ? races[races.length - 1] : races[races.push([]) - 1]).push(one);
+  for (const one of series)
+    (one.verdict && races.length ? races[races.length - 1] : races[races.push([]) - 1]).push(one);
   const number = (/** @type {number | null} */ value) => value?.toFixed(3) ?? "?";
   return [
     make("h1", {}, "Benchmarks"),
-    compared.length > 0 && section("Against the baseline", table(compared, [
-      { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
-      { title: "verdict", cell: (one) => make("strong", {}, one.verdict) },
-      { title: "ratio (interval)", kind: "figure", cell: ({ ratio }) => `${number(ratio[1])} (${number(ratio[0])}–${number(ratio[2])})`, key: (one) => one.ratio[1] },
-      { title: "← faster · slower →", kind: "plot", cell: (one) => interval(one, reach) },
-    ])),
-    section("Every round", table([...series], [
-      { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
-      { title: "median", kind: "figure", cell: (one) => figure(one.median, "ns"), key: (one) => one.median },
-      { title: "rounds", kind: "plot", cell: (one) => distribution(one, races.find((race) => race.includes(one)) ?? [one]) },
-    ])),
+    compared.length > 0 &&
+      section(
+        "Against the baseline",
+        table(compared, [
+          { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
+          { title: "verdict", cell: (one) => make("strong", {}, one.verdict) },
+          {
+            title: "ratio (interval)",
+            kind: "figure",
+            cell: ({ ratio }) => `${number(ratio[1])} (${number(ratio[0])}–${number(ratio[2])})`,
+            key: (one) => one.ratio[1],
+          },
+          { title: "← faster · slower →", kind: "plot", cell: (one) => interval(one, reach) },
+        ]),
+      ),
+    section(
+      "Every round",
+      table(
+        [...series],
+        [
+          { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
+          {
+            title: "median",
+            kind: "figure",
+            cell: (one) => figure(one.median, "ns"),
+            key: (one) => one.median,
+          },
+          {
+            title: "rounds",
+            kind: "plot",
+            cell: (one) => distribution(one, races.find((race) => race.includes(one)) ?? [one]),
+          },
+        ],
+      ),
+    ),
     new Set(sized.map((one) => one.size)).size > 1 && section("Time against size", growthChart(sized)),
   ];
 }

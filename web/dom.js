@@ -10,7 +10,9 @@
  */
 export function make(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
-  const made = name.startsWith("svg:") ? document.createElementNS("http://www.w3.org/2000/svg", name.slice(4)) : document.createElement(name);
+  const made = name.startsWith("svg:")
+    ? document.createElementNS("http://www.w3.org/2000/svg", name.slice(4))
+    : document.createElement(name);
   if (classes.length) made.classList.add(...classes);
   for (const [key, value] of Object.entries(properties)) {
     if (typeof value === "function") made.addEventListener(key, value);
@@ -42,13 +44,19 @@ export function percent(part, whole) {
 export function where({ file, line, module }) {
   if (!file) return module ?? "";
   // As hl_path_short does, this shows a dependency's file from its package's folder.
-  const inDependency = /\/(?:registry\/src\/[^/]+|git\/checkouts|rust\/deps|pkg\/mod)\/(.+\/.+)/.exec(file)?.[1];
+  const inDependency = /\/(?:registry\/src\/[^/]+|git\/checkouts|rust\/deps|pkg\/mod)\/(.+\/.+)/.exec(
+    file,
+  )?.[1];
   return (inDependency ?? file.split("/").slice(-2).join("/")) + (line ? `:${line}` : "");
 }
 
 /** A share with a bar behind it. @param {number} part @param {number} whole */
 export function shareBar(part, whole) {
-  return make("span.bar", { style: `--share:${Math.min(100, (100 * part) / whole || 0)}%` }, percent(part, whole));
+  return make(
+    "span.bar",
+    { style: `--share:${Math.min(100, (100 * part) / whole || 0)}%` },
+    percent(part, whole),
+  );
 }
 
 /** @param {string} title @param {...(Child | Child[])} children */
@@ -74,7 +82,15 @@ export function table(rows, columns, shown = 100) {
   const more = make("button", { click: () => fill((shown *= 5)) });
   /** @param {number} count */
   function fill(count) {
-    body.replaceChildren(...rows.slice(0, count).map((row) => make("tr", {}, columns.map((column) => make("td", { class: column.kind }, column.cell(row))))));
+    body.replaceChildren(
+      ...rows.slice(0, count).map((row) =>
+        make(
+          "tr",
+          {},
+          columns.map((column) => make("td", { class: column.kind }, column.cell(row))),
+        ),
+      ),
+    );
     more.textContent = `Show more of all ${figure(rows.length, "count")}`;
     more.hidden = count >= rows.length;
   }

@@ -16,7 +16,7 @@ def main(output: Path, assets: list[str]) -> None:
         text = "".join(
             (Path(__file__).parent / file).read_text(encoding="utf-8") for file in files.split(",")
         )
-        text = re.sub(r"^import .*;\n|^export ", "", text, flags=re.M)
+        text = re.sub(r"^import [^;]*;\n|^export ", "", text, flags=re.M)
         escaped = "".join(f"\\{byte:03o}" for byte in text.encode())
         lines.append(f'const char hl_asset_{name}[] = "{escaped}";')
     output.write_text("\n".join(lines) + "\n")

@@ -24,7 +24,11 @@ function layOutFlame({ parents, total, sum }, root, width) {
   /** @type {Map<number, number[]>} */
   const children = new Map();
   parents.forEach((parent, node) => {
-    if (total[node] * scale >= 0.5) children.set(parent, children.get(parent) ?? []).get(parent)?.push(node);
+    if (total[node] * scale >= 0.5)
+      children
+        .set(parent, children.get(parent) ?? [])
+        .get(parent)
+        ?.push(node);
   });
   /** @type {Box[]} */
   const boxes = [];
@@ -34,7 +38,9 @@ function layOutFlame({ parents, total, sum }, root, width) {
   const queue = [boxes.at(-1) ?? { node: -1, x: 0, width, row: -1 }];
   for (const { node, x, row } of queue) {
     let left = x;
-    for (const child of row + 1 < MAX_ROWS ? (children.get(node) ?? []).sort((a, b) => total[b] - total[a]) : []) {
+    for (const child of row + 1 < MAX_ROWS
+      ? (children.get(node) ?? []).sort((a, b) => total[b] - total[a])
+      : []) {
       const box = { node: child, x: left, width: total[child] * scale, row: row + 1 };
       boxes.push(box);
       queue.push(box);
@@ -73,8 +79,11 @@ function paintFlame(canvas, { tree, names, colour }, boxes, matches, chosen) {
 
 /** @param {Box[]} boxes @param {Box} from @param {string} key */
 function neighbour(boxes, from, key) {
-  const row = boxes.filter((box) => box.row === from.row + Number(key === "ArrowDown") - Number(key === "ArrowUp"));
-  if (key === "ArrowLeft" || key === "ArrowRight") return row[row.indexOf(from) + (key === "ArrowLeft" ? -1 : 1)];
+  const row = boxes.filter(
+    (box) => box.row === from.row + Number(key === "ArrowDown") - Number(key === "ArrowUp"),
+  );
+  if (key === "ArrowLeft" || key === "ArrowRight")
+    return row[row.indexOf(from) + (key === "ArrowLeft" ? -1 : 1)];
   return row.find((box) => box.x + box.width > from.x + 0.01 && box.x < from.x + from.width - 0.01);
 }
 
@@ -82,11 +91,26 @@ function neighbour(boxes, from, key) {
 export function flameGraph(flame) {
   const { tree, names, unit } = flame;
   if (!(tree.sum > 0)) return hint("No samples here.");
-  const root = setting("zoom") !== "" && tree.total[Number(setting("zoom"))] > 0 ? Number(setting("zoom")) : -1;
-  const canvas = /** @type {HTMLCanvasElement} */ (make("canvas", { id: "flame", tabindex: 0, "aria-label": "Flame graph. Arrow keys move, Space zooms, Enter opens the function." }));
+  const root =
+    setting("zoom") !== "" && tree.total[Number(setting("zoom"))] > 0 ? Number(setting("zoom")) : -1;
+  const canvas = /** @type {HTMLCanvasElement} */ (
+    make("canvas", {
+      id: "flame",
+      tabindex: 0,
+      "aria-label": "Flame graph. Arrow keys move, Space zooms, Enter opens the function.",
+    })
+  );
   const status = make("p.status", { id: "status", "aria-live": "polite" });
   const matched = make("output", { id: "matched" });
-  const search = /** @type {HTMLInputElement} */ (make("input", { id: "search", type: "search", placeholder: "Search ( / )", "aria-label": "Search", value: setting("search") }));
+  const search = /** @type {HTMLInputElement} */ (
+    make("input", {
+      id: "search",
+      type: "search",
+      placeholder: "Search ( / )",
+      "aria-label": "Search",
+      value: setting("search"),
+    })
+  );
   /** @type {Box[]} */
   let boxes = [];
   /** @type {boolean[]} */
@@ -99,26 +123,40 @@ export function flameGraph(flame) {
     chosen = box;
     const node = box?.node ?? root;
     const id = tree.frames[node] >> 1;
-    if (node < 0) status.replaceChildren("Width is cost; each function has what it leads to below it. Click to zoom.");
-    else status.replaceChildren(`${flame.describe?.(node) ?? `${percent(tree.total[node], tree.sum)}, ${figure(tree.total[node], unit)}`}  `, link(names[id].name, { view: "function", function: id }), tree.frames[node] & 1 ? " (inlined)" : "");
+    if (node < 0)
+      status.replaceChildren("Width is cost; each function has what it leads to below it. Click to zoom.");
+    else
+      status.replaceChildren(
+        `${flame.describe?.(node) ?? `${percent(tree.total[node], tree.sum)}, ${figure(tree.total[node], unit)}`}  `,
+        link(names[id].name, { view: "function", function: id }),
+        tree.frames[node] & 1 ? " (inlined)" : "",
+      );
     paintFlame(canvas, flame, boxes, matches, chosen);
   }
   function find() {
     const wanted = search.value.toLowerCase();
     matches = wanted ? names.map(({ name }) => name.toLowerCase().includes(wanted)) : [];
-    matched.textContent = wanted ? `matched: ${percent(sumOnce(tree, 1, (node) => (matches[tree.frames[node] >> 1] ? 0 : -1))[0], tree.sum) || "0%"}` : "";
+    matched.textContent = wanted
+      ? `matched: ${percent(sumOnce(tree, 1, (node) => (matches[tree.frames[node] >> 1] ? 0 : -1))[0], tree.sum) || "0%"}`
+      : "";
   }
-  const boxAt = (/** @type {MouseEvent} */ { offsetX, offsetY }) => boxes.find((box) => box.row === Math.floor(offsetY / ROW) && offsetX >= box.x && offsetX < box.x + box.width);
+  const boxAt = (/** @type {MouseEvent} */ { offsetX, offsetY }) =>
+    boxes.find(
+      (box) => box.row === Math.floor(offsetY / ROW) && offsetX >= box.x && offsetX < box.x + box.width,
+    );
   canvas.addEventListener("mousemove", (event) => boxAt(event) !== chosen && choose(boxAt(event)));
   canvas.addEventListener("mouseleave", () => choose(undefined));
   canvas.addEventListener("click", (event) => {
     const box = boxAt(event);
-    if (box) go(box.node === root ? { view: "function", function: tree.frames[root] >> 1 } : { zoom: box.node });
+    if (box)
+      go(box.node === root ? { view: "function", function: tree.frames[root] >> 1 } : { zoom: box.node });
   });
   canvas.addEventListener("keydown", (event) => {
-    if (event.key.startsWith("Arrow") && !event.altKey) choose(chosen ? (neighbour(boxes, chosen, event.key) ?? chosen) : boxes[0]);
+    if (event.key.startsWith("Arrow") && !event.altKey)
+      choose(chosen ? (neighbour(boxes, chosen, event.key) ?? chosen) : boxes[0]);
     else if (event.key === " " && chosen) go({ zoom: chosen.node });
-    else if (event.key === "Enter" && chosen) go({ view: "function", function: tree.frames[chosen.node] >> 1 });
+    else if (event.key === "Enter" && chosen)
+      go({ view: "function", function: tree.frames[chosen.node] >> 1 });
     else if (event.key === "Escape") go({ zoom: null });
     else return;
     event.preventDefault();
@@ -130,16 +168,37 @@ export function flameGraph(flame) {
   });
   const holder = make("div", {}, canvas);
   let laidOut = 0;
-  new ResizeObserver(() => requestAnimationFrame(() => {
-    if (!holder.clientWidth || holder.clientWidth === laidOut) return;
-    boxes = layOutFlame(tree, root, (laidOut = holder.clientWidth));
-    choose(undefined);
-    canvas.dataset.boxes = String(boxes.length);
-  })).observe(holder);
+  new ResizeObserver(() =>
+    requestAnimationFrame(() => {
+      if (!holder.clientWidth || holder.clientWidth === laidOut) return;
+      boxes = layOutFlame(tree, root, (laidOut = holder.clientWidth));
+      choose(undefined);
+      canvas.dataset.boxes = String(boxes.length);
+    }),
+  ).observe(holder);
   find();
-  const legend = flame.legend ?? [["own", "your code"], ["library", "libraries"], ["allocator", "allocator"], ["kernel", "kernel"]];
-  return make("div", {},
-    make("div.controls", {}, search, matched, root >= 0 && link("Zoom out", { zoom: null }),
-      legend.map(([colour, text]) => make("span.key", { style: `--colour:var(--${colour})` }, text)), !flame.legend && make("span.hint", {}, "dashed top: inlined")),
-    status, holder, hint("Frames under half a pixel wide appear when you zoom in. Click the zoomed frame again for its code."));
+  const legend = flame.legend ?? [
+    ["own", "your code"],
+    ["library", "libraries"],
+    ["allocator", "allocator"],
+    ["kernel", "kernel"],
+  ];
+  return make(
+    "div",
+    {},
+    make(
+      "div.controls",
+      {},
+      search,
+      matched,
+      root >= 0 && link("Zoom out", { zoom: null }),
+      legend.map(([colour, text]) => make("span.key", { style: `--colour:var(--${colour})` }, text)),
+      !flame.legend && make("span.hint", {}, "dashed top: inlined"),
+    ),
+    status,
+    holder,
+    hint(
+      "Frames under half a pixel wide appear when you zoom in. Click the zoomed frame again for its code.",
+    ),
+  );
 }

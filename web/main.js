@@ -19,15 +19,33 @@ async function unpack() {
 /** @param {any} data @param {HTMLElement} main */
 function drawPage(data, main) {
   const focused = document.activeElement?.id;
-  const isDark = setting("theme") ? setting("theme") === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = setting("theme")
+    ? setting("theme") === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
   /** @type {string[]} */
   const remarks = [...(data.notes ?? []), ...data.warnings.map((/** @type {any} */ one) => one.text)];
   const [title, ...rest] = PAGES[document.body.dataset.view ?? ""](data);
-  main.replaceChildren(make("div", {},
-    make("button.theme", { id: "theme", click: () => go({ theme: isDark ? "light" : "dark" }) }, isDark ? "Light" : "Dark"), title,
-    remarks.length > 0 && make("details.remarks", { open: remarks.length < 3 }, make("summary", {}, `${remarks.length} to bear in mind`), remarks.map((text) => make("p", {}, text))),
-    rest));
+  main.replaceChildren(
+    make(
+      "div",
+      {},
+      make(
+        "button.theme",
+        { id: "theme", click: () => go({ theme: isDark ? "light" : "dark" }) },
+        isDark ? "Light" : "Dark",
+      ),
+      title,
+      remarks.length > 0 &&
+        make(
+          "details.remarks",
+          { open: remarks.length < 3 },
+          make("summary", {}, `${remarks.length} to bear in mind`),
+          remarks.map((text) => make("p", {}, text)),
+        ),
+      rest,
+    ),
+  );
   document.title = `${main.querySelector("h1")?.textContent} · hotloupe`;
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }

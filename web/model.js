@@ -39,7 +39,11 @@ export function sumTree(profile, calls, values, passes) {
     const place = profile.places[row];
     if (passes(Math.floor(place / TIME_STEPS) - 1, place % TIME_STEPS)) self[leaves[stack]] += values[row];
   });
-  return treeOf(new Int32Array(calls.ups).map((up, node) => (up ? node - up : -1)), calls.frames, self);
+  return treeOf(
+    new Int32Array(calls.ups).map((up, node) => (up ? node - up : -1)),
+    calls.frames,
+    self,
+  );
 }
 
 /** Builds a tree by adding frames under nodes. */
@@ -81,7 +85,8 @@ export function invert(tree, functionCount) {
   const values = [];
   tree.self.forEach((value, leaf) => {
     let node = -1;
-    for (let at = value ? leaf : -1; at >= 0; at = tree.parents[at]) node = builder.child(node, tree.frames[at]);
+    for (let at = value ? leaf : -1; at >= 0; at = tree.parents[at])
+      node = builder.child(node, tree.frames[at]);
     if (value) values.push([node, value]);
   });
   return builder.finish(values);

@@ -10,7 +10,11 @@ import { choice, go, link, setting, tabs } from "./state.js";
 
 /** @param {import("./model.js").Name[]} names @param {number} id */
 export function functionLink(names, id) {
-  return make("span.key", { style: `--colour:var(--${names[id].role})` }, link(names[id].label, { view: "function", function: id, line: null }, names[id].name));
+  return make(
+    "span.key",
+    { style: `--colour:var(--${names[id].role})` },
+    link(names[id].label, { view: "function", function: id, line: null }, names[id].name),
+  );
 }
 
 /** Names the functions that were merged with this one. @param {import("./model.js").Name} name */
@@ -32,33 +36,77 @@ function placeLink({ names }, place) {
 
 /** @param {Shown} shown @param {number} count */
 function functionTable({ names, tree, unit }, count) {
-  return table(functionRows(tree, names.length), [
-    { title: "self", kind: "share", cell: (row) => shareBar(row.self, tree.sum), key: (row) => row.self },
-    { title: "", kind: "figure wide", cell: (row) => (row.self ? figure(row.self, unit) : "") },
-    { title: "total", kind: "share", cell: (row) => shareBar(row.total, tree.sum), key: (row) => row.total },
-    { title: "function", kind: "name", cell: (row) => make("div", {}, functionLink(names, row.id), remark(names[row.id])), key: (row) => names[row.id].label },
-    { title: "where", kind: "hint wide", cell: (row) => where(names[row.id]), key: (row) => where(names[row.id]) },
-  ], count);
+  return table(
+    functionRows(tree, names.length),
+    [
+      { title: "self", kind: "share", cell: (row) => shareBar(row.self, tree.sum), key: (row) => row.self },
+      { title: "", kind: "figure wide", cell: (row) => (row.self ? figure(row.self, unit) : "") },
+      {
+        title: "total",
+        kind: "share",
+        cell: (row) => shareBar(row.total, tree.sum),
+        key: (row) => row.total,
+      },
+      {
+        title: "function",
+        kind: "name",
+        cell: (row) => make("div", {}, functionLink(names, row.id), remark(names[row.id])),
+        key: (row) => names[row.id].label,
+      },
+      {
+        title: "where",
+        kind: "hint wide",
+        cell: (row) => where(names[row.id]),
+        key: (row) => where(names[row.id]),
+      },
+    ],
+    count,
+  );
 }
 
 /** @param {Shown} shown @param {number} count */
 function siteTable(shown, count) {
   const heap = shown.data.heap;
-  const unitOf = (/** @type {string} */ key) => shown.data.metrics.find((/** @type {any} */ one) => one.name === key).unit;
+  const unitOf = (/** @type {string} */ key) =>
+    shown.data.metrics.find((/** @type {any} */ one) => one.name === key).unit;
   const figures = ["bytes", "allocations", "peak", "leaked", "reallocs", "unused"]
     .filter((key) => heap[key])
-    .map((key, index) => ({ title: key === "leaked" && heap.stopped ? "live at stop" : key, kind: index > 2 ? "figure wide" : "figure",
-      cell: (/** @type {any} */ site) => (site[key] ? figure(site[key], unitOf(key)) : ""), key: (/** @type {any} */ site) => site[key] }));
-  return table(heap.sites, [...figures, { title: "site", kind: "name", cell: (site) => placeLink(shown, site) }, { title: "through", kind: "hint wide name", cell: (site) => site.via }], count);
+    .map((key, index) => ({
+      title: key === "leaked" && heap.stopped ? "live at stop" : key,
+      kind: index > 2 ? "figure wide" : "figure",
+      cell: (/** @type {any} */ site) => (site[key] ? figure(site[key], unitOf(key)) : ""),
+      key: (/** @type {any} */ site) => site[key],
+    }));
+  return table(
+    heap.sites,
+    [
+      ...figures,
+      { title: "site", kind: "name", cell: (site) => placeLink(shown, site) },
+      { title: "through", kind: "hint wide name", cell: (site) => site.via },
+    ],
+    count,
+  );
 }
 
 /** @param {Shown} shown */
 function overview(shown) {
   const { findings, heap } = shown.data;
-  const cards = findings.map((/** @type {any} */ one) => make("div.finding", {}, make("strong", {}, `${one.kind} `), placeLink(shown, one), make("p", {}, one.text)));
+  const cards = findings.map((/** @type {any} */ one) =>
+    make(
+      "div.finding",
+      {},
+      make("strong", {}, `${one.kind} `),
+      placeLink(shown, one),
+      make("p", {}, one.text),
+    ),
+  );
   return [
     cards.length > 0 && section("Findings", cards),
-    heap && section("Live bytes", heapTimeline(heap, (site) => placeLink(shown, site))),
+    heap &&
+      section(
+        "Live bytes",
+        heapTimeline(heap, (site) => placeLink(shown, site)),
+      ),
     heap ? section("Sites", siteTable(shown, 10)) : section("Hottest functions", functionTable(shown, 10)),
     section("Flame graph", flameGraph(shown)),
   ];
@@ -66,8 +114,19 @@ function overview(shown) {
 
 /** @param {Shown} shown */
 function flameView(shown) {
-  const direction = choice("Start from", "inverted", [["", "the outermost caller"], ["1", "where the cost is (inverted)"]], setting("inverted"));
-  return [make("div.controls", {}, direction), flameGraph({ ...shown, tree: setting("inverted") ? invert(shown.tree, shown.names.length) : shown.tree })];
+  const direction = choice(
+    "Start from",
+    "inverted",
+    [
+      ["", "the outermost caller"],
+      ["1", "where the cost is (inverted)"],
+    ],
+    setting("inverted"),
+  );
+  return [
+    make("div.controls", {}, direction),
+    flameGraph({ ...shown, tree: setting("inverted") ? invert(shown.tree, shown.names.length) : shown.tree }),
+  ];
 }
 
 /** @param {Shown} shown */
@@ -77,8 +136,20 @@ function functionView({ data, names, tree, unit }) {
   const of = (/** @type {number} */ node) => (node >= 0 ? tree.frames[node] >> 1 : -1);
   /** @param {string} title @param {(node: number) => number} keyOf */
   function neighbours(title, keyOf) {
-    const rows = [...sumOnce(tree, names.length, keyOf).entries()].filter(([, value]) => value).sort((a, b) => b[1] - a[1]);
-    return section(title, table(rows, [{ title: "total", kind: "share", cell: (row) => shareBar(row[1], tree.sum) }, { title: "function", kind: "name", cell: (row) => functionLink(names, row[0]) }], 8));
+    const rows = [...sumOnce(tree, names.length, keyOf).entries()]
+      .filter(([, value]) => value)
+      .sort((a, b) => b[1] - a[1]);
+    return section(
+      title,
+      table(
+        rows,
+        [
+          { title: "total", kind: "share", cell: (row) => shareBar(row[1], tree.sum) },
+          { title: "function", kind: "name", cell: (row) => functionLink(names, row[0]) },
+        ],
+        8,
+      ),
+    );
   }
   const row = functionRows(tree, names.length).find((one) => one.id === id) ?? { self: 0, total: 0 };
   /** @type {any[]} */
@@ -86,11 +157,23 @@ function functionView({ data, names, tree, unit }) {
   return [
     make("h2.name", {}, names[id].name),
     remark(names[id]),
-    hint(`${where(names[id])} · self ${percent(row.self, tree.sum) || "0%"} (${figure(row.self, unit)}) · total ${percent(row.total, tree.sum) || "0%"}`),
+    hint(
+      `${where(names[id])} · self ${percent(row.self, tree.sum) || "0%"} (${figure(row.self, unit)}) · total ${percent(row.total, tree.sum) || "0%"}`,
+    ),
     ...listings.map((one) => listingView(one, data.total, Number(setting("line")))),
-    listings.length ? hint(`Shares in the code are of ${data.metric} over the whole run.${listings[0].copies > listings.length ? ` These are the hottest of ${listings[0].copies} copies.` : ""}`)
-      : hint("This page has code only for the costliest functions of a recording; `hotloupe annotate` shows any."),
-    make("div.columns", {}, neighbours("Called from", (node) => (of(node) === id ? of(tree.parents[node]) : -1)), neighbours("Calls", (node) => (of(tree.parents[node]) === id ? of(node) : -1))),
+    listings.length
+      ? hint(
+          `Shares in the code are of ${data.metric} over the whole run.${listings[0].copies > listings.length ? ` These are the hottest of ${listings[0].copies} copies.` : ""}`,
+        )
+      : hint(
+          "This page has code only for the costliest functions of a recording; `hotloupe annotate` shows any.",
+        ),
+    make(
+      "div.columns",
+      {},
+      neighbours("Called from", (node) => (of(node) === id ? of(tree.parents[node]) : -1)),
+      neighbours("Calls", (node) => (of(tree.parents[node]) === id ? of(node) : -1)),
+    ),
   ];
 }
 
@@ -99,39 +182,105 @@ function timeStrip({ data, values }, from, to) {
   const sums = new Float64Array(data.steps);
   values.forEach((value, row) => (sums[data.places[row] % TIME_STEPS] += value));
   const most = Math.max(...sums);
-  const strip = make("div.strip", { id: "strip", title: "Drag to choose a time range; click for all" }, Array.from(sums, (sum, step) =>
-    make(step >= from && step < to ? "i.in" : "i", { style: `height:${(100 * sum) / most}%` })));
-  const stepAt = (/** @type {MouseEvent} */ event) => Math.min(data.steps - 1, Math.floor(((event.clientX - strip.getBoundingClientRect().left) / strip.clientWidth) * data.steps));
+  const strip = make(
+    "div.strip",
+    { id: "strip", title: "Drag to choose a time range; click for all" },
+    Array.from(sums, (sum, step) =>
+      make(step >= from && step < to ? "i.in" : "i", { style: `height:${(100 * sum) / most}%` }),
+    ),
+  );
+  const stepAt = (/** @type {MouseEvent} */ event) =>
+    Math.min(
+      data.steps - 1,
+      Math.floor(((event.clientX - strip.getBoundingClientRect().left) / strip.clientWidth) * data.steps),
+    );
   let start = -1;
   strip.addEventListener("pointerdown", (event) => (start = stepAt(event)));
-  strip.addEventListener("pointerup", (event) => go(start < 0 || start === stepAt(event) ? { from: null, to: null } : { from: Math.min(start, stepAt(event)), to: Math.max(start, stepAt(event)) + 1 }));
+  strip.addEventListener("pointerup", (event) =>
+    go(
+      start < 0 || start === stepAt(event)
+        ? { from: null, to: null }
+        : { from: Math.min(start, stepAt(event)), to: Math.max(start, stepAt(event)) + 1 },
+    ),
+  );
   /** @type {[string, string][]} */
-  const times = Array.from({ length: data.steps + 1 }, (_, step) => [String(step), figure((data.duration * step) / data.steps, "ns")]);
+  const times = Array.from({ length: data.steps + 1 }, (_, step) => [
+    String(step),
+    figure((data.duration * step) / data.steps, "ns"),
+  ]);
   return [choice("From", "from", times, String(from)), choice("to", "to", times, String(to)), strip];
 }
 
 /** @param {any} data */
 export function profilePage(data) {
-  const metric = data.metrics.find((/** @type {any} */ one) => one.name === (setting("metric") || data.metric)) ?? data.metrics[0];
-  const calls = data.trees.find((/** @type {any} */ one) => one.mode === (setting("frames") || data.frames)) ?? data.trees[0];
-  const [thread, from, to] = [setting("thread"), Number(setting("from")), Number(setting("to") || data.steps)];
-  const tree = sumTree(data, calls, metric.values, (its, step) => (!thread || its === Number(thread)) && step >= from && step < to);
+  const metric =
+    data.metrics.find((/** @type {any} */ one) => one.name === (setting("metric") || data.metric)) ??
+    data.metrics[0];
+  const calls =
+    data.trees.find((/** @type {any} */ one) => one.mode === (setting("frames") || data.frames)) ??
+    data.trees[0];
+  const [thread, from, to] = [
+    setting("thread"),
+    Number(setting("from")),
+    Number(setting("to") || data.steps),
+  ];
+  const tree = sumTree(
+    data,
+    calls,
+    metric.values,
+    (its, step) => (!thread || its === Number(thread)) && step >= from && step < to,
+  );
   const shown = { data, names: data.names, tree, unit: metric.unit, values: metric.values };
   /** @type {Record<string, (shown: Shown) => import("./dom.js").Child[]>} */
-  const views = { overview, flame: flameView, functions: (it) => [functionTable(it, 100)], function: functionView };
+  const views = {
+    overview,
+    flame: flameView,
+    functions: (it) => [functionTable(it, 100)],
+    function: functionView,
+  };
   if (data.heap) views.sites = (it) => [siteTable(it, 100)];
   const view = Object.hasOwn(views, setting("view")) ? setting("view") : "overview";
-  const threads = data.threads.map((/** @type {any} */ one, /** @type {number} */ index) => [String(index), `${one.name ?? "thread"} (${one.id})`]);
+  const threads = data.threads.map((/** @type {any} */ one, /** @type {number} */ index) => [
+    String(index),
+    `${one.name ?? "thread"} (${one.id})`,
+  ]);
   return [
     make("h1", {}, data.command ?? "Profile"),
-    make("p", {}, make("strong", { id: "total", "data-value": tree.sum }, figure(tree.sum, metric.unit)), ` ${metric.wording}`,
-      data.duration > 0 && ` in a run of ${figure(data.duration, "ns")}`, gaps(data)),
-    tabs({ overview: "Overview", flame: "Flame graph", functions: "Functions", ...(data.heap && { sites: "Sites" }) }, view),
-    make("div.controls", {},
-      choice("Metric", "metric", data.metrics.map((/** @type {any} */ one) => [one.name, one.name]), metric.name),
-      choice("Frames", "frames", data.trees.map((/** @type {any} */ one) => [one.mode, one.mode]), calls.mode),
+    make(
+      "p",
+      {},
+      make("strong", { id: "total", "data-value": tree.sum }, figure(tree.sum, metric.unit)),
+      ` ${metric.wording}`,
+      data.duration > 0 && ` in a run of ${figure(data.duration, "ns")}`,
+      gaps(data),
+    ),
+    tabs(
+      {
+        overview: "Overview",
+        flame: "Flame graph",
+        functions: "Functions",
+        ...(data.heap && { sites: "Sites" }),
+      },
+      view,
+    ),
+    make(
+      "div.controls",
+      {},
+      choice(
+        "Metric",
+        "metric",
+        data.metrics.map((/** @type {any} */ one) => [one.name, one.name]),
+        metric.name,
+      ),
+      choice(
+        "Frames",
+        "frames",
+        data.trees.map((/** @type {any} */ one) => [one.mode, one.mode]),
+        calls.mode,
+      ),
       threads.length > 1 && choice("Thread", "thread", [["", "all"], ...threads], thread),
-      data.steps > 1 && timeStrip(shown, from, to)),
+      data.steps > 1 && timeStrip(shown, from, to),
+    ),
     ...views[view](shown),
   ];
 }

@@ -30,13 +30,19 @@ export function link(text, changes, title) {
 
 /** @param {string} label @param {string} key @param {[string, string][]} options value and text @param {string} chosen */
 export function choice(label, key, options, chosen) {
-  const change = (/** @type {Event} */ event) => go({ [key]: /** @type {HTMLSelectElement} */ (event.target).value, zoom: null });
+  const change = (/** @type {Event} */ event) =>
+    go({ [key]: /** @type {HTMLSelectElement} */ (event.target).value, zoom: null });
   const list = options.map(([value, text]) => make("option", { value, selected: value === chosen }, text));
   return options.length > 1 && make("label", {}, `${label} `, make("select", { id: key, change }, list));
 }
 
 /** @param {Record<string, string>} titles by key @param {string} current */
 export function tabs(titles, current) {
-  return make("nav", {}, Object.entries(titles).map(([key, title]) =>
-    make("a", { href: address({ view: key }), "aria-current": key === current && "page" }, title)));
+  return make(
+    "nav",
+    {},
+    Object.entries(titles).map(([key, title]) =>
+      make("a", { href: address({ view: key }), "aria-current": key === current && "page" }, title),
+    ),
+  );
 }

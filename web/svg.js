@@ -5,14 +5,18 @@ import { fitLabel } from "./label.js";
   const MARGIN = 10;
   const CHARACTER_WIDTH = 7.3;
   const full = Number(document.documentElement.getAttribute("width")) - 2 * MARGIN;
-  const [search, reset, status] = ["search", "reset", "status"].map((id) => /** @type {Element} */ (document.getElementById(id)));
-  const frames = [.../** @type {NodeListOf<SVGGElement>} */ (document.querySelectorAll("g.f"))].map((group) => ({
-    group,
-    start: Number(group.dataset.start),
-    share: Number(group.dataset.share),
-    depth: Number(group.dataset.depth),
-    name: group.dataset.name ?? "",
-  }));
+  const [search, reset, status] = ["search", "reset", "status"].map(
+    (id) => /** @type {Element} */ (document.getElementById(id)),
+  );
+  const frames = [.../** @type {NodeListOf<SVGGElement>} */ (document.querySelectorAll("g.f"))].map(
+    (group) => ({
+      group,
+      start: Number(group.dataset.start),
+      share: Number(group.dataset.share),
+      depth: Number(group.dataset.depth),
+      name: group.dataset.name ?? "",
+    }),
+  );
 
   /** @param {{start: number, share: number, depth: number}} root */
   function zoom(root) {

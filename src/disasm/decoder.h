@@ -1,4 +1,4 @@
-/* What a disassembler back end provides. */
+/* A decoder is one disassembler back end, such as Zydis or objdump. It only turns bytes into text. */
 #pragma once
 
 #include "disasm/disasm.h"

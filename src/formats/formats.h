@@ -1,4 +1,5 @@
-/* Other tools' profile formats, in and out. */
+/* Other tools' profile formats. A reader fills a Profile and is chosen by a file's contents; a writer turns a
+ * Reading into a file. Each is a row of a table. */
 #pragma once
 
 #include "profile/reading.h"

@@ -1,4 +1,5 @@
-/* What the readers of foreign formats share. */
+/* An import is one foreign file that is being read into a Profile. This is what the readers share: lines,
+ * names, stacks and metrics, and the count of lines that made no sense. */
 #pragma once
 
 #include "store/limits.h"

@@ -1,4 +1,5 @@
-/* A listing's labels, blocks and loops. */
+/* The control flow of a listing. A block is a run of instructions that is entered only at its start, a label
+ * names a block that is jumped to, and a loop is a jump back. */
 #pragma once
 
 #include "listing/listing.h"

@@ -1,4 +1,4 @@
-/* What people look for in a listing. */
+/* A note is something that people look for in a listing, such as vector instructions or a bounds check. */
 #pragma once
 
 #include "listing/listing.h"

@@ -1,4 +1,5 @@
-/* Finds the copies of functions in modules. */
+/* A copy is one place where a source function ended up: a symbol of its own, or code inlined into another
+ * function. This finds all copies of the functions that match a pattern. */
 #pragma once
 
 #include "module/module.h"

@@ -250,6 +250,11 @@ void hl_machine_forget_thread_ids(HlMachine *machine)
         thread->id = HL_NO_ID;
 }
 
+void hl_machine_forget_threads(HlMachine *machine)
+{
+    g_hash_table_remove_all(machine->threads);
+}
+
 void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search)
 {
     machine->jit_search = search;

@@ -54,6 +54,9 @@ guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid);
 /* After the profile's threads were dropped. */
 void hl_machine_forget_thread_ids(HlMachine *machine);
 
+/* For a recorder that is not told when threads end, and names each anew with every sample. */
+void hl_machine_forget_threads(HlMachine *machine);
+
 /* For processes that are running: reads the logs of their JITs. Borrows `search`. */
 void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search);
 

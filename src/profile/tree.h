@@ -1,4 +1,5 @@
-/* Call trees of a Reading. */
+/* A call tree of a Reading merges the stacks that start alike. It leads from the outermost callers down, or
+ * from one function up to its callers. */
 #pragma once
 
 #include "profile/reading.h"

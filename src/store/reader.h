@@ -1,4 +1,5 @@
-/* Reads a recording. */
+/* Loads a recording, of any format version up to ours, into a resolved Profile. Its modules serve the code
+ * and source that it embeds. docs/recording-format.md describes the file. */
 #pragma once
 
 #include "profile/profile.h"

@@ -177,7 +177,7 @@ def test_a_known_split(cs, runtime):
     report = cs.record("--runtime", runtime, "Split.cs")
     own, total = shares(report), shares(report, "total")
     heavy, light = own["Demo.Split.Heavy"], own["Demo.Split.Light"]
-    assert abs(100 * heavy / (heavy + light) - 75) < 5 and heavy + light > 60
+    assert abs(100 * heavy / (heavy + light) - 75) < 5 and heavy + light > 85
     assert report["truncated"] < 0.02 * report["samples"] and "jit-log" not in warning_kinds(report)
     assert total["__libc_start_call_main"] > total["Demo.Split.Main"] > heavy + light - 1
     listing = cs.json("annotate", "Heavy")["listings"][0]
@@ -194,14 +194,14 @@ def test_a_runtime_that_is_ended_leaves_nothing(cs):
 
 def test_benchmarks_race_across_runtimes(cs):
     chosen = ["--runtime", "net,mono", "--filter", "Spin|Allocate/1000"]
-    result = cs.json("bench", "Benches.cs", *chosen, "--runs", 15, "--clock", "cpu")
+    result = cs.json("bench", "Benches.cs", *chosen, "--runs", 40, "--clock", "cpu")
     found = {(each["name"], each["variant"] == "mono"): each for each in result["results"]}
     assert len(found) == 6 and len(result["comparisons"]) == 3
     for on_mono in False, True:
         small, large = (found[f"Benches.Spin/{size}", on_mono] for size in (1000, 4000))
-        assert 1.5 < large["median"] / small["median"] < 12 and small["bytes"] < 8
+        assert 3.4 < large["median"] / small["median"] < 4.7 and small["bytes"] < 0.5
         assert found["Benches.Allocate/1000", on_mono]["bytes"] == pytest.approx(
-            1032 if on_mono else 1024, abs=4
+            1032 if on_mono else 1024, abs=0.5
         )
 
 

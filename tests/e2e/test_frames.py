@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -18,9 +19,14 @@ def our_chains(binary, addresses):
 
 
 def is_same_closure(name, theirs):
-    """We name a closure after the line on which it starts."""
-    is_closure = re.match(r"operator\(\)|\{closure", theirs["FunctionName"])
-    return is_closure and name.endswith(f"{{closure:{theirs['StartLine']}}}")
+    """We name a closure after the line on which it starts. GCC's debug info does not give that line."""
+    ours = re.search(r"\{closure:(\d+)\}$", name)
+    if not ours or not re.match(r"operator\(\)|\{closure", theirs["FunctionName"]):
+        return False
+    if theirs["StartLine"]:
+        return int(ours[1]) == theirs["StartLine"]
+    start = Path(theirs["FileName"]).read_text().splitlines()[int(ours[1]) - 1]
+    return int(ours[1]) <= theirs["Line"] and re.search(r"\[[^]]*\] *\(", start)
 
 
 def same_frame(ours, theirs, is_physical):

@@ -67,7 +67,8 @@ def test_totals_equal_valgrinds(hotloupe, program, how, words):
         output(*valgrind, "--tool=massif", "--peak-inaccuracy=0", f"--massif-out-file={out}", *command)
         peak = max(map(int, re.findall(r"mem_heap_B=(\d+)", out.read_text())))
     # A thread's table of thread-local blocks has one more entry, for the preloaded library.
-    extra = 16 if how[1] == "rustc" else 0
+    threads = 4 if "relay" in words else int(how[1] == "rustc")
+    extra = 16 * threads
     assert (heap["allocations"], heap["bytes"]) == (allocations, size + extra)
     assert heap["peak"] - peak in (0, extra)
     assert heap["leaked"] + heap["kept"] == int(re.search(r"in use at exit: (\d+)", log)[1]) + extra

@@ -18,7 +18,7 @@ def test_node(hotloupe):
     report = hotloupe.json("report")
     own, total = shares(report), shares(report, "total")
     both = own["heavy"] + own["light"]
-    assert abs(100 * own["heavy"] / both - 75) < 5 and both > 50
+    assert abs(100 * own["heavy"] / both - 75) < 5 and both > 70
     assert total["__libc_start_call_main"] > total["main"] > both - 1
     assert own.get("[generated code]", 0) < 5, "the log is not held back in a buffer"
     listing = hotloupe.json("annotate", "heavy")["listings"][0]
@@ -34,8 +34,8 @@ def test_code_is_looked_up_by_time(hotloupe, program, log):
     Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
     report = hotloupe.json("report")
     own = shares(report)
-    assert abs(own["first"] - 75) < 8 and abs(own["second one"] - 25) < 8
-    assert shares(report, "total")["main"] > 85
+    assert abs(own["first"] - 75) < 3 and abs(own["second one"] - 25) < 3
+    assert shares(report, "total")["main"] > 95
     for name, mark in ("first", "mov eax, 1"), ("second one", "mov eax, 2"):
         assert mark in hotloupe("annotate", name).stdout.replace("     ", " ")
 

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from support import SAMPLES, shares
 
 
@@ -39,3 +41,35 @@ def test_settings_of_format_1_apply(hotloupe):
     hotloupe.configure((SAMPLES / "format-1-settings").read_text())
     settings = {each["key"]: each["value"] for each in hotloupe.json("config")["settings"]}
     assert (settings["store.keep"], settings["annotate.disassembler_style"]) == ("7", "att")
+
+
+@pytest.mark.parametrize(
+    "name, metric, wording, exact",
+    [
+        ("format-1-cpu", "cpu", "of CPU time", False),
+        ("format-1-timer", "cpu", "of CPU time", False),
+        ("format-1-faults", "page-faults", "page-faults", False),
+        ("format-1-imported", "samples", "samples", False),
+        ("format-1-heap", "bytes", "allocated", True),
+        ("format-2-cpu", "cpu", "of CPU time", False),
+        ("format-2-heap", "bytes", "allocated", True),
+    ],
+)
+def test_each_kind_has_the_figures_that_its_release_reported(hotloupe, name, metric, wording, exact):
+    """Beside each sample lie the rows that the release which made it gave."""
+    shutil.copy(SAMPLES / f"{name}.loupe", hotloupe.folder / "sample")
+    report = hotloupe.json("report", "sample")
+    assert [report[key] for key in ("metric", "wording", "exact", "fully_seen")] == [
+        metric,
+        wording,
+        exact,
+        True,
+    ]
+    assert hotloupe("export", "sample", "--to", "folded").stdout == (SAMPLES / f"{name}.folded").read_text()
+
+
+def test_a_gap_in_a_recording_of_format_1_is_known_by_its_warning(hotloupe):
+    shutil.copy(SAMPLES / "format-1-unseen.loupe", hotloupe.folder / "sample")
+    assert hotloupe.json("report", "sample")["unseen"] == "some processes"
+    hotloupe("export", "sample", "-o", "again.loupe")
+    assert not hotloupe.json("report", "again.loupe")["fully_seen"]

@@ -26,7 +26,7 @@ namespace Demo
         static void Main()
         {
             ulong x = 1;
-            for (int round = 0; round < 100; round++)
+            for (int round = 0; round < 250; round++)
                 x = Light(Heavy(x));
             Console.WriteLine(x);
         }

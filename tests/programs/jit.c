@@ -37,7 +37,7 @@ int main(int count, char **words)
     int is_dump = strcmp(words[1], "dump") == 0;
     int is_untidy = strcmp(words[1], "untidy-map") == 0;
     unsigned seed = count > 2 ? (unsigned)strtoul(words[2], NULL, 10) : 0;
-    uint64_t quarter = count > 2 ? 15000000 : 150000000;
+    uint64_t quarter = count > 2 ? 15000000 : 300000000;
     char path[64];
     (void)snprintf(path, sizeof path, is_dump ? "jit-%d.dump" : "/tmp/perf-%d.map", getpid());
     FILE *log = fopen(path, "w+");

@@ -13,7 +13,7 @@ function main() {
   // Through an array, so that they are not inlined.
   const steps = [heavy, light];
   let x = 1;
-  for (let round = 0; round < 400; round++) x = steps[round % 2](x);
+  for (let round = 0; round < 600; round++) x = steps[round % 2](x);
   console.log(x);
 }
 

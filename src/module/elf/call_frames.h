@@ -1,4 +1,5 @@
-/* Finds the call-frame tables of an ELF file. */
+/* Call-frame information says, for each instruction, where the caller's registers are. This finds an ELF
+ * file's tables of it, .eh_frame and .debug_frame. */
 #pragma once
 
 #include "module/elf/file.h"

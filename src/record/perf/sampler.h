@@ -1,4 +1,5 @@
-/* The CPU sampler on perf_event_open. */
+/* The CPU sampler on perf events: the kernel interrupts the program at a steady rate, and copies its
+ * registers and the top of its stack into a ring that we read. See perf_event_open(2). */
 #pragma once
 
 #include "process/perf_records.h"

@@ -86,7 +86,9 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
 
 static void start_window(gpointer state)
 {
-    hl_agents_forget_stacks(((HlTimerSampler *)state)->agents);
+    const HlTimerSampler *sampler = state;
+    hl_agents_forget_stacks(sampler->agents);
+    hl_machine_forget_threads(sampler->recording->machine);
 }
 
 const HlCollector hl_timer_collector = {"cpu", HL_SAMPLES_ADD, prepare, attach, drain, flush, start_window};

@@ -1,4 +1,4 @@
-/* The terminal browser. */
+/* The browser of `hotloupe view`: a Reading's table, flame graph and listings on a full terminal screen. */
 #pragma once
 
 #include "listing/listing.h"

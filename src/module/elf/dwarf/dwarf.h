@@ -1,4 +1,5 @@
-/* Bodies from DWARF. */
+/* DWARF is the debug info of ELF files: a tree of entries (DIEs) for each compilation unit, and a table of
+ * lines. This makes bodies from it, one unit at a time as addresses are asked for. */
 #pragma once
 
 #include "module/elf/file.h"

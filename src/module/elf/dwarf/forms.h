@@ -1,4 +1,4 @@
-/* The sizes of DWARF's attribute forms. */
+/* In DWARF a form is the encoding of one attribute's value. This knows the size of each. */
 #pragma once
 
 #include "bytes/cursor.h"
