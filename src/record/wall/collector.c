@@ -15,6 +15,7 @@
 
 /* The time between two looks varies at random around this, so that it cannot fall into step with a loop. */
 #define LOOK_INTERVAL HL_NS_PER_MS
+#define IDLE_LOOK_INTERVAL (2 * HL_NS_PER_MS)
 
 /* The recorder checks on a process that is not ours after each drain, which is slow if it has many threads.
  * So one drain goes on looking for this long. */
@@ -34,6 +35,7 @@ struct HlWallCollector {
     const HlTracker *tracker;
     gpointer tracker_state;
     int timer;
+    gboolean is_idle; /* no thread has run lately */
     guint64 next_look;
     guint64 next_slice;
     guint64 next_io;
@@ -133,7 +135,8 @@ static guint count_cores(pid_t pid)
 
 static void plan_next_look(HlWallCollector *wall, guint64 now)
 {
-    wall->next_look = now + (guint64)g_random_int_range(LOOK_INTERVAL / 2, LOOK_INTERVAL * 3 / 2);
+    gint32 interval = wall->is_idle ? IDLE_LOOK_INTERVAL : LOOK_INTERVAL;
+    wall->next_look = now + (guint64)g_random_int_range(interval / 2, interval * 3 / 2);
     struct itimerspec when = {.it_value = {(time_t)(wall->next_look / HL_NS_PER_SECOND),
                                            (long)(wall->next_look % HL_NS_PER_SECOND)}};
     timerfd_settime(wall->timer, TFD_TIMER_ABSTIME, &when, NULL);
@@ -210,15 +213,18 @@ static void drain_sampler(gpointer state, HlRecording *recording)
 static void look(HlWallCollector *wall, HlRecording *recording)
 {
     guint64 now = hl_now();
-    drain_sampler(wall, recording);
-    if (now < wall->next_look)
+    gboolean is_due = now >= wall->next_look;
+    /* The polling tracker needs the sampler only for threads that run. */
+    if (!is_due || !wall->is_idle || wall->tracker == &hl_switch_tracker || now >= wall->next_slice)
+        drain_sampler(wall, recording);
+    if (!is_due)
         return;
-    wall->tracker->look(wall->tracker_state, now);
+    wall->is_idle = !wall->tracker->look(wall->tracker_state, now);
     if (now >= wall->next_slice) {
         wall->tracker->catch_up(wall->tracker_state, now);
         wall->next_slice = now + hl_accounts_end_slice(wall->tools.accounts, now);
     }
-    if (now >= wall->next_io) {
+    if (now >= wall->next_io && !wall->is_idle) {
         guint processes = hl_io_counts_update(recording, &wall->io_before);
         /* The longer the run, the less the calls after the last update matter. */
         guint64 by_age = MIN((now - recording->start) / 100, 100 * HL_NS_PER_MS);
@@ -253,11 +259,9 @@ static void check_against_kernel(const HlWallCollector *wall, HlRecording *recor
         return;
     run->unseen_time = (guint64)unseen;
     hl_warn(recording->context->sink, "time-unseen",
-            "the threads that were seen hold only %s of the program's %s of CPU time\n%s",
-            hl_format_time(seen).text, hl_format_time((double)run->cpu_time).text,
-            wall->tracker == &hl_polling_tracker
-                ? "without perf events, threads and processes that live for about a millisecond are missed"
-                : "perf events miss set-uid programs, and the time that a process takes to free its memory");
+            "the threads that were seen hold only %s of the program's %s of CPU time\n"
+            "without perf events, threads and processes that live for only about a millisecond are missed",
+            hl_format_time(seen).text, hl_format_time((double)run->cpu_time).text);
 }
 
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
@@ -277,7 +281,12 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
         hl_warn_of_survivors(&(HlCollector){.drain = drain_sampler}, wall, recording);
     recording->profile->run.duration = now - recording->start;
     hl_prober_report(wall->tools.prober);
-    check_against_kernel(wall, recording);
+    if (wall->tracker == &hl_polling_tracker)
+        check_against_kernel(wall, recording);
+    else if (recording->profile->threads->len == 0)
+        hl_warn(recording->context->sink, "not-watched",
+                "perf events saw nothing of the program, as they do not follow one that is set-uid\n"
+                "run hotloupe as the user that the program runs as, or time it with --sampler timer");
     return TRUE;
 }
 

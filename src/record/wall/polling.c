@@ -20,8 +20,10 @@
 #include <unistd.h>
 
 #define ACTIVE_VISITS 32
-#define IDLE_VISITS 8
-#define IDLE_AFTER (250 * HL_NS_PER_MS)
+
+/* So few idle threads are visited at every look. Of more, one is visited this often. */
+#define FEW_IDLE_THREADS 16
+#define IDLE_VISIT_INTERVAL (HL_NS_PER_MS / 3)
 
 /* A wait begins at most this many times the time between two visits before it is seen. Unexplained time
  * before that was spent in waits that were missed. */
@@ -282,7 +284,7 @@ static void visit_in_turn(Tracker *tracker, GQueue *queue, guint most)
             continue;
         }
         thread->visited_at = now;
-        gboolean is_idle = thread->is_waiting && now - thread->ran_at > IDLE_AFTER;
+        gboolean is_idle = thread->is_waiting && now - thread->ran_at > HL_IDLE_AFTER;
         g_queue_push_tail(is_idle ? &tracker->idle : &tracker->active, thread);
     }
 }
@@ -305,13 +307,15 @@ static gpointer start(const HlTrackerTools *tools)
     return tracker;
 }
 
-static void look(gpointer state, guint64 now)
+static gboolean look(gpointer state, guint64 now)
 {
     Tracker *tracker = state;
     visit_in_turn(tracker, &tracker->active, ACTIVE_VISITS);
-    visit_in_turn(tracker, &tracker->idle, IDLE_VISITS);
+    guint due = (guint)((now - tracker->last_look) / IDLE_VISIT_INTERVAL);
+    visit_in_turn(tracker, &tracker->idle, tracker->idle.length <= FEW_IDLE_THREADS ? G_MAXUINT : due);
     find_new_threads(tracker);
     tracker->last_look = now;
+    return tracker->active.length > 0;
 }
 
 static void catch_up(gpointer state, guint64 now)

@@ -22,7 +22,7 @@ struct HlProber {
     HlRecording *recording;
     gboolean reads_mappings;
     guint64 mappings_read_at;
-    HlVariables *variables;
+    HlObjectNames names;
     HlStackReader *reader;
     HlStackImage image;
     guint64 spent_until; /* the time up to which the budget is used */
@@ -41,7 +41,8 @@ typedef struct {
 HlProber *hl_prober_new(HlRecording *recording, gboolean reads_mappings)
 {
     HlProber *prober = g_new(HlProber, 1);
-    *prober = (HlProber){recording, reads_mappings, .variables = hl_variables_new(recording->machine),
+    *prober = (HlProber){recording, reads_mappings,
+                         .names = {hl_variables_new(recording->machine), hl_sockets_new()},
                          .reader = hl_stack_reader_new()};
     return prober;
 }
@@ -50,7 +51,8 @@ void hl_prober_free(HlProber *prober)
 {
     hl_stack_image_clear(&prober->image);
     hl_stack_reader_free(prober->reader);
-    hl_variables_free(prober->variables);
+    hl_sockets_free(prober->names.sockets);
+    hl_variables_free(prober->names.variables);
     g_free(prober);
 }
 
@@ -152,7 +154,7 @@ HlProbe hl_probe(HlProber *prober, HlTask *task, const HlTaskCounters *counters)
     if (prober->reads_mappings && !hl_machine_is_mapped(prober->recording->machine, task->pid, call.pc))
         hl_live_read_mappings(prober->recording->machine, task->pid, task->tid, NULL);
     /* Unwinding comes last, as a file's first stack can take milliseconds. */
-    probe.site.wait = hl_describe_wait(profile, prober->variables, task, &call);
+    probe.site.wait = hl_describe_wait(profile, &prober->names, task, &call);
     target.copy = (HlStackCopy){call.sp, hl_cursor(prober->copy, size)};
     probe.site.stack = size ? unwind(&target, &call, probe.time.end) : unread_stack(profile);
     profile->run.samples++;

@@ -1,7 +1,6 @@
 /* A table of the system calls that block, and of the argument that says what each one waits for. */
 #include "record/wall/reasons.h"
 
-#include "record/wall/descriptors.h"
 #include "record/wall/futex.h"
 
 #include <fcntl.h>
@@ -144,15 +143,33 @@ static char *read_path(const HlTask *task, guint64 address)
     return size && path[0] ? g_strndup(path, size) : NULL;
 }
 
+/* /proc gives a file's path, or a kind and a number, as in "pipe:[4711]". NULL if the descriptor is closed.
+ */
+static char *name_descriptor(const HlObjectNames *names, const HlTask *task, int fd)
+{
+    static const char anonymous[] = "anon_inode:";
+    static const char socket[] = "socket:[";
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/fd/%d", task->pid, task->tid, fd);
+    g_autofree char *target = g_file_read_link(path, NULL);
+    if (target && g_str_has_prefix(target, anonymous))
+        return g_strdup(target + strlen(anonymous));
+    if (!target || !g_str_has_prefix(target, socket))
+        return g_steal_pointer(&target);
+    guint32 inode = (guint32)g_ascii_strtoull(target + strlen(socket), NULL, 10);
+    char *name = hl_sockets_name(names->sockets, task, fd, inode);
+    return name ? name : g_steal_pointer(&target);
+}
+
 /* A poll of one descriptor is a read or a write with a time-out, and worth a name. */
-static char *name_polled_descriptor(const HlTask *task, const HlSystemCall *call, HlWait *wait)
+static char *name_polled_descriptor(const HlObjectNames *names, const HlTask *task, const HlSystemCall *call,
+                                    HlWait *wait)
 {
     struct pollfd polled;
     if ((guint32)call->arguments[1] != 1 ||
         hl_task_read_memory(task, call->arguments[0], &polled, sizeof polled) != sizeof polled)
         return NULL;
     wait->is_output = (polled.events & POLLOUT) != 0;
-    return hl_descriptor_name(task, polled.fd);
+    return name_descriptor(names, task, polled.fd);
 }
 
 /* A wait for any child is for a known one if there is only one. */
@@ -165,23 +182,23 @@ static guint32 find_awaited_child(HlTask *task, gint32 pid)
 }
 
 /* Completes `wait`, and gives the name of its object or NULL. */
-static char *read_operand(const Call *known, HlVariables *variables, HlTask *task, const HlSystemCall *call,
-                          HlWait *wait)
+static char *read_operand(const Call *known, const HlObjectNames *names, HlTask *task,
+                          const HlSystemCall *call, HlWait *wait)
 {
     guint64 operand = call->arguments[known->argument];
     guint32 second = (guint32)call->arguments[1];
     switch (known->operand) {
     case DESCRIPTOR:
-        return hl_descriptor_name(task, (int)operand);
+        return name_descriptor(names, task, (int)operand);
     case PATH:
         return read_path(task, operand);
     case FUTEX:
         *wait = hl_futex_wait(task, call);
-        return hl_variables_name(variables, task->pid, operand);
+        return hl_variables_name(names->variables, task->pid, operand);
     case POLL_SET:
         if (second == 0)
             wait->reason = HL_WAIT_SLEEP;
-        return name_polled_descriptor(task, call, wait);
+        return name_polled_descriptor(names, task, call, wait);
     case SELECT_SET:
         if ((guint32)operand == 0)
             wait->reason = HL_WAIT_SLEEP;
@@ -195,19 +212,20 @@ static char *read_operand(const Call *known, HlVariables *variables, HlTask *tas
     case FILE_COMMAND:
         if (second != F_SETLKW && second != F_OFD_SETLKW)
             wait->reason = HL_WAIT_IO;
-        return hl_descriptor_name(task, (int)operand);
+        return name_descriptor(names, task, (int)operand);
     default:
         return NULL;
     }
 }
 
-guint32 hl_describe_wait(HlProfile *profile, HlVariables *variables, HlTask *task, const HlSystemCall *call)
+guint32 hl_describe_wait(HlProfile *profile, const HlObjectNames *names, HlTask *task,
+                         const HlSystemCall *call)
 {
     const Call *known = find_call(call);
     if (!known)
         return hl_profile_intern_wait(profile, (HlWait){HL_WAIT_OTHER});
     HlWait wait = {known->reason, .is_output = known->is_output};
-    g_autofree char *object = read_operand(known, variables, task, call, &wait);
+    g_autofree char *object = read_operand(known, names, task, call, &wait);
     g_autofree char *valid = object ? g_utf8_make_valid(object, -1) : NULL;
     wait.object = valid;
     if (profile->waits->len >= MOST_DISTINCT_WAITS)

@@ -47,6 +47,7 @@ typedef struct {
     GQueue unprobed;     /* the tids of threads that have blocked, earliest first */
     GArray *unsettled;   /* the tids (guint32) of threads that have an ended wait */
     guint64 last_look;
+    guint64 last_record;
     gboolean has_lost_records;
 } Tracker;
 
@@ -212,9 +213,24 @@ static void take_exec(Tracker *tracker, guint32 pid, guint64 time)
         adopt_thread(tracker, pid, pid, RUNNING, time);
 }
 
+/* The kernel takes the events off a process that executes a set-uid program, and reports that as its end. */
+static void warn_if_detached(const Tracker *tracker, guint32 pid)
+{
+    g_auto(HlTask) task = hl_task_new(pid, pid);
+    if (!hl_task_has_protected_memory(&task) || !hl_task_is_forbidden(&task))
+        return;
+    g_autofree char *name = hl_task_read_name(&task);
+    hl_warn(tracker->tools.recording->context->sink, "process-lost",
+            "a process of %s is missing from its exec on, as perf events do not follow a set-uid program\n"
+            "run hotloupe as the user that the program runs as, or time it with --sampler timer",
+            name ? name : "the program");
+}
+
 void hl_switch_tracker_take(gpointer state, const HlPerfLayout *layout, const HlPerfRecord *record)
 {
     Tracker *tracker = state;
+    guint64 time = hl_perf_record_time(layout, record);
+    tracker->last_record = time;
     HlPerfSwitch change;
     if (hl_perf_switch_read(layout, record, &change)) {
         if ((gint32)change.tid > 0)
@@ -225,13 +241,14 @@ void hl_switch_tracker_take(gpointer state, const HlPerfLayout *layout, const Hl
     guint32 pid = hl_cursor_u32(&body);
     hl_cursor_u32(&body);
     guint32 tid = hl_cursor_u32(&body);
-    guint64 time = hl_perf_record_time(layout, record);
     if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
         end_thread(tracker, tid, time);
     if (record->type == PERF_RECORD_FORK)
         add_thread(tracker, pid, tid, PREEMPTED, time);
     else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
         take_exec(tracker, pid, time);
+    else if (record->type == PERF_RECORD_EXIT && tid == pid)
+        warn_if_detached(tracker, pid);
     else if (record->type == PERF_RECORD_LOST)
         tracker->has_lost_records = TRUE;
 }
@@ -307,7 +324,7 @@ static void probe_blocked_threads(Tracker *tracker, guint64 now)
     }
 }
 
-static void look(gpointer state, guint64 now)
+static gboolean look(gpointer state, guint64 now)
 {
     Tracker *tracker = state;
     if (tracker->has_lost_records) {
@@ -325,6 +342,7 @@ static void look(gpointer state, guint64 now)
     }
     g_array_set_size(tracker->unsettled, 0);
     tracker->last_look = now;
+    return now < tracker->last_record + HL_IDLE_AFTER || tracker->unprobed.length > 0;
 }
 
 static void catch_up(gpointer state, guint64 now)

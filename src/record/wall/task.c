@@ -67,6 +67,18 @@ gboolean hl_task_read_counters(HlTask *task, HlTaskCounters *counters)
     return TRUE;
 }
 
+/* The errno of an attempt to read the thread's memory at address 0. */
+static int try_memory(const HlTask *task)
+{
+    char byte;
+    return hl_task_read_memory(task, 0, &byte, 1) == 1 ? 0 : errno;
+}
+
+gboolean hl_task_has_protected_memory(const HlTask *task)
+{
+    return try_memory(task) == EPERM;
+}
+
 /* Anyone may read the state's letter. It follows the name, which may itself hold brackets. */
 static HlTaskState read_public_state(HlTask *task)
 {
@@ -77,11 +89,7 @@ static HlTaskState read_public_state(HlTask *task)
     if (name_end[2] == 'R')
         return HL_TASK_RUNNABLE;
     /* A thread that is ending has given up its memory, and with that its files in /proc belong to root. */
-    char byte;
-    struct iovec local = {&byte, 1};
-    struct iovec remote = {NULL, 1};
-    gboolean is_ending = process_vm_readv((pid_t)task->tid, &local, 1, &remote, 1, 0) < 0 && errno == ESRCH;
-    return is_ending ? HL_TASK_RUNNABLE : HL_TASK_BLOCKED_UNREADABLE;
+    return try_memory(task) == ESRCH ? HL_TASK_RUNNABLE : HL_TASK_BLOCKED_UNREADABLE;
 }
 
 /* The line is "running", or "-1 SP PC", or the call's number, its six arguments, SP and PC. */

@@ -63,11 +63,14 @@ HlTaskState hl_task_read_state(HlTask *task, HlSystemCall *call);
 /* Whether the system refuses to show where the thread stands. */
 gboolean hl_task_is_forbidden(HlTask *task);
 
+/* Whether the thread still has memory, which we may not read. */
+gboolean hl_task_has_protected_memory(const HlTask *task);
+
 /* The caller frees it. NULL if the thread is gone. */
 char *hl_task_read_name(HlTask *task);
 
 /* The ids (guint32) of the processes that this thread has started and not yet reaped. */
 GArray *hl_task_read_children(HlTask *task);
 
-/* Gives how many bytes it could read. */
+/* Gives how many bytes it could read. If that is none, errno says why. */
 gsize hl_task_read_memory(const HlTask *task, guint64 address, void *bytes, gsize size);
