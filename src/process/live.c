@@ -138,18 +138,56 @@ guint64 hl_live_resident_size(guint32 pid)
     return second ? g_ascii_strtoull(second, NULL, 10) * (guint64)getpagesize() : 0;
 }
 
-gboolean hl_live_cpu_times(guint32 pid, HlCpuTimes *times)
+/* The numbers in /proc/PID/stat, counted from the space after the name, which may itself hold spaces and
+ * brackets. */
+enum { USER_FIELD = 12, KERNEL_FIELD, START_FIELD = 20, STAT_FIELDS };
+
+static gboolean read_stat(guint32 pid, guint64 numbers[STAT_FIELDS])
 {
-    /* Counted from the space after the name, which may itself hold spaces and brackets. */
-    enum { USER_FIELD = 12, KERNEL_FIELD };
     g_autofree char *path = g_strdup_printf("/proc/%u/stat", pid);
     g_autofree char *text = NULL;
     const char *after_name = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
-    g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", KERNEL_FIELD + 2);
-    if (g_strv_length(fields) <= KERNEL_FIELD)
+    g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", STAT_FIELDS + 1);
+    if (g_strv_length(fields) < STAT_FIELDS)
+        return FALSE;
+    for (guint i = 0; i < STAT_FIELDS; i++)
+        numbers[i] = g_ascii_strtoull(fields[i], NULL, 10);
+    return TRUE;
+}
+
+gboolean hl_live_cpu_times(guint32 pid, HlCpuTimes *times)
+{
+    guint64 numbers[STAT_FIELDS];
+    if (!read_stat(pid, numbers))
         return FALSE;
     guint64 tick = HL_NS_PER_SECOND / (guint64)sysconf(_SC_CLK_TCK);
-    *times = (HlCpuTimes){g_ascii_strtoull(fields[USER_FIELD], NULL, 10) * tick,
-                          g_ascii_strtoull(fields[KERNEL_FIELD], NULL, 10) * tick};
+    *times = (HlCpuTimes){numbers[USER_FIELD] * tick, numbers[KERNEL_FIELD] * tick};
     return TRUE;
+}
+
+static gboolean maps_memory_file(guint32 pid, guint64 inode)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/maps", pid);
+    g_autofree char *pattern = g_strdup_printf(" %" G_GUINT64_FORMAT " +/memfd:", inode);
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) &&
+           g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+/* Mappings are slow to read, so older processes are ruled out first. */
+GArray *hl_live_sharers(guint64 inode)
+{
+    GArray *pids = hl_array_new(guint32);
+    guint32 own_pid = (guint32)getpid();
+    guint64 own[STAT_FIELDS];
+    g_autoptr(GDir) folder = read_stat(own_pid, own) ? g_dir_open("/proc", 0, NULL) : NULL;
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        guint32 pid = (guint32)strtoul(name, NULL, 10);
+        guint64 other[STAT_FIELDS];
+        if (pid == 0 || pid == own_pid || !read_stat(pid, other))
+            continue;
+        if (other[START_FIELD] >= own[START_FIELD] && maps_memory_file(pid, inode))
+            g_array_append_val(pids, pid);
+    }
+    return pids;
 }

@@ -210,6 +210,11 @@ void hl_machine_exit(HlMachine *machine, guint32 pid, guint32 tid)
         g_hash_table_remove(machine->processes, GUINT_TO_POINTER(pid));
 }
 
+void hl_machine_add_process(HlMachine *machine, guint32 pid)
+{
+    process_of(machine, pid);
+}
+
 void hl_machine_forget(HlMachine *machine, guint32 pid)
 {
     if (machine->jit_search)

@@ -48,6 +48,9 @@ void hl_machine_forget(HlMachine *machine, guint32 pid);
  * them. */
 GArray *hl_machine_processes(const HlMachine *machine);
 
+/* Makes a process known, of which nothing else is yet. */
+void hl_machine_add_process(HlMachine *machine, guint32 pid);
+
 /* The thread's id in the profile. */
 guint32 hl_machine_thread(HlMachine *machine, guint32 pid, guint32 tid);
 

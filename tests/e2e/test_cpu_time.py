@@ -68,9 +68,10 @@ def test_a_clock_in_perf_data_is_time_even_without_periods(hotloupe, program):
     assert report["unit"] == "ns" and report["total"] == report["samples"] * 10**6 > 0
 
 
-def test_a_daemon_is_named_for_pid(hotloupe, lifetimes):
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_a_daemon_is_named_for_pid(hotloupe, lifetimes, sampler):
     try:
-        said = hotloupe("cpu", lifetimes, "daemon").stderr
+        said = hotloupe("cpu", "--sampler", sampler, lifetimes, "daemon").stderr
         [named] = re.findall(r"`hotloupe cpu --pid (\d+)`", said)
         assert "left-running" in warning_kinds(hotloupe.json("report"))
         assert shares(hotloupe.record("--pid", named, "--duration", 0.3), "total")["lasting"] > 90
@@ -78,6 +79,11 @@ def test_a_daemon_is_named_for_pid(hotloupe, lifetimes):
         daemon = int((hotloupe.folder / "daemon.pid").read_text())
         os.kill(daemon, signal.SIGKILL)
     assert int(named) == daemon
+
+
+def test_no_budget_passes_while_a_child_that_has_not_allocated_yet_is_running(hotloupe, lifetimes):
+    result = hotloupe("heap", "--max-peak", "1MB", lifetimes, "late-child", status=125)
+    assert "still running" in result.stderr
 
 
 def test_children_that_end_with_the_program_are_not_named(hotloupe):

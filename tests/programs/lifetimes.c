@@ -1,6 +1,7 @@
 /* Threads and processes whose time is easy to miss or to miscount. Each trial prints the truth, by the
  * kernel's own account. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,6 +125,20 @@ static void become_daemon(void)
         lasting(1);
 }
 
+/* The child does nothing until the program's parent, which is hotloupe, has ended. */
+static void leave_idle_child(void)
+{
+    pid_t recorder = getppid();
+    if (fork() != 0)
+        return;
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+    alarm(60);
+    while (kill(recorder, 0) == 0)
+        usleep(10000);
+    _exit(0);
+}
+
 int main(int argc, char **argv)
 {
     const char *trial = argc > 1 ? argv[1] : "";
@@ -139,6 +154,8 @@ int main(int argc, char **argv)
         fault_in_two_ways();
     } else if (strcmp(trial, "daemon") == 0) {
         become_daemon();
+    } else if (strcmp(trial, "late-child") == 0) {
+        leave_idle_child();
     }
     printf("%f %f\n", truth->brief, truth->lasting);
     return 0;

@@ -94,6 +94,12 @@ guint hl_agents_count(const HlAgents *agents)
     return agents->count;
 }
 
+/* Every agent maps the census, and a fork inherits that. */
+GArray *hl_agents_find_running(const HlAgents *agents)
+{
+    return hl_live_sharers(agents->socket.census_inode);
+}
+
 guint64 hl_agents_take_lost(HlAgents *agents)
 {
     guint64 lost = agents->lost;

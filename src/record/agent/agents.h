@@ -51,6 +51,11 @@ void hl_agents_forget_stacks(HlAgents *agents);
  * is ended without `has_ended`. */
 void hl_agents_finish(HlAgents *agents);
 
+/* The ids (guint32) of the running processes that have the agent. A forked child is among them although it
+ * has sent no arena yet. This searches /proc, so ask only once the program has ended; also after finishing.
+ */
+GArray *hl_agents_find_running(const HlAgents *agents);
+
 /* How many events were lost since this was last asked. */
 guint64 hl_agents_take_lost(HlAgents *agents);
 

@@ -21,9 +21,12 @@ typedef struct {
 static gboolean make_census(HlAgentSocket *self)
 {
     self->census_fd = memfd_create("hotloupe", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (self->census_fd < 0 || ftruncate(self->census_fd, sizeof *self->census) != 0 ||
+    struct stat status;
+    if (self->census_fd < 0 || fstat(self->census_fd, &status) != 0 ||
+        ftruncate(self->census_fd, sizeof *self->census) != 0 ||
         fcntl(self->census_fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
         return FALSE;
+    self->census_inode = status.st_ino;
     void *census = mmap(NULL, sizeof *self->census, PROT_READ, MAP_SHARED, self->census_fd, 0);
     self->census = census == MAP_FAILED ? NULL : census;
     return self->census != NULL;
@@ -53,7 +56,7 @@ void hl_agent_socket_close(HlAgentSocket *self)
         close(self->census_fd);
     if (self->census)
         munmap(self->census, sizeof *self->census);
-    *self = (HlAgentSocket){-1, -1, .plan = self->plan};
+    *self = (HlAgentSocket){-1, -1, .census_inode = self->census_inode, .plan = self->plan};
 }
 
 static gboolean receive(const HlAgentSocket *self, Datagram *datagram)

@@ -9,6 +9,7 @@ typedef struct {
     int fd;
     int census_fd;
     HlAgentCensus *census;
+    guint64 census_inode; /* is kept when the socket is closed */
     HlAgentPlan plan;
     /* Called while a new program waits for its plan; may be NULL. */
     void (*inspect)(gpointer data, guint32 pid);

@@ -30,6 +30,7 @@ struct HlHeapCollector {
     guint flags;
     HlRecording *recording;
     HlAgents *agents;
+    gboolean has_survivor; /* a process that sent events has outlived the program */
     HlLedger *ledger;
     GHashTable *inspected; /* paths of programs */
     guint64 next_report;
@@ -175,14 +176,13 @@ static void end_process(gpointer data, HlAgentProcess *process)
         hl_warn(
             collector->recording->context->sink, "end-unseen",
             "the program's exit was not seen: it may have gone on as one that cannot be watched\nthat is so "
-            "after exec of a static program, or with LD_PRELOAD cleared; name that program directly");
+            "after daemon(), after exec of a static program, or with LD_PRELOAD cleared; keep it in the "
+            "foreground, or name that program directly");
     if (!heap)
         return;
     gboolean is_cut_short = !process->has_ended && !subject->was_stopped;
     if (is_cut_short)
-        hl_warn(collector->recording->context->sink, "still-running",
-                "a process that the program started is still running\nits figures end here, and its blocks "
-                "do not count as leaked");
+        collector->has_survivor = TRUE;
     HlBlockFate fate = process->was_replaced || is_cut_short ? HL_BLOCK_DROPPED : HL_BLOCK_LEAKED;
     for (gsize i = 0; i < heap->blocks.used; i++)
         if (heap->blocks.slots[i].is_live)
@@ -240,9 +240,22 @@ static void drain(gpointer state, HlRecording *recording)
     }
 }
 
+/* A forked child that has not allocated yet has sent no events, and has to be looked for. */
+static void warn_of_survivors(const HlHeapCollector *collector, const HlRecording *recording)
+{
+    if (recording->subject->was_stopped)
+        return;
+    g_autoptr(GArray) running = hl_agents_find_running(collector->agents);
+    if (collector->has_survivor || running->len > 0)
+        hl_warn(recording->context->sink, "still-running",
+                "a process that the program started is still running: its figures end here, and its blocks "
+                "do not count as leaked\nmake the program stay in the foreground, or wait for its children");
+}
+
 static void finish(HlHeapCollector *collector, HlRecording *recording)
 {
     hl_agents_finish(collector->agents);
+    warn_of_survivors(collector, recording);
     guint64 lost = hl_agents_take_lost(collector->agents);
     if (lost)
         hl_warn(recording->context->sink, "lost-events",

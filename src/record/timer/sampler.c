@@ -68,7 +68,14 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
 
 static void drain(gpointer state, HlRecording *recording)
 {
-    hl_agents_drain(((HlTimerSampler *)state)->agents);
+    const HlTimerSampler *sampler = state;
+    hl_agents_drain(sampler->agents);
+    if (!recording->subject->has_ended)
+        return;
+    /* The machine must know who outlives the program, and a forked child is silent until its first sample. */
+    g_autoptr(GArray) running = hl_agents_find_running(sampler->agents);
+    for (guint i = 0; i < running->len; i++)
+        hl_machine_add_process(recording->machine, *hl_at(running, guint32, i));
 }
 
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
