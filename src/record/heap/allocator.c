@@ -37,6 +37,13 @@ gboolean hl_warn_of_unwatchable_program(const char *path, HlSink *sink)
     if (!file)
         return FALSE;
     const char *name = hl_path_base(path);
+    if (hl_is_linked_statically(file) && hl_elf_section(file, ".go.buildinfo")) {
+        hl_warn(sink, "static-program",
+                "%s is a Go program, " ONLY_RESIDENT
+                "\nwrite a heap profile with Go's runtime/pprof, and open that with `hotloupe report FILE`",
+                name);
+        return TRUE;
+    }
     if (hl_is_linked_statically(file)) {
         hl_warn(sink, "static-program",
                 "%s is linked statically, " ONLY_RESIDENT
