@@ -26,5 +26,5 @@ void hl_profile_view_add_options(HlProfileView *view, HlCli *cli);
 /* --embed-source, for a command that writes a page or a recording. Without it, `*withholds` is TRUE. */
 void hl_cli_add_embed_option(HlCli *cli, gboolean *withholds);
 
-/* Merges `files`, or takes the newest recording if there are none; reads it, and says what is doubtful. */
+/* Merges `files`, or takes the newest recording if there are none; reads it, and gives its warnings. */
 gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *files, GError **error);

@@ -221,7 +221,7 @@ static void finish_round(gpointer data)
         end_process(process);
 }
 
-/* Gives the resident bytes of those that have not. */
+/* Marks the processes that have ended, and gives the resident bytes of all the others. */
 static guint64 find_ended_processes(HlAgents *agents)
 {
     const HlSubject *subject = agents->recording->subject;
