@@ -17,7 +17,7 @@ def test_the_agents_walker_agrees_with_itself_the_recorder_and_libgcc():
 
 
 def readelf_rows(binary):
-    """(address, rules) for the first byte of each row. A register that keeps its value is "u" or "s" there."""
+    """(address, rules) for the first byte of each row. A register that keeps its value is "u" or "s"."""
     text = output("readelf", "--debug-dump=frames-interp,no-follow-links", binary)
     for entry in text.split("\n\n"):
         heading, *lines = entry.strip().splitlines() or [""]
