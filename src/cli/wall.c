@@ -11,7 +11,7 @@ static gboolean run(HlCli *cli, GError **error)
     g_auto(HlProfileView) view = {0};
     int kind = HL_SAMPLER_ANY;
     const HlOption own[] = {
-        {"frequency", 'F', "HZ", "samples for each second that a thread runs (997)", HL_OPTION_COUNT,
+        {"frequency", 'F', "HZ", "samples for each second that a thread runs (499)", HL_OPTION_COUNT,
          &sampling.frequency, 1},
         {"pid", 0, "PID", "record a process that is already running", HL_OPTION_COUNT, &options.pid, 1},
         {"sampler", 0, "perf|timer",
@@ -25,7 +25,7 @@ static gboolean run(HlCli *cli, GError **error)
         return FALSE;
     sampling.event = hl_event_find(NULL, NULL);
     if (!sampling.frequency) {
-        sampling.frequency = HL_DEFAULT_FREQUENCY;
+        sampling.frequency = HL_DEFAULT_WALL_FREQUENCY;
         sampling.may_raise_frequency = TRUE;
     }
 

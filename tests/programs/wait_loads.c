@@ -228,7 +228,7 @@ NOINLINE void rest(void)
 static void serve(void)
 {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-    puts("ready");
+    printf("main ready %d\n", getpid());
     fflush(stdout);
     for (long i = 0; i < size; i++) {
         compute(2000000);

@@ -13,15 +13,19 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-/* The time between two looks varies at random around this, so that it cannot fall into step with a loop. */
-#define LOOK_INTERVAL HL_NS_PER_MS
-#define IDLE_LOOK_INTERVAL (2 * HL_NS_PER_MS)
+/* Each look takes a core from a busy program. So while no thread or wait begins or ends, the time between two
+ * looks grows to this share of that quiet time. It varies at random, so that it cannot fall into step with a
+ * loop. */
+#define LOOKS_PER_QUIET_TIME 100
+#define SHORTEST_LOOK_INTERVAL HL_NS_PER_MS
+#define LONGEST_LOOK_INTERVAL (4 * HL_NS_PER_MS)
 
 /* The recorder checks on a process that is not ours after each drain, which is slow if it has many threads.
  * So one drain goes on looking for this long. */
 #define STRANGER_DRAIN_TIME (20 * HL_NS_PER_MS)
 
 #define IO_INTERVAL_PER_PROCESS (5 * HL_NS_PER_MS)
+#define LONGEST_IO_INTERVAL (100 * HL_NS_PER_MS)
 
 /* Less than either of these is not worth a warning. */
 #define NOTABLE_UNSEEN_SHARE 0.05
@@ -35,10 +39,10 @@ struct HlWallCollector {
     const HlTracker *tracker;
     gpointer tracker_state;
     int timer;
-    gboolean is_idle; /* no thread has run lately */
     guint64 next_look;
     guint64 next_slice;
     guint64 next_io;
+    guint64 running_at_io; /* the program's running time when its I/O was last counted */
     HlIoCounts io_before;
 };
 
@@ -133,9 +137,11 @@ static guint count_cores(pid_t pid)
                                                              : g_get_num_processors();
 }
 
-static void plan_next_look(HlWallCollector *wall, guint64 now)
+static void plan_next_look(HlWallCollector *wall, guint64 quiet_time)
 {
-    gint32 interval = wall->is_idle ? IDLE_LOOK_INTERVAL : LOOK_INTERVAL;
+    guint64 now = hl_now();
+    gint32 interval =
+        (gint32)CLAMP(quiet_time / LOOKS_PER_QUIET_TIME, SHORTEST_LOOK_INTERVAL, LONGEST_LOOK_INTERVAL);
     wall->next_look = now + (guint64)g_random_int_range(interval / 2, interval * 3 / 2);
     struct itimerspec when = {.it_value = {(time_t)(wall->next_look / HL_NS_PER_SECOND),
                                            (long)(wall->next_look % HL_NS_PER_SECOND)}};
@@ -199,7 +205,7 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
     wall->tracker_state = wall->tracker->start(&wall->tools);
     hl_push(recording->fds, struct pollfd, .fd = wall->timer, .events = POLLIN);
     ask_for_short_turns();
-    plan_next_look(wall, hl_now());
+    plan_next_look(wall, 0);
     return TRUE;
 }
 
@@ -210,27 +216,31 @@ static void drain_sampler(gpointer state, HlRecording *recording)
         hl_cpu_collector.drain(wall->sampler, recording);
 }
 
+static void count_io(HlWallCollector *wall, HlRecording *recording, guint64 now)
+{
+    guint64 running = hl_accounts_running_time(wall->tools.accounts);
+    if (now < wall->next_io || running == wall->running_at_io)
+        return;
+    wall->running_at_io = running;
+    guint processes = hl_io_counts_update(recording, &wall->io_before);
+    /* The longer the run, the less the calls after the last count matter. */
+    guint64 by_age = MIN((now - recording->start) / 100, LONGEST_IO_INTERVAL);
+    wall->next_io = now + MAX(processes * IO_INTERVAL_PER_PROCESS, by_age);
+}
+
 static void look(HlWallCollector *wall, HlRecording *recording)
 {
     guint64 now = hl_now();
-    gboolean is_due = now >= wall->next_look;
-    /* The polling tracker needs the sampler only for threads that run. */
-    if (!is_due || !wall->is_idle || wall->tracker == &hl_switch_tracker || now >= wall->next_slice)
-        drain_sampler(wall, recording);
-    if (!is_due)
+    drain_sampler(wall, recording);
+    if (now < wall->next_look)
         return;
-    wall->is_idle = !wall->tracker->look(wall->tracker_state, now);
+    guint64 last_change = wall->tracker->look(wall->tracker_state, now);
     if (now >= wall->next_slice) {
         wall->tracker->catch_up(wall->tracker_state, now);
         wall->next_slice = now + hl_accounts_end_slice(wall->tools.accounts, now);
     }
-    if (now >= wall->next_io && !wall->is_idle) {
-        guint processes = hl_io_counts_update(recording, &wall->io_before);
-        /* The longer the run, the less the calls after the last update matter. */
-        guint64 by_age = MIN((now - recording->start) / 100, 100 * HL_NS_PER_MS);
-        wall->next_io = now + MAX(processes * IO_INTERVAL_PER_PROCESS, by_age);
-    }
-    plan_next_look(wall, hl_now());
+    count_io(wall, recording, now);
+    plan_next_look(wall, last_change ? now - MIN(now, last_change) : 0);
 }
 
 static void drain(gpointer state, HlRecording *recording)

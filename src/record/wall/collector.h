@@ -3,6 +3,9 @@
 
 #include "record/cpu.h"
 
+/* Half that of `cpu`, which leaves room for the cost of timing the waits. */
+#define HL_DEFAULT_WALL_FREQUENCY 499
+
 /* The state for hl_wall_collector. */
 typedef struct HlWallCollector HlWallCollector;
 

@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #define ACTIVE_VISITS 32
+#define IDLE_AFTER (250 * HL_NS_PER_MS)
 
 /* So few idle threads are visited at every look. Of more, one is visited this often. */
 #define FEW_IDLE_THREADS 16
@@ -57,7 +58,8 @@ typedef struct {
     GQueue idle;
     HlIdMap older_children; /* of a process that we attached to; as with perf events, they are not recorded */
     guint64 last_look;
-    guint64 clock_tick; /* the counter of running time may be behind by this much */
+    guint64 last_change; /* when a thread or a wait last began or ended */
+    guint64 clock_tick;  /* the counter of running time may be behind by this much */
 } Tracker;
 
 static void free_process(gpointer data)
@@ -114,6 +116,7 @@ static void add_thread(Tracker *tracker, Process *process, guint32 tid, gboolean
     read_name(tracker, thread);
     thread->account = hl_account_open(tracker->tools.accounts, process->pid, tid, birth);
     process->count++;
+    tracker->last_change = now;
     g_hash_table_insert(tracker->threads, GUINT_TO_POINTER(tid), thread);
     g_queue_push_head(&tracker->active, thread);
 }
@@ -238,6 +241,7 @@ static void remove_thread(Tracker *tracker, Thread *thread, guint64 now)
     close_thread(thread, thread->visited_at + (now - thread->visited_at) / 2);
     hl_machine_exit(tracker->tools.recording->machine, thread->task.pid, thread->task.tid);
     thread->process->count--;
+    tracker->last_change = now;
     thread->process->may_have_new_threads = TRUE;
     g_hash_table_remove(tracker->threads, GUINT_TO_POINTER(thread->task.tid));
 }
@@ -252,6 +256,7 @@ static gboolean visit(Tracker *tracker, Thread *thread, guint64 now)
     if (thread->is_waiting && !has_run)
         return TRUE;
     gboolean got_core = counters.turns != thread->counters.turns;
+    gboolean was_waiting = thread->is_waiting;
     if (has_run) {
         add_gains(thread, &counters, now);
         thread->ran_at = now;
@@ -269,6 +274,8 @@ static gboolean visit(Tracker *tracker, Thread *thread, guint64 now)
         begin_wait(thread, probe.site, now);
     else if (got_core)
         move_cursor_over_missed_waits(thread, thread->visited_at - tracker->clock_tick);
+    if (was_waiting || thread->is_waiting)
+        tracker->last_change = now;
     if (has_run)
         add_children(tracker, thread);
     return TRUE;
@@ -284,7 +291,7 @@ static void visit_in_turn(Tracker *tracker, GQueue *queue, guint most)
             continue;
         }
         thread->visited_at = now;
-        gboolean is_idle = thread->is_waiting && now - thread->ran_at > HL_IDLE_AFTER;
+        gboolean is_idle = thread->is_waiting && now - thread->ran_at > IDLE_AFTER;
         g_queue_push_tail(is_idle ? &tracker->idle : &tracker->active, thread);
     }
 }
@@ -307,7 +314,7 @@ static gpointer start(const HlTrackerTools *tools)
     return tracker;
 }
 
-static gboolean look(gpointer state, guint64 now)
+static guint64 look(gpointer state, guint64 now)
 {
     Tracker *tracker = state;
     visit_in_turn(tracker, &tracker->active, ACTIVE_VISITS);
@@ -315,7 +322,7 @@ static gboolean look(gpointer state, guint64 now)
     visit_in_turn(tracker, &tracker->idle, tracker->idle.length <= FEW_IDLE_THREADS ? G_MAXUINT : due);
     find_new_threads(tracker);
     tracker->last_look = now;
-    return tracker->active.length > 0;
+    return tracker->last_change;
 }
 
 static void catch_up(gpointer state, guint64 now)

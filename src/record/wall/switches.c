@@ -47,7 +47,7 @@ typedef struct {
     GQueue unprobed;     /* the tids of threads that have blocked, earliest first */
     GArray *unsettled;   /* the tids (guint32) of threads that have an ended wait */
     guint64 last_look;
-    guint64 last_record;
+    guint64 last_change; /* when a thread or a wait last began or ended */
     gboolean has_lost_records;
 } Tracker;
 
@@ -64,6 +64,8 @@ static Thread *find_thread(const Tracker *tracker, guint32 tid)
 
 static void enter_state(Tracker *tracker, Thread *thread, State state, guint64 time)
 {
+    if (state == BLOCKED || thread->state == BLOCKED || thread->since == 0)
+        tracker->last_change = time;
     thread->state = state;
     thread->since = thread->began = MAX(time, thread->since);
     thread->seen_by = 0;
@@ -229,8 +231,6 @@ static void warn_if_detached(const Tracker *tracker, guint32 pid)
 void hl_switch_tracker_take(gpointer state, const HlPerfLayout *layout, const HlPerfRecord *record)
 {
     Tracker *tracker = state;
-    guint64 time = hl_perf_record_time(layout, record);
-    tracker->last_record = time;
     HlPerfSwitch change;
     if (hl_perf_switch_read(layout, record, &change)) {
         if ((gint32)change.tid > 0)
@@ -241,6 +241,7 @@ void hl_switch_tracker_take(gpointer state, const HlPerfLayout *layout, const Hl
     guint32 pid = hl_cursor_u32(&body);
     hl_cursor_u32(&body);
     guint32 tid = hl_cursor_u32(&body);
+    guint64 time = hl_perf_record_time(layout, record);
     if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
         end_thread(tracker, tid, time);
     if (record->type == PERF_RECORD_FORK)
@@ -324,7 +325,7 @@ static void probe_blocked_threads(Tracker *tracker, guint64 now)
     }
 }
 
-static gboolean look(gpointer state, guint64 now)
+static guint64 look(gpointer state, guint64 now)
 {
     Tracker *tracker = state;
     if (tracker->has_lost_records) {
@@ -342,7 +343,7 @@ static gboolean look(gpointer state, guint64 now)
     }
     g_array_set_size(tracker->unsettled, 0);
     tracker->last_look = now;
-    return now < tracker->last_record + HL_IDLE_AFTER || tracker->unprobed.length > 0;
+    return tracker->unprobed.length > 0 ? now : tracker->last_change;
 }
 
 static void catch_up(gpointer state, guint64 now)

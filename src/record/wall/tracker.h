@@ -4,9 +4,6 @@
 #include "process/perf_records.h"
 #include "record/wall/accounts.h"
 
-/* A thread that has not run for this long is looked at less often. */
-#define HL_IDLE_AFTER (250 * HL_NS_PER_MS)
-
 /* What a tracker works with. It borrows all of it. */
 typedef struct {
     HlRecording *recording;
@@ -17,9 +14,9 @@ typedef struct {
 /* Each function but `start` takes the tracker's own state first. */
 typedef struct {
     gpointer (*start)(const HlTrackerTools *tools);
-    /* About once a millisecond, after the CPU sampler was drained of all up to `now`. Gives whether any
-     * thread has run lately. */
-    gboolean (*look)(gpointer state, guint64 now);
+    /* About once a millisecond, after the CPU sampler was drained of all up to `now`. Gives the last time
+     * that a thread or a wait began or ended. */
+    guint64 (*look)(gpointer state, guint64 now);
     /* Before a slice ends: gives the accounts what is known of states that still last. */
     void (*catch_up)(gpointer state, guint64 now);
     /* Closes all accounts. */
