@@ -7,7 +7,7 @@
 static gboolean run(HlCli *cli, GError **error)
 {
     HlRecordingOptions options = {0};
-    HlSamplerOptions sampling = {.stack_size = HL_DEFAULT_STACK_SIZE};
+    HlSamplerOptions sampling = {.frequency = HL_DEFAULT_WALL_FREQUENCY, .stack_size = HL_DEFAULT_STACK_SIZE};
     g_auto(HlProfileView) view = {0};
     int kind = HL_SAMPLER_ANY;
     const HlOption own[] = {
@@ -24,10 +24,6 @@ static gboolean run(HlCli *cli, GError **error)
     if (!hl_cli_parse(cli, G_MAXUINT, error))
         return FALSE;
     sampling.event = hl_event_find(NULL, NULL);
-    if (!sampling.frequency) {
-        sampling.frequency = HL_DEFAULT_WALL_FREQUENCY;
-        sampling.may_raise_frequency = TRUE;
-    }
 
     g_autoptr(HlWallCollector) wall = hl_wall_collector_new((HlSamplerKind)kind, &sampling);
     if (!hl_cli_record(cli, &options, &hl_wall_collector, wall, &view, error))

@@ -27,15 +27,28 @@ static gboolean take_opcode(HlCursor *code, const char *opcode)
     return TRUE;
 }
 
-/* `code` runs from the function's start to the current instruction. Compilers mix other instructions into a
+/* Moves past the pushes of rbx and of r12 to r15 that the code starts with, and gives their bytes. */
+static guint64 take_pushes(HlCursor *code)
+{
+    static const char *const pushes[] = {"\x41\x57", "\x41\x56", "\x41\x55", "\x41\x54", "\x53"};
+    guint64 size = 0;
+    for (guint i = 0; i < G_N_ELEMENTS(pushes); i++)
+        if (take_opcode(code, pushes[i]))
+            size += WORD;
+    return size;
+}
+
+/* The frame pointer is at least this far above the stack pointer.
+ *
+ * `code` runs from the function's start to the current instruction. Compilers mix other instructions into a
  * prologue, so it is searched at every byte. A large frame is made a page at a time, perhaps in a loop that
  * ends at the address in r11. */
-static guint64 size_of_locals(HlCursor code)
+static guint64 least_frame_size(HlCursor code)
 {
     while (hl_cursor_left(&code) > 0 && !take_opcode(&code, "\x48\x89\xe5")) /* mov rbp, rsp */
         hl_cursor_skip(&code, 1);
     code = hl_cursor_slice(&code, MIN(hl_cursor_left(&code), LONGEST_PROLOGUE));
-    guint64 size = 0;
+    guint64 size = take_pushes(&code);
     gboolean is_in_loop = FALSE;
     while (!code.failed && hl_cursor_left(&code) > 0) {
         if (take_opcode(&code, "\x48\x83\xec")) /* sub rsp, imm8 */
@@ -63,6 +76,7 @@ static guint64 size_of_locals(HlCursor code)
 
 typedef enum {
     NO_CALL,
+    LAST_CALL,     /* of its function, so the address may as well be a pointer to the next function */
     CALL_OF_OTHER, /* which may have ended in a jump to the function */
     POSSIBLE_CALL, /* through a pointer, or from another module */
     CALL_OF_FUNCTION,
@@ -88,10 +102,13 @@ static CallKind judge_return_address(const Search *search, guint64 address)
     const guint8 *bytes = hl_cursor_take(&code, HL_LONGEST_CALL);
     if (!bytes || !search->walk->registers->ends_in_call(bytes))
         return NO_CALL;
-    if (module != search->module || hl_cursor_u8(&call) != DIRECT_CALL)
-        return POSSIBLE_CALL;
-    guint64 target = end + (guint64)(gint64)(gint32)hl_cursor_u32(&call);
-    return target == search->start ? CALL_OF_FUNCTION : CALL_OF_OTHER;
+    gboolean is_direct = module == search->module && hl_cursor_u8(&call) == DIRECT_CALL;
+    if (is_direct && end + (guint64)(gint64)(gint32)hl_cursor_u32(&call) == search->start)
+        return CALL_OF_FUNCTION;
+    HlUnwindRow row;
+    if (!module->ops->unwind_row || !module->ops->unwind_row(module, last_byte, &row) || row.ends_function)
+        return LAST_CALL;
+    return is_direct ? CALL_OF_OTHER : POSSIBLE_CALL;
 }
 
 /* Finds the lowest record in `range` whose return address is at least as convincing as `least`. */
@@ -116,10 +133,14 @@ HlStep hl_recover_frame_pointer(HlWalk *walk, const HlUnwindRow *row, HlFindCode
         !hl_cfi_find_entry(row->cfi, address, &function))
         return HL_STEP_LOST;
     Search search = {walk, find_code, data, module, function.start};
-    guint64 locals = size_of_locals(module->ops->bytes(module, (HlRange){function.start, address}));
-    guint64 lowest = walk->values[walk->registers->sp] + locals;
+    guint64 size = least_frame_size(module->ops->bytes(module, (HlRange){function.start, address}));
+    guint64 lowest = walk->values[walk->registers->sp] + size;
     guint64 record = 0;
-    HlStep step = find_record(&search, (HlRange){lowest, lowest + MOST_SAVED_BYTES}, CALL_OF_OTHER, &record);
+    HlRange near = {lowest, lowest + MOST_SAVED_BYTES};
+    HlStep step = find_record(&search, near, CALL_OF_OTHER, &record);
+    /* A caller that never returns is believed only just where the prologue says. */
+    if (step == HL_STEP_LOST)
+        step = find_record(&search, (HlRange){lowest, lowest}, LAST_CALL, &record);
     if (step == HL_STEP_LOST)
         step =
             find_record(&search, (HlRange){lowest, lowest + LARGEST_DYNAMIC_FRAME}, POSSIBLE_CALL, &record);

@@ -3,7 +3,8 @@
 
 #include "record/cpu.h"
 
-/* Half that of `cpu`, which leaves room for the cost of timing the waits. */
+/* Half that of `cpu`, which leaves room for the cost of timing the waits. It is not raised for short-lived
+ * threads, as their samples would crowd the records of context switches out of the rings. */
 #define HL_DEFAULT_WALL_FREQUENCY 499
 
 /* The state for hl_wall_collector. */

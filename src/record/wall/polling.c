@@ -48,6 +48,7 @@ typedef struct {
     guint64 ran_at; /* the last visit that found the counters changed */
     gboolean is_waiting;
     HlWaitSite site;
+    guint64 claim; /* on the missed waits before this one, should it turn out to be short like them */
 } Thread;
 
 typedef struct {
@@ -191,6 +192,8 @@ static void move_cursor_over_missed_waits(Thread *thread, guint64 end)
 static void end_wait(Thread *thread, guint64 end, guint64 ready)
 {
     HlRange wait = move_cursor(thread, MAX(end - MIN(end, thread->cursor), ready));
+    if (wait.end - wait.start < 2 * thread->claim)
+        hl_account_claim_missed(thread->account, &thread->site, thread->claim);
     hl_account_end_sums(thread->account, wait);
     hl_account_add_wait(thread->account, wait, ready, thread->site);
     thread->is_waiting = FALSE;
@@ -219,10 +222,8 @@ static void add_gains(Thread *thread, const HlTaskCounters *counters, guint64 no
 static void begin_wait(Thread *thread, HlWaitSite site, guint64 now)
 {
     guint64 longest_head = LONGEST_HEAD * (now - thread->visited_at);
-    if (thread->cursor + longest_head < now) {
-        move_cursor_over_missed_waits(thread, now - longest_head);
-        hl_account_claim_missed(thread->account, &site, longest_head);
-    }
+    thread->claim = thread->cursor + longest_head < now ? longest_head : 0;
+    move_cursor_over_missed_waits(thread, now - MIN(now, longest_head));
     thread->is_waiting = TRUE;
     thread->site = site;
 }
