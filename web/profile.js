@@ -2,9 +2,11 @@
 import { heapTimeline } from "./chart.js";
 import { figure, hint, make, percent, section, shareBar, table, where } from "./dom.js";
 import { flameGraph } from "./flame.js";
+import { lanesView, threadFilter } from "./lanes.js";
 import { listingView } from "./listing.js";
 import { functionRows, invert, sumOnce, sumTree, TIME_STEPS } from "./model.js";
 import { choice, go, link, setting, tabs } from "./state.js";
+import { timeShares, waitTable } from "./waits.js";
 
 /** @typedef {{data: any, names: import("./model.js").Name[], tree: import("./model.js").Tree, unit: string, values: number[]}} Shown */
 
@@ -90,7 +92,7 @@ function siteTable(shown, count) {
 
 /** @param {Shown} shown */
 function overview(shown) {
-  const { findings, heap } = shown.data;
+  const { findings, heap, waits, timeline } = shown.data;
   const cards = findings.map((/** @type {any} */ one) =>
     make(
       "div.finding",
@@ -101,13 +103,22 @@ function overview(shown) {
     ),
   );
   return [
+    waits && timeShares(shown.data.time),
     cards.length > 0 && section("Findings", cards),
+    waits &&
+      section(
+        "Longest waits of the whole run",
+        waitTable(waits, (place) => placeLink(shown, place)),
+      ),
+    timeline && (waits || timeline.lanes.length > 1) && section("Threads", lanesView(shown.data, 12)),
     heap &&
       section(
         "Live bytes",
         heapTimeline(heap, (site) => placeLink(shown, site)),
       ),
-    heap ? section("Sites", siteTable(shown, 10)) : section("Hottest functions", functionTable(shown, 10)),
+    heap
+      ? section("Sites", siteTable(shown, 10))
+      : section(waits ? "Functions" : "Hottest functions", functionTable(shown, 10)),
     section("Flame graph", flameGraph(shown)),
   ];
 }
@@ -224,12 +235,8 @@ export function profilePage(data) {
     Number(setting("from")),
     Number(setting("to") || data.steps),
   ];
-  const tree = sumTree(
-    data,
-    calls,
-    metric.values,
-    (its, step) => (!thread || its === Number(thread)) && step >= from && step < to,
-  );
+  const isChosen = threadFilter(data);
+  const tree = sumTree(data, calls, metric.values, (its, step) => isChosen(its) && step >= from && step < to);
   const shown = { data, names: data.names, tree, unit: metric.unit, values: metric.values };
   /** @type {Record<string, (shown: Shown) => import("./dom.js").Child[]>} */
   const views = {
@@ -238,9 +245,10 @@ export function profilePage(data) {
     functions: (it) => [functionTable(it, 100)],
     function: functionView,
   };
+  if (data.timeline) views.timeline = (it) => [lanesView(it.data, Infinity)];
   if (data.heap) views.sites = (it) => [siteTable(it, 100)];
   const view = Object.hasOwn(views, setting("view")) ? setting("view") : "overview";
-  const threads = data.threads.map((/** @type {any} */ one, /** @type {number} */ index) => [
+  const threads = data.all_threads.map((/** @type {any} */ one, /** @type {number} */ index) => [
     String(index),
     `${one.name ?? "thread"} (${one.id})`,
   ]);
@@ -259,6 +267,7 @@ export function profilePage(data) {
         overview: "Overview",
         flame: "Flame graph",
         functions: "Functions",
+        ...(data.timeline && { timeline: "Timeline" }),
         ...(data.heap && { sites: "Sites" }),
       },
       view,
@@ -278,7 +287,7 @@ export function profilePage(data) {
         data.trees.map((/** @type {any} */ one) => [one.mode, one.mode]),
         calls.mode,
       ),
-      threads.length > 1 && choice("Thread", "thread", [["", "all"], ...threads], thread),
+      threads.length > 1 && choice("Thread", "thread", [["", "all"], ...threads], thread, { lane: null }),
       data.steps > 1 && timeStrip(shown, from, to),
     ),
     ...views[view](shown),

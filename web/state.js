@@ -28,10 +28,10 @@ export function link(text, changes, title) {
   return make("a", { href: address(changes), title }, text);
 }
 
-/** @param {string} label @param {string} key @param {[string, string][]} options value and text @param {string} chosen */
-export function choice(label, key, options, chosen) {
+/** @param {string} label @param {string} key @param {[string, string][]} options value and text @param {string} chosen @param {Changes} [others] what a change also resets */
+export function choice(label, key, options, chosen, others = {}) {
   const change = (/** @type {Event} */ event) =>
-    go({ [key]: /** @type {HTMLSelectElement} */ (event.target).value, zoom: null });
+    go({ [key]: /** @type {HTMLSelectElement} */ (event.target).value, zoom: null, ...others });
   const list = options.map(([value, text]) => make("option", { value, selected: value === chosen }, text));
   return options.length > 1 && make("label", {}, `${label} `, make("select", { id: key, change }, list));
 }

@@ -41,6 +41,64 @@ static void arrange_descriptors(const HlLaunch *launch)
             dup2(moved[i], i);
 }
 
+static G_NORETURN void end_like(int status)
+{
+    if (WIFSIGNALED(status)) {
+        sigset_t fatal;
+        sigemptyset(&fatal);
+        sigaddset(&fatal, WTERMSIG(status));
+        prctl(PR_SET_DUMPABLE, 0);
+        (void)signal(WTERMSIG(status), SIG_DFL);
+        (void)raise(WTERMSIG(status));
+        sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    }
+    _exit(WEXITSTATUS(status));
+}
+
+/* Gives the run's status. `signals` are blocked; any of them but SIGCHLD asks to stop. */
+static int await_run(pid_t run, const sigset_t *signals, gboolean *must_stop)
+{
+    int status = W_EXITCODE(NOT_STARTED, 0);
+    while (waitpid(run, &status, WNOHANG) == 0) {
+        siginfo_t info;
+        if (sigwaitinfo(signals, &info) <= 0 || info.si_signo == SIGCHLD)
+            continue;
+        *must_stop = TRUE;
+        /* A terminal sends its signals to the run too. */
+        if (info.si_code != SI_KERNEL)
+            kill(run, info.si_signo);
+    }
+    return status;
+}
+
+/* Returns in each run's process, and never in the repeater's. Only the first run has the channel. */
+static void repeat(guint runs, int *channel)
+{
+    static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (guint i = 0; i < G_N_ELEMENTS(handled); i++)
+        sigaddset(&signals, handled[i]);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    int status = 0;
+    gboolean must_stop = FALSE;
+    for (guint i = 0; i < runs && status == 0 && !must_stop; i++) {
+        if (input_start >= 0)
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+        pid_t run = fork();
+        if (run == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            return;
+        }
+        if (*channel >= 0)
+            close(*channel);
+        *channel = -1;
+        status = run < 0 ? W_EXITCODE(NOT_STARTED, 0) : await_run(run, &signals, &must_stop);
+    }
+    end_like(status);
+}
+
 static G_NORETURN void run_child(const HlLaunch *launch, int channel)
 {
     char go;
@@ -51,6 +109,8 @@ static G_NORETURN void run_child(const HlLaunch *launch, int channel)
     arrange_descriptors(launch);
     if (launch->dies_with_us)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (launch->runs > 1)
+        repeat(launch->runs, &channel);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, launch->mask ? launch->mask : &none, NULL);

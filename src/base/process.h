@@ -21,6 +21,9 @@ typedef struct {
     const sigset_t *mask;     /* the signals that it starts with blocked; NULL for none */
     gboolean closes_others;   /* it inherits no descriptors beyond its standard ones */
     gboolean dies_with_us;
+    /* Above 1, the child is a repeater: it runs the program this many times as its own children, one after
+     * the other, until one fails. It passes signals on, and ends as the last run did. */
+    guint runs;
 } HlLaunch;
 
 typedef struct {

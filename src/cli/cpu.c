@@ -24,7 +24,6 @@ static gboolean run(HlCli *cli, GError **error)
         {"event", 'e', "EVENT",
          "what to sample: cpu-clock (the default), cycles,\npage-faults, cache-misses, branch-misses, ...",
          HL_OPTION_TEXT, &event},
-        {"pid", 0, "PID", "record a process that is already running", HL_OPTION_COUNT, &options.pid, 1},
         {"sampler", 0, "perf|timer",
          "perf events, or timers inside the program; the\ndefault is perf, where the system allows it",
          HL_OPTION_CHOICE, &kind},
@@ -39,6 +38,7 @@ static gboolean run(HlCli *cli, GError **error)
          HL_OPTION_BYTES, &stack_size},
     };
     hl_cli_add_options(cli, own);
+    hl_recording_options_add_subjects(&options, cli);
     hl_recording_options_add(&options, cli);
     hl_profile_view_add_options(&view, cli);
     const HlOption for_pushing[] = {

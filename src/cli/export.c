@@ -31,7 +31,8 @@ static gboolean write_recording(HlCli *cli, const HlReading *reading, const char
                                 gboolean embeds_source, GError **error)
 {
     const HlQuery *query = &reading->query;
-    if (query->focus || query->hide || query->thread || query->has_time || query->frames != HL_FRAMES_SOURCE)
+    if (query->focus || query->hide || query->thread || query->has_time || query->folds_recursion ||
+        query->frames != HL_FRAMES_SOURCE)
         return hl_fail(error, HL_ERROR_USAGE,
                        "a recording keeps all samples and frames: give the filters when you read it");
     return hl_recording_export(reading->profile, path, embeds_source, &cli->context, error);
@@ -44,8 +45,8 @@ static gboolean run(HlCli *cli, GError **error)
     const char *path = "-";
     gboolean omits_source = FALSE;
     const HlOption own[] = {
-        {"to", 0, "FORMAT", "folded, pprof, firefox, speedscope, callgrind, csv\nor loupe", HL_OPTION_TEXT,
-         &format},
+        {"to", 0, "FORMAT", "folded, pprof, firefox, speedscope, chrome,\ncallgrind, csv or loupe",
+         HL_OPTION_TEXT, &format},
         {"output", 'o', "FILE", "write to FILE, not to standard output", HL_OPTION_TEXT, &path},
         {"no-embed-source", 0, NULL, "keep source text out of a .loupe file", HL_OPTION_FLAG, &omits_source},
     };

@@ -27,6 +27,10 @@ void hl_profile_view_add_options(HlProfileView *view, HlCli *cli)
         {"hide", 0, "REGEX", "charge matching functions to their callers", HL_OPTION_TEXT, &view->hide},
         {"thread", 0, "ID|NAME", "only this thread; a name may hold * and ?", HL_OPTION_TEXT, &view->thread},
         {"time", 0, "A-B", "only this time range: 1.5-3, 200ms-, -2s", HL_OPTION_TEXT, &view->time},
+        {"idle", 0, NULL, "also count the time that threads waited for work", HL_OPTION_FLAG,
+         &view->has_idle},
+        {"fold-recursion", 0, NULL, "show a function once on a stack, however often it\ncalls itself",
+         HL_OPTION_FLAG, &view->folds_recursion},
     };
     hl_cli_add_options(cli, options);
 }
@@ -65,7 +69,9 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
     HlQuery query = {.frames = (HlFrameMode)view->frames,
                      .metric = view->metric,
                      .thread = view->thread,
-                     .has_time = view->time != NULL};
+                     .has_time = view->time != NULL,
+                     .has_idle = view->has_idle,
+                     .folds_recursion = view->folds_recursion};
     if (!compile("focus", view->focus, &view->focus_pattern, error) ||
         !compile("hide", view->hide, &view->hide_pattern, error) ||
         (view->time && !parse_time_range(view->time, &query.time, error)))

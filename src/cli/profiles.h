@@ -11,6 +11,8 @@ typedef struct {
     const char *hide;
     const char *thread;
     const char *time;
+    gboolean has_idle;
+    gboolean folds_recursion;
 
     GRegex *focus_pattern;
     GRegex *hide_pattern;

@@ -17,6 +17,16 @@ void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
     hl_build_options_add(cli);
 }
 
+void hl_recording_options_add_subjects(HlRecordingOptions *options, HlCli *cli)
+{
+    const HlOption table[] = {
+        {"pid", 0, "PID", "record a process that is already running", HL_OPTION_COUNT, &options->pid, 1},
+        {"repeat", 0, "N", "run a short program N times, into one recording", HL_OPTION_COUNT, &options->runs,
+         1},
+    };
+    hl_cli_add_options(cli, table);
+}
+
 static gboolean fail_to_start(HlCli *cli, GError **error)
 {
     if (g_error_matches(*error, HL_ERROR, HL_ERROR_NOT_FOUND))
@@ -53,8 +63,12 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
 {
     if (options->pid && cli->operand_count)
         return hl_fail(error, HL_ERROR_USAGE, "name either a program to run or a --pid, not both");
+    if (options->pid && options->runs)
+        return hl_fail(error, HL_ERROR_USAGE, "--repeat needs a program to run, and not a --pid");
     HlTargetRequest request = hl_request_to_run(cli, HL_PURPOSE_RUN);
     g_autoptr(HlProgram) program = options->pid ? NULL : hl_target_resolve(&request, &cli->context, error);
+    if (program)
+        program->runs = options->runs;
     if (options->pid && !options->duration && kill((pid_t)options->pid, 0) == 0)
         hl_say(cli->context.sink, HL_SAY_STATUS, "recording process %u until it ends, or you press Ctrl-C",
                options->pid);

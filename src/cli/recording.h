@@ -8,12 +8,16 @@ typedef struct {
     const char *output;
     guint64 duration;
     gboolean omits_source;
-    guint pid; /* for the commands that offer --pid */
+    guint pid;  /* for the commands that offer --pid */
+    guint runs; /* for those that offer --repeat */
     HlWindows windows;
     HlRun *run; /* gets the figures of the run, if it is not NULL */
 } HlRecordingOptions;
 
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli);
+
+/* --pid and --repeat, for the commands that sample. */
+void hl_recording_options_add_subjects(HlRecordingOptions *options, HlCli *cli);
 
 /* Records, opens the result in `view` unless it goes to windows, and sets the exit status to the program's.
  */

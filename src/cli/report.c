@@ -2,16 +2,21 @@
 #include "ui/json/report.h"
 #include "cli/functions.h"
 #include "cli/profiles.h"
+#include "ui/json/waits.h"
 #include "ui/text/heap.h"
 #include "ui/text/parts.h"
 #include "ui/text/tables.h"
+#include "ui/text/waits.h"
 
 #define DEFAULT_ROWS 30
+#define JSON_TIMELINE_STEPS 100
+#define LEAST_WAIT_SHARE 0.001
 #define DEFAULT_LEAST_PERCENT 0.5
 
 typedef struct {
     gboolean tree;
     gboolean lines;
+    gboolean timeline;
     HlFunctionChoice callers;
     int by;
     guint top;
@@ -27,10 +32,35 @@ static void show_tree(HlCli *cli, const Options *options, const HlReading *readi
     g_array_unref(tree);
 }
 
+static gboolean show_timeline(HlCli *cli, const Options *options, const HlReading *reading, GError **error)
+{
+    HlGrouping grouping = options->by < 0 ? HL_BY_THREAD : (HlGrouping)options->by;
+    guint steps = cli->json ? JSON_TIMELINE_STEPS : hl_text_lane_steps(cli->page->width);
+    guint limit = options->top && !cli->json ? options->top : G_MAXUINT;
+    g_autoptr(HlLanes) lanes = hl_lanes_new(reading, grouping, steps, limit, error);
+    if (lanes && cli->json)
+        hl_json_set(cli->json, "timeline", hl_json_new_timeline(lanes));
+    else if (lanes)
+        hl_text_lanes(cli->page, lanes, (HlRange){0});
+    return lanes != NULL;
+}
+
+static void show_waits(HlPage *page, const HlReading *reading, guint limit)
+{
+    g_autoptr(HlWaits) waits = hl_waits_new(reading);
+    if (!waits)
+        return;
+    hl_text_time_shares(page, waits, reading->query.has_idle);
+    hl_text_waits(page, waits, reading->query.has_idle, limit, limit == G_MAXUINT ? 0 : LEAST_WAIT_SHARE);
+    hl_end_line(page);
+}
+
 static gboolean show(HlCli *cli, const Options *options, const HlReading *reading, GError **error)
 {
     guint limit = options->top ? options->top : G_MAXUINT;
     g_autoptr(GArray) rows = NULL;
+    if (options->timeline)
+        return show_timeline(cli, options, reading, error);
     if (options->tree) {
         show_tree(cli, options, reading, hl_tree_top_down(reading));
     } else if (options->callers.text) {
@@ -52,6 +82,7 @@ static gboolean show(HlCli *cli, const Options *options, const HlReading *readin
         else
             hl_text_lines(cli->page, reading, rows, limit);
     } else if (!cli->json) {
+        show_waits(cli->page, reading, limit);
         rows = hl_table_of_functions(reading);
         hl_text_functions(cli->page, reading, rows, limit);
         g_autoptr(HlSites) sites = hl_sites_new(reading);
@@ -76,7 +107,11 @@ static gboolean run(HlCli *cli, GError **error)
          1},
         {"all", 0, NULL, "every function that matches", HL_OPTION_FLAG, &options.callers.all},
         {"lines", 0, NULL, "source lines in place of functions", HL_OPTION_FLAG, &options.lines},
-        {"by", 0, "thread|process|module", "a table for each", HL_OPTION_CHOICE, &options.by},
+        {"timeline", 0, NULL, "a lane for each thread: what it did over time", HL_OPTION_FLAG,
+         &options.timeline},
+        {"by", 0, "thread|process|module|name",
+         "a table or a lane for each; name groups the threads\nthat are called alike", HL_OPTION_CHOICE,
+         &options.by},
         {"top", 'n', "N", "show N rows (30); 0 for all", HL_OPTION_COUNT, &options.top},
         {"min", 0, "PERCENT", "leave out smaller branches of a tree (0.5); with 0,\nevery frame is shown",
          HL_OPTION_NUMBER, &options.least_percent},
@@ -86,8 +121,13 @@ static gboolean run(HlCli *cli, GError **error)
     hl_cli_add_debug_options(cli);
     if (!hl_cli_parse(cli, G_MAXUINT, error))
         return FALSE;
-    if (options.tree + options.lines + (options.callers.text != NULL) + (options.by >= 0) > 1)
-        return hl_fail(error, HL_ERROR_USAGE, "choose one of --tree, --callers, --lines and --by");
+    gboolean has_tables_by = options.by >= 0 && !options.timeline;
+    if (options.tree + options.lines + options.timeline + (options.callers.text != NULL) + has_tables_by > 1)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "choose one of --tree, --callers, --lines, --timeline and --by");
+    if (options.timeline && options.by == HL_BY_MODULE)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "a timeline's lanes are by thread, process or name, not by module");
     if (!hl_profile_view_open(&view, cli, cli->operands, error))
         return FALSE;
     if (cli->json)
@@ -103,6 +143,7 @@ const HlCommand hl_report_command = {
     .summary = "show a recording's functions, lines or call tree",
     .examples = "hotloupe report                     # the newest recording\n"
                 "hotloupe report --tree\n"
+                "hotloupe report --timeline --by name\n"
                 "hotloupe report --callers realloc\n"
                 "hotloupe report --frames own        # library calls count as their caller's\n"
                 "hotloupe report a.loupe b.loupe     # both, merged",

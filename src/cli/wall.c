@@ -13,12 +13,12 @@ static gboolean run(HlCli *cli, GError **error)
     const HlOption own[] = {
         {"frequency", 'F', "HZ", "samples for each second that a thread runs (499)", HL_OPTION_COUNT,
          &sampling.frequency, 1},
-        {"pid", 0, "PID", "record a process that is already running", HL_OPTION_COUNT, &options.pid, 1},
         {"sampler", 0, "perf|timer",
          "perf events, or timers and polling of /proc; the\ndefault is perf, where the system allows it",
          HL_OPTION_CHOICE, &kind},
     };
     hl_cli_add_options(cli, own);
+    hl_recording_options_add_subjects(&options, cli);
     hl_recording_options_add(&options, cli);
     hl_profile_view_add_options(&view, cli);
     if (!hl_cli_parse(cli, G_MAXUINT, error))

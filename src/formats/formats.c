@@ -21,13 +21,9 @@ static const HlImporter *const importers[] = {&hl_perf_data_importer,   &hl_ppro
                                               &hl_dhat_importer,        &hl_massif_importer,
                                               &hl_perf_script_importer, &hl_folded_importer};
 
-const HlExport *const hl_exports[] = {&hl_folded_export,
-                                      &hl_pprof_export,
-                                      &hl_firefox_export,
-                                      &hl_speedscope_export,
-                                      &hl_callgrind_export,
-                                      &hl_csv_export,
-                                      NULL};
+const HlExport *const hl_exports[] = {
+    &hl_folded_export, &hl_pprof_export,     &hl_firefox_export, &hl_speedscope_export,
+    &hl_chrome_export, &hl_callgrind_export, &hl_csv_export,     NULL};
 
 static GBytes *read_stream(int fd, const char *name, GError **error)
 {

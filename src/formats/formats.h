@@ -31,4 +31,4 @@ extern const HlExport hl_csv_export;
 extern const HlExport hl_firefox_export;
 extern const HlExport hl_folded_export;
 extern const HlExport hl_pprof_export;
-extern const HlExport hl_speedscope_export;
+extern const HlExport hl_speedscope_export, hl_chrome_export;

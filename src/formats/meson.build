@@ -1,6 +1,7 @@
 core_sources += files(
   'callgrind.c',
   'calls.c',
+  'chrome.c',
   'csv.c',
   'dhat.c',
   'feed.c',

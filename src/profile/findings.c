@@ -142,6 +142,7 @@ GArray *hl_findings(const HlReading *reading, const HlSites *sites)
         apply_rule(&rules[i], sites, findings);
     if (reading->metric->resource == HL_RESOURCE_CPU_TIME)
         hl_find_allocator_time(reading, findings);
+    hl_find_waits(reading, findings);
     keep_weightiest(findings, 0, MAX_FINDINGS);
     return findings;
 }

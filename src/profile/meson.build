@@ -1,4 +1,5 @@
 core_sources += files(
+  'activity.c',
   'allocator_time.c',
   'budget.c',
   'completeness.c',
@@ -6,6 +7,8 @@ core_sources += files(
   'diff.c',
   'findings.c',
   'heap.c',
+  'holders.c',
+  'lanes.c',
   'merge.c',
   'metric.c',
   'profile.c',
@@ -15,6 +18,9 @@ core_sources += files(
   'sites.c',
   'table.c',
   'tree.c',
+  'wait_findings.c',
+  'wait_names.c',
+  'waits.c',
   'warnings.c',
   'window.c',
 )

@@ -42,6 +42,7 @@ HlProfile *hl_profile_new(const char *kind)
                            .location_ids = hl_array_new(HlIdMap)};
     g_array_set_clear_func(profile->location_ids, (GDestroyNotify)hl_id_map_clear);
     profile->run.kind = hl_intern(profile->strings, kind);
+    profile->activities = hl_array_new(HlActivity);
     hl_profile_intern_wait(profile, (HlWait){0});
     return profile;
 }
@@ -56,6 +57,7 @@ void hl_profile_free(HlProfile *profile)
     g_string_chunk_free(profile->strings);
     g_hash_table_unref(profile->wait_ids);
     g_array_unref(profile->waits);
+    g_array_unref(profile->activities);
     g_array_unref(profile->intervals);
     g_array_unref(profile->samples);
     g_array_unref(profile->threads);
@@ -206,8 +208,8 @@ void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *va
 
 guint32 hl_profile_intern_wait(HlProfile *profile, HlWait wait)
 {
-    g_autofree char *key = g_strdup_printf("%d %u %d %d %s", wait.reason, wait.holder, !!wait.is_output,
-                                           !!wait.is_idle, wait.object ? wait.object : "");
+    g_autofree char *key = g_strdup_printf("%d %u %d %s", wait.reason, wait.holder, !!wait.is_output,
+                                           wait.object ? wait.object : "");
     gpointer id;
     if (g_hash_table_lookup_extended(profile->wait_ids, key, NULL, &id))
         return GPOINTER_TO_UINT(id);

@@ -74,7 +74,8 @@ typedef enum {
     HL_WAIT_THREAD,
     HL_WAIT_CHILD,
     HL_WAIT_SCHEDULER,
-    /* A recorder cannot tell a lock from a condition or a join. waits.h does, from the names on the stack. */
+    /* A recorder cannot tell a lock from a condition or a join. activity.h does, from the names on the stack.
+     */
     HL_WAIT_FUTEX,
     HL_WAIT_REASONS,
 } HlWaitReason;
@@ -86,14 +87,20 @@ typedef struct {
     guint32 holder; /* the thread id of a lock's holder or of a thread that is joined, as the kernel has it;
                        or 0 */
     gboolean is_output; /* of I/O: it waited to write or to sync, not for input */
-    gboolean is_idle;   /* it waited for work. That is never stored, but worked out by waits.h */
 } HlWait;
+
+/* What an interval means to the user; see activity.h. Zeros say that the thread ran. */
+typedef struct {
+    guint8 is_waiting; /* or ready */
+    guint8 reason;     /* HlWaitReason, but never HL_WAIT_FUTEX */
+    guint8 is_idle;
+} HlActivity;
 
 #define HL_TIMER_EVENT "timer" /* the event of a run whose samples were taken inside the program */
 
 /* What is known of the run as a whole; zero or NULL where nothing is. */
 typedef struct {
-    const char *kind;    /* "cpu", "heap" */
+    const char *kind;    /* "cpu", "heap", "wall" */
     const char *command; /* as it would be typed */
     const char *event;
     guint64 frequency;
@@ -132,6 +139,7 @@ typedef struct {
     GArray *samples;            /* HlSample */
     GArray *intervals;          /* HlInterval, by sample; the samples past its end are instants */
     GArray *waits;              /* HlWait */
+    GArray *activities;         /* HlActivity, by interval, from the first Reading on */
     HlOrigin own_origin;        /* functions from this origin up are the user's */
     guint first_changed_thread; /* for whoever writes the profile out as it grows */
 

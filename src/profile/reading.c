@@ -4,6 +4,7 @@
 
 #include "base/spelling.h"
 #include "module/spellings.h"
+#include "profile/activity.h"
 #include "profile/same_code.h"
 
 enum { IN_FOCUS = 1, HIDDEN = 2 };
@@ -73,10 +74,17 @@ static double share_in(const HlReading *reading, guint index, HlRange time)
     return from < to ? (double)(to - from) / (double)duration : 0;
 }
 
+static gboolean is_left_out_as_idle(const HlReading *reading, guint index)
+{
+    return !reading->query.has_idle && hl_profile_activity(reading->profile, index).is_idle;
+}
+
 static double filtered_value(const HlReading *reading, guint index, HlRange time)
 {
     const HlSample *sample = hl_at(reading->profile->samples, HlSample, index);
     if (reading->thread_passes && (sample->thread == HL_NO_ID || !reading->thread_passes[sample->thread]))
+        return 0;
+    if (is_left_out_as_idle(reading, index))
         return 0;
     if (reading->query.has_time)
         time = (HlRange){MAX(time.start, reading->query.time.start), MIN(time.end, reading->query.time.end)};
@@ -126,6 +134,19 @@ static guint8 *mark_functions(const HlReading *reading)
     return marks;
 }
 
+/* Puts `node` in the place of an outer call of its function, if there is one. */
+static void fold_recursion(const HlReading *reading, HlPathNode *node)
+{
+    for (guint32 at = node->parent; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
+        const HlPathNode *outer = hl_reading_path(reading, at);
+        if (outer->function == node->function && outer->is_closure == node->is_closure) {
+            node->parent = outer->parent;
+            node->is_inlined = outer->is_inlined;
+            return;
+        }
+    }
+}
+
 static guint32 extend(HlReading *reading, guint32 parent, const HlProfileFrame *frame, gboolean is_inlined)
 {
     HlPathNode node = {frame->file, frame->line, frame->function, parent, (guint8)is_inlined};
@@ -140,6 +161,8 @@ static guint32 extend(HlReading *reading, guint32 parent, const HlProfileFrame *
             break;
         }
     }
+    if (reading->query.folds_recursion)
+        fold_recursion(reading, &node);
     g_array_append_val(reading->paths, node);
     return reading->paths->len - 1;
 }
@@ -220,6 +243,7 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
 {
     static const HlFunction hidden = {.name = "[hidden]", .instance = "[hidden]"};
     HlProfileFrame all_hidden = {.function = hl_profile_intern_function(profile, &hidden, HL_NO_ID)};
+    hl_profile_find_activities(profile);
     g_autoptr(HlReading) reading = g_new(HlReading, 1);
     *reading = (HlReading){.profile = profile,
                            .query = *query,
@@ -240,7 +264,10 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
     g_autofree double *values = g_new0(double, profile->stacks->len);
     for (guint i = 0; i < profile->samples->len; i++) {
         values[hl_at(profile->samples, HlSample, i)->stack] += filtered_value(reading, i, all_time);
-        reading->unfiltered_total += reading->values[i];
+        if (is_left_out_as_idle(reading, i))
+            reading->idle_total += reading->values[i];
+        else
+            reading->unfiltered_total += reading->values[i];
     }
     read_stacks(reading, values, &all_hidden);
     return g_steal_pointer(&reading);

@@ -6,7 +6,7 @@
 
 typedef enum { HL_FRAMES_SOURCE, HL_FRAMES_OWN, HL_FRAMES_ALL, HL_FRAMES_PHYSICAL } HlFrameMode;
 
-/* All zeros asks for everything. */
+/* All zeros asks for everything but idle waits. */
 typedef struct {
     HlFrameMode frames;
     const char *metric;
@@ -15,6 +15,8 @@ typedef struct {
     const char *thread;  /* a thread's or a process's id or name */
     gboolean has_time;
     HlRange time;
+    gboolean has_idle;        /* keep the waits for work; see activity.h */
+    gboolean folds_recursion; /* a call of a function that is already on the stack goes back to that frame */
 } HlQuery;
 
 /* A frame as the query reads it. Parents have lower ids. */
@@ -42,11 +44,12 @@ typedef struct {
     const HlMetric *metric;
     const double *values; /* the metric's, for each sample */
     double total;
-    double unfiltered_total;
-    GArray *paths;          /* HlPathNode */
-    GArray *leaves;         /* HlLeaf */
-    guint32 *path_of_stack; /* HL_NO_ID for a stack that no leaf has */
-    guint32 *counts_as;     /* for each function: the one that its closure frames went to, or HL_NO_ID */
+    double unfiltered_total; /* without idle waits, unless the query has them */
+    double idle_total;       /* of those that it leaves out */
+    GArray *paths;           /* HlPathNode */
+    GArray *leaves;          /* HlLeaf */
+    guint32 *path_of_stack;  /* HL_NO_ID for a stack that no leaf has */
+    guint32 *counts_as;      /* for each function: the one that its closure frames went to, or HL_NO_ID */
     guint8 *thread_passes;
     GPtrArray *names;      /* see hl_reading_name */
     HlSameCode *same_code; /* see same_code.h */

@@ -125,6 +125,28 @@ static int compare_groups(gconstpointer a, gconstpointer b)
     return HL_COMPARE(((const HlGroup *)b)->total, ((const HlGroup *)a)->total);
 }
 
+static const char *name_without_number(const HlProfile *profile, const char *name)
+{
+    size_t length = name ? strlen(name) : 0;
+    while (length > 0 && g_ascii_isdigit(name[length - 1]))
+        length--;
+    if (length == 0 || name[length] == '\0')
+        return name;
+    g_autofree char *pattern = g_strdup_printf("%.*s*", (int)length, name);
+    return hl_intern(profile->strings, pattern);
+}
+
+const char *hl_group_of_thread(const HlProfile *profile, guint32 thread, HlGrouping grouping, guint32 *id)
+{
+    const HlThread *described = hl_at(profile->threads, HlThread, thread);
+    if (grouping == HL_BY_NAME) {
+        *id = 0;
+        return name_without_number(profile, described->name);
+    }
+    *id = grouping == HL_BY_THREAD ? described->tid : described->pid;
+    return grouping == HL_BY_THREAD ? described->name : described->process;
+}
+
 /* The name and id of a sample's group. Names are interned, so that they compare by address. */
 static const char *group_of(const HlProfile *profile, const HlSample *sample, HlGrouping grouping,
                             guint32 *id)
@@ -136,11 +158,7 @@ static const char *group_of(const HlProfile *profile, const HlSample *sample, Hl
                    ? NULL
                    : hl_intern(profile->strings, ((const HlModule *)profile->modules->pdata[module])->name);
     }
-    if (sample->thread == HL_NO_ID)
-        return NULL;
-    const HlThread *thread = hl_at(profile->threads, HlThread, sample->thread);
-    *id = grouping == HL_BY_THREAD ? thread->tid : thread->pid;
-    return grouping == HL_BY_THREAD ? thread->name : thread->process;
+    return sample->thread == HL_NO_ID ? NULL : hl_group_of_thread(profile, sample->thread, grouping, id);
 }
 
 GArray *hl_table_of_groups(const HlReading *reading, HlGrouping grouping, GError **error)

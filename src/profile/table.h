@@ -12,7 +12,7 @@ typedef struct {
     gboolean is_inlined; /* for most of its total */
 } HlTableRow;
 
-typedef enum { HL_BY_THREAD, HL_BY_PROCESS, HL_BY_MODULE } HlGrouping;
+typedef enum { HL_BY_THREAD, HL_BY_PROCESS, HL_BY_MODULE, HL_BY_NAME } HlGrouping;
 
 typedef struct {
     char *name;
@@ -30,3 +30,7 @@ GArray *hl_table_of_own_lines(const HlReading *reading);
 
 /* HlGroup, largest first. */
 GArray *hl_table_of_groups(const HlReading *reading, HlGrouping grouping, GError **error);
+
+/* The interned name of a thread's group, or NULL, and the id of its thread or process, or 0. By name, threads
+ * that differ only in a final number are one group, such as `worker-*`. */
+const char *hl_group_of_thread(const HlProfile *profile, guint32 thread, HlGrouping grouping, guint32 *id);

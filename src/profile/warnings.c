@@ -3,11 +3,13 @@
 
 #include "base/units.h"
 #include "module/jit/jit.h"
+#include "profile/activity.h"
 #include "profile/heap.h"
 #include "profile/same_code.h"
 
 /* Below this many samples a share is uncertain by more than ten points. */
 #define FEW_SAMPLES 100
+#define SHORTEST_WAITING_RUN (200 * HL_NS_PER_MS)
 #define SIGNAL_STATUS 128 /* plus its number, as a shell reports a signal */
 #define NOTABLE_TRUNCATED_SHARE 0.01
 #define NOTABLE_PROGRAM_SHARE 0.02
@@ -18,18 +20,23 @@ static gboolean is_from_timers(const HlRun *run)
     return g_strcmp0(run->event, HL_TIMER_EVENT) == 0;
 }
 
+gboolean hl_run_mostly_waited(const HlRun *run, double sampled_time)
+{
+    double busy = MAX(sampled_time + (double)run->kernel_time, (double)run->cpu_time);
+    return run->duration > SHORTEST_WAITING_RUN && !run->gaps && busy < (double)run->duration / 2;
+}
+
 static const char *advise_on_few_samples(const HlRun *run)
 {
-    double busy = (double)run->samples / (double)run->frequency * 1e9 + (double)run->kernel_time;
     if (run->exit_code > SIGNAL_STATUS)
         return "a signal ended the program, perhaps before it had done its work";
-    if (run->duration > 200 * HL_NS_PER_MS && busy < 0.1 * (double)run->duration)
-        return "it spent its time waiting, not computing; only time on a CPU is sampled";
+    if (hl_run_mostly_waited(run, (double)run->samples / (double)run->frequency * HL_NS_PER_SECOND))
+        return "it spent its time waiting, not computing; `hotloupe wall` shows where";
     if (run->exit_code)
         return "the program failed, perhaps before it had done its work; check its own messages";
     if (run->frequency < 10000 && !is_from_timers(run))
-        return "give it more work, so that it computes for a second or more, or sample faster with -F 10000";
-    return "give it more work, so that it computes for a second or more";
+        return "give it more work, run it many times with --repeat 50, or sample faster with -F 10000";
+    return "give it more work, or run it many times with --repeat 50";
 }
 
 static void warn_of_few_samples(const HlRun *run, HlSink *sink)
@@ -111,7 +118,9 @@ void hl_reading_warn(const HlReading *reading, HlSink *sink)
             sink, "unused-unknown",
             "unused bytes are unknown: some blocks of the peak were neither freed nor could be read at exit\n"
             "let the program exit by itself, not by a signal or exec");
-    warn_of_few_samples(run, sink);
+    /* Waits are timed, not sampled, so few samples matter only if the whole run was short. */
+    if (!hl_profile_has_waits(reading->profile) || run->duration < FEW_SAMPLES * HL_NS_PER_MS)
+        warn_of_few_samples(run, sink);
     hl_reading_warn_of_same_code(reading, sink);
     if (reading->total > 0)
         warn_of_modules(reading, sink);

@@ -8,3 +8,6 @@ void hl_reading_warn(const HlReading *reading, HlSink *sink);
 
 /* Only of samples that were lost, and of stacks that were truncated. */
 void hl_run_warn_of_losses(const HlRun *run, HlSink *sink);
+
+/* Whether the program was on a CPU for less than half of a run of some length. */
+gboolean hl_run_mostly_waited(const HlRun *run, double sampled_time);

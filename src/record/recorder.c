@@ -32,6 +32,12 @@ struct Recorder {
     HlRun before_window; /* the run's figures when this window began */
 };
 
+static char *describe_runs(const HlProgram *program)
+{
+    return program->runs > 1 ? g_strdup_printf("%u × %s", program->runs, program->command)
+                             : g_strdup(program->command);
+}
+
 static HlSubject *make_subject(const HlCollector *collector, gpointer state, const HlRecordOptions *options,
                                HlRecording *recording, GError **error)
 {
@@ -40,7 +46,7 @@ static HlSubject *make_subject(const HlCollector *collector, gpointer state, con
         program && program->environment ? g_strdupv(program->environment) : g_get_environ();
     if (collector->prepare && !collector->prepare(state, recording, program, &environment, error))
         return NULL;
-    g_autofree char *command = program ? g_strdup(program->command) : hl_live_command((guint32)options->pid);
+    g_autofree char *command = program ? describe_runs(program) : hl_live_command((guint32)options->pid);
     recording->profile->run.command = hl_intern(recording->profile->strings, command);
     return program ? hl_subject_spawn(program, environment, error) : hl_subject_attach(options->pid, error);
 }

@@ -23,6 +23,9 @@ typedef struct {
 
 static inline void hl_recording_add_cpu_sample(HlRecording *recording, HlSample sample, double weight)
 {
+    const HlThread *thread = hl_at(recording->profile->threads, HlThread, sample.thread);
+    if (hl_subject_is_repeater(recording->subject, thread->pid))
+        return;
     if (recording->take_cpu_sample)
         recording->take_cpu_sample(recording->cpu_sample_data, sample, weight);
     else

@@ -47,8 +47,12 @@ HlSubject *hl_subject_spawn(const HlProgram *program, char *const *environment, 
         return NULL;
     g_autoptr(HlSubject) subject = new_subject();
     subject->program = program;
-    HlLaunch launch = {program->path, program->argv, environment ? environment : program->environment,
-                       program->folder, .mask = &subject->old_mask};
+    HlLaunch launch = {program->path,
+                       program->argv,
+                       environment ? environment : program->environment,
+                       program->folder,
+                       .mask = &subject->old_mask,
+                       .runs = program->runs};
     for (int fd = 0; program->is_silent && fd <= STDERR_FILENO; fd++)
         launch.fds[fd] = HL_FD_NULL;
     int cause = hl_process_fork(&subject->process, &launch);
@@ -58,6 +62,7 @@ HlSubject *hl_subject_spawn(const HlProgram *program, char *const *environment, 
     }
     subject->pid = subject->process.pid;
     subject->is_ours = TRUE;
+    subject->is_repeater = program->runs > 1;
     return g_steal_pointer(&subject);
 }
 

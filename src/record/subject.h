@@ -14,6 +14,7 @@
 typedef struct {
     pid_t pid;
     gboolean is_ours;
+    gboolean is_repeater; /* the process is not the program, but runs it several times; see HlLaunch */
     gboolean has_ended;
     gboolean was_stopped; /* by a signal to us, or at the end of the duration */
     int exit_code;        /* as a shell would report it; 0 for a process that is not ours */
@@ -32,6 +33,12 @@ typedef struct {
     guint64 deadline;
     gboolean has_timed_out;
 } HlSubject;
+
+/* Whether that process is only ours, so that nothing of it belongs in a profile. */
+static inline gboolean hl_subject_is_repeater(const HlSubject *subject, guint32 pid)
+{
+    return subject && subject->is_repeater && pid == (guint32)subject->pid;
+}
 
 /* Forks, and holds the child back until hl_subject_start. `environment` replaces the program's own,
  * unless it is NULL. Borrows `program`. */

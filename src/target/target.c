@@ -152,6 +152,7 @@ HlProgram *hl_program_with(const HlProgram *program, char *const *words)
                         g_strdupv(program->environment),
                         g_strdup(program->folder),
                         g_strdup(program->command),
+                        program->runs,
                         program->is_silent,
                         program->runner};
     return copy;

@@ -61,6 +61,7 @@ typedef struct {
     GStrv environment;  /* NULL for our own */
     char *folder;       /* to run in; NULL for our own */
     char *command;      /* how the run is called in a recording */
+    guint runs;         /* under a recorder, how often it is run if that is more than once */
     gboolean is_silent; /* under a recorder, its standard streams are /dev/null */
     const char
         *runner; /* the benchmark runner that it needs, where its file would not show that; else NULL */

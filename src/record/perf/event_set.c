@@ -217,7 +217,9 @@ HlEventSet *hl_event_set_open(const HlSamplerOptions *options, guint raised_freq
         .raised_frequency = raised_frequency,
         .keeps_switches = options->with_switches,
         .events = hl_array_new(HlOpenEvent)};
-    describe_main_event(set, options, subject->is_ours);
+    /* An event that awaits an exec cannot be handed down again and again: the kernel may swap it with a
+     * child's copy, and it then ends with that child. So a repeater's events run from the start. */
+    describe_main_event(set, options, subject->is_ours && !subject->is_repeater);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

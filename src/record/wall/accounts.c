@@ -53,6 +53,7 @@ struct HlAccount {
     HlAccounts *accounts;
     guint32 thread;
     guint64 birth;
+    gboolean is_ours;   /* a repeater, which is followed only to find its children */
     gboolean is_active; /* it has gained something in this slice */
     GArray *entries;    /* Entry */
 
@@ -109,6 +110,7 @@ HlAccount *hl_account_open(HlAccounts *accounts, guint32 pid, guint32 tid, guint
                            .samples = hl_array_new(Claim),
                            .claims = hl_array_new(Claim),
                            .last_stack = HL_NO_ID};
+    account->is_ours = hl_subject_is_repeater(accounts->recording->subject, pid);
     g_hash_table_insert(accounts->by_thread, GUINT_TO_POINTER(account->thread), account);
     return account;
 }
@@ -135,6 +137,8 @@ static guint32 named_stack(const HlAccount *account, guint32 parent, const char 
 
 static void emit(const HlAccount *account, const Entry *entry)
 {
+    if (account->is_ours)
+        return;
     HlRecording *recording = account->accounts->recording;
     guint64 start = MAX(entry->sum.span.start, account->birth);
     guint64 duration = MAX(length_of((HlRange){start, entry->sum.span.end}), entry->sum.time);

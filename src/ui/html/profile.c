@@ -17,8 +17,11 @@
 #include "ui/html/page.h"
 #include "ui/html/trees.h"
 #include "ui/json/report.h"
+#include "ui/json/waits.h"
 
 #define MAX_ROWS 400000
+#define MAX_LANES 200
+#define LANE_STEPS 400
 #define MAX_LISTED 150
 #define MAX_DIFF_LISTED 30
 
@@ -115,7 +118,7 @@ static void add_names(json_object *object, const HlReading *reading)
             hl_json_text(item, "remark", same_code);
         hl_json_place(item, function->file, function->line);
     }
-    list = hl_json_list(object, "threads");
+    list = hl_json_list(object, "all_threads");
     for (guint i = 0; i < profile->threads->len; i++) {
         const HlThread *thread = hl_at(profile->threads, HlThread, i);
         json_object *item = hl_json_item(list);
@@ -164,6 +167,13 @@ static GArray *choose_functions_to_list(const HlReading *reading)
     return functions;
 }
 
+static void add_timeline(json_object *result, const char *key, const HlReading *reading, HlGrouping grouping)
+{
+    g_autoptr(HlLanes) lanes = hl_lanes_new(reading, grouping, LANE_STEPS, MAX_LANES, NULL);
+    if (lanes)
+        hl_json_set(result, key, hl_json_new_timeline(lanes));
+}
+
 void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisassembler *disassembler)
 {
     if (reading->total != reading->unfiltered_total)
@@ -171,6 +181,8 @@ void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisass
                      hl_metric_figure(reading->metric, reading->total).text,
                      hl_metric_figure(reading->metric, reading->unfiltered_total).text);
     add_samples(result, result, reading, ALL_CONTROLS);
+    add_timeline(result, "timeline", reading, HL_BY_THREAD);
+    add_timeline(result, "timeline_by_name", reading, HL_BY_NAME);
     g_autoptr(GArray) functions = choose_functions_to_list(reading);
     hl_html_add_listings(result, reading, functions, disassembler);
 }

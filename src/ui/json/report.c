@@ -4,6 +4,7 @@
 #include "profile/completeness.h"
 #include "profile/same_code.h"
 #include "ui/json/heap.h"
+#include "ui/json/waits.h"
 
 void hl_json_metric(json_object *object, const char *name_key, const HlMetric *metric)
 {
@@ -75,6 +76,7 @@ void hl_json_report(json_object *result, const HlReading *reading)
     hl_json_totals(result, reading);
     add_functions(result, reading, rows);
     hl_json_findings_and_heap(result, reading);
+    hl_json_waits(result, reading);
 }
 
 void hl_json_lines(json_object *result, const HlReading *reading, GArray *rows)

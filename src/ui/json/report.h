@@ -9,7 +9,7 @@
 /* The metric, the totals and the facts of the run. */
 void hl_json_totals(json_object *result, const HlReading *reading);
 
-/* The totals, "functions", "findings", and for a heap profile "heap". */
+/* The totals, "functions", "findings", and what a heap or a wall profile adds. */
 void hl_json_report(json_object *result, const HlReading *reading);
 
 void hl_json_lines(json_object *result, const HlReading *reading, GArray *rows);

@@ -29,6 +29,7 @@ typedef struct {
     guint32 function;          /* its id in the profile plus one, or 0 */
     gconstpointer instruction; /* an HlInstruction, or NULL */
     double heat;
+    guint lane; /* its index in a timeline plus one, or 0 */
 } HlMark;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "module/names.h"
+#include "profile/activity.h"
 #include "profile/completeness.h"
 
 #define HOT_SHARE 0.10
@@ -81,9 +82,11 @@ void hl_put_heading(HlPage *page, const HlReading *reading)
         hl_putf(page, HL_PLAIN, "%s selected, of ", hl_format_value(reading->total, metric->unit).text);
     hl_put(page, HL_BOLD, hl_format_value(reading->unfiltered_total, metric->unit).text);
     hl_putf(page, HL_PLAIN, " %s", metric->wording);
+    if (reading->idle_total > 0)
+        hl_put(page, HL_PLAIN, ", not counting idle threads,");
     if (run->duration)
         hl_putf(page, HL_PLAIN, " in a run of %s", hl_format_time((double)run->duration).text);
-    if (run->frequency)
+    if (run->frequency && !hl_profile_has_waits(reading->profile))
         hl_putf(page, HL_DIM, " (%s sample%s)", hl_format_count((double)run->samples).text,
                 hl_plural(run->samples));
     hl_put_gaps(page, reading->profile);

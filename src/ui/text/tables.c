@@ -4,8 +4,10 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "profile/same_code.h"
+#include "profile/warnings.h"
 #include "ui/text/heap.h"
 #include "ui/text/parts.h"
+#include "ui/text/waits.h"
 
 #define BAR_WIDTH 10
 #define VALUE_WIDTH 9
@@ -13,10 +15,12 @@
 #define MIN_NAME_WIDTH 24
 #define SUMMARY_FUNCTIONS 8
 #define SUMMARY_LINES 5
+#define SUMMARY_WAITS 6
 #define ROWS_PER_GROUP 8
 
 /* The summary leaves out what is smaller. */
 #define SUMMARY_SHARE 0.003
+#define SUMMARY_WAIT_SHARE 0.01
 
 static char *where_text(const HlReading *reading, const HlTableRow *row)
 {
@@ -187,7 +191,7 @@ void hl_text_groups(HlPage *page, const HlReading *reading, GArray *groups, guin
     }
 }
 
-static void put_hottest_lines(HlPage *page, const HlReading *reading)
+static void put_hottest_lines(HlPage *page, const HlReading *reading, const char *title)
 {
     g_autoptr(GArray) lines = hl_table_of_own_lines(reading);
     for (guint i = lines->len; i-- > 0;)
@@ -197,7 +201,7 @@ static void put_hottest_lines(HlPage *page, const HlReading *reading)
     if (shown == 0)
         return;
     hl_end_line(page);
-    hl_put(page, HL_DIM, "Hottest lines, with the library code that they call");
+    hl_put(page, HL_DIM, title);
     hl_end_line(page);
     put_line_rows(page, reading, lines, shown, FALSE);
 }
@@ -212,28 +216,67 @@ static guint32 function_to_annotate(const HlReading *reading, GArray *rows)
                : hl_at(lines, HlTableRow, 0)->function;
 }
 
+/* Prints a command that reads the recording. */
+static void put_next_step(HlPage *page, const char *lead, const char *command, const char *file,
+                          const char *arguments, const char *purpose)
+{
+    g_autofree char *file_word = file ? hl_shell_word(file) : NULL;
+    hl_put(page, HL_PLAIN, lead);
+    hl_putf(page, HL_COMMAND, "hotloupe %s%s%s %s", command, file ? " " : "", file ? file_word : "",
+            arguments);
+    hl_putf(page, HL_DIM, "  # %s", purpose);
+    hl_end_line(page);
+}
+
 static void put_next_steps(HlPage *page, const HlReading *reading, GArray *rows, const char *file)
 {
     g_autofree char *word = hl_shell_word(hl_reading_name(reading, function_to_annotate(reading, rows)));
-    g_autofree char *file_word = file ? hl_shell_word(file) : NULL;
-    g_autofree char *operand = g_strconcat(file ? " " : "", file_word, NULL);
     hl_end_line(page);
-    hl_put(page, HL_PLAIN, "Next: ");
-    hl_putf(page, HL_COMMAND, "hotloupe annotate%s %s", operand, word);
-    hl_put(page, HL_DIM, "  # its source and assembly");
+    put_next_step(page, "Next: ", "annotate", file, word, "its source and assembly");
+    put_next_step(page, "      ", "report", file, "--tree", "who calls what");
+}
+
+static void put_wall_summary(HlPage *page, const HlReading *reading, const HlWaits *waits, const char *file)
+{
+    hl_put_heading(page, reading);
+    hl_text_time_shares(page, waits, reading->query.has_idle);
+    hl_text_waits(page, waits, reading->query.has_idle, SUMMARY_WAITS, SUMMARY_WAIT_SHARE);
+    hl_text_findings(page, reading, NULL);
+
+    HlQuery query = reading->query;
+    query.metric = hl_cpu_metric.name;
+    g_autoptr(HlReading) running = hl_reading_new(reading->profile, &query, NULL);
+    if (running && running->total > waits->time.blocked)
+        put_hottest_lines(page, running, "Hottest lines, by their share of the running time");
     hl_end_line(page);
-    hl_put(page, HL_PLAIN, "      ");
-    hl_putf(page, HL_COMMAND, "hotloupe report%s --tree", operand);
-    hl_put(page, HL_DIM, "  # who calls what");
+    put_next_step(page, "Next: ", "report", file, "--timeline", "each thread over time");
+    put_next_step(page, "      ", "report", file, "--tree", "who calls what");
+}
+
+/* A CPU profile explains little of a run in which the program mostly waited. */
+static void suggest_wall(HlPage *page, const HlReading *reading)
+{
+    if (reading->metric->resource != HL_RESOURCE_CPU_TIME ||
+        !hl_run_mostly_waited(&reading->profile->run, reading->unfiltered_total))
+        return;
+    hl_put(page, HL_WARM, "It mostly waited, which this profile cannot show; ");
+    hl_put(page, HL_COMMAND, "`hotloupe wall`");
+    hl_put(page, HL_WARM, " shows for what.");
     hl_end_line(page);
 }
 
 void hl_text_summary(HlPage *page, const HlReading *reading, const char *file)
 {
     const HlRun *run = &reading->profile->run;
+    g_autoptr(HlWaits) waits = hl_waits_new(reading);
+    if (waits) {
+        put_wall_summary(page, reading, waits, file);
+        return;
+    }
     g_autoptr(GArray) rows = hl_table_of_functions(reading);
     if (rows->len > 0 || run->gaps)
         hl_put_heading(page, reading);
+    suggest_wall(page, reading);
     if (rows->len == 0)
         return;
     if (reading->metric->resource == HL_RESOURCE_CPU_TIME &&
@@ -245,7 +288,7 @@ void hl_text_summary(HlPage *page, const HlReading *reading, const char *file)
     hl_end_line(page);
     hl_text_functions(page, reading, rows,
                       MAX(1, count_above(rows, SUMMARY_SHARE * reading->total, SUMMARY_FUNCTIONS)));
-    put_hottest_lines(page, reading);
+    put_hottest_lines(page, reading, "Hottest lines, with the library code that they call");
     hl_text_findings(page, reading, NULL);
     put_next_steps(page, reading, rows, file);
 }

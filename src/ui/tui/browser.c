@@ -9,7 +9,8 @@
 #include "ui/tui/terminal.h"
 
 #define ESCAPE 27
-#define HOT_SHARE 0.02 /* of the hottest spot */
+#define FIRST_LANE_LINE 2 /* below the axis */
+#define HOT_SHARE 0.02    /* of the hottest spot */
 
 typedef struct {
     HlBrowsed browsed;
@@ -56,6 +57,8 @@ static void go_to_hot_spot(Browser *browser, double below, guint after)
 static void open_screen(Browser *browser, HlScreenKind kind, guint32 function)
 {
     hl_push(browser->screens, HlScreen, kind, function, .cursor = kind != HL_SCREEN_HELP);
+    if (kind == HL_SCREEN_TIMELINE)
+        top(browser)->cursor = FIRST_LANE_LINE;
     refill(browser);
     if (kind == HL_SCREEN_LISTING)
         go_to_hot_spot(browser, 0, 0);
@@ -75,11 +78,14 @@ static void draw(const Browser *browser, const char *prompt)
     else if (screen->kind == HL_SCREEN_FLAME && mark.function)
         hl_putf(bars, HL_PLAIN, "%s  %s", hl_format_share(mark.heat, reading->total).text,
                 hl_reading_name(reading, mark.function - 1));
+    else if (screen->lanes)
+        hl_putf(bars, HL_DIM, "at %s  ← → time  m mark  Enter choose lane or mark  g group  a all  ? help",
+                hl_format_time((double)hl_lanes_step_time(screen->lanes, screen->step).start).text);
     else
         hl_put(bars, HL_DIM,
                screen->kind == HL_SCREEN_LISTING
                    ? "s source/asm  h hot spot  Enter follow  Esc back  / search  ? help"
-                   : "1 table  2 tree  3 flame  Enter open  c callers  / search  ? help  q quit");
+                   : "1 table  2 tree  3 flame  4 timeline  Enter open  c callers  ? help  q quit");
     g_auto(GStrv) lines = g_strsplit(bars->text->str, "\n", 2);
     hl_terminal_put(&browser->terminal, 0, lines[0], FALSE);
     for (guint row = 0, line = screen->top; row < visible_lines(); row++, line++)
@@ -111,7 +117,65 @@ static void move_sideways(Browser *browser, int by)
     if (top(browser)->kind == HL_SCREEN_FLAME) {
         hl_flame_move(top(browser), &browser->browsed, 0, by);
         refill(browser);
+    } else if (top(browser)->lanes) {
+        HlScreen *screen = top(browser);
+        screen->step = (guint)CLAMP((int)screen->step + by, 0, (int)screen->lanes->steps - 1);
+        refill(browser);
     }
+}
+
+static void switch_to(Browser *browser, int kind)
+{
+    if (kind == HL_SCREEN_FLAME && browser->browsed.rows->len == 0)
+        kind = HL_SCREEN_TABLE;
+    if (kind != HL_SCREEN_HELP)
+        g_array_set_size(browser->screens, 0);
+    open_screen(browser, kind, 0);
+}
+
+static void choose(Browser *browser, const char *thread, HlRange time)
+{
+    g_array_set_size(browser->screens, 0);
+    hl_browsed_choose(&browser->browsed, thread, time);
+    switch_to(browser, HL_SCREEN_TABLE);
+}
+
+static void choose_all(Browser *browser, int unused)
+{
+    choose(browser, NULL, (HlRange){0});
+}
+
+/* A marked time keeps the thread that was chosen before, and a lane keeps the time. */
+static void choose_on_timeline(Browser *browser)
+{
+    const HlScreen *screen = top(browser);
+    guint number = hl_screen_mark(screen, screen->cursor).lane;
+    const HlThreadLane *lane = number ? hl_at(screen->lanes->lanes, HlThreadLane, number - 1) : NULL;
+    if (screen->anchor) {
+        HlRange steps = hl_screen_marked_steps(screen);
+        HlRange time = {hl_lanes_step_time(screen->lanes, (guint)steps.start).start,
+                        hl_lanes_step_time(screen->lanes, (guint)steps.end - 1).end};
+        choose(browser, browser->browsed.thread, time);
+    } else if (lane && !lane->is_rest) {
+        g_autofree char *thread = lane->id ? g_strdup_printf("%u", lane->id) : g_strdup(lane->name);
+        const HlQuery *query = &browser->browsed.reading->query;
+        choose(browser, thread, query->has_time ? query->time : (HlRange){0});
+    }
+}
+
+static void mark_time(Browser *browser, int unused)
+{
+    HlScreen *screen = top(browser);
+    screen->anchor = screen->anchor ? 0 : screen->step + 1;
+    refill(browser);
+}
+
+static void toggle_grouping(Browser *browser, int unused)
+{
+    if (!top(browser)->lanes)
+        return;
+    browser->browsed.grouping = browser->browsed.grouping == HL_BY_NAME ? HL_BY_THREAD : HL_BY_NAME;
+    switch_to(browser, HL_SCREEN_TIMELINE);
 }
 
 static void follow(Browser *browser, const HlInstruction *instruction)
@@ -149,7 +213,9 @@ static void go_in(Browser *browser, int kind)
 {
     const HlScreen *screen = top(browser);
     HlMark mark = hl_screen_mark(screen, screen->cursor);
-    if (mark.function)
+    if (screen->lanes && kind == HL_SCREEN_LISTING)
+        choose_on_timeline(browser);
+    else if (mark.function)
         open_screen(browser, kind, mark.function - 1);
     else if (kind == HL_SCREEN_CALLERS && screen->kind == HL_SCREEN_LISTING)
         open_screen(browser, kind, screen->function);
@@ -166,13 +232,6 @@ static void go_back(Browser *browser, int unused)
         g_array_set_size(browser->screens, browser->screens->len - 1);
         refill(browser);
     }
-}
-
-static void switch_to(Browser *browser, int kind)
-{
-    if (kind != HL_SCREEN_HELP)
-        g_array_set_size(browser->screens, 0);
-    open_screen(browser, kind, 0);
 }
 
 static void next_hot_spot(Browser *browser, int unused)
@@ -268,6 +327,10 @@ static const struct {
     {'1', switch_to, HL_SCREEN_TABLE},
     {'2', switch_to, HL_SCREEN_TREE},
     {'3', switch_to, HL_SCREEN_FLAME},
+    {'4', switch_to, HL_SCREEN_TIMELINE},
+    {'m', mark_time},
+    {'g', toggle_grouping},
+    {'a', choose_all},
     {'?', switch_to, HL_SCREEN_HELP},
     {'h', next_hot_spot},
     {'s', cycle_show},
@@ -282,23 +345,16 @@ static const struct {
 gboolean hl_browse(const HlReading *reading, HlDisassembler *disassembler, gboolean has_colour,
                    GError **error)
 {
-    g_autoptr(HlCosts) costs = hl_costs_new(reading);
-    g_autoptr(HlLister) lister = hl_lister_new(
-        disassembler,
-        reading->query.frames == HL_FRAMES_ALL ? HL_ORIGIN_TOOLCHAIN : reading->profile->own_origin, costs);
-    g_autoptr(GArray) rows = hl_table_of_functions(reading);
-    g_autoptr(GArray) tree = hl_tree_top_down(reading);
     g_autoptr(GArray) screens = hl_array_new(HlScreen);
     g_autoptr(GArray) jumps = hl_array_new(guint);
     g_autoptr(GString) text = g_string_new(NULL);
     g_array_set_clear_func(screens, (GDestroyNotify)hl_screen_clear);
-    Browser browser = {
-        {reading, costs, lister, rows, tree}, .screens = screens, .jumps = jumps, .search = text};
-    if (rows->len == 0)
+    Browser browser = {{reading, disassembler}, .screens = screens, .jumps = jumps, .search = text};
+    if (reading->leaves->len == 0)
         return hl_fail(error, HL_ERROR_FAILED, "there is nothing to view: the profile has no samples");
     if (!hl_terminal_open(&browser.terminal, has_colour, error))
         return FALSE;
-    switch_to(&browser, HL_SCREEN_TABLE);
+    choose_all(&browser, 0);
     while (!browser.is_done) {
         draw(&browser, NULL);
         int key = getch();
@@ -308,5 +364,7 @@ gboolean hl_browse(const HlReading *reading, HlDisassembler *disassembler, gbool
                 actions[i].act(&browser, actions[i].argument);
     }
     hl_terminal_close(&browser.terminal);
+    g_array_set_size(screens, 0);
+    hl_browsed_clear(&browser.browsed);
     return TRUE;
 }

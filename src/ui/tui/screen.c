@@ -4,22 +4,28 @@
 #include "listing/lines.h"
 #include "ui/text/parts.h"
 #include "ui/text/tables.h"
+#include "ui/text/waits.h"
 
 #define LEAST_SHARE 0.002
 #define MAX_COPIES 20
+#define MAX_LANES 2000
 
-static const char help[] = "1  2  3      table, call tree, flame graph\n"
-                           "↑ ↓  j k     move; PgUp, PgDn, Home and End go further\n"
-                           "← →          in the flame graph: to the neighbour\n"
-                           "Enter        open the function; in a listing, follow the jump or call\n"
-                           "Esc          back\n"
-                           "c            the function's callers\n"
-                           "z            in the flame graph: zoom to this frame, or out again\n"
-                           "s            in a listing: source and assembly, assembly, source\n"
-                           "h            in a listing: the next hot spot\n"
-                           "/  n         search, and search again\n"
-                           "?            this help\n"
-                           "q            quit";
+static const char help[] =
+    "1  2  3  4   table, call tree, flame graph, timeline\n"
+    "↑ ↓  j k     move; PgUp, PgDn, Home and End go further\n"
+    "← →          in the flame graph: to the neighbour; in the timeline: through time\n"
+    "Enter        open the function; in a listing, follow the jump or call\n"
+    "Esc          back\n"
+    "c            the function's callers\n"
+    "z            in the flame graph: zoom to this frame, or out again\n"
+    "s            in a listing: source and assembly, assembly, source\n"
+    "h            in a listing: the next hot spot\n"
+    "Enter        in the timeline: show only this lane, or the marked time, in all views\n"
+    "m  g         in the timeline: start or drop a mark in time; group threads by name\n"
+    "a            show all threads and all time again\n"
+    "/  n         search, and search again\n"
+    "?            this help\n"
+    "q            quit";
 
 static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
 {
@@ -55,20 +61,85 @@ static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
     }
 }
 
-void hl_screen_clear(HlScreen *screen)
+HlRange hl_screen_marked_steps(const HlScreen *screen)
+{
+    guint anchor = screen->anchor ? screen->anchor - 1 : screen->step;
+    return (HlRange){MIN(anchor, screen->step), MAX(anchor, screen->step) + 1};
+}
+
+static void fill_timeline(HlScreen *screen, const HlBrowsed *browsed)
+{
+    guint steps = hl_text_lane_steps(screen->page->width);
+    g_autoptr(GError) error = NULL;
+    if (!screen->lanes || screen->lanes->steps != steps) {
+        g_clear_pointer(&screen->lanes, hl_lanes_free);
+        screen->lanes = hl_lanes_new(browsed->whole, browsed->grouping, steps, MAX_LANES, &error);
+        screen->step = screen->anchor = 0;
+    }
+    if (screen->lanes)
+        hl_text_lanes(screen->page, screen->lanes, hl_screen_marked_steps(screen));
+    else
+        hl_put_lines(screen->page, HL_PLAIN, error->message, 0);
+}
+
+void hl_browsed_clear(HlBrowsed *browsed)
+{
+    g_clear_pointer(&browsed->tree, g_array_unref);
+    g_clear_pointer(&browsed->rows, g_array_unref);
+    g_clear_pointer(&browsed->lister, hl_lister_free);
+    g_clear_pointer(&browsed->costs, hl_costs_free);
+    g_clear_pointer(&browsed->reading, hl_reading_free);
+    g_clear_pointer(&browsed->thread, g_free);
+}
+
+void hl_browsed_choose(HlBrowsed *browsed, const char *thread, HlRange time)
+{
+    char *kept = g_strdup(thread);
+    hl_browsed_clear(browsed);
+    browsed->thread = kept;
+    HlProfile *profile = browsed->whole->profile;
+    HlQuery query = browsed->whole->query;
+    if (kept)
+        query.thread = kept;
+    if (time.end) {
+        query.has_time = TRUE;
+        query.time = time;
+    }
+    browsed->reading = hl_reading_new(profile, &query, NULL);
+    if (!browsed->reading)
+        browsed->reading = hl_reading_new(profile, &browsed->whole->query, NULL);
+    browsed->costs = hl_costs_new(browsed->reading);
+    HlOrigin origin = query.frames == HL_FRAMES_ALL ? HL_ORIGIN_TOOLCHAIN : profile->own_origin;
+    browsed->lister = hl_lister_new(browsed->disassembler, origin, browsed->costs);
+    browsed->rows = hl_table_of_functions(browsed->reading);
+    browsed->tree = hl_tree_top_down(browsed->reading);
+}
+
+static void clear_page(HlScreen *screen)
 {
     g_clear_pointer(&screen->page, hl_page_free);
     g_clear_pointer(&screen->listings, g_ptr_array_unref);
     g_clear_pointer(&screen->lines, g_strfreev);
 }
 
+void hl_screen_clear(HlScreen *screen)
+{
+    clear_page(screen);
+    g_clear_pointer(&screen->lanes, hl_lanes_free);
+}
+
 void hl_screen_fill(HlScreen *screen, const HlBrowsed *browsed, guint width)
 {
-    hl_screen_clear(screen);
+    clear_page(screen);
     HlPage *page = screen->page = hl_page_new(TRUE, width);
     page->marks = hl_array_new(HlMark);
     screen->listings = g_ptr_array_new_with_free_func((GDestroyNotify)hl_listing_free);
-    if (screen->kind == HL_SCREEN_TABLE) {
+    if (screen->kind == HL_SCREEN_TIMELINE) {
+        fill_timeline(screen, browsed);
+    } else if (browsed->rows->len == 0 && screen->kind != HL_SCREEN_HELP) {
+        hl_put_lines(page, HL_PLAIN,
+                     "There is nothing here but idle time, or nothing at all; a shows all again.", 0);
+    } else if (screen->kind == HL_SCREEN_TABLE) {
         hl_text_functions(page, browsed->reading, browsed->rows, G_MAXUINT);
     } else if (screen->kind == HL_SCREEN_TREE) {
         hl_text_tree(page, browsed->reading, browsed->tree, FALSE, LEAST_SHARE);

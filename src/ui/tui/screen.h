@@ -2,12 +2,14 @@
 #pragma once
 
 #include "listing/listing.h"
+#include "profile/lanes.h"
 #include "ui/text/listing.h"
 
 typedef enum {
     HL_SCREEN_TABLE,
     HL_SCREEN_TREE,
     HL_SCREEN_FLAME,
+    HL_SCREEN_TIMELINE,
     HL_SCREEN_LISTING,
     HL_SCREEN_CALLERS,
     HL_SCREEN_HELP
@@ -15,7 +17,11 @@ typedef enum {
 
 /* What all screens draw from. */
 typedef struct {
-    const HlReading *reading;
+    const HlReading *whole; /* as the command line asked for it */
+    HlDisassembler *disassembler;
+    HlGrouping grouping; /* of the timeline's lanes */
+    char *thread;        /* that was chosen on the timeline, or NULL */
+    HlReading *reading;  /* `whole`, narrowed to what was chosen on the timeline */
     HlCosts *costs;
     HlLister *lister;
     GArray *rows; /* HlTableRow, by function */
@@ -23,11 +29,19 @@ typedef struct {
     HlShow show;
 } HlBrowsed;
 
+/* Reads the profile anew for one thread (as --thread takes it; NULL for those of `whole`) and a range of time
+ * (empty for that of `whole`). Screens that were filled before must be cleared first. */
+void hl_browsed_choose(HlBrowsed *browsed, const char *thread, HlRange time);
+void hl_browsed_clear(HlBrowsed *browsed);
+
 typedef struct {
     HlScreenKind kind;
     guint32 function;    /* of a listing, or whose callers it shows */
     guint32 node;        /* of a flame graph: the one under the cursor */
     guint32 root;        /* and the one that fills the width */
+    HlLanes *lanes;      /* of a timeline; NULL if the profile has none */
+    guint step;          /* of a timeline: where the cursor is in time */
+    guint anchor;        /* and where the range that is being marked starts, plus one; or 0 */
     GPtrArray *listings; /* keeps what the page's marks point to */
     HlPage *page;
     GStrv lines;
@@ -41,6 +55,9 @@ void hl_screen_fill(HlScreen *screen, const HlBrowsed *browsed, guint width);
 void hl_screen_clear(HlScreen *screen);
 
 HlMark hl_screen_mark(const HlScreen *screen, guint line);
+
+/* The steps of a timeline from its anchor to its cursor; without an anchor, only the cursor's. */
+HlRange hl_screen_marked_steps(const HlScreen *screen);
 
 /* The flame graph's part of hl_screen_fill. */
 void hl_flame_fill(HlScreen *screen, const HlBrowsed *browsed);
