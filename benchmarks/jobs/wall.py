@@ -12,7 +12,7 @@ from benchmarks.measure import HOTLOUPE, PROGRAMS, Command, ratio, run_once, siz
 RECORDERS: dict[str, Command] = {
     sampler: [HOTLOUPE, "wall", "--sampler", sampler, "-o", "run.loupe"] for sampler in ("perf", "timer")
 }
-ROUNDS = 9
+ROUNDS = 7
 SWITCHES_PER_SECOND = 50_000
 
 
@@ -84,9 +84,12 @@ def growth(folder: Path) -> None:
 
 def run(folder: Path) -> None:
     run_once([["cc", "-O2", "-g", "-pthread", PROGRAMS / "wait_loads.c", "-o", "loads"]], folder)
-    steps = str(round(1e8 / own_time(["./loads", "spin", "100000000"], folder)))
-    slowdown("one thread computes", ["./loads", "spin", steps], folder)
-    slowdown("a thread on each core computes", ["./loads", "spin-all", steps], folder)
+    steps = round(1e8 / own_time(["./loads", "spin", "100000000"], folder))
+    slowdown("one thread computes", ["./loads", "spin", str(steps)], folder)
+    # With no core to spare, the program also pays once for the reading of its debug info.
+    for seconds in (1, 4):
+        load = ["./loads", "spin-all", str(seconds * steps)]
+        slowdown(f"a thread on each core computes for {seconds} s", load, folder)
     alone = slowdown("two threads take turns on one core", switching(1, folder), folder)
     print(f"  alone, they switch {SWITCHES_PER_SECOND / alone:,.0f} times a second")
     idle_threads(folder)

@@ -94,6 +94,10 @@ def test_each_function_has_its_waiting_time_and_reason(either, program, build):
     assert total(recording.under("[truncated]")) < 0.01 * total(recording.intervals)
     variable = {"c": "table_lock", "c++": "store::table_lock", "rust": "timed_waits::TABLE_LOCK"}
     assert {one.object for one in blocked_in(recording, "on_mutex")} == {variable[build.split("-")[0]]}
+    longest_first = either.json("report", "run.loupe")["waits"]
+    for function in ("on_mutex", "on_condition", "on_join"):
+        wait = next(wait for wait in longest_first if (wait["function"] or "").endswith(function))
+        assert wait["reason"] == {**REASONS, "on_condition": "condition"}[function]
     if build.startswith("c-"):
         # These have buffers that are full of the frames of earlier calls.
         for function in ("on_pipe", "on_socket", "on_poll"):

@@ -78,7 +78,9 @@ static struct perf_event_attr attributes_for(const HlEventSet *set, HlEventPurpo
     struct perf_event_attr attributes = set->attributes;
     guint64 sample_size = MAX(attributes.sample_stack_user, 1024);
     guint64 samples_per_wakeup = attributes.sample_freq / WAKEUPS_PER_SECOND + 1;
-    attributes.wakeup_watermark = (guint32)MIN(sample_size * samples_per_wakeup, set->ring_size / 4);
+    /* Whoever follows context switches drains by a timer, and need only be woken before a ring fills. */
+    guint64 wanted = set->keeps_switches ? G_MAXUINT64 : sample_size * samples_per_wakeup;
+    attributes.wakeup_watermark = (guint32)MIN(wanted, set->ring_size / 4);
     if (purpose == HL_EVENT_MAIN)
         return attributes;
     if (purpose != HL_EVENT_SWITCHES || !set->keeps_switches) {
