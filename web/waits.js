@@ -17,7 +17,7 @@ export function timeShares({ cpu, waiting, ready, idle }) {
 /** What was waited for, and who made it wait. @param {any} wait @param {(place: any) => Node} linkTo */
 function cause({ reason, object, holder }, linkTo) {
   const verb = reason === "lock" ? `${holder?.inferred ? "probably " : ""}held by ` : "for ";
-  const knowsPlace = reason === "lock" && holder?.function;
+  const knowsPlace = holder?.function;
   return make(
     "span",
     {},

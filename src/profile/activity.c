@@ -162,8 +162,9 @@ static gboolean is_candidate(const Judge *judge, guint index)
         return is_librarys_thread || (!is_main && is_users_worker(shape, judge->is_shared[sample->stack]));
     case HL_WAIT_POLL:
         /* A poll that has an object is for one descriptor: a read with a time-out. */
-        return is_librarys_thread ||
-               (!wait_at(judge, index)->object && shape->outer_flags & HL_NAME_SEEKS_WORK);
+        if (wait_at(judge, index)->object)
+            return is_librarys_thread;
+        return shape->depth <= DEEPEST_WORKER_LOOP || shape->outer_flags & HL_NAME_SEEKS_WORK;
     case HL_WAIT_SLEEP:
         return is_librarys_thread && !shape->enters_program;
     default:

@@ -1,6 +1,6 @@
 /* The recorder reads a lock's owner once, early in a wait. The lock may change hands while the wait goes on,
- * so the owner's intervals count only until it first frees the lock. That shows as the end of some wait for
- * that owner.
+ * so the owner's intervals count only until it frees the lock. That shows as the end of any wait for that
+ * lock, and what the owner did until then stands for the whole wait.
  *
  * Locks such as Rust's have no owner. If a wait for one ends just after another thread wakes from a sleep or
  * from I/O that lasted for most of the wait, that thread is taken for the holder, and marked as inferred. */
@@ -8,8 +8,11 @@
 
 #include "base/units.h"
 
-/* From a holder's waking to the end of the wait for its lock. Polling times both only this well. */
-#define HAND_OVER_TIME (2 * HL_NS_PER_MS)
+/* Owners are read, and polling times a wait, only this promptly. */
+#define RESOLUTION (2 * HL_NS_PER_MS)
+
+/* A holder that wakes may have to queue for a core, for up to this share of the wait for its lock. */
+#define HAND_OVER_SHARE 0.1
 
 /* An interval that has this much of its span for itself is one wait, and not a sum of several. */
 #define SINGLE_SHARE 0.95
@@ -27,7 +30,7 @@ typedef struct {
 struct HlHolders {
     HlReading *reading;    /* without filters */
     GHashTable *intervals; /* by thread id: its Event, by their start */
-    GHashTable *releases;  /* by thread id: the Event at the end of each wait for that thread */
+    GHashTable *releases;  /* by a lock's name: the Event at the end of each wait for it */
     GArray *wakings;       /* the Event at the end of each sleep and each wait for I/O */
 };
 
@@ -48,10 +51,10 @@ static HlRange span_at(const HlHolders *holders, guint index)
     return (HlRange){start, start + MIN(duration, G_MAXUINT64 - start)};
 }
 
-static guint32 holder_at(const HlHolders *holders, guint index)
+static const HlWait *wait_at(const HlHolders *holders, guint index)
 {
     const HlProfile *profile = holders->reading->profile;
-    return hl_profile_wait(profile, hl_profile_interval(profile, index).wait)->holder;
+    return hl_profile_wait(profile, hl_profile_interval(profile, index).wait);
 }
 
 static gboolean is_single(const HlHolders *holders, guint index)
@@ -60,12 +63,12 @@ static gboolean is_single(const HlHolders *holders, guint index)
     return holders->reading->values[index] >= SINGLE_SHARE * (double)(span.end - span.start);
 }
 
-static void add_event(GHashTable *lists, guint32 tid, Event event)
+static void add_event(GHashTable *lists, gconstpointer key, Event event)
 {
-    GArray *list = g_hash_table_lookup(lists, GUINT_TO_POINTER(tid));
+    GArray *list = g_hash_table_lookup(lists, key);
     if (!list) {
         list = hl_array_new(Event);
-        g_hash_table_insert(lists, GUINT_TO_POINTER(tid), list);
+        g_hash_table_insert(lists, (gpointer)key, list);
     }
     g_array_append_val(list, event);
 }
@@ -90,11 +93,12 @@ HlHolders *hl_holders_new(const HlReading *reading)
             continue;
         HlRange span = span_at(holders, i);
         HlActivity activity = hl_profile_activity(profile, i);
-        add_event(holders->intervals, thread_at(holders, i)->tid, (Event){span.start, i});
+        add_event(holders->intervals, GUINT_TO_POINTER(thread_at(holders, i)->tid), (Event){span.start, i});
         if (!activity.is_waiting || activity.is_idle || !is_single(holders, i))
             continue;
-        if (activity.reason == HL_WAIT_LOCK && holder_at(holders, i))
-            add_event(holders->releases, holder_at(holders, i), (Event){span.end, i});
+        /* Locks without a name count as one, which can only end a turn early. */
+        if (activity.reason == HL_WAIT_LOCK)
+            add_event(holders->releases, wait_at(holders, i)->object, (Event){span.end, i});
         if (activity.reason == HL_WAIT_SLEEP || activity.reason == HL_WAIT_IO)
             hl_push(holders->wakings, Event, span.end, i);
     }
@@ -117,17 +121,16 @@ static HlHolding holding_of(const HlHolders *holders, guint index, double value)
 {
     const HlReading *reading = holders->reading;
     const HlSample *sample = sample_at(holders, index);
-    return (HlHolding){value, sample->thread, sample->stack,
-                       hl_site_of_path(reading, reading->path_of_stack[sample->stack]),
+    return (HlHolding){value, sample->thread, sample->stack, hl_wait_site(reading, sample->stack),
                        hl_profile_activity(reading->profile, index)};
 }
 
-/* The part of `wait` during which `holder` surely had the lock. */
-static HlRange until_release(const HlHolders *holders, guint32 holder, HlRange wait)
+/* The start of a wait for a lock, until the lock is next freed. */
+static HlRange first_turn(const HlHolders *holders, guint waiter)
 {
-    GArray *releases = g_hash_table_lookup(holders->releases, GUINT_TO_POINTER(holder));
-    /* An end right after the start belongs to the lock's previous turn. */
-    guint next = releases ? hl_array_rank(releases, wait.start + HL_NS_PER_MS) : 0;
+    HlRange wait = span_at(holders, waiter);
+    GArray *releases = g_hash_table_lookup(holders->releases, wait_at(holders, waiter)->object);
+    guint next = releases ? hl_array_rank(releases, wait.start) : 0;
     if (releases && next < releases->len)
         wait.end = MIN(wait.end, hl_at(releases, Event, next)->time);
     return wait;
@@ -153,24 +156,31 @@ static void share_among_intervals(const HlHolders *holders, GArray *intervals, H
         hl_at(holdings, HlHolding, i)->value *= value / sum;
 }
 
+/* Of the threads that woke just before the wait ended, the first, as the others may have waited for it too.
+ * But a sleep goes before I/O: no other thread can have ended a sleep. */
 static void infer_holder(const HlHolders *holders, guint waiter, double value, GArray *holdings)
 {
     HlRange wait = span_at(holders, waiter);
-    guint64 length = wait.end - wait.start;
+    double length = (double)(wait.end - wait.start);
+    if (length < 2 * RESOLUTION)
+        return;
+    guint64 hand_over = RESOLUTION + (guint64)(HAND_OVER_SHARE * length);
+    guint first = hl_array_rank(holders->wakings, wait.end - hand_over);
+    guint end = MIN(hl_array_rank(holders->wakings, wait.end + RESOLUTION / 2), first + LOOK_BACK);
     guint found = HL_NO_ID;
-    guint first = hl_array_rank(holders->wakings, wait.end - MIN(wait.end, HAND_OVER_TIME));
-    guint end = MIN(hl_array_rank(holders->wakings, wait.end + HAND_OVER_TIME / 2), first + LOOK_BACK);
     for (guint i = first; i < end; i++) {
         guint other = hl_at(holders->wakings, Event, i)->sample;
         gboolean is_sibling = thread_at(holders, other)->pid == thread_at(holders, waiter)->pid &&
                               thread_at(holders, other) != thread_at(holders, waiter);
-        if (!is_sibling || hl_reading_sample_value_in(holders->reading, other, wait) < (double)length / 2)
+        if (!is_sibling || hl_reading_sample_value_in(holders->reading, other, wait) < length / 2)
             continue;
-        if (found != HL_NO_ID)
-            return;
-        found = other;
+        gboolean slept = hl_profile_activity(holders->reading->profile, other).reason == HL_WAIT_SLEEP;
+        if (found == HL_NO_ID || slept)
+            found = other;
+        if (slept)
+            break;
     }
-    if (found == HL_NO_ID || length < 2 * HAND_OVER_TIME)
+    if (found == HL_NO_ID)
         return;
     HlHolding holding = holding_of(holders, found, value);
     holding.is_inferred = TRUE;
@@ -182,21 +192,21 @@ void hl_holders_explain(const HlHolders *holders, guint sample, double value, GA
     g_array_set_size(holdings, 0);
     if (sample_at(holders, sample)->thread == HL_NO_ID)
         return;
-    gboolean is_lock = hl_profile_activity(holders->reading->profile, sample).reason == HL_WAIT_LOCK;
-    guint32 holder = holder_at(holders, sample);
-    GArray *intervals = holder ? g_hash_table_lookup(holders->intervals, GUINT_TO_POINTER(holder)) : NULL;
-    if (!intervals) {
-        if (is_lock && !holder && is_single(holders, sample))
-            infer_holder(holders, sample, value, holdings);
-        return;
-    }
     /* A sum of short waits does not say when, within its span, the lock was held. */
-    if (!is_single(holders, sample)) {
+    gboolean is_one_lock_wait =
+        hl_profile_activity(holders->reading->profile, sample).reason == HL_WAIT_LOCK &&
+        is_single(holders, sample);
+    guint32 holder = wait_at(holders, sample)->holder;
+    if (!holder && is_one_lock_wait)
+        infer_holder(holders, sample, value, holdings);
+    GArray *intervals = holder ? g_hash_table_lookup(holders->intervals, GUINT_TO_POINTER(holder)) : NULL;
+    if (!intervals)
+        return;
+    HlRange turn = is_one_lock_wait ? first_turn(holders, sample) : (HlRange){0};
+    if (turn.end - turn.start >= RESOLUTION)
+        share_among_intervals(holders, intervals, turn, value, holdings);
+    if (holdings->len == 0) {
         guint32 thread = sample_at(holders, hl_at(intervals, Event, 0)->sample)->thread;
         hl_push(holdings, HlHolding, value, thread, HL_NO_ID, {HL_NO_ID});
-        return;
     }
-    HlRange wait = span_at(holders, sample);
-    share_among_intervals(holders, intervals, is_lock ? until_release(holders, holder, wait) : wait, value,
-                          holdings);
 }

@@ -1,5 +1,5 @@
-/* Finds what the thread that was waited for was doing meanwhile: the holder of a lock, a thread that is
- * joined, or a child. It looks at the whole profile, whatever the filters. */
+/* Finds the thread or the child that was waited for, and what the holder of a lock was doing meanwhile.
+ * It looks at the whole profile, whatever the filters. */
 #pragma once
 
 #include "profile/waits.h"

@@ -42,11 +42,12 @@ static void make_lanes(HlLanes *lanes, HlGrouping grouping)
             if (index == lanes->lanes->len)
                 hl_push(lanes->lanes, HlThreadLane, g_strdup(name ? name : "[unknown]"), id,
                         hl_at(profile->threads, HlThread, sample->thread)->pid, hl_array_new(guint32),
-                        sample->time);
+                        G_MAXUINT32, sample->time);
             g_array_append_vals(hl_at(lanes->lanes, HlThreadLane, index)->threads, &sample->thread, 1);
             lane_numbers[sample->thread] = index + 1;
         }
         HlThreadLane *lane = hl_at(lanes->lanes, HlThreadLane, lane_numbers[sample->thread] - 1);
+        lane->tid = MIN(lane->tid, hl_at(profile->threads, HlThread, sample->thread)->tid);
         lane->start = MIN(lane->start, sample->time);
         lane->totals[hl_activity_shade(hl_profile_activity(profile, i))] += value;
     }
@@ -89,7 +90,7 @@ static int by_process_and_start(gconstpointer a, gconstpointer b, gpointer data)
         return HL_COMPARE(*left_birth, *right_birth);
     if (left->pid != right->pid)
         return HL_COMPARE(left->pid, right->pid);
-    return left->id != right->id ? HL_COMPARE(left->id, right->id) : HL_COMPARE(left->start, right->start);
+    return HL_COMPARE(left->tid, right->tid);
 }
 
 static void put_in_order(GArray *lanes)

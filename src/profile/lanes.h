@@ -15,6 +15,7 @@ typedef struct {
     guint32 id;      /* of its thread or process; 0 for a group by name, and for the rest */
     guint32 pid;     /* of its first thread */
     GArray *threads; /* guint32: the profile's ids */
+    guint32 tid;     /* the lowest of its threads */
     guint64 start;   /* of its first sample */
     double totals[HL_SHADES];
     HlLaneCell *cells;

@@ -106,6 +106,11 @@ static gboolean has_word(const char *name, const char *const *words)
     return FALSE;
 }
 
+gboolean hl_name_says_wait(const char *name)
+{
+    return has_word(name, (const char *const[]){"wait", NULL});
+}
+
 HlWaitName hl_wait_name(const HlProfile *profile, guint32 function)
 {
     const HlFunction *described = hl_profile_function(profile, function);

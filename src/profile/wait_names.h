@@ -25,3 +25,5 @@ typedef struct {
 } HlWaitName;
 
 HlWaitName hl_wait_name(const HlProfile *profile, guint32 function);
+
+gboolean hl_name_says_wait(const char *name);

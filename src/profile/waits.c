@@ -2,6 +2,7 @@
 #include "profile/waits.h"
 
 #include "profile/holders.h"
+#include "profile/wait_names.h"
 
 /* The time that one object or one holding has in one row. */
 typedef struct {
@@ -33,6 +34,22 @@ HlReading *hl_reading_of_lifetimes(const HlReading *reading, HlFrameMode frames)
     if (hl_profile_has_waits(reading->profile))
         query.metric = hl_wall_metric.name;
     return hl_reading_new(reading->profile, &query, NULL);
+}
+
+HlSitePlace hl_wait_site(const HlReading *reading, guint32 stack)
+{
+    guint32 path = reading->path_of_stack[stack];
+    for (guint32 at = path; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
+        const HlPathNode *node = hl_reading_path(reading, at);
+        if (!hl_profile_is_own(reading->profile, node->function))
+            continue;
+        path = at;
+        if (node->file || !hl_name_says_wait(hl_reading_name(reading, node->function)))
+            break;
+    }
+    HlSitePlace place = hl_site_of_path(reading, path);
+    place.via = HL_NO_ID;
+    return place;
 }
 
 static void add_time(HlTimeShares *shares, HlActivity activity, double time)
@@ -72,10 +89,23 @@ static void add_object(Summing *summing, guint32 row, const char *object, double
     part->holding.value += time;
 }
 
+/* A holder that is not blocked moves from line to line, so it counts by its function. */
+static guint32 key_of_holding(Summing *summing, const HlHolding *holding)
+{
+    if (holding->stack == HL_NO_ID)
+        return 2 * holding->thread + 1;
+    HlSitePlace place = holding->place;
+    HlActivity activity = holding->activity;
+    if (!activity.is_waiting || activity.reason == HL_WAIT_SCHEDULER) {
+        place = (HlSitePlace){place.function, .via = HL_NO_ID};
+        activity = (HlActivity){0};
+    }
+    return 2 * key_of(summing, &place, activity);
+}
+
 static void add_holding(Summing *summing, guint32 row, HlHolding holding)
 {
-    holding.place.via = HL_NO_ID;
-    guint32 key = holding.stack == HL_NO_ID ? HL_NO_ID : key_of(summing, &holding.place, holding.activity);
+    guint32 key = key_of_holding(summing, &holding);
     Part *part = find_part(summing->holdings, &summing->holding_ids, row, key);
     double sum = part->holding.value + holding.value;
     if (holding.value > part->largest) {
@@ -91,8 +121,7 @@ static void add_wait(Summing *summing, guint index, double time)
     const HlProfile *profile = reading->profile;
     const HlSample *sample = hl_at(profile->samples, HlSample, index);
     HlActivity activity = hl_profile_activity(profile, index);
-    HlSitePlace place = hl_site_of_path(reading, reading->path_of_stack[sample->stack]);
-    place.via = HL_NO_ID;
+    HlSitePlace place = hl_wait_site(reading, sample->stack);
 
     GArray *rows = summing->waits->rows;
     guint32 id = hl_id_map_intern(&summing->rows, key_of(summing, &place, activity), rows->len);
@@ -129,7 +158,10 @@ static void give_parts_to_rows(Summing *summing)
     }
     for (guint i = 0; i < summing->holdings->len; i++) {
         const Part *part = hl_at(summing->holdings, Part, i);
-        hl_at(summing->waits->rows, HlWaitRow, part->row)->holding = part->holding;
+        HlWaitRow *row = hl_at(summing->waits->rows, HlWaitRow, part->row);
+        /* A thread that wakes at the right moment only now and then does so by chance. */
+        if (!part->holding.is_inferred || part->holding.value >= row->value / 2)
+            row->holding = part->holding;
     }
 }
 

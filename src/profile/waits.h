@@ -58,3 +58,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlWaits, hl_waits_free)
 /* A Reading like `reading` of all of the threads' time: of wall time if there is such a metric, with the idle
  * waits. */
 HlReading *hl_reading_of_lifetimes(const HlReading *reading, HlFrameMode frames);
+
+/* The nearest line of the user's code, on a stack that a Reading with every inlined frame has. Where there
+ * are no lines, it passes over functions such as `WaitLatch`, through which a program may make all of its
+ * waits. */
+HlSitePlace hl_wait_site(const HlReading *reading, guint32 stack);

@@ -241,3 +241,27 @@ def test_the_page_names_merged_functions(hotloupe, program, visit):
     expect(page.locator("tbody tr").first).to_contain_text(remark)
     page.locator("tbody tr a").first.click()
     expect(page.locator("h2.name + .hint")).to_have_text(remark)
+
+
+def test_a_lane_or_a_drag_filters_the_other_views(hotloupe, program, visit):
+    report = hotloupe.record(program("stalls.c", "gcc"), "held", command="wall")
+    hotloupe("html", "-o", "wall.html")
+    page = visit("wall.html")
+    assert total_of(page) == pytest.approx(report["total"])
+    expect(page.locator("tr", has_text="table_lock")).to_contain_text("held by flush")
+    page.locator("#timeline a", has_text="helper-0").click()
+    expect(page.locator("#timeline a[aria-current]")).to_have_count(1)
+    whole_lane = hotloupe.json("report", "--thread", "helper-0")["total"]
+    assert total_of(page) == pytest.approx(whole_lane)
+
+    lane = page.locator("#timeline svg").last
+    lane.scroll_into_view_if_needed()
+    box = lane.bounding_box()
+    page.mouse.move(box["x"] + 0.255 * box["width"], box["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.745 * box["width"], box["y"] + 5)
+    page.mouse.up()
+    expect(page.locator("#from")).to_have_value("25")
+    assert total_of(page) == pytest.approx(report["duration"] / 2, rel=0.02)
+    page.select_option("#lanes", "name")
+    expect(page.locator("#timeline a").last).to_have_text("helper-* ×1")

@@ -86,3 +86,23 @@ def test_browsing(hotloupe, terminal):
 
 def test_without_a_terminal_it_says_so(hotloupe):
     assert "needs a terminal" in hotloupe("view", "-", input="a;b 1\n", status=1).stderr
+
+
+def test_a_lane_or_a_marked_time_filters_the_other_views(hotloupe, program):
+    need("tmux")
+    hotloupe.as_self = True
+    hotloupe("wall", "-o", "run.loupe", program("stalls.c", "gcc"), "serial")
+    terminal = Terminal(hotloupe)
+    command = f"{shlex.quote(str(hotloupe.program))} view run.loupe; echo status $?; exec sleep 60"
+    terminal.tmux("new-session", "-d", "-x", 100, "-y", 30, command)
+    try:
+        terminal.press(sees="load")
+        terminal.press("4", sees="helper-1")
+        terminal.press("j", "Enter", sees="crunch_after_loading", misses="run_threads")
+        terminal.press("4", "g", sees="helper-* ×2")
+        terminal.press(*["Right"] * 8, "m", *["Right"] * 5, sees="─━━━━━━─")
+        terminal.press("Enter", sees="await_reply", misses="compute")
+        terminal.press("a", sees="run_threads", misses="selected")
+        terminal.press("q", sees="status 0")
+    finally:
+        terminal.tmux("kill-server")

@@ -276,9 +276,9 @@ void hl_text_summary(HlPage *page, const HlReading *reading, const char *file)
     g_autoptr(GArray) rows = hl_table_of_functions(reading);
     if (rows->len > 0 || run->gaps)
         hl_put_heading(page, reading);
-    suggest_wall(page, reading);
     if (rows->len == 0)
         return;
+    suggest_wall(page, reading);
     if (reading->metric->resource == HL_RESOURCE_CPU_TIME &&
         (double)run->kernel_time > MAX(0.1 * reading->total, 2e7)) {
         hl_putf(page, HL_DIM, "It spent another %s in the kernel; --kernel samples that too.",

@@ -73,8 +73,8 @@ static void describe_holding(GString *text, const HlWaits *waits, const HlWaitRo
     g_string_append(text, text->len ? ", " : "");
     g_string_append(text, holding->is_inferred ? "probably " : "");
     g_string_append(text, is_lock ? "held by " : "for ");
-    if (holding->stack == HL_NO_ID || !is_lock) {
-        g_string_append_printf(text, "%s (%u)", thread->name ? thread->name : "thread", thread->tid);
+    if (holding->stack == HL_NO_ID) {
+        g_string_append_printf(text, "%s %u", thread->name ? thread->name : "thread", thread->tid);
         return;
     }
     g_autofree char *label = hl_function_label(waits->reading, holding->place.function);
