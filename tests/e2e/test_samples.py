@@ -1,4 +1,6 @@
-"""What a release has stored opens whole in every later one. Never make these samples anew."""
+"""What a release has stored opens whole in every later one. Never make these samples anew.
+
+Those of faults, of a gap and of waits had the machine code of system libraries taken out."""
 
 import json
 import shutil
@@ -52,6 +54,7 @@ def test_settings_of_format_1_apply(hotloupe):
         ("format-1-imported", "samples", "samples", False),
         ("format-1-heap", "bytes", "allocated", True),
         ("format-2-cpu", "cpu", "of CPU time", False),
+        ("format-2-wall", "wall", "of wall time", False),
         ("format-2-heap", "bytes", "allocated", True),
     ],
 )
@@ -73,3 +76,12 @@ def test_a_gap_in_a_recording_of_format_1_is_known_by_its_warning(hotloupe):
     assert hotloupe.json("report", "sample")["unseen"] == "some processes"
     hotloupe("export", "sample", "-o", "again.loupe")
     assert not hotloupe.json("report", "again.loupe")["fully_seen"]
+
+
+def test_a_wall_recording_of_format_2_has_its_waits(hotloupe):
+    shutil.copy(SAMPLES / "format-2-wall.loupe", hotloupe.folder / "sample")
+    waits = hotloupe.json("report", "sample")["waits"]
+    wait = next(one for one in waits if one["reason"] == "lock")
+    assert (wait["function"], wait["object"], wait["holder"]["function"]) == ("lookup", "table_lock", "flush")
+    hotloupe("export", "sample", "-o", "again.loupe")
+    assert hotloupe.json("report", "again.loupe")["waits"] == waits
