@@ -57,7 +57,7 @@ def test_for_a_duration(hotloupe, server, phases, sampler, pushes):  # noqa: F81
     push = ["--push", server.url, "--service", "s"] if pushes else []
     hotloupe("cpu", "--sampler", sampler, "--duration", 1.5, *push, phases, "launch", 100)
     report = report_of(hotloupe, server.requests[0]) if pushes else hotloupe.json("report")
-    assert shares(report)["first"] > 95 and 1.5e9 <= report["duration"] and report["fully_seen"]
+    assert shares(report)["first"] > 95 and report["duration"] >= 1.5e9 and report["fully_seen"]
 
 
 @pytest.mark.parametrize("pushes", [False, True])
