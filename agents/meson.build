@@ -5,7 +5,7 @@ agent_flags = ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-stack-protector
 
 # Not under LTO, which would drop these before it generates the calls to them.
 agent_strings = static_library('agent-strings', 'string.c',
-  c_args: agent_flags + ['-ffreestanding'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
+  c_args: agent_flags + ['-ffreestanding'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'optimization=3'],
   pic: true,

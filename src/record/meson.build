@@ -20,6 +20,7 @@ core_sources += files(
   'perf/sampler.c',
   'perf/snapshots.c',
   'recorder.c',
+  'scheduling.c',
   'subject.c',
   'survivors.c',
   'timer/sampler.c',

@@ -50,8 +50,8 @@ void hl_warn_of_survivors(const HlCollector *collector, gpointer state, HlRecord
         g_autofree char *command = hl_live_command(pid);
         hl_warn(recording->context->sink, "left-running",
                 "the program has ended, but left process %u running, which is no longer recorded: %s\n"
-                "record it with `hotloupe cpu --pid %u`, or make the program stay in the foreground",
-                pid, command ? command : "its command is unknown", pid);
+                "record it with `hotloupe %s --pid %u`, or make the program stay in the foreground",
+                pid, command ? command : "its command is unknown", recording->profile->run.kind, pid);
     }
     if (pids->len > MOST_NAMED)
         hl_warn(recording->context->sink, "left-running", "the program also left %u more running",

@@ -1,5 +1,5 @@
 /* Programs that are slow for one known reason each. The first argument chooses. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>

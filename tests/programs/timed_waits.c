@@ -1,6 +1,6 @@
 /* Waits in many ways at once, and prints what it knows about each function that waits: lines of
  * "FUNCTION KEY VALUE". The key `waited` gives nanoseconds by the program's own clock. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <alloca.h>
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Loads for `hotloupe wall`. The first argument names one, and the second is its size. Each prints lines of
  * "NAME KEY VALUE", with times in nanoseconds. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>

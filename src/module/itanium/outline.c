@@ -166,7 +166,7 @@ static void read_part(HlMangled *reader, GString *out, Name *name)
         read_unqualified_name(reader, out, name);
     }
     /* `operator<` must not run into its arguments. */
-    const char *space = length_of(out) && out->str[out->len - 1] == '<' ? " " : "";
+    const char *space = out && out->len > 0 && out->str[out->len - 1] == '<' ? " " : "";
     if (hl_mangled_skip_template_arguments(reader)) {
         put(out, space);
         put(out, HL_OMITTED_ARGUMENTS);

@@ -2,6 +2,7 @@
 #include "record/perf/event_set.h"
 
 #include "process/live.h"
+#include "record/scheduling.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -222,9 +223,7 @@ HlEventSet *hl_event_set_open(const HlSamplerOptions *options, guint raised_freq
     /* An event that awaits an exec cannot be handed down again and again: the kernel may swap it with a
      * child's copy, and it then ends with that child. So a repeater's events run from the start. */
     describe_main_event(set, options, subject->is_ours && !subject->is_repeater);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    hl_allow_many_files();
     Outcome outcome = open_what_is_allowed(set, (guint32)subject->pid);
     int cause = errno;
     if (outcome == OPENED)

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "process/stack_reader.h"
+#include "record/scheduling.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -31,8 +32,6 @@
 /* For stacks whose end is unknown; see hl_stack_reader_copy. */
 #define FIRST_REACH (512 << 10)
 #define LONGEST_REACH (128 << 20)
-
-#define SHORTEST_TIME_SLICE 100000
 
 typedef struct {
     guint32 tid;
@@ -71,30 +70,6 @@ struct HlSnapshots {
     gint refused_pid;
     gssize queued_bytes;
 };
-
-/* The kernel's struct sched_attr, which the C library may or may not declare. */
-typedef struct {
-    guint32 size;
-    guint32 policy;
-    guint64 flags;
-    gint32 nice;
-    guint32 priority;
-    guint64 runtime;
-    guint64 deadline;
-    guint64 period;
-} SchedulingAttributes;
-
-/* Makes it as likely as we can that this thread preempts another when it wakes. Real-time priority takes a
- * privilege. Without it, Linux 6.12 and later prefer the thread that has asked for a shorter time slice. */
-static void ask_to_preempt(void)
-{
-    SchedulingAttributes attributes = {.size = sizeof attributes, .policy = SCHED_FIFO, .priority = 1};
-    if (syscall(SYS_sched_setattr, 0, &attributes, 0) == 0 ||
-        syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0)
-        return;
-    attributes.runtime = SHORTEST_TIME_SLICE;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
 
 static gboolean move_to_cpu(int cpu)
 {
@@ -197,7 +172,7 @@ static gpointer run_copier(gpointer data)
     sigemptyset(&wakeup);
     sigaddset(&wakeup, SIGIO);
     pthread_sigmask(SIG_BLOCK, &wakeup, NULL);
-    ask_to_preempt();
+    hl_ask_to_preempt();
     gboolean is_in_place = move_to_cpu(copier->cpu);
     g_mutex_lock(&copier->lock);
     copier->tid = is_in_place ? (pid_t)syscall(SYS_gettid) : -1;

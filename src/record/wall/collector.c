@@ -1,6 +1,7 @@
 /* Runs a CPU sampler and a tracker side by side, and gives what both find to the accounts. */
 #include "record/wall/collector.h"
 
+#include "record/scheduling.h"
 #include "record/survivors.h"
 #include "record/wall/access.h"
 #include "record/wall/io.h"
@@ -8,8 +9,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -103,33 +102,6 @@ static void take_perf_record(gpointer data, const HlPerfLayout *layout, const Hl
         hl_switch_tracker_take(wall->tracker_state, layout, record);
 }
 
-/* From Linux 6.12 on, a thread that asks for short turns gets a core sooner when it wakes. That keeps the
- * looks punctual on a busy machine. Older kernels ignore the request. */
-static void ask_for_short_turns(void)
-{
-    enum { RESET_ON_FORK = 1, SHORTEST_TURN = 100000 };
-    struct {
-        guint32 size;
-        guint32 policy;
-        guint64 flags;
-        gint32 nice;
-        guint32 priority;
-        guint64 runtime;
-        guint64 deadline;
-        guint64 period;
-    } request = {sizeof request, SCHED_OTHER, RESET_ON_FORK, getpriority(PRIO_PROCESS, 0),
-                 .runtime = SHORTEST_TURN};
-    if (sched_getscheduler(0) == SCHED_OTHER && request.nice >= 0)
-        syscall(SYS_sched_setattr, 0, &request, 0);
-}
-
-static void allow_many_files(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
 static guint count_cores(pid_t pid)
 {
     cpu_set_t cores;
@@ -178,7 +150,7 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
         return hl_fail(error, HL_ERROR_FAILED, "hotloupe cannot record on this kind of processor");
     if (!subject->is_ours && !hl_check_readable((guint32)subject->pid, error))
         return FALSE;
-    allow_many_files();
+    hl_allow_many_files();
     wall->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     if (wall->timer < 0)
         return hl_fail(error, HL_ERROR_FAILED, "cannot create a timer: %s", g_strerror(errno));
@@ -204,7 +176,7 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
     wall->io_before = hl_io_counts_read((guint32)subject->pid);
     wall->tracker_state = wall->tracker->start(&wall->tools);
     hl_push(recording->fds, struct pollfd, .fd = wall->timer, .events = POLLIN);
-    ask_for_short_turns();
+    hl_ask_for_short_slices(); /* to keep the looks punctual on a busy machine */
     plan_next_look(wall, 0);
     return TRUE;
 }
