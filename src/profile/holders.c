@@ -136,8 +136,10 @@ static HlRange first_turn(const HlHolders *holders, guint waiter)
     return wait;
 }
 
-static void share_among_intervals(const HlHolders *holders, GArray *intervals, HlRange time, double value,
-                                  GArray *holdings)
+/* An owner that is itself waiting for `lock` has not taken it yet, or has freed it, so that does not count.
+ */
+static void share_among_intervals(const HlHolders *holders, GArray *intervals, const char *lock, HlRange time,
+                                  double value, GArray *holdings)
 {
     guint first = hl_array_rank(intervals, time.start);
     first -= MIN(first, LOOK_BACK);
@@ -146,7 +148,7 @@ static void share_among_intervals(const HlHolders *holders, GArray *intervals, H
     for (guint i = first; i < end; i++) {
         guint sample = hl_at(intervals, Event, i)->sample;
         double overlap = hl_reading_sample_value_in(holders->reading, sample, time);
-        if (overlap <= 0)
+        if (overlap <= 0 || (lock && wait_at(holders, sample)->object == lock))
             continue;
         HlHolding holding = holding_of(holders, sample, overlap);
         g_array_append_val(holdings, holding);
@@ -204,7 +206,7 @@ void hl_holders_explain(const HlHolders *holders, guint sample, double value, GA
         return;
     HlRange turn = is_one_lock_wait ? first_turn(holders, sample) : (HlRange){0};
     if (turn.end - turn.start >= RESOLUTION)
-        share_among_intervals(holders, intervals, turn, value, holdings);
+        share_among_intervals(holders, intervals, wait_at(holders, sample)->object, turn, value, holdings);
     if (holdings->len == 0) {
         guint32 thread = sample_at(holders, hl_at(intervals, Event, 0)->sample)->thread;
         hl_push(holdings, HlHolding, value, thread, HL_NO_ID, {HL_NO_ID});
