@@ -18,6 +18,9 @@
 /* One loop may wait in several places, at about the same depth. */
 #define DEPTH_WITHIN_LOOP 2
 
+/* A channel's lock is taken at most this many lines above the call that receives from it. */
+#define LINES_FROM_LOCK_TO_RECEIVE 3
+
 /* A thread that is idle for this share of its life is an idle thread. */
 #define IDLE_THREAD_SHARE 0.9
 
@@ -25,6 +28,7 @@
 typedef struct {
     guint32 depth;
     guint32 site;            /* the user's innermost function, or HL_NO_ID */
+    guint32 line;            /* in `site`; 0 if it is not known */
     guint flags;             /* of `site` and of the library frames below it */
     guint outer_flags;       /* of all the user's frames */
     HlWaitReason reason;     /* by the library frames below `site` */
@@ -46,11 +50,12 @@ typedef struct {
     guint8 *is_shared;     /* by stack: several threads wait there */
 } Judge;
 
-static void read_frame(Shape *shape, guint32 function, HlWaitName name)
+static void read_frame(Shape *shape, guint32 function, guint32 line, HlWaitName name)
 {
     if (name.is_users) {
         shape->depth++;
         shape->site = function;
+        shape->line = line;
         shape->flags = name.flags;
         shape->outer_flags |= name.flags;
         shape->reason = HL_WAIT_OTHER;
@@ -80,7 +85,7 @@ static Shape *read_shapes(const HlProfile *profile)
             shape->enters_program = TRUE;
         for (guint depth = location->frame_count; depth-- > 0;) {
             guint32 function = hl_profile_frame(profile, location, depth)->function;
-            read_frame(shape, function, names[function]);
+            read_frame(shape, function, hl_profile_frame(profile, location, depth)->line, names[function]);
         }
     }
     return shapes;
@@ -192,20 +197,23 @@ static void mark_loops(Judge *judge)
     }
 }
 
-/* Workers that share one end of a channel queue at its lock, while the one that has it waits to receive. */
+/* Workers that share one end of a channel queue at its lock, while the one that has it waits to receive. A
+ * lock further down in the same function is part of the work. */
 static void mark_queues_for_channels(Judge *judge)
 {
     guint count = judge->profile->activities->len;
-    g_autofree guint8 *receives = g_new0(guint8, judge->profile->functions->len);
+    g_autofree const Shape **receives = g_new0(const Shape *, judge->profile->functions->len);
     for (guint i = 0; i < count; i++) {
         const Shape *shape = shape_at(judge, i);
         if (activity_at(judge, i)->is_idle && shape->flags & HL_NAME_CHANNEL && shape->site != HL_NO_ID)
-            receives[shape->site] = TRUE;
+            receives[shape->site] = shape;
     }
     for (guint i = 0; i < count; i++) {
-        guint32 site = shape_at(judge, i)->site;
-        if (is_blocked(judge, i) && activity_at(judge, i)->reason == HL_WAIT_LOCK && site != HL_NO_ID)
-            activity_at(judge, i)->is_idle = receives[site];
+        const Shape *lock = shape_at(judge, i);
+        const Shape *receive = lock->site == HL_NO_ID ? NULL : receives[lock->site];
+        if (receive && is_blocked(judge, i) && activity_at(judge, i)->reason == HL_WAIT_LOCK)
+            activity_at(judge, i)->is_idle =
+                lock->line <= receive->line && receive->line - lock->line <= LINES_FROM_LOCK_TO_RECEIVE;
     }
 }
 

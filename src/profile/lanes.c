@@ -6,6 +6,8 @@
 /* Less of a cell than this does not outshine idle. */
 #define LEAST_VISIBLE_SHARE 0.05
 
+#define STEPS_FOR_IDLE_SHARE 1000
+
 static void clear_lane(gpointer data)
 {
     HlThreadLane *lane = data;
@@ -183,6 +185,23 @@ void hl_lanes_free(HlLanes *lanes)
     hl_reading_free(lanes->reading);
     g_array_unref(lanes->lanes);
     g_free(lanes);
+}
+
+double hl_share_of_time_all_idle(const HlReading *reading)
+{
+    g_autoptr(HlLanes) lanes = hl_lanes_new(reading, HL_BY_THREAD, STEPS_FOR_IDLE_SHARE, 1, NULL);
+    if (!lanes || lanes->lanes->len == 0)
+        return 0;
+    const HlThreadLane *all = hl_at(lanes->lanes, HlThreadLane, 0);
+    double idle_steps = 0;
+    for (guint step = 0; step < lanes->steps; step++) {
+        const float *values = all->cells[step].values;
+        double busy = 0;
+        for (guint shade = 0; shade < HL_SHADES; shade++)
+            busy += shade == HL_SHADE_IDLE ? 0 : values[shade];
+        idle_steps += CLAMP(lanes->full - busy, 0, values[HL_SHADE_IDLE]) / lanes->full;
+    }
+    return idle_steps / lanes->steps;
 }
 
 HlLaneLook hl_lane_look(const HlLanes *lanes, const HlThreadLane *lane, guint step)

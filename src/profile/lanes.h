@@ -39,6 +39,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLanes, hl_lanes_free)
 
 HlRange hl_lanes_step_time(const HlLanes *lanes, guint step);
 
+/* About what share of the time there were threads, and all of them were idle. */
+double hl_share_of_time_all_idle(const HlReading *reading);
+
 /* How a cell is drawn. */
 typedef struct {
     guint shade;

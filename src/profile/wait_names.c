@@ -56,6 +56,13 @@ static const Known known_names[] = {
     {"runtime.sysmon", .flags = HL_NAME_EXECUTOR},
     {"runtime.templateThread", .flags = HL_NAME_EXECUTOR},
 
+    /* These wait for one answer, although they wait as an idle worker or an event loop does. */
+    {"std::*future*::wait*", .flags = HL_NAME_WITHIN_WORK},
+    {"std::*future*::get", .flags = HL_NAME_WITHIN_WORK},
+    {"std::*atomic_futex_unsigned_base::*", .flags = HL_NAME_WITHIN_WORK},
+    {"curl_easy_perform", .flags = HL_NAME_WITHIN_WORK},
+    {"getaddrinfo", .flags = HL_NAME_WITHIN_WORK},
+
     {"epoll_wait", .flags = HL_NAME_EVENT_LOOP},
     {"epoll_pwait*", .flags = HL_NAME_EVENT_LOOP},
     {"accept", .flags = HL_NAME_EVENT_LOOP},
@@ -72,9 +79,9 @@ static const Known known_names[] = {
     {"writev", .flags = HL_NAME_WRITE},
 };
 
-/* Each matches the start of a word. */
+/* Each matches the start of a word, or only the whole word if it ends in `$`: `populate` is not `pop`. */
 static const char *const words_that_seek_work[] = {"work",    "pool", "job",     "task",       "queue",
-                                                   "dequeue", "pop",  "consume", "background", "event",
+                                                   "dequeue", "pop$", "consume", "background", "event",
                                                    "idle",    "loop", "serve",   NULL};
 static const char *const words_within_work[] = {
     "acquire", "lock", "sleep", "push",  "put",    "enqueue",  "submit",     "send", "reply",
@@ -93,6 +100,12 @@ static const char *without_internal_prefixes(const char *name)
     return name;
 }
 
+static gboolean starts_with_word(const char *text, const char *word)
+{
+    size_t length = strcspn(word, "$");
+    return g_ascii_strncasecmp(text, word, length) == 0 && !(word[length] && g_ascii_islower(text[length]));
+}
+
 /* Words are parted by punctuation, as in `next_job`, or by a capital letter, as in `nextJob`. */
 static gboolean has_word(const char *name, const char *const *words)
 {
@@ -100,7 +113,7 @@ static gboolean has_word(const char *name, const char *const *words)
         gboolean starts_word =
             at == name || !g_ascii_isalpha(at[-1]) || (g_ascii_isupper(*at) && g_ascii_islower(at[-1]));
         for (const char *const *word = words; starts_word && *word; word++)
-            if (g_ascii_strncasecmp(at, *word, strlen(*word)) == 0)
+            if (starts_with_word(at, *word))
                 return TRUE;
     }
     return FALSE;

@@ -15,7 +15,7 @@ typedef enum {
     HL_NAME_WRITE = 1 << 4,
     /* Of the user's function, by the words in its name: */
     HL_NAME_SEEKS_WORK = 1 << 5,  /* such as `worker` or `Queue::pop` */
-    HL_NAME_WITHIN_WORK = 1 << 6, /* such as `acquire` or `await_reply` */
+    HL_NAME_WITHIN_WORK = 1 << 6, /* such as `acquire` or `await_reply`; also a future's `get` */
 } HlWaitNameFlag;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import time
 from collections import Counter
@@ -103,6 +104,38 @@ def test_a_pool_and_an_event_loop_are_idle(hotloupe, program, sampler):
 def test_workers_that_wait_inside_a_request_are_not_idle(hotloupe, program):
     wait = blocked(wall(hotloupe, program(*STALLS), "replies"))[0]
     assert (wait["function"], wait["reason"], wait["threads"]) == ("await_reply", "condition", 3)
+
+
+@slow
+def test_a_future_is_not_idle_and_populate_is_not_pop(hotloupe, program):
+    report = wall(hotloupe, program("futures.cpp", "g++"))
+    assert wait_in(report, "render", "condition")["threads"] == 2
+    assert wait_in(report, "populate_cache", "condition")["value"] > 0.1e9
+
+
+@slow
+def test_only_the_lock_of_a_shared_channel_is_idle(hotloupe, program):
+    report = wall(hotloupe, program("shared_channel.rs", "rustc"))
+    assert wait_in(report, "shared_channel::worker", "lock")["line"] == line_of(
+        "shared_channel.rs", "waits within a job"
+    )
+    assert line_of("shared_channel.rs", "waits for work") in {
+        wait["line"] for wait in blocked(report, idle=True)
+    }
+
+
+def test_curl_is_not_idle_while_it_awaits_a_reply(hotloupe):
+    need("curl")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
+        hotloupe("wall", "curl", "--silent", "--noproxy", "*", "--max-time", 0.5, url, status=28)
+    assert sum(wait["value"] for wait in blocked(hotloupe.json("report")) if wait["reason"] == "poll") > 0.2e9
+
+
+def test_the_summary_says_when_the_whole_program_was_idle(hotloupe, program):
+    hotloupe("wall", program(*STALLS), "pool")
+    assert "all threads were idle" in hotloupe("report").stdout
+    assert "all threads were idle" not in hotloupe("report", "--thread", "helper-0").stdout
 
 
 def test_many_small_writes(hotloupe, program):

@@ -7,6 +7,10 @@
 #define TIME_WIDTH 8
 #define REASON_WIDTH 9
 #define MIN_DETAIL_WIDTH 24
+#define NOTABLE_ALL_IDLE_SHARE 0.33
+
+/* On a busy machine every line that computes also waits for a core. Such rows get a third of the table. */
+#define ROWS_PER_SCHEDULER_ROW 3
 
 static void put_time_share(HlPage *page, const char *what, double time, double whole)
 {
@@ -35,6 +39,20 @@ static void put_idle(HlPage *page, const HlWaits *waits, gboolean has_idle)
     hl_end_line(page);
 }
 
+/* A client that awaits a reply in an event loop looks like a server without requests. Only the user knows
+ * which of them the program is. */
+static void put_time_all_idle(HlPage *page, const HlWaits *waits)
+{
+    const HlReading *reading = waits->reading;
+    double share = reading->total == reading->unfiltered_total ? hl_share_of_time_all_idle(reading) : 0;
+    if (share < NOTABLE_ALL_IDLE_SHARE)
+        return;
+    hl_putf(page, HL_PLAIN,
+            "For %.0f%% of the run all threads were idle, awaiting a request, a reply or a timer.",
+            100 * share);
+    hl_end_line(page);
+}
+
 void hl_text_time_shares(HlPage *page, const HlWaits *waits, gboolean has_idle)
 {
     const HlTimeShares *time = &waits->time;
@@ -45,8 +63,10 @@ void hl_text_time_shares(HlPage *page, const HlWaits *waits, gboolean has_idle)
     put_time_share(page, ", waiting", time->blocked, whole);
     put_time_share(page, ", ready but without a core", time->ready, whole);
     hl_end_line(page);
-    if (time->idle > 0)
+    if (time->idle > 0) {
         put_idle(page, waits, has_idle);
+        put_time_all_idle(page, waits);
+    }
 }
 
 static const char *describe_activity(HlActivity activity)
@@ -141,9 +161,13 @@ void hl_text_waits(HlPage *page, const HlWaits *waits, gboolean has_idle, guint 
     double whole = hl_time_shares_sum(&waits->time) - (has_idle ? 0 : waits->time.idle);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     Widths widths = {0};
+    guint scheduler_rows = 0;
     for (guint i = 0; i < waits->rows->len && shown->len < limit; i++) {
         HlWaitRow *row = hl_at(waits->rows, HlWaitRow, i);
         if ((row->activity.is_idle && !has_idle) || row->value < least_share * whole)
+            continue;
+        if (row->activity.reason == HL_WAIT_SCHEDULER &&
+            ++scheduler_rows > MAX(1, limit / ROWS_PER_SCHEDULER_ROW))
             continue;
         g_ptr_array_add(shown, row);
         g_autofree char *label = hl_function_label(waits->reading, row->place.function);
