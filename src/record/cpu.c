@@ -106,6 +106,29 @@ static double chance_shortfall(const HlRecording *recording, double period)
     return BEYOND_CHANCE * sqrt(variance);
 }
 
+/* How much of the kernel's count of user time may really be time in the kernel. The kernel divides each
+ * process's time by where its ticks fell, and calls all of it user time if none fell in the process. */
+static double doubtful_user_time(const HlCpuSampler *sampler, const HlRecording *recording)
+{
+    const HlPerfSampler *perf = hl_cpu_sampler_perf(sampler);
+    if (!perf || recording->samples_kernel)
+        return 0;
+    return (double)hl_perf_sampler_ended_processes(perf) * (double)hl_timer_resolution();
+}
+
+static const char *explain_gap(const HlPerfSampler *perf, gboolean may_be_kernel_time)
+{
+    if (!perf)
+        return "timers miss programs that cannot load hotloupe's library, and the start and end of a "
+               "process; perf events do not";
+    if (hl_perf_sampler_was_fast(perf))
+        return "the start and end of each short-lived thread or process are missed, even at this frequency";
+    if (may_be_kernel_time)
+        return "processes that end before their first sample are missed: raise -F; some of the rest may be "
+               "time in the kernel, which --kernel samples";
+    return "threads and processes that end before their first sample are missed: raise -F";
+}
+
 /* Lost samples are a gap of their own, and so count as seen here. */
 static void check_against_kernel(const HlCpuSampler *sampler, const HlRecording *recording)
 {
@@ -118,14 +141,21 @@ static void check_against_kernel(const HlCpuSampler *sampler, const HlRecording 
     if (unseen <= NOTABLE_UNSEEN_SHARE * (double)run->cpu_time || unseen <= NOTABLE_UNSEEN_TIME ||
         unseen <= chance_shortfall(recording, period))
         return;
+    const HlPerfSampler *perf = hl_cpu_sampler_perf(sampler);
+    HlSink *sink = recording->context->sink;
+    gboolean may_be_kernel_time = unseen <= doubtful_user_time(sampler, recording);
+    /* At a high frequency few samples are missed, so this shortfall is no evidence of a gap. */
+    if (may_be_kernel_time && hl_perf_sampler_was_fast(perf)) {
+        hl_warn(sink, "kernel-time",
+                "another %s of CPU time has no samples, and is probably time in the kernel, which for "
+                "short-lived processes is counted as user time\n--kernel samples that too",
+                hl_format_time(unseen).text);
+        return;
+    }
     run->unseen_time = (guint64)unseen;
-    hl_warn(recording->context->sink, "time-unseen",
-            "the samples hold only %s of the program's %s of CPU time\n%s", hl_format_time(seen).text,
-            hl_format_time((double)run->cpu_time).text,
-            sampler->collector == &hl_perf_collector
-                ? "threads and processes that end before their first sample are missed: raise -F"
-                : "timers miss programs that cannot load hotloupe's library, and the start and end of a "
-                  "process; perf events do not");
+    hl_warn(sink, "time-unseen", "the samples hold only %s of the program's %s of CPU time\n%s",
+            hl_format_time(seen).text, hl_format_time((double)run->cpu_time).text,
+            explain_gap(perf, may_be_kernel_time));
 }
 
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)

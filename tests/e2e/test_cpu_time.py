@@ -88,3 +88,12 @@ def test_no_budget_passes_while_a_child_that_has_not_allocated_yet_is_running(ho
 
 def test_children_that_end_with_the_program_are_not_named(hotloupe):
     assert "left-running" not in warning_kinds(hotloupe.record("sh", "-c", "seq 100000 | sort | tail -n 1"))
+
+
+def test_the_kernel_time_of_tiny_processes_is_not_a_gap(hotloupe):
+    loop = ["sh", "-c", "for i in $(seq 500); do /bin/true; done"]
+    said = hotloupe("cpu", *loop).stderr
+    assert "raise -F" not in said and "time-unseen" not in warning_kinds(hotloupe.json("report"))
+    # A kernel that accounts exactly, and not by ticks, leaves no shortfall to explain.
+    assert "has no samples" not in said or "--kernel" in said
+    assert "raise -F" in hotloupe("cpu", "-F", 200, *loop).stderr

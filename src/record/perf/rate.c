@@ -69,6 +69,11 @@ void hl_rate_adjust(HlRate *rate)
         rate->changed_at = hl_now();
 }
 
+gboolean hl_rate_was_high(const HlRate *rate)
+{
+    return rate->changed_at || rate->period <= HL_NS_PER_SECOND / RAISED_FREQUENCY;
+}
+
 void hl_rate_report(const HlRate *rate, HlSink *sink)
 {
     if (rate->changed_at)

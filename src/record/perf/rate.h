@@ -34,5 +34,8 @@ void hl_rate_note_exit(HlRate *rate);
 /* Call this only after a drain, so that no sample from before the previous change is left. */
 void hl_rate_adjust(HlRate *rate);
 
+/* Whether the frequency was ever raised, or was that high from the start. */
+gboolean hl_rate_was_high(const HlRate *rate);
+
 /* Tells the user if the frequency was ever raised. */
 void hl_rate_report(const HlRate *rate, HlSink *sink);

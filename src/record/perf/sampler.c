@@ -15,6 +15,7 @@ struct HlPerfSampler {
     HlSamplerOptions options;
     HlEventSet *events;
     HlRate rate;
+    guint64 ended_processes;
     HlDeepStacks *deep_stacks;
     GArray *threads; /* ThreadState, by the profile's thread */
     HlRecording *recording;
@@ -47,6 +48,16 @@ void hl_perf_sampler_watch_switches(HlPerfSampler *sampler, HlPerfWatchFunc watc
 gboolean hl_perf_sampler_has_switches(const HlPerfSampler *sampler)
 {
     return sampler->events->has[HL_EVENT_SWITCHES];
+}
+
+gboolean hl_perf_sampler_was_fast(const HlPerfSampler *sampler)
+{
+    return hl_rate_was_high(&sampler->rate);
+}
+
+guint64 hl_perf_sampler_ended_processes(const HlPerfSampler *sampler)
+{
+    return sampler->ended_processes;
 }
 
 static gboolean attach(gpointer state, HlRecording *recording, GError **error)
@@ -112,6 +123,16 @@ static void take_sample(HlPerfSampler *sampler, const HlPerfSample *sample, guin
     hl_deep_stacks_add_sample(sampler->deep_stacks, sample, ring, thread);
 }
 
+static void take_exit(HlPerfSampler *sampler, HlCursor body)
+{
+    guint32 pid = hl_cursor_u32(&body);
+    hl_cursor_skip(&body, sizeof(guint32)); /* its parent */
+    guint32 tid = hl_cursor_u32(&body);
+    if (tid == pid)
+        sampler->ended_processes++;
+    hl_rate_note_exit(&sampler->rate);
+}
+
 static void take_record(const HlPerfRecord *record, guint ring, gpointer state)
 {
     HlPerfSampler *sampler = state;
@@ -120,7 +141,7 @@ static void take_record(const HlPerfRecord *record, guint ring, gpointer state)
     if (record->type == PERF_RECORD_SAMPLE && hl_perf_sample_read(&sampler->events->layout, record, &sample))
         take_sample(sampler, &sample, ring);
     else if (record->type == PERF_RECORD_EXIT)
-        hl_rate_note_exit(&sampler->rate);
+        take_exit(sampler, record->body);
     else if (record->type == PERF_RECORD_THROTTLE)
         hl_warn(recording->context->sink, "throttled",
                 "the kernel paused sampling at times, so the times are too low\nrecord with a lower -F");

@@ -27,3 +27,8 @@ void hl_perf_sampler_watch_switches(HlPerfSampler *sampler, HlPerfWatchFunc watc
 
 /* After `attach`: whether the system gives such records. */
 gboolean hl_perf_sampler_has_switches(const HlPerfSampler *sampler);
+
+/* Whether the frequency was, or rose to, one that suits short-lived threads and processes. */
+gboolean hl_perf_sampler_was_fast(const HlPerfSampler *sampler);
+
+guint64 hl_perf_sampler_ended_processes(const HlPerfSampler *sampler);
