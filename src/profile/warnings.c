@@ -11,6 +11,7 @@
 #define FEW_SAMPLES 100
 #define SHORTEST_WAITING_RUN (200 * HL_NS_PER_MS)
 #define SIGNAL_STATUS 128 /* plus its number, as a shell reports a signal */
+#define NOTABLE_LOST_SHARE 0.01
 #define NOTABLE_TRUNCATED_SHARE 0.01
 #define NOTABLE_PROGRAM_SHARE 0.02
 #define NOTABLE_LIBRARY_SHARE 0.10
@@ -39,14 +40,32 @@ static const char *advise_on_few_samples(const HlRun *run)
     return "give it more work, or run it many times with --repeat 50";
 }
 
-static void warn_of_few_samples(const HlRun *run, HlSink *sink)
+/* Whether the run was long enough, but most of its samples gave their weight to others, as those of very deep
+ * stacks do. */
+static gboolean was_thinned(const HlReading *reading)
 {
+    const HlRun *run = &reading->profile->run;
+    if (reading->metric->resource != HL_RESOURCE_CPU_TIME)
+        return FALSE;
+    double periods = reading->unfiltered_total / HL_NS_PER_SECOND * (double)run->frequency;
+    return periods >= FEW_SAMPLES && periods > 1.5 * (double)run->samples;
+}
+
+static void warn_of_few_samples(const HlReading *reading, HlSink *sink)
+{
+    const HlRun *run = &reading->profile->run;
     /* With a gap, the run was not short but unseen, and another warning says why. */
     if (!run->frequency || run->samples >= FEW_SAMPLES || run->gaps)
         return;
     if (run->samples == 0)
         hl_warn(sink, "no-samples", "no samples: the run of %s was too short to sample\n%s",
                 hl_format_time((double)run->duration).text, advise_on_few_samples(run));
+    else if (was_thinned(reading))
+        hl_warn(sink, "few-samples",
+                "only %s sample%s for %s of CPU time, so the shares are rough: very deep stacks are sampled "
+                "less often\ngive it more work, or run it many times with --repeat 50",
+                hl_format_count((double)run->samples).text, hl_plural(run->samples),
+                hl_format_time(reading->unfiltered_total).text);
     else
         hl_warn(
             sink, "few-samples", "only %s sample%s: the run was too short to give more than rough shares\n%s",
@@ -89,12 +108,14 @@ static void warn_of_modules(const HlReading *reading, HlSink *sink)
 
 void hl_run_warn_of_losses(const HlRun *run, HlSink *sink)
 {
-    if (run->lost)
+    if ((double)run->lost > NOTABLE_LOST_SHARE * (double)(run->samples + run->lost))
         hl_warn(sink, "lost-samples",
                 "%s samples were lost, as they came faster than they could be read\nrecord with a lower -F%s",
                 hl_format_count((double)run->lost).text,
                 is_from_timers(run) ? "" : ", or a smaller --stack-size");
-    if ((double)run->truncated > MAX(1, NOTABLE_TRUNCATED_SHARE * (double)run->samples))
+    /* One sample may land anywhere by chance, but one allocation may be all of a heap. */
+    double tolerated = run->frequency ? 1 : 0;
+    if ((double)run->truncated > MAX(tolerated, NOTABLE_TRUNCATED_SHARE * (double)run->samples))
         hl_warn(
             sink, "truncated-stacks",
             "%s of the stacks were truncated, and start at [truncated]: self figures are right, outer totals "
@@ -120,7 +141,7 @@ void hl_reading_warn(const HlReading *reading, HlSink *sink)
             "let the program exit by itself, not by a signal or exec");
     /* Waits are timed, not sampled, so few samples matter only if the whole run was short. */
     if (!hl_profile_has_waits(reading->profile) || run->duration < FEW_SAMPLES * HL_NS_PER_MS)
-        warn_of_few_samples(run, sink);
+        warn_of_few_samples(reading, sink);
     hl_reading_warn_of_same_code(reading, sink);
     if (reading->total > 0)
         warn_of_modules(reading, sink);

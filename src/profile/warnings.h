@@ -3,7 +3,7 @@
 
 #include "profile/reading.h"
 
-/* Warns of too few, lost or cut samples, an unfinished recording, and missing debug info. */
+/* Warns of too few or lost samples, truncated stacks, an unfinished recording, and missing debug info. */
 void hl_reading_warn(const HlReading *reading, HlSink *sink);
 
 /* Only of samples that were lost, and of stacks that were truncated. */

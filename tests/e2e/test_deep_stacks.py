@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import sqlite3
 import subprocess
 
 import pytest
@@ -116,3 +117,42 @@ def test_a_stack_that_may_not_be_read_is_truncated_and_counted(hotloupe, deep):
     assert "truncated-stacks" in warning_kinds(report) and shares(report, "total")["work"] > 90
     whole = hotloupe.record("--stack-size", "64k", deep, "protected", 0.5)
     assert shares(whole, "total")["main"] > 95
+
+
+def test_a_run_whose_samples_were_thinned_is_not_called_short(hotloupe):
+    (hotloupe.folder / "abyss.c").write_text(
+        """#include <time.h>
+        volatile long sink;
+        void descend(int depth) {
+            volatile char room[64];
+            if (depth) descend(depth - 1);
+            else while (clock() < CLOCKS_PER_SEC / 5) for (int i = 0; i < 1000000; i++) sink++;
+            sink++;
+        }
+        int main(void) { descend(60000); }
+        """
+    )
+    need("gcc")
+    subprocess.run(["gcc", "-g", "abyss.c", "-o", "abyss"], cwd=hotloupe.folder, check=True)
+    assert "too short" not in hotloupe("cpu", "./abyss").stderr
+
+
+def test_a_heap_whose_only_stack_is_truncated_says_so(hotloupe):
+    (hotloupe.folder / "abyss.c").write_text(
+        """#include <stdlib.h>
+        void *descend(int depth) { return depth ? descend(depth - 1) : malloc(1000); }
+        int main(void) { return !descend(70000); }
+        """
+    )
+    need("gcc")
+    subprocess.run(["gcc", "-g", "abyss.c", "-o", "abyss"], cwd=hotloupe.folder, check=True)
+    assert "truncated-stacks" in warning_kinds(hotloupe.record("./abyss", command="heap"))
+
+
+@pytest.mark.parametrize(("lost", "is_notable"), [(3, False), (3000, True)])
+def test_only_a_notable_share_of_lost_samples_is_warned_of(hotloupe, deep, lost, is_notable):
+    hotloupe("cpu", "-o", "run.loupe", deep, "small-frames", 0.05)
+    with contextlib.closing(sqlite3.connect(hotloupe.folder / "run.loupe")) as file, file:
+        file.executemany("replace into run values (?, ?)", [("samples", 26000), ("lost", lost)])
+    report = hotloupe.json("report", "run.loupe")
+    assert report["lost"] == lost and ("lost-samples" in warning_kinds(report)) == is_notable
