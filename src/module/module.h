@@ -61,6 +61,8 @@ typedef struct {
     void (*link)(HlModule *module, HlRange instruction, HlMeaning *meaning);
     /* Spans that need have no lines, where those are costly. The caller unrefs them. */
     GArray *(*scope_spans)(HlModule *module, HlBody *body);
+    /* Whether an executable's `main` covers `address`. For the thread that unwinds. */
+    gboolean (*is_in_main)(HlModule *module, guint64 address);
 } HlModuleOps;
 
 /* Each kind of module puts this first in a struct of its own. */

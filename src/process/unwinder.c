@@ -95,6 +95,21 @@ static HlStep step_to_caller(HlUnwinder *unwinder, HlWalk *walk, const HlUnwindR
     return step == HL_STEP_CALLER ? hl_walk_step(walk, row) : step;
 }
 
+/* Whether the frame at `cached`, which is not yet among the locations, is the start-up code that called
+ * `main`. */
+static gboolean is_caller_of_main(const HlUnwinder *unwinder, const CachedRow *cached)
+{
+    if (unwinder->locations->len == 0)
+        return FALSE;
+    guint32 id = *hl_last(unwinder->locations, guint32);
+    gboolean callee_has_row = hl_at(unwinder->rows, CachedRow, id)->state == ROW_FOUND;
+    if (!hl_may_be_caller_of_main(cached->state == ROW_FOUND, callee_has_row))
+        return FALSE;
+    const HlLocation *callee = hl_at(unwinder->profile->locations, HlLocation, id);
+    HlModule *module = unwinder->profile->modules->pdata[callee->module];
+    return module->ops->is_in_main && module->ops->is_in_main(module, callee->address);
+}
+
 /* Appends the walk's locations. Where there is no row, it follows frame pointers. */
 static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
 {
@@ -115,6 +130,8 @@ static HlStep walk_on(HlUnwinder *unwinder, HlWalk *walk)
         }
         if (cached->is_fiber_entry && !walk->is_interrupted)
             return HL_STEP_FIBER_ENTRY;
+        if (cached->state != ROW_FOUND && is_caller_of_main(unwinder, cached))
+            return HL_STEP_END;
         g_array_append_val(unwinder->locations, location);
         const HlUnwindRow *row = cached->state == ROW_FOUND ? &cached->row : &frame_pointer;
         step = has_copy ? step_to_caller(unwinder, walk, row) : HL_STEP_OUT_OF_COPY;

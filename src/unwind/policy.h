@@ -27,6 +27,14 @@ static inline bool hl_may_be_fiber_entry(const HlFrameRegisters *registers, cons
 /* The second test. `code` is the HL_LONGEST_CALL bytes before the return address. */
 bool hl_is_fiber_entry(const HlFrameRegisters *registers, HlCursor code);
 
+/* A C library may call `main` from code that has no row, as musl does. Only its start-up code lies beyond, so
+ * the stack is whole at `main`. Finding `main` takes a symbol table, so this says when to look: at a frame
+ * without a row, that was reached by a row. The agents never need to, as they walk only under glibc. */
+static inline bool hl_may_be_caller_of_main(bool has_row, bool callee_has_row)
+{
+    return !has_row && callee_has_row;
+}
+
 /* For a walk that found no frame beyond its leaf, and ended with `step`. */
 static inline bool hl_should_guess_past_leaf(HlStep step, bool leaf_has_row)
 {

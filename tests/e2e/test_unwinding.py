@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, DEV_CACHE, need, output, shares
+from support import BUILD, DEV_CACHE, ROOT, need, output, shares
 
 RECORDERS = {"perf": ["cpu", "--sampler", "perf"], "timer": ["cpu", "--sampler", "timer"], "heap": ["heap"]}
 
@@ -78,3 +78,9 @@ def test_stacks_of_400_kb_are_whole_in_the_agents(hotloupe, program, recorder, t
 def test_the_caller_of_hand_written_code_is_found(hotloupe, program, sampler):
     report = hotloupe.record("--sampler", sampler, program("antics.c", "gcc"), "library")
     assert shares(report, "total")["main"] > 97 and any("mpn" in name for name in shares(report))
+
+
+@pytest.mark.parametrize("flags", [(), ("-static",)], ids=str)
+def test_under_musl_a_stack_that_reaches_main_is_whole(hotloupe, program, flags):
+    report = hotloupe.record(program(ROOT / "examples/split.c", "musl-gcc", *flags), 5000)
+    assert shares(report, "total")["main"] > 90 and report["truncated"] < 0.1 * report["samples"]

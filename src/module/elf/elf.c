@@ -110,6 +110,33 @@ static gboolean address_of_offset(HlModule *module, guint64 offset, guint64 *add
     return FALSE;
 }
 
+/* Reads the file's own table, as libelf and `symbols` belong to another thread. Only 64-bit code is unwound.
+ */
+static HlRange find_main(const HlElfFile *file)
+{
+    HlCursor table = hl_elf_section_raw(file, hl_elf_section(file, ".symtab"));
+    HlCursor names = hl_elf_section_raw(file, hl_elf_section(file, ".strtab"));
+    while (file->word_size == 8 && hl_cursor_left(&table) >= sizeof(Elf64_Sym)) {
+        HlCursor name = hl_cursor_at(names, hl_cursor_u32(&table));
+        guint8 info = hl_cursor_u8(&table);
+        hl_cursor_skip(&table, 3); /* its visibility and section */
+        guint64 address = hl_cursor_u64(&table);
+        guint64 size = hl_cursor_u64(&table);
+        if (GELF_ST_TYPE(info) == STT_FUNC && strcmp(hl_cursor_string(&name), "main") == 0)
+            return (HlRange){address, address + size};
+    }
+    return (HlRange){0};
+}
+
+static gboolean is_in_main(HlModule *module, guint64 address)
+{
+    HlElfModule *elf = (HlElfModule *)module;
+    if (module->is_executable && !elf->has_sought_main)
+        elf->main = find_main(elf->file);
+    elf->has_sought_main = TRUE;
+    return hl_range_has(elf->main, address);
+}
+
 static void clear(HlModule *module)
 {
     HlElfModule *elf = (HlElfModule *)module;
@@ -160,7 +187,8 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
                                     .address_of_offset = address_of_offset,
                                     .code_kind = hl_elf_code_kind,
                                     .link = hl_elf_link,
-                                    .scope_spans = hl_elf_scope_spans};
+                                    .scope_spans = hl_elf_scope_spans,
+                                    .is_in_main = is_in_main};
     if (!file)
         return NULL;
     HlElfModule *elf = hl_module_alloc(sizeof *elf, &ops, name, context);

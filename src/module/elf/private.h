@@ -10,6 +10,8 @@ typedef struct {
     HlModule base;
     HlElfFile *file;
     HlCallFrames *call_frames; /* NULL where stacks are not walked */
+    HlRange main;              /* empty if there is none; the thread that unwinds finds it on first use */
+    gboolean has_sought_main;
 
     /* Set by hl_elf_load. */
     HlElfFile *debug_file;        /* may be NULL */
