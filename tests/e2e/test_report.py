@@ -119,3 +119,14 @@ def test_settings_say_whose_code_is_own(hotloupe, program):
 )
 def test_a_wrong_question_gets_the_right_one(recordings, words, status, says):
     assert says in recordings("report", "rust", *words, status=status).stderr
+
+
+def test_a_tree_of_deep_recursion_stops_and_says_how_to_fold_it(hotloupe):
+    (hotloupe.folder / "deep.folded").write_text("main;" + "descend;" * 2000 + "leaf 100\n")
+
+    def tree(*options):
+        return hotloupe("report", "--tree", *options, "deep.folded").stdout
+
+    assert len(tree().splitlines()) < 300 and tree().count("--fold-recursion") == 1
+    assert "leaf" in tree("--fold-recursion") and "left out" not in tree("--fold-recursion")
+    assert tree("--min", 0).count("descend") == 2000

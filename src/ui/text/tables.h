@@ -10,7 +10,8 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
 void hl_text_lines(HlPage *page, const HlReading *reading, GArray *rows, guint limit);
 void hl_text_groups(HlPage *page, const HlReading *reading, GArray *groups, guint limit);
 
-/* Leaves out branches below `least_share`; if that is above 0, it folds runs of library frames too. */
+/* Leaves out branches below `least_share`; if that is above 0, it also folds runs of library frames, and
+ * stops at a great depth. */
 void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean is_of_callers,
                   double least_share);
 

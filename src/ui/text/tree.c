@@ -5,6 +5,9 @@
 /* Deeper calls are drawn at this depth, with their true depth as a number. */
 #define MAX_INDENT 32
 
+/* Only recursion goes deeper, and it may do so for thousands of lines. */
+#define MAX_LEVELS 256
+
 typedef struct {
     guint32 next; /* the next child to draw */
     guint32 end;
@@ -64,6 +67,13 @@ static void put_node(const Drawing *drawing, const HlTreeNode *node, const char 
     hl_end_line(page);
 }
 
+static void put_depth_note(HlPage *page, const HlReading *reading)
+{
+    hl_putf(page, HL_DIM, "Calls more than %d levels deep are left out; %s--min 0 shows them all.",
+            MAX_LEVELS, reading->query.folds_recursion ? "" : "--fold-recursion shows them folded, and ");
+    hl_end_line(page);
+}
+
 void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean is_of_callers,
                   double least_share)
 {
@@ -75,9 +85,12 @@ void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean
     g_autoptr(GString) prefix = g_string_new(NULL);
     g_autoptr(GArray) levels = hl_array_new(Level);
     hl_push(levels, Level, 1, tree->len, 0);
+    gboolean is_too_deep = FALSE;
     while (levels->len > 0) {
         Level *level = hl_last(levels, Level);
-        if (!is_shown(&drawing, level->next, level->end)) {
+        gboolean has_more = is_shown(&drawing, level->next, level->end);
+        if (!has_more || (least_share > 0 && levels->len > MAX_LEVELS)) {
+            is_too_deep |= has_more;
             g_array_set_size(levels, levels->len - 1);
             continue;
         }
@@ -95,4 +108,6 @@ void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean
                                                                             : "│ ");
         hl_push(levels, Level, last + 1, node_at(&drawing, last)->end, prefix->len);
     }
+    if (is_too_deep)
+        put_depth_note(page, reading);
 }
