@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import need, output, warning_kinds
+from support import PROGRAMS, line_of, need, output, warning_kinds
 
 slow = pytest.mark.slow
 TWINS = {"audit_ledger", "price_orders"}
@@ -87,3 +87,19 @@ def test_a_thunk_is_known_on_aarch64(hotloupe, folder):
     output("clang", "--target=aarch64-linux-gnu", "-c", "kept.s", "thunk.s", cwd=folder)
     output("aarch64-linux-gnu-ld", "-ekept", "kept.o", "thunk.o", "-o", "linked", cwd=folder)
     assert hotloupe.json("asm", "./linked", "kept")["listings"][0]["same_code_as"] == ["thunk"]
+
+
+@pytest.mark.parametrize("how", [LLD, pytest.param(GOLD, marks=slow)], ids=str)
+def test_a_folded_function_is_placed_where_it_is_written_and_says_whose_lines_it_shows(
+    hotloupe, program, how
+):
+    written = {name: line_of(PROGRAMS / "twins.c", f"long {name}(") for name in TWINS}
+    borrowers = []
+    for name in TWINS:
+        text = hotloupe("asm", program("twins.c", *how), name).stdout
+        assert text.splitlines()[0].endswith(f"twins.c:{written[name]}")
+        lender = re.search(r"source lines are those of (\w+)", text)
+        borrowers += [name] if lender else []
+        first_line = int(re.search(r"^ *(\d+) ", text, re.MULTILINE)[1])
+        assert 0 <= first_line - written[lender[1] if lender else name] < 6
+    assert len(borrowers) == 1

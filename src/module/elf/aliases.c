@@ -53,7 +53,9 @@ static void add_symbols(HlElfModule *elf, HlBody *body, guint64 entry)
         g_autofree char *stem = hl_symbol_stem(symbol->name);
         if (is_made_up(stem) || is_known_symbol(body, stem))
             continue;
-        const HlFunction *alias = hl_elf_function_of_symbol(elf, symbol, described);
+        /* lld leaves a folded function's DIE without code, but it still says where that is written. */
+        const HlFunction *folded = elf->dwarf ? hl_dwarf_discarded_function(elf->dwarf, entry, stem) : NULL;
+        const HlFunction *alias = hl_elf_function_of_symbol(elf, symbol, folded ? folded : described);
         /* libc describes `__libc_malloc`, where people call `malloc`. */
         if (symbol == first && alias->language == HL_LANGUAGE_OTHER &&
             strspn(stem, "_") < strspn(described->name, "_")) {

@@ -42,6 +42,11 @@ char *hl_copy_text(HlCopy copy)
     return g_string_free(text, FALSE);
 }
 
+static gboolean is_of_alias(const HlListing *listing)
+{
+    return g_ptr_array_find(listing->copy.body->aliases, listing->function, NULL);
+}
+
 static void put_aliases(HlPage *page, const HlListing *listing)
 {
     g_autoptr(GPtrArray) others = hl_listing_same_code(listing);
@@ -49,7 +54,19 @@ static void put_aliases(HlPage *page, const HlListing *listing)
         return;
     g_autofree char *names = hl_names_in_brief(others);
     hl_putf(page, HL_WARM, "the same code is also %s", names);
+    const HlFunction *described = hl_copy_function(listing->copy);
+    if (is_of_alias(listing) && described->file)
+        hl_putf(page, HL_WARM, "; the source lines are those of %s", described->name);
     hl_end_line(page);
+}
+
+/* An alias that is known only by its symbol has its twin's place, which is not where it is written. */
+static gboolean has_place_of_twin(const HlListing *listing)
+{
+    const HlFunction *function = listing->function;
+    const HlFunction *described = hl_copy_function(listing->copy);
+    return is_of_alias(listing) && function->line == described->line &&
+           g_strcmp0(function->file, described->file) == 0;
 }
 
 void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlListingStyle *style,
@@ -60,7 +77,7 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
     gboolean spells_instance =
         function->closure_depth == 0 && hl_text_width(function->instance) < 2 * page->width;
     hl_put(page, HL_COMMAND, spells_instance ? function->instance : function->name);
-    hl_putf(page, HL_DIM, "  %s", *place ? place : listing->module->name);
+    hl_putf(page, HL_DIM, "  %s", *place && !has_place_of_twin(listing) ? place : listing->module->name);
     hl_end_line(page);
     if (count > 1)
         hl_putf(page, HL_PLAIN, "copy %u of %u: ", number, count);

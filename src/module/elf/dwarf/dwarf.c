@@ -174,6 +174,41 @@ GPtrArray *hl_dwarf_functions_starting_at(HlDwarf *dwarf, guint64 address)
     return found;
 }
 
+static GHashTable *find_discarded(HlDwarf *dwarf, HlUnit *unit)
+{
+    GHashTable *discarded = g_hash_table_new(g_str_hash, g_str_equal);
+    GArray *nodes = hl_unit_nodes(dwarf, unit);
+    for (guint32 i = 0; i < nodes->len; i++) {
+        Dwarf_Die die;
+        if (!hl_at(nodes, HlDieNode, i)->is_physical || !hl_unit_die(unit, i, &die))
+            continue;
+        g_autoptr(GArray) ranges = ranges_of(dwarf, unit, i);
+        if (ranges->len > 0)
+            continue;
+        const char *linkage = hl_die_string(&die, DW_AT_linkage_name);
+        const char *symbol = linkage ? linkage : hl_die_string(&die, DW_AT_name);
+        if (symbol)
+            g_hash_table_insert(discarded, (gpointer)symbol, GUINT_TO_POINTER(i));
+    }
+    return discarded;
+}
+
+const HlFunction *hl_dwarf_discarded_function(HlDwarf *dwarf, guint64 address, const char *symbol)
+{
+    const HlCodeRange *code = hl_array_find_range(dwarf->unit_ranges, address);
+    if (!code)
+        return NULL;
+    HlUnit *unit = code->unit;
+    if (!unit->discarded)
+        unit->discarded = find_discarded(dwarf, unit);
+    gpointer node;
+    Dwarf_Die die;
+    if (!g_hash_table_lookup_extended(unit->discarded, symbol, NULL, &node) ||
+        !hl_unit_die(unit, GPOINTER_TO_UINT(node), &die))
+        return NULL;
+    return hl_dwarf_function(dwarf, unit, &die);
+}
+
 gboolean hl_dwarf_is_from_gcc(HlDwarf *dwarf, guint64 address)
 {
     const HlCodeRange *unit = hl_array_find_range(dwarf->unit_ranges, address);

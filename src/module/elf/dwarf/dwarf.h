@@ -33,6 +33,10 @@ gboolean hl_dwarf_covers(HlDwarf *dwarf, guint64 address);
 /* Every function (HlFunction) whose DIE has code that starts at `address`. The caller unrefs the array. */
 GPtrArray *hl_dwarf_functions_starting_at(HlDwarf *dwarf, guint64 address);
 
+/* The function with this symbol whose own code the linker dropped, if it is of the unit that has `address`;
+ * else NULL. */
+const HlFunction *hl_dwarf_discarded_function(HlDwarf *dwarf, guint64 address, const char *symbol);
+
 /* Sets the file and line of a function that has a symbol but no DIE, if the line table has them. */
 void hl_dwarf_place_symbol(HlDwarf *dwarf, const HlSymbol *symbol, HlFunction *place);
 

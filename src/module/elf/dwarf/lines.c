@@ -256,6 +256,19 @@ static void run_program(const HlLineTable *table, Draft *draft, GArray *sequence
     }
 }
 
+static guint64 sequence_end(const Draft *draft, const Sequence *sequence)
+{
+    return draft->rows[sequence->start + sequence->count - 1].address;
+}
+
+/* A linker that folds identical functions leaves the rows of all of them at one address. Those of the first
+ * count, as that is the function whose DIE lld keeps. */
+static gboolean is_folded_into(const Draft *draft, const Sequence *sequence, const Sequence *before)
+{
+    return sequence->address == before->address &&
+           sequence_end(draft, sequence) == sequence_end(draft, before);
+}
+
 static GArray *read_rows(const HlLineTable *table, gboolean is_of_columns)
 {
     Draft draft = {g_new(HlLineRow, FIRST_ROOM), .room = FIRST_ROOM, .is_of_columns = is_of_columns};
@@ -265,7 +278,8 @@ static GArray *read_rows(const HlLineTable *table, gboolean is_of_columns)
     GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(HlLineRow), (guint)draft.start);
     for (guint i = 0; i < sequences->len; i++) {
         const Sequence *sequence = hl_at(sequences, Sequence, i);
-        g_array_append_vals(rows, draft.rows + sequence->start, (guint)sequence->count);
+        if (i == 0 || !is_folded_into(&draft, sequence, sequence - 1))
+            g_array_append_vals(rows, draft.rows + sequence->start, (guint)sequence->count);
     }
     g_free(draft.rows);
     hl_array_sort(rows, compare_rows);

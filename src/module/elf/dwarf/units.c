@@ -57,6 +57,7 @@ void hl_unit_free(gpointer data)
     g_clear_pointer(&unit->nodes, g_array_unref);
     g_clear_pointer(&unit->all_nodes, g_array_unref);
     g_clear_pointer(&unit->functions, g_array_unref);
+    g_clear_pointer(&unit->discarded, g_hash_table_unref);
     g_clear_pointer(&unit->traits.inline_namespaces, g_array_unref);
     g_clear_pointer(&unit->extents, g_array_unref);
     hl_id_map_clear(&unit->extent_ids);
@@ -223,8 +224,8 @@ static guint32 distance_to_entry(HlDwarf *dwarf, const HlCodeRange *function)
     return row->line >= (guint32)line ? row->line - (guint32)line : G_MAXUINT32;
 }
 
-/* gold leaves the DIEs and the line rows of all folded functions at one address. The last of each counts, so
- * this puts last the function to which the rows that count belong. */
+/* gold leaves the DIEs of all folded functions at one address. The last counts, so this puts last the
+ * function to which the line table's rows belong. */
 static void order_folded(HlDwarf *dwarf, GArray *functions)
 {
     for (guint i = 1; i < functions->len; i++) {

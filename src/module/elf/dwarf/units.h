@@ -15,10 +15,11 @@ typedef struct {
     gboolean is_missing; /* it is split, and only its skeleton was found */
     HlUnitTraits traits; /* use hl_unit_traits */
     HlLineTable *lines;
-    GArray *nodes;     /* HlDieNode, of its code */
-    GArray *all_nodes; /* with declarations and types too, for the parents of those */
-    GArray *functions; /* HlCodeRange of its physical functions, by address */
-    GArray *extents;   /* see extents.h */
+    GArray *nodes;         /* HlDieNode, of its code */
+    GArray *all_nodes;     /* with declarations and types too, for the parents of those */
+    GArray *functions;     /* HlCodeRange of its physical functions, by address */
+    GHashTable *discarded; /* the node of each function whose code the linker dropped, by its symbol */
+    GArray *extents;       /* see extents.h */
     HlIdMap extent_ids;
 } HlUnit;
 
