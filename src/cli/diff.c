@@ -1,6 +1,7 @@
 /* hotloupe diff: what changed between two recordings. */
 #include "ui/json/diff.h"
 #include "cli/profiles.h"
+#include "profile/warnings.h"
 #include "store/folder.h"
 #include "store/newest.h"
 #include "ui/html/page.h"
@@ -12,7 +13,7 @@
 static gboolean run(HlCli *cli, GError **error)
 {
     guint top = DEFAULT_ROWS;
-    g_auto(HlProfileView) old = {0};
+    g_auto(HlProfileView) old = {.is_one_of_several = TRUE};
     const HlOption own[] = {{"top", 'n', "N", "show N rows (20); 0 for all", HL_OPTION_COUNT, &top}};
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&old, cli);
@@ -33,6 +34,7 @@ static gboolean run(HlCli *cli, GError **error)
     g_autoptr(HlDiff) diff = hl_diff_new(old.reading, new.reading, NULL, error);
     if (!diff)
         return FALSE;
+    hl_warn_of_unlike_samplers(old.reading, new.reading, cli->context.sink);
     if (cli->json)
         hl_json_diff(cli->json, diff);
     if (cli->html_file) {

@@ -81,6 +81,6 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
     view->profile = hl_profile_open_all(files, &cli->context, error);
     view->reading = view->profile ? hl_reading_new(view->profile, &query, error) : NULL;
     if (view->reading)
-        hl_reading_warn(view->reading, cli->context.sink);
+        hl_reading_warn(view->reading, view->is_one_of_several ? files[0] : NULL, cli->context.sink);
     return view->reading != NULL;
 }

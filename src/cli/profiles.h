@@ -13,6 +13,7 @@ typedef struct {
     const char *time;
     gboolean has_idle;
     gboolean folds_recursion;
+    gboolean is_one_of_several; /* so its warnings name its file */
 
     GRegex *focus_pattern;
     GRegex *hide_pattern;

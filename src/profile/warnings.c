@@ -124,7 +124,7 @@ void hl_run_warn_of_losses(const HlRun *run, HlSink *sink)
             hl_format_share((double)run->truncated, (double)run->samples).text);
 }
 
-void hl_reading_warn(const HlReading *reading, HlSink *sink)
+static void warn_of_run(const HlReading *reading, HlSink *sink)
 {
     const HlRun *run = &reading->profile->run;
     const HlHeap *heap = reading->profile->heap;
@@ -142,9 +142,31 @@ void hl_reading_warn(const HlReading *reading, HlSink *sink)
     /* Waits are timed, not sampled, so few samples matter only if the whole run was short. */
     if (!hl_profile_has_waits(reading->profile) || run->duration < FEW_SAMPLES * HL_NS_PER_MS)
         warn_of_few_samples(reading, sink);
+}
+
+void hl_reading_warn(const HlReading *reading, const char *name, HlSink *sink)
+{
+    g_autoptr(HlSink) of_run = hl_sink_new_holding(sink);
+    warn_of_run(reading, of_run);
+    const HlWarning *warning;
+    for (guint i = 0; (warning = hl_sink_warning(of_run, i)); i++)
+        hl_warn(sink, warning->kind, "%s%s%s", name ? name : "", name ? ": " : "", warning->text);
     hl_reading_warn_of_same_code(reading, sink);
     if (reading->total > 0)
         warn_of_modules(reading, sink);
     else if (reading->unfiltered_total > 0)
         hl_warn(sink, "no-samples", "no sample passes the filters\nwiden --focus, --thread or --time");
+}
+
+void hl_warn_of_unlike_samplers(const HlReading *old, const HlReading *new, HlSink *sink)
+{
+    const HlRun *old_run = &old->profile->run;
+    const HlRun *new_run = &new->profile->run;
+    if (old->metric->resource != HL_RESOURCE_CPU_TIME || !old_run->event || !new_run->event ||
+        is_from_timers(old_run) == is_from_timers(new_run))
+        return;
+    hl_warn(sink, "unlike-samplers",
+            "the %s profile is from the timer sampler and the other from perf events, and only the timer "
+            "counts time in the kernel as the calling function's own\nrecord both with the same --sampler",
+            is_from_timers(old_run) ? "old" : "new");
 }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import output
+from support import ROOT, output
 
 PROGRAM = """
 #include <cstdlib>
@@ -85,3 +85,20 @@ def test_recordings_of_two_commands_get_the_words_that_compare_them(hotloupe):
         hotloupe("heap", "echo", word)
     advice = hotloupe("diff", status=1).stderr.split("against `echo a`: hotloupe ")[1]
     assert hotloupe.json(*advice.split())["kind"] == "heap"
+
+
+def test_unlike_samplers_are_warned_of_and_warnings_name_their_file(hotloupe, program):
+    for sampler in ("perf", "timer"):
+        hotloupe(
+            "cpu",
+            "--sampler",
+            sampler,
+            "-o",
+            f"{sampler}.loupe",
+            program(ROOT / "examples/split.c", "gcc"),
+            200,
+        )
+    said = hotloupe("diff", "perf.loupe", "timer.loupe").stderr
+    assert "the new profile is from the timer sampler" in said
+    assert "warning: perf.loupe: " in said and "warning: timer.loupe: " in said
+    assert "timer sampler" not in hotloupe("diff", "timer.loupe", "timer.loupe").stderr

@@ -42,7 +42,7 @@ void fuzz_profile(GBytes *input, const HlContext *context)
     g_autoptr(HlReading) reading = profile ? hl_reading_new(profile, &(HlQuery){0}, NULL) : NULL;
     if (!reading)
         return;
-    hl_reading_warn(reading, context->sink);
+    hl_reading_warn(reading, NULL, context->sink);
     show_as_text(reading);
     show_as_page(reading, context);
     for (const HlExport *const *export = hl_exports; *export; export ++) {
