@@ -13,4 +13,5 @@ core_sources += files(
   'spawn.c',
   'spelling.c',
   'units.c',
+  'watch.c',
 )

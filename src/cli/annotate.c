@@ -8,10 +8,6 @@
 #include "ui/json/report.h"
 #include "ui/text/parts.h"
 
-/* Copies are shown until they hold this share of the function, but no more than so many. */
-#define ENOUGH_SHARE 0.9
-#define MOST_COPIES 3
-
 typedef struct {
     HlCli *cli;
     const HlListingOptions *options;
@@ -20,24 +16,11 @@ typedef struct {
     HlLister *lister;
 } Annotator;
 
-static guint usual_count(GArray *copies)
-{
-    double left = 0;
-    for (guint i = 0; i < copies->len; i++)
-        left += hl_at(copies, HlCostedCopy, i)->cost.self;
-    double enough = (1 - ENOUGH_SHARE) * left;
-    guint count = 0;
-    do
-        left -= hl_at(copies, HlCostedCopy, count++)->cost.self;
-    while (count < MIN(copies->len, MOST_COPIES) && left > enough);
-    return count;
-}
-
 static gboolean show_copies(const Annotator *annotator, GArray *costed, GError **error)
 {
     HlRange chosen;
-    if (!hl_choose_copies(annotator->options, annotator->cli, costed->len, usual_count(costed), &chosen,
-                          error))
+    if (!hl_choose_copies(annotator->options, annotator->cli, costed->len, hl_notable_copy_count(costed),
+                          &chosen, error))
         return FALSE;
     g_autoptr(GArray) copies = hl_array_new(HlCopy);
     g_autoptr(GPtrArray) shares = g_ptr_array_new_with_free_func(g_free);

@@ -144,10 +144,10 @@ static gboolean parse(Job *job, GError **error)
     request->clock = (HlClock)clock;
     request->margin = margin / 100;
     request->keeps_nothing = job->only_lists || is_dry;
-    g_autoptr(GError) cause = NULL;
-    job->filter = filter ? g_regex_new(filter, 0, 0, &cause) : NULL;
+    if (!hl_compile_option("filter", filter, &job->filter, error))
+        return FALSE;
     request->filter = job->filter;
-    return !cause || hl_fail(error, HL_ERROR_USAGE, "--filter: %s", cause->message);
+    return TRUE;
 }
 
 static void draw_progress(gpointer data, const char *name, guint rounds, double done)

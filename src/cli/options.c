@@ -260,3 +260,10 @@ void hl_put_overview(HlPage *page)
                  "`hotloupe COMMAND --help` has each command's options and examples.",
                  0);
 }
+
+gboolean hl_compile_option(const char *option, const char *text, GRegex **pattern, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    *pattern = text ? g_regex_new(text, 0, 0, &cause) : NULL;
+    return !cause || hl_fail(error, HL_ERROR_USAGE, "--%s: %s", option, cause->message);
+}

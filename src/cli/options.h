@@ -45,6 +45,9 @@ gboolean hl_cli_spares_inputs(const HlCli *cli, const char *path, GError **error
 /* Also gives FALSE, with no error, when it has shown the help or completed a word. */
 gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error);
 
+/* Compiles the regular expression that was given to --`option`. `*pattern` is NULL if `text` is. */
+gboolean hl_compile_option(const char *option, const char *text, GRegex **pattern, GError **error);
+
 /* These add to the page what a shell may offer. */
 void hl_complete_command(HlCli *cli, const char *typed);
 void hl_complete_word(HlCli *cli);

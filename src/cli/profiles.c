@@ -43,13 +43,6 @@ void hl_cli_add_embed_option(HlCli *cli, gboolean *withholds)
             withholds, FALSE);
 }
 
-static gboolean compile(const char *option, const char *text, GRegex **pattern, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    *pattern = text ? g_regex_new(text, 0, 0, &cause) : NULL;
-    return !cause || hl_fail(error, HL_ERROR_USAGE, "--%s: %s", option, cause->message);
-}
-
 static gboolean parse_time_range(const char *text, HlRange *range, GError **error)
 {
     g_auto(GStrv) ends = g_strsplit(text, "-", -1);
@@ -72,8 +65,8 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
                      .has_time = view->time != NULL,
                      .has_idle = view->has_idle,
                      .folds_recursion = view->folds_recursion};
-    if (!compile("focus", view->focus, &view->focus_pattern, error) ||
-        !compile("hide", view->hide, &view->hide_pattern, error) ||
+    if (!hl_compile_option("focus", view->focus, &view->focus_pattern, error) ||
+        !hl_compile_option("hide", view->hide, &view->hide_pattern, error) ||
         (view->time && !parse_time_range(view->time, &query.time, error)))
         return FALSE;
     query.focus = view->focus_pattern;

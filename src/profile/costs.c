@@ -4,6 +4,10 @@
 #include "profile/same_code.h"
 #include "profile/table.h"
 
+/* Copies are notable until they hold this share of the function, but no more than so many. */
+#define ENOUGH_SHARE 0.9
+#define MOST_COPIES 3
+
 typedef struct {
     guint64 address;
     HlCost cost;
@@ -246,4 +250,17 @@ GArray *hl_costs_hottest(const HlCosts *costs, gboolean wants_all, GError **erro
     hl_fail(error, HL_ERROR_FAILED, "there is nothing to annotate: the profile has no %s",
             rows->len ? "code or source" : "samples");
     return NULL;
+}
+
+guint hl_notable_copy_count(GArray *copies)
+{
+    double left = 0;
+    for (guint i = 0; i < copies->len; i++)
+        left += hl_at(copies, HlCostedCopy, i)->cost.self;
+    double enough = (1 - ENOUGH_SHARE) * left;
+    guint count = 0;
+    do
+        left -= hl_at(copies, HlCostedCopy, count++)->cost.self;
+    while (count < MIN(copies->len, MOST_COPIES) && left > enough);
+    return count;
 }

@@ -31,6 +31,9 @@ double hl_costs_below(const HlCosts *costs, const HlModule *module, GArray *rang
  * any cost. */
 GArray *hl_costs_copies(const HlCosts *costs, guint32 function);
 
+/* How many of those, of which there must be one, are worth showing unasked. */
+guint hl_notable_copy_count(GArray *copies);
+
 /* The id (guint32) of the function with the most self that has code or source to show; or those of all that
  * have. */
 GArray *hl_costs_hottest(const HlCosts *costs, gboolean wants_all, GError **error);

@@ -9,6 +9,7 @@ void hl_search_result_free(HlSearchResult *result)
     g_clear_pointer(&result->matches, g_ptr_array_unref);
     g_clear_pointer(&result->excerpts, g_ptr_array_unref);
     g_clear_pointer(&result->module, hl_module_unref);
+    g_clear_pointer(&result->own_target, hl_target_free);
     g_free(result);
 }
 

@@ -1,6 +1,8 @@
 core_sources += files(
   'build.c',
   'changes.c',
+  'compilers.c',
+  'cross_check.c',
   'generated.c',
   'ladder.c',
   'survey.c',

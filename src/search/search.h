@@ -25,7 +25,8 @@ typedef struct {
     const char *remark;  /* why it is from a rebuild; NULL for the real build */
     gboolean only_alone; /* the inlined copies are not to be shown */
     gboolean is_generated;
-    char *types; /* of generated code: the arguments of a generic that were named */
+    char *types;          /* of generated code: the arguments of a generic that were named */
+    HlTarget *own_target; /* if one was opened for this search alone; else NULL */
 } HlSearchResult;
 
 void hl_search_result_free(HlSearchResult *result);

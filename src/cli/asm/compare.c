@@ -2,6 +2,7 @@
 #include "ui/text/compare.h"
 #include "cli/asm/private.h"
 #include "search/changes.h"
+#include "search/compilers.h"
 #include "search/generated.h"
 #include "ui/json/compare.h"
 #include "ui/json/listing.h"
@@ -9,16 +10,8 @@
 
 static HlListing *list_with(const HlAsm *job, const char *with, GError **error)
 {
-    HlTargetRequest request = job->request;
-    request.build.with = with;
-    g_autoptr(HlTarget) target = hl_target_open(&request, &job->cli->context, error);
-    if (!target)
-        return NULL;
-    /* Compilers inline differently, and only the function alone compares like with like. */
-    HlSearchOptions options = hl_asm_search_options(job);
-    options.wants_standalone = TRUE;
-    g_autoptr(HlSearchResult) result = hl_search_function(target, &options, error);
-    hl_asm_note_inputs(job, target);
+    g_autoptr(HlSearchResult) result = hl_search_with(&job->request, with, hl_asm_search_options(job),
+                                                      &job->cli->context, job->inputs, error);
     HlRange functions;
     HlRange copies;
     if (!result || !hl_asm_choose(job, result, &functions, error))

@@ -1,44 +1,16 @@
-/* --watch. It polls, which works with every editor's way of saving and on every file system. */
+/* asm --watch: shows the result again whenever an input is saved. */
+#include "base/watch.h"
 #include "base/files.h"
 #include "cli/asm/private.h"
 
 #include <unistd.h>
 
-#define POLL_MICROSECONDS 150000
 #define CLEAR_SCREEN "\033[H\033[2J"
 
 void hl_asm_note_inputs(const HlAsm *job, const HlTarget *target)
 {
     if (job->inputs)
         g_ptr_array_extend_and_steal(job->inputs, hl_target_inputs(target));
-}
-
-/* `*newest` gets the time of the latest change that is not in the future. */
-static char *stamp_of(GPtrArray *paths, gint64 *newest)
-{
-    GString *stamp = g_string_new(NULL);
-    for (guint i = 0; i < paths->len; i++) {
-        gint64 changed = hl_append_file_stamp(stamp, paths->pdata[i]);
-        *newest = changed > *newest && changed <= g_get_real_time() ? changed : *newest;
-    }
-    return g_string_free(stamp, FALSE);
-}
-
-/* Until a file has been written after `start`, and all have then been still for a moment. */
-static void wait_for_change(GPtrArray *paths, gint64 start)
-{
-    gint64 newest = 0;
-    g_autofree char *last = stamp_of(paths, &newest);
-    for (gboolean has_changed = newest > start;;) {
-        g_usleep(POLL_MICROSECONDS);
-        char *now = stamp_of(paths, &newest);
-        gboolean is_still = strcmp(now, last) == 0;
-        g_free(last);
-        last = now;
-        if (has_changed && is_still)
-            return;
-        has_changed |= !is_still;
-    }
 }
 
 gboolean hl_asm_watch(HlAsm *job, gboolean (*show)(const HlAsm *job, GError **error), GError **error)
@@ -71,6 +43,6 @@ gboolean hl_asm_watch(HlAsm *job, gboolean (*show)(const HlAsm *job, GError **er
             return FALSE;
         }
         hl_say(cli->context.sink, HL_SAY_STATUS, "watching for changes; Ctrl-C ends that");
-        wait_for_change(watched, start);
+        hl_wait_for_change(watched, start);
     }
 }
