@@ -54,8 +54,15 @@ def record_heap(hotloupe):
     return hotloupe.folder / "heap.loupe"
 
 
+def recordings(hotloupe):
+    samples = [
+        shutil.copy(SAMPLES / name, hotloupe.folder) for name in ("format-1-cpu.loupe", "format-2-wall.loupe")
+    ]
+    return [*samples, record_heap(hotloupe)]
+
+
 def pprof(hotloupe):
-    for recording in (shutil.copy(SAMPLES / "format-1-cpu.loupe", hotloupe.folder), record_heap(hotloupe)):
+    for recording in recordings(hotloupe):
         yield gzip.decompress(hotloupe("export", recording, "--to", "pprof", text=False).stdout)
 
 
@@ -67,7 +74,7 @@ def stored_frame(blob):
 
 
 def loupe(hotloupe):
-    for recording in (shutil.copy(SAMPLES / "format-1-cpu.loupe", hotloupe.folder), record_heap(hotloupe)):
+    for recording in recordings(hotloupe):
         with closing(sqlite3.connect(recording, isolation_level=None)) as database:
             database.create_function("stored_frame", 1, stored_frame)
             database.execute("DELETE FROM bodies WHERE length(data) > 1000")
