@@ -9,7 +9,7 @@ export function timeShares({ cpu, waiting, ready, idle }) {
   return hint(
     `Threads ran for ${part(cpu)}, waited for ${part(waiting - ready - idle)}, and were ready without a core for ${part(ready)}.` +
       (idle
-        ? ` They also waited ${figure(idle, "ns")} for work, which only \`hotloupe html --idle\` counts below.`
+        ? ` They also waited ${figure(idle, "ns")} for work, which only a page made with --idle counts below.`
         : ""),
   );
 }

@@ -109,7 +109,7 @@ static gboolean annotate(HlCli *cli, const HlListingOptions *options, const HlRe
 static gboolean run(HlCli *cli, GError **error)
 {
     HlListingOptions options = {.style.folds_cold = TRUE};
-    g_auto(HlProfileView) view = {0};
+    g_auto(HlProfileView) view = {.charges_waits_to_user = TRUE};
     const char *files[2] = {NULL};
     const HlOption own[] = {
         {"full", 0, NULL, "do not fold the cold parts of a long function", HL_OPTION_CONSTANT,

@@ -13,7 +13,7 @@
 static gboolean run(HlCli *cli, GError **error)
 {
     guint top = DEFAULT_ROWS;
-    g_auto(HlProfileView) old = {.is_one_of_several = TRUE};
+    g_auto(HlProfileView) old = {.charges_waits_to_user = TRUE, .is_one_of_several = TRUE};
     const HlOption own[] = {{"top", 'n', "N", "show N rows (20); 0 for all", HL_OPTION_COUNT, &top}};
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&old, cli);

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "formats/formats.h"
+#include "profile/activity.h"
 #include "profile/warnings.h"
 
 void hl_profile_view_clear(HlProfileView *view)
@@ -32,6 +33,7 @@ void hl_profile_view_add_options(HlProfileView *view, HlCli *cli)
         {"fold-recursion", 0, NULL, "show a function once on a stack, however often it\ncalls itself",
          HL_OPTION_FLAG, &view->folds_recursion},
     };
+    view->frames = -1;
     hl_cli_add_options(cli, options);
 }
 
@@ -59,7 +61,7 @@ static gboolean parse_time_range(const char *text, HlRange *range, GError **erro
 
 gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *files, GError **error)
 {
-    HlQuery query = {.frames = (HlFrameMode)view->frames,
+    HlQuery query = {.frames = view->frames < 0 ? HL_FRAMES_SOURCE : (HlFrameMode)view->frames,
                      .metric = view->metric,
                      .thread = view->thread,
                      .has_time = view->time != NULL,
@@ -72,6 +74,9 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
     query.focus = view->focus_pattern;
     query.hide = view->hide_pattern;
     view->profile = hl_profile_open_all(files, &cli->context, error);
+    if (view->frames < 0 && view->charges_waits_to_user && view->profile &&
+        hl_profile_has_waits(view->profile))
+        query.frames = HL_FRAMES_OWN;
     view->reading = view->profile ? hl_reading_new(view->profile, &query, error) : NULL;
     if (view->reading)
         hl_reading_warn(view->reading, view->is_one_of_several ? files[0] : NULL, cli->context.sink);

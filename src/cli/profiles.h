@@ -5,7 +5,8 @@
 #include "profile/reading.h"
 
 typedef struct {
-    int frames;
+    int frames;                     /* negative unless the user chose */
+    gboolean charges_waits_to_user; /* for a wall profile, the default is --frames own */
     const char *metric;
     const char *focus;
     const char *hide;

@@ -75,6 +75,9 @@ static gboolean starts_with_time(const char *text)
 static gboolean is_like_stack(const char *text)
 {
     const char *last = strrchr(text, ';');
+    /* `perf report` marks each symbol as the user's or the kernel's. */
+    if (g_str_has_prefix(text, "[.] ") || g_str_has_prefix(text, "[k] "))
+        return FALSE;
     if (strchr(text, '\t') || starts_with_time(text) ||
         (last && last[1] && is_numeric(last + 1, strlen(last + 1))))
         return FALSE;

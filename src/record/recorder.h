@@ -23,11 +23,6 @@ typedef struct {
 
 static inline void hl_recording_add_cpu_sample(HlRecording *recording, HlSample sample, double weight)
 {
-    const HlThread *thread = hl_at(recording->profile->threads, HlThread, sample.thread);
-    /* A repeater's child has no name until it executes the program. */
-    if (hl_subject_is_repeater(recording->subject, thread->pid) ||
-        (recording->subject->is_repeater && !thread->process))
-        return;
     if (recording->take_cpu_sample)
         recording->take_cpu_sample(recording->cpu_sample_data, sample, weight);
     else

@@ -95,7 +95,7 @@ PAST_A_LIMIT = {
     "name": (written(lambda: b"a;" + b"b" * (MB + 1) + b" 1\n"), "name longer than the limit of 1.00 MB"),
     "depth": (written(lambda: b"a;" * MB + b"b 1\n"), "deeper than the limit of 1,000,000 frames"),
     "tree": (
-        written(lambda: b"desc:\ncmd:\nheap_tree=peak\n" + b"n1: 9 0x1: f\n" * MB),
+        written(lambda: b"desc:\ncmd:\ntime_unit: i\nheap_tree=peak\n" + b"n1: 9 0x1: f\n" * MB),
         "tree deeper than the limit",
     ),
     "metrics": (written(lambda: pprof(types=65)), "limit of 64 sample types"),
@@ -153,8 +153,10 @@ def doubling_names():
 
 
 @pytest.mark.parametrize("name", doubling_names(), ids=["c++", "rust"])
-def test_a_name_that_demangles_without_end_stays_mangled(hotloupe, name):
-    assert hotloupe.json("report", "-", input=f"{name} 1\n", preexec_fn=cap)["functions"][0]["name"] == name
+def test_a_name_that_demangles_without_end_is_not_expanded(hotloupe, name):
+    """C++'s keeps its outline, without the parameters that double."""
+    shown = hotloupe.json("report", "-", input=f"{name} 1\n", preexec_fn=cap)["functions"][0]["name"]
+    assert shown == ("f" if name.startswith("_Z") else name)
 
 
 def test_a_source_or_section_that_inflates_too_far_is_left_out(hotloupe, folder, program):

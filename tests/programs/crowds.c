@@ -61,7 +61,7 @@ static APART void *worker(void *barrier)
     pthread_barrier_wait(barrier);
     /* By a count and not by the clock, each reading of which lets the scheduler switch between its ticks. */
     unsigned long x = sink + 1;
-    for (int i = 0; i < 12000000; i++)
+    for (int i = 0; i < 20000000; i++)
         x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9;
     sink = x;
     return NULL;

@@ -110,6 +110,14 @@ static gboolean is_duplicate(HlPerfSampler *sampler, guint32 thread, const HlOpe
     return *opened_on != source->tid;
 }
 
+/* A repeater's child has no name until it executes the program, and is our own code until then. */
+static gboolean is_repeaters(const HlRecording *recording, guint32 thread)
+{
+    const HlThread *described = hl_at(recording->profile->threads, HlThread, thread);
+    return hl_subject_is_repeater(recording->subject, described->pid) ||
+           (recording->subject->is_repeater && !described->process);
+}
+
 /* A sample weighs as much as its period. The kernel varies that for all events but the clocks. */
 static void take_sample(HlPerfSampler *sampler, const HlPerfSample *sample, guint ring)
 {
@@ -117,7 +125,7 @@ static void take_sample(HlPerfSampler *sampler, const HlPerfSample *sample, guin
     if (!source || !hl_rate_accepts(&sampler->rate, source->purpose, sample->time))
         return;
     guint32 thread = hl_machine_thread(sampler->recording->machine, sample->pid, sample->tid);
-    if (is_duplicate(sampler, thread, source))
+    if (is_duplicate(sampler, thread, source) || is_repeaters(sampler->recording, thread))
         return;
     hl_rate_note_sample(&sampler->rate, sample->period);
     hl_deep_stacks_add_sample(sampler->deep_stacks, sample, ring, thread);

@@ -132,6 +132,11 @@ HlProbe hl_probe(HlProber *prober, HlTask *task, const HlTaskCounters *counters)
     probe.state = hl_task_read_state(task, &call);
     if (!hl_probe_is_blocked(&probe))
         return probe;
+    if (hl_subject_is_repeater(prober->recording->subject, task->pid)) {
+        probe.time.end = probe.time.start;
+        probe.site = hl_unread_site(profile);
+        return probe;
+    }
     prober->spent_until += PROBE_INTERVAL;
 
     gsize size = 0;
