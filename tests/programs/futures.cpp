@@ -7,7 +7,7 @@ static std::mutex mutex;
 static std::condition_variable changed;
 static bool is_loaded;
 
-static void render(std::shared_future<int> answer)
+static void render(const std::shared_future<int> &answer)
 {
     answer.get();
 }

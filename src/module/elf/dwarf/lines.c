@@ -271,7 +271,7 @@ static gboolean is_folded_into(const Draft *draft, const Sequence *sequence, con
 
 static GArray *read_rows(const HlLineTable *table, gboolean is_of_columns)
 {
-    Draft draft = {g_new(HlLineRow, FIRST_ROOM), .room = FIRST_ROOM, .is_of_columns = is_of_columns};
+    Draft draft = {g_new0(HlLineRow, FIRST_ROOM), .room = FIRST_ROOM, .is_of_columns = is_of_columns};
     g_autoptr(GArray) sequences = hl_array_new(Sequence);
     run_program(table, &draft, sequences);
     hl_array_sort(sequences, NULL);
