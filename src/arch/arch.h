@@ -46,6 +46,8 @@ typedef enum { HL_VALUE_INTEGER, HL_VALUE_FLOAT, HL_VALUE_DOUBLE } HlValueType;
 typedef struct {
     HlFlow flow;
     bool is_padding;
+    bool loads_table_entry; /* it may load an entry of a table of relative jump targets */
+    bool is_unbounded;      /* it may take any time, as a system call or a repeated move does */
     HlRefKind ref;
     uint64_t target;
     uint16_t ref_start; /* the part of the text that spells `target`; empty if none does */

@@ -222,6 +222,12 @@ static bool is_prefix(const char *text)
     return false;
 }
 
+static bool loads_table_entry(const Parts *parts)
+{
+    bool extends_sign = starts(parts->mnemonic, "movsxd") || starts(parts->mnemonic, "movslq");
+    return extends_sign && (strstr(parts->operands, "*4]") || strstr(parts->operands, "4)"));
+}
+
 static void explain(const HlRawInstruction *raw, HlMeaning *meaning)
 {
     const char *text = raw->text;
@@ -233,6 +239,10 @@ static void explain(const HlRawInstruction *raw, HlMeaning *meaning)
                           strcmp(text, "xchg ax, ax") == 0 || strcmp(text, "xchg %ax, %ax") == 0;
     if (meaning->is_padding)
         return;
+    meaning->loads_table_entry = loads_table_entry(&parts);
+    meaning->is_unbounded = starts(parts.mnemonic, "syscall") || starts(parts.mnemonic, "int") ||
+                            starts(parts.mnemonic, "cpuid") ||
+                            (starts(text, "rep") && meaning->flow == HL_FLOW_NEXT);
     if (meaning->flow != HL_FLOW_NEXT && meaning->flow != HL_FLOW_RETURN &&
         isdigit((unsigned char)parts.operands[0])) {
         char *end;

@@ -8,6 +8,7 @@ typedef enum {
     HL_SYNTAX_INTEL,
     HL_SYNTAX_ATT,
     HL_SYNTAX_ADDRESSES, /* for speed: an instruction that names no address may be left without text */
+    HL_SYNTAX_FLOW,      /* likewise, unless it has a bearing on control flow or may take long */
 } HlSyntax;
 
 /* Bytes to decode; they need not be in any file. */

@@ -82,6 +82,35 @@ static gboolean may_name_address(const ZydisDecodedInstruction *instruction)
            instruction->raw.imm[0].value.u > G_MAXUINT16;
 }
 
+static gboolean bears_on_flow(const ZydisDecodedInstruction *instruction)
+{
+    switch (instruction->meta.category) {
+    case ZYDIS_CATEGORY_CALL:
+    case ZYDIS_CATEGORY_COND_BR:
+    case ZYDIS_CATEGORY_UNCOND_BR:
+    case ZYDIS_CATEGORY_RET:
+    case ZYDIS_CATEGORY_NOP:
+    case ZYDIS_CATEGORY_WIDENOP:
+    case ZYDIS_CATEGORY_INTERRUPT:
+    case ZYDIS_CATEGORY_SYSCALL:
+    case ZYDIS_CATEGORY_SYSTEM:
+    case ZYDIS_CATEGORY_STRINGOP:
+        return TRUE;
+    case ZYDIS_CATEGORY_MISC:
+        return instruction->mnemonic != ZYDIS_MNEMONIC_LEA;
+    default:
+        /* This one loads an entry of a jump table. */
+        return instruction->mnemonic == ZYDIS_MNEMONIC_MOVSXD;
+    }
+}
+
+static gboolean needs_text(HlSyntax syntax, const ZydisDecodedInstruction *instruction)
+{
+    if (syntax != HL_SYNTAX_ADDRESSES && syntax != HL_SYNTAX_FLOW)
+        return TRUE;
+    return may_name_address(instruction) || (syntax == HL_SYNTAX_FLOW && bears_on_flow(instruction));
+}
+
 static gboolean decode(gpointer state, const HlCode *code, HlEmitFunc emit, gpointer receiver, GError **error)
 {
     const Zydis *zydis = state;
@@ -96,7 +125,7 @@ static gboolean decode(gpointer state, const HlCode *code, HlEmitFunc emit, gpoi
         gboolean decoded = ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
             &zydis->decoder, &context, hl_cursor_take(&rest, left), left, &instruction));
         g_string_truncate(text, 0);
-        if (decoded && (zydis->syntax != HL_SYNTAX_ADDRESSES || may_name_address(&instruction))) {
+        if (decoded && needs_text(zydis->syntax, &instruction)) {
             decoded = ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&zydis->decoder, &context, &instruction,
                                                               operands, instruction.operand_count)) &&
                       ZYAN_SUCCESS(ZydisFormatterFormatInstruction(

@@ -1,7 +1,7 @@
 /* A Listing: one copy of a function, decoded, with labels, named operands, source lines and perhaps costs. */
 #pragma once
 
-#include "disasm/disasm.h"
+#include "flow/decode.h"
 #include "profile/costs.h"
 
 /* The strings and functions here belong to the listing or its module. */
@@ -84,9 +84,6 @@ GPtrArray *hl_listing_same_code(const HlListing *listing);
 
 /* NULL for a line that the listing does not have. */
 const HlListedLine *hl_listing_line(const HlListing *listing, const char *file, guint32 line);
-
-/* All the parts of a body. */
-HlDisassembly *hl_body_disassemble(HlBody *body, HlDisassembler *disassembler, GError **error);
 
 /* Says that the code is not that of the real build. It borrows `remark`, which gives the reason. */
 static inline void hl_listing_mark_rebuilt(HlListing *listing, const char *remark)

@@ -10,6 +10,14 @@ GArray *hl_body_spans(HlBody *body)
     return body->spans;
 }
 
+gboolean hl_body_has(const HlBody *body, guint64 address)
+{
+    for (guint i = 0; i < body->ranges->len; i++)
+        if (hl_range_has(*hl_at(body->ranges, HlRange, i), address))
+            return TRUE;
+    return FALSE;
+}
+
 void hl_body_frames(HlBody *body, guint64 address, GArray *frames)
 {
     const HlSpan *span = hl_array_find_range(hl_body_spans(body), address);

@@ -58,6 +58,13 @@ static inline const HlFunction *hl_copy_function(HlCopy copy)
     return hl_body_scope(copy.body, copy.scope)->function;
 }
 
+static inline guint64 hl_body_entry(const HlBody *body)
+{
+    return hl_at(body->ranges, HlRange, 0)->start;
+}
+
+gboolean hl_body_has(const HlBody *body, guint64 address);
+
 GArray *hl_body_spans(HlBody *body);
 
 /* Replaces `frames` with the inline chain at `address`, innermost first. */

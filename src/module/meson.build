@@ -29,6 +29,7 @@ core_sources += files(
   'elf/dwarf/unit_index.c',
   'elf/dwarf/units.c',
   'elf/elf.c',
+  'elf/exceptions.c',
   'elf/file.c',
   'elf/merged_rust.c',
   'elf/name_index.c',

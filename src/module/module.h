@@ -38,6 +38,12 @@ typedef struct {
     guint64 end;
 } HlCodeKind;
 
+/* An exception that passes through a call in `calls` goes on at `landing_pad`. */
+typedef struct {
+    HlRange calls;
+    guint64 landing_pad;
+} HlHandledRange;
+
 /* Those from `load_spans` on may be NULL. */
 typedef struct {
     HlBody *(*body_at)(HlModule *module, guint64 address);
@@ -63,6 +69,10 @@ typedef struct {
     GArray *(*scope_spans)(HlModule *module, HlBody *body);
     /* Whether an executable's `main` covers `address`. For the thread that unwinds. */
     gboolean (*is_in_main)(HlModule *module, guint64 address);
+    /* Appends the HlHandledRange of the code at `address`. FALSE if its exception table cannot be read. */
+    gboolean (*handled_ranges)(HlModule *module, guint64 address, GArray *ranges);
+    /* The address in the module to which the word at `address` points once it is loaded, or 0. */
+    guint64 (*pointer_at)(HlModule *module, guint64 address);
 } HlModuleOps;
 
 /* Each kind of module puts this first in a struct of its own. */

@@ -13,6 +13,8 @@ typedef struct {
     int64_t data_alignment;
     uint64_t ra_column;
     uint8_t encoding;
+    uint8_t table_encoding; /* of the pointer to the exception table; DW_EH_PE_omit if there is none */
+    size_t table_pointer;   /* where that stands in the section */
     bool has_augmentation_data;
     bool is_signal_frame;
     HlCursor initial_program;
@@ -29,8 +31,7 @@ typedef struct {
     unsigned depth;
 } Machine;
 
-/* `base` is the address of the cursor's first byte. */
-static uint64_t read_pointer(HlCursor *cursor, uint8_t encoding, uint64_t base)
+uint64_t hl_cfi_read_pointer(HlCursor *cursor, uint8_t encoding, uint64_t base)
 {
     uint64_t here = base + cursor->at;
     uint8_t format = encoding & 0x07;
@@ -78,9 +79,9 @@ static bool read_cie(const HlCfi *cfi, uint64_t offset, Description *description
             if (*letter == 'R')
                 description->encoding = hl_cursor_u8(&data);
             else if (*letter == 'L')
-                hl_cursor_skip(&data, 1);
+                description->table_encoding = hl_cursor_u8(&data);
             else if (*letter == 'P')
-                read_pointer(&data, hl_cursor_u8(&data), 0);
+                hl_cfi_read_pointer(&data, hl_cursor_u8(&data), 0);
             else if (*letter == 'S')
                 description->is_signal_frame = true;
         }
@@ -100,13 +101,15 @@ static bool read_fde(const HlCfi *cfi, uint64_t offset, Description *description
     uint64_t cie = (uint64_t)hl_cursor_int(&fde, offset_size);
     if (fde.failed || cie == (cfi->is_debug_frame ? UINT64_MAX : 0))
         return false;
-    *description = (Description){.entry.offset = offset};
+    *description = (Description){.entry.offset = offset, .table_encoding = DW_EH_PE_omit};
     if (!read_cie(cfi, cfi->is_debug_frame ? cie : here - cie, description))
         return false;
-    description->entry.start = read_pointer(&fde, description->encoding, cfi->frames_address);
-    description->entry.end = description->entry.start + read_pointer(&fde, description->encoding & 0x0f, 0);
-    if (description->has_augmentation_data)
-        hl_cursor_skip(&fde, hl_cursor_uleb(&fde));
+    description->entry.start = hl_cfi_read_pointer(&fde, description->encoding, cfi->frames_address);
+    description->entry.end =
+        description->entry.start + hl_cfi_read_pointer(&fde, description->encoding & 0x0f, 0);
+    uint64_t augmentation_size = description->has_augmentation_data ? hl_cursor_uleb(&fde) : 0;
+    description->table_pointer = fde.at;
+    hl_cursor_skip(&fde, augmentation_size);
     description->program = fde;
     return !fde.failed;
 }
@@ -137,8 +140,8 @@ static uint64_t open_header(HlCursor *header, uint64_t header_address, uint64_t 
     uint8_t table_encoding = hl_cursor_u8(header);
     if (version != 1 || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return 0;
-    *frames_address = read_pointer(header, frames_encoding, header_address);
-    uint64_t count = read_pointer(header, count_encoding, header_address);
+    *frames_address = hl_cfi_read_pointer(header, frames_encoding, header_address);
+    uint64_t count = hl_cfi_read_pointer(header, count_encoding, header_address);
     return count <= hl_cursor_left(header) / 8 ? count : 0;
 }
 
@@ -182,6 +185,20 @@ bool hl_cfi_find_entry(const HlCfi *cfi, uint64_t address, HlCfiEntry *entry)
         return false;
     *entry = description.entry;
     return true;
+}
+
+uint64_t hl_cfi_find_exception_table(const HlCfi *cfi, uint64_t address, uint64_t *start)
+{
+    Description description;
+    if (!find_description(cfi, address, &description) || description.table_encoding == DW_EH_PE_omit)
+        return 0;
+    *start = description.entry.start;
+    HlCursor pointer = hl_cursor_at(cfi->frames, description.table_pointer);
+    /* A stored 0 means no table, whatever the pointer is relative to. */
+    HlCursor stored = pointer;
+    if (hl_cfi_read_pointer(&stored, description.table_encoding & 0x0f, 0) == 0)
+        return 0;
+    return hl_cfi_read_pointer(&pointer, description.table_encoding, cfi->frames_address);
 }
 
 /* NULL for the columns that a walk does not need. */
@@ -271,7 +288,7 @@ static bool run_operation(Machine *machine, HlCursor *program)
             hl_cursor_uint(program, 1U << (operation - DW_CFA_advance_loc1)) * description->code_alignment;
         return true;
     case DW_CFA_set_loc:
-        machine->location = read_pointer(program, description->encoding, machine->cfi->frames_address);
+        machine->location = hl_cfi_read_pointer(program, description->encoding, machine->cfi->frames_address);
         return true;
     case DW_CFA_offset:
         return define_column(machine, program, DW_CFA_offset_extended, operand);

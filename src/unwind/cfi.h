@@ -58,6 +58,13 @@ bool hl_cfi_next_entry(const HlCfi *cfi, uint64_t *offset, HlCfiEntry *entry);
 bool hl_cfi_find_entry(const HlCfi *cfi, uint64_t address, HlCfiEntry *entry);
 bool hl_cfi_find_row(const HlCfi *cfi, uint64_t address, HlUnwindRow *row);
 
+/* The address of the exception table (LSDA) that the entry for `address` names, or 0. Sets `*start` to where
+ * that entry's code starts. */
+uint64_t hl_cfi_find_exception_table(const HlCfi *cfi, uint64_t address, uint64_t *start);
+
+/* Reads a value in one of the DW_EH_PE encodings. `base` is the address of the cursor's first byte. */
+uint64_t hl_cfi_read_pointer(HlCursor *cursor, uint8_t encoding, uint64_t base);
+
 /* The row of a function that has pushed nothing yet. */
 HlUnwindRow hl_unwind_row_at_entry(const HlFrameRegisters *registers);
 

@@ -98,3 +98,8 @@ gboolean hl_call_frames_extent(const HlCallFrames *frames, guint64 address, HlRa
     *extent = (HlRange){entry.start, entry.end};
     return TRUE;
 }
+
+guint64 hl_call_frames_exception_table(const HlCallFrames *frames, guint64 address, guint64 *start)
+{
+    return hl_cfi_find_exception_table(&frames->tables[EH_FRAME], address, start);
+}

@@ -13,5 +13,9 @@ void hl_call_frames_free(HlCallFrames *frames);
 
 gboolean hl_call_frames_row(const HlCallFrames *frames, guint64 address, HlUnwindRow *row);
 
+/* The address of the exception table (LSDA) of the code at `address`, or 0. Sets `*start` to the address from
+ * which that table counts. */
+guint64 hl_call_frames_exception_table(const HlCallFrames *frames, guint64 address, guint64 *start);
+
 /* The extent of the function at `address`, which even a stripped file tells. */
 gboolean hl_call_frames_extent(const HlCallFrames *frames, guint64 address, HlRange *extent);

@@ -137,6 +137,16 @@ static gboolean is_in_main(HlModule *module, guint64 address)
     return hl_range_has(elf->main, address);
 }
 
+static guint64 pointer_at(HlModule *module, guint64 address)
+{
+    const HlElfModule *elf = hl_elf_load(module);
+    const HlSlot *slot = hl_symbols_slot(elf->symbols, address);
+    if (slot)
+        return slot->target;
+    HlCursor word = hl_elf_read(elf->file, address);
+    return hl_cursor_uint(&word, elf->file->word_size);
+}
+
 static void clear(HlModule *module)
 {
     HlElfModule *elf = (HlElfModule *)module;
@@ -188,7 +198,9 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
                                     .code_kind = hl_elf_code_kind,
                                     .link = hl_elf_link,
                                     .scope_spans = hl_elf_scope_spans,
-                                    .is_in_main = is_in_main};
+                                    .is_in_main = is_in_main,
+                                    .handled_ranges = hl_elf_handled_ranges,
+                                    .pointer_at = pointer_at};
     if (!file)
         return NULL;
     HlElfModule *elf = hl_module_alloc(sizeof *elf, &ops, name, context);
@@ -236,4 +248,14 @@ HlRange hl_elf_module_text(const HlModule *module)
 {
     const HlElfSection *text = hl_elf_section(((const HlElfModule *)module)->file, ".text");
     return text ? (HlRange){text->header.sh_addr, text->header.sh_addr + text->header.sh_size} : (HlRange){0};
+}
+
+const HlElfFile *hl_elf_module_file(const HlModule *module)
+{
+    return ((const HlElfModule *)module)->file;
+}
+
+const HlSymbol *hl_elf_module_symbol(HlModule *module, guint64 address)
+{
+    return hl_symbols_at(hl_elf_load(module)->symbols, address);
 }

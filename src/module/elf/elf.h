@@ -1,6 +1,7 @@
 /* The Module of an ELF file. Opening is quick: symbols and debug info are read on first use. */
 #pragma once
 
+#include "module/elf/symbols.h"
 #include "module/module.h"
 
 /* A program, library, object file or kernel module; or an archive of object files. */
@@ -12,5 +13,12 @@ HlModule *hl_elf_module_open_as(const char *path, const char *name, const HlCont
 /* The running kernel's vDSO, from this process's own copy. */
 HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error);
 
-/* The addresses of the .text section of a module that is one ELF file. */
+/* The rest is for a module that is one ELF file. */
+
+const HlElfFile *hl_elf_module_file(const HlModule *module);
+
+/* The best symbol that covers `address`, or NULL. */
+const HlSymbol *hl_elf_module_symbol(HlModule *module, guint64 address);
+
+/* The addresses of its .text section. */
 HlRange hl_elf_module_text(const HlModule *module);

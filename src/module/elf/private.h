@@ -53,6 +53,7 @@ void hl_elf_search(HlElfModule *elf, const HlWord *word, GPtrArray *bodies);
 void hl_elf_load_spans(HlModule *module, HlBody *body);
 GArray *hl_elf_scope_spans(HlModule *module, HlBody *body);
 gboolean hl_elf_describe(HlModule *module, guint64 address, HlPlace *place);
+gboolean hl_elf_handled_ranges(HlModule *module, guint64 address, GArray *ranges);
 const char *hl_elf_debug_advice(HlModule *module);
 HlCodeKind hl_elf_code_kind(HlModule *module, guint64 address);
 void hl_elf_link(HlModule *module, HlRange instruction, HlMeaning *meaning);

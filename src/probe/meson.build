@@ -1,0 +1,8 @@
+core_sources += files(
+  'hits.c',
+  'placement.c',
+  'planner.c',
+  'references.c',
+  'stubs.c',
+  'x86.c',
+)

@@ -1,0 +1,320 @@
+/* A search for a set of moved instructions that keeps these invariants:
+ *
+ * 1. Each transition with hits starts or ends at a moved instruction. A moved instruction jumps straight to
+ * the copy of a moved successor, and reports the transition's hits on the way.
+ * 2. A moved instruction is either closed or has a gate. It is closed if all its predecessors are moved and
+ * it is not *exposed*: nothing arrives there from a call, a table, an exception or another function.
+ * 3. All that arrives at a gate has the same hits.
+ * 4. The bytes of a gate or an island belong to closed instructions, or to padding that never runs.
+ *
+ * Each step below keeps them or fails, and a failed attempt is undone. The instructions of inner loops are
+ * spared if there is any other way, as a loop that runs half in a stub is slower than it was. */
+#include "probe/placement.h"
+
+#include "probe/plan.h"
+#include "probe/x86.h"
+
+/* For one attempt. This bounds the recursion too. */
+#define MOST_MOVES 1000
+
+#define FUNCTION_ALIGNMENT 16
+
+typedef struct {
+    guint32 index;
+    HlPlacedInstruction before;
+} Change;
+
+typedef struct {
+    const HlControlFlow *flow;
+    const HlHitMap *hits;
+    HlPlacedInstruction *placed;
+    guint8 *is_exposed;
+    guint8 *is_dead; /* padding that never runs */
+    GArray *changes; /* Change, since the attempt began */
+    guint moves_left;
+    guint deepest_loop; /* whose instructions may move */
+    gboolean uses_short_gates;
+} Placer;
+
+/* An instruction that leads straight to another, and the hits on that way. */
+typedef struct {
+    guint32 index;
+    guint32 hits;
+} Predecessor;
+
+static gboolean move(Placer *placer, guint32 index);
+
+static HlPlacedInstruction *change(Placer *placer, guint32 index)
+{
+    hl_push(placer->changes, Change, index, placer->placed[index]);
+    return &placer->placed[index];
+}
+
+static void undo(Placer *placer, guint kept)
+{
+    for (guint i = placer->changes->len; i-- > kept;)
+        placer->placed[hl_at(placer->changes, Change, i)->index] = hl_at(placer->changes, Change, i)->before;
+    g_array_set_size(placer->changes, kept);
+}
+
+static const HlDecoded *instruction_at(const Placer *placer, guint32 index)
+{
+    return hl_flow_instruction(placer->flow, index);
+}
+
+static guint depth_of(const Placer *placer, guint32 index)
+{
+    return hl_flow_depth(placer->flow, placer->flow->block_of[index]);
+}
+
+static void add_if_unmoved(const Placer *placer, Predecessor predecessor, GArray *list)
+{
+    gboolean is_call = instruction_at(placer, predecessor.index)->meaning.flow == HL_FLOW_CALL;
+    if (!is_call && !placer->is_dead[predecessor.index] && !placer->placed[predecessor.index].is_moved)
+        g_array_append_val(list, predecessor);
+}
+
+static GArray *unmoved_predecessors(const Placer *placer, guint32 index)
+{
+    const HlControlFlow *flow = placer->flow;
+    GArray *list = hl_array_new(Predecessor);
+    guint32 block = flow->block_of[index];
+    if (hl_flow_block(flow, block)->first != index) {
+        add_if_unmoved(placer, (Predecessor){index - 1, placer->hits->at[index - 1].next}, list);
+        return list;
+    }
+    HL_EACH_EDGE_IN (edge, flow, block) {
+        guint32 from = hl_flow_block(flow, edge->from)->last;
+        if (edge->kind == HL_EDGE_NEXT)
+            add_if_unmoved(placer, (Predecessor){from, placer->hits->at[from].next}, list);
+        else if (edge->kind == HL_EDGE_JUMP)
+            add_if_unmoved(placer, (Predecessor){from, placer->hits->at[from].jump}, list);
+    }
+    return list;
+}
+
+static gboolean mark_moved(Placer *placer, guint32 index)
+{
+    if (placer->placed[index].is_moved)
+        return TRUE;
+    if (placer->moves_left == 0 || depth_of(placer, index) > placer->deepest_loop)
+        return FALSE;
+    placer->moves_left--;
+    HlModule *module = placer->flow->body->module;
+    const HlDecoded *instruction = instruction_at(placer, index);
+    HlRange range = {instruction->address, instruction->address + instruction->size};
+    if (!hl_x86_examine(module->ops->bytes(module, range)).is_movable)
+        return FALSE;
+    change(placer, index)->is_moved = TRUE;
+    return TRUE;
+}
+
+/* Moves the instruction, and all that leads to it, so that its bytes are free. */
+static gboolean close_up(Placer *placer, guint32 index)
+{
+    if (placer->is_dead[index] || placer->placed[index].is_closed)
+        return TRUE;
+    if (placer->is_exposed[index] || !mark_moved(placer, index))
+        return FALSE;
+    HlPlacedInstruction *placed = change(placer, index);
+    placed->is_closed = TRUE;
+    placed->gate_size = 0;
+    g_autoptr(GArray) predecessors = unmoved_predecessors(placer, index);
+    for (guint i = 0; i < predecessors->len; i++)
+        if (!move(placer, hl_at(predecessors, Predecessor, i)->index))
+            return FALSE;
+    return TRUE;
+}
+
+/* How many bytes of padding follow the last instruction of one of the body's ranges. */
+static guint padding_after(const Placer *placer, guint32 last)
+{
+    HlModule *module = placer->flow->body->module;
+    const HlDecoded *instruction = instruction_at(placer, last);
+    HlFlow flow = instruction->meaning.flow;
+    if (flow != HL_FLOW_RETURN && flow != HL_FLOW_JUMP && !placer->is_dead[last])
+        return 0;
+    guint64 start = instruction->address + instruction->size;
+    guint64 limit = (start + FUNCTION_ALIGNMENT - 1) / FUNCTION_ALIGNMENT * FUNCTION_ALIGNMENT;
+    guint64 end = start;
+    for (guint size = 1; size > 0 && end < limit && !module->ops->body_at(module, end); end += size)
+        size = hl_x86_padding_size(module->ops->bytes(module, (HlRange){end, limit}));
+    return (guint)(end - start);
+}
+
+/* Frees `size` bytes from the start of a gate's instruction on. */
+static gboolean make_room(Placer *placer, guint32 gate, guint size)
+{
+    guint32 last = gate;
+    guint room = instruction_at(placer, gate)->size;
+    while (room < size && hl_flow_has_next(placer->flow, last)) {
+        last++;
+        if (placer->placed[last].is_island || placer->is_exposed[last])
+            return FALSE;
+        change(placer, last)->is_covered = TRUE;
+        room += instruction_at(placer, last)->size;
+    }
+    if (room < size && room + padding_after(placer, last) < size)
+        return FALSE;
+    for (guint32 i = gate + 1; i <= last; i++)
+        if (!close_up(placer, i))
+            return FALSE;
+    return TRUE;
+}
+
+/* Chooses the gate's hits, and moves each predecessor that has others. */
+static gboolean agree_on_hits(Placer *placer, guint32 gate)
+{
+    g_autoptr(GArray) predecessors = unmoved_predecessors(placer, gate);
+    const Predecessor *hottest = NULL;
+    for (guint i = 0; i < predecessors->len && !placer->is_exposed[gate]; i++) {
+        const Predecessor *each = hl_at(predecessors, Predecessor, i);
+        if (!hottest || depth_of(placer, each->index) > depth_of(placer, hottest->index))
+            hottest = each;
+    }
+    guint32 hits = hottest ? hottest->hits : placer->hits->at[gate].arrival;
+    change(placer, gate)->gate_hits = hits;
+    for (guint i = 0; i < predecessors->len; i++) {
+        const Predecessor *each = hl_at(predecessors, Predecessor, i);
+        if (each->hits != hits && !move(placer, each->index))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean open_gate(Placer *placer, guint32 index, guint8 size)
+{
+    change(placer, index)->gate_size = size;
+    return make_room(placer, index, size) && agree_on_hits(placer, index);
+}
+
+static gboolean make_island(Placer *placer, guint32 first)
+{
+    guint32 end = first;
+    for (guint room = 0; room < HL_LONG_JUMP_SIZE; room += instruction_at(placer, end++)->size) {
+        if (end > first && !hl_flow_has_next(placer->flow, end - 1))
+            return FALSE;
+        const HlPlacedInstruction *placed = &placer->placed[end];
+        if (placer->is_exposed[end] || placed->gate_size || placed->is_covered || placed->is_island)
+            return FALSE;
+        change(placer, end)->is_island = TRUE;
+    }
+    for (guint32 i = first; i < end; i++)
+        if (!close_up(placer, i))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean find_island(Placer *placer, guint32 gate)
+{
+    guint64 origin = instruction_at(placer, gate)->address + HL_SHORT_JUMP_SIZE;
+    guint32 end = MIN(hl_flow_length(placer->flow), gate + G_MAXINT8);
+    for (guint32 first = gate - MIN(gate, G_MAXINT8); first < end; first++) {
+        gint64 distance = (gint64)(instruction_at(placer, first)->address - origin);
+        if (distance < G_MININT8 || distance > G_MAXINT8)
+            continue;
+        guint kept = placer->changes->len;
+        if (make_island(placer, first)) {
+            change(placer, gate)->island = first;
+            return TRUE;
+        }
+        undo(placer, kept);
+    }
+    return FALSE;
+}
+
+static gboolean move(Placer *placer, guint32 index)
+{
+    if (placer->placed[index].is_moved)
+        return TRUE;
+    if (!mark_moved(placer, index))
+        return FALSE;
+    g_autoptr(GArray) predecessors = unmoved_predecessors(placer, index);
+    if (predecessors->len == 0 && !placer->is_exposed[index])
+        return close_up(placer, index);
+    guint kept = placer->changes->len;
+    if (open_gate(placer, index, HL_LONG_JUMP_SIZE))
+        return TRUE;
+    undo(placer, kept);
+    if (close_up(placer, index))
+        return TRUE;
+    undo(placer, kept);
+    return placer->uses_short_gates && open_gate(placer, index, HL_SHORT_JUMP_SIZE) &&
+           find_island(placer, index);
+}
+
+static gboolean attempt(Placer *placer, guint32 index)
+{
+    if (index == HL_NO_ID)
+        return FALSE;
+    g_array_set_size(placer->changes, 0);
+    placer->moves_left = MOST_MOVES;
+    if (move(placer, index))
+        return TRUE;
+    undo(placer, 0);
+    return FALSE;
+}
+
+static gboolean place(Placer *placer, const HlTransition *transition)
+{
+    guint32 from = transition->is_arrival ? HL_NO_ID : transition->from;
+    guint32 to = transition->to;
+    if ((from != HL_NO_ID && placer->placed[from].is_moved) ||
+        (to != HL_NO_ID && placer->placed[to].is_moved))
+        return TRUE;
+    guint depth = MIN(from == HL_NO_ID ? G_MAXUINT : depth_of(placer, from),
+                      to == HL_NO_ID ? G_MAXUINT : depth_of(placer, to));
+    const struct {
+        guint deepest_loop;
+        gboolean uses_short_gates;
+    } ways[] = {{depth, FALSE}, {depth, TRUE}, {G_MAXUINT, FALSE}, {G_MAXUINT, TRUE}};
+    for (guint i = 0; i < G_N_ELEMENTS(ways); i++) {
+        placer->deepest_loop = ways[i].deepest_loop;
+        placer->uses_short_gates = ways[i].uses_short_gates;
+        if (attempt(placer, to) || attempt(placer, from))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A call may return although it was thought not to, and a debugger steps past a breakpoint. */
+static gboolean may_resume_after(const Placer *placer, guint32 index)
+{
+    const HlMeaning *meaning = &instruction_at(placer, index)->meaning;
+    gboolean is_breakpoint = meaning->flow == HL_FLOW_TRAP && meaning->is_padding && !placer->is_dead[index];
+    return hl_flow_has_next(placer->flow, index) && (meaning->flow == HL_FLOW_CALL || is_breakpoint);
+}
+
+static void find_exposed_and_dead(Placer *placer, const guint8 *is_referenced)
+{
+    const HlControlFlow *flow = placer->flow;
+    for (guint32 i = 0; i < hl_flow_length(flow); i++) {
+        const HlBasicBlock *block = hl_flow_block(flow, flow->block_of[i]);
+        gboolean is_named = block->first == i && (block->is_landing_pad || block->is_address_taken);
+        placer->is_exposed[i] = i == 0 || is_named || is_referenced[i] || may_resume_after(placer, i - 1);
+        if (placer->is_exposed[i] || block->is_reachable)
+            continue;
+        g_autoptr(GArray) predecessors = unmoved_predecessors(placer, i);
+        if (predecessors->len > 0)
+            continue;
+        /* Code to which nothing is known to lead may be reached in a way that is not known. */
+        placer->is_dead[i] = instruction_at(placer, i)->meaning.is_padding;
+        placer->is_exposed[i] = !placer->is_dead[i];
+    }
+}
+
+HlPlacedInstruction *hl_place_probes(const HlControlFlow *flow, HlHitMap *hits, const guint8 *is_referenced)
+{
+    g_autofree guint8 *is_exposed = g_new0(guint8, hl_flow_length(flow));
+    g_autofree guint8 *is_dead = g_new0(guint8, hl_flow_length(flow));
+    g_autoptr(GArray) changes = hl_array_new(Change);
+    Placer placer = {flow,       hits,    g_new0(HlPlacedInstruction, hl_flow_length(flow)),
+                     is_exposed, is_dead, changes};
+    find_exposed_and_dead(&placer, is_referenced);
+    for (guint i = 0; i < hits->transitions->len; i++) {
+        HlTransition *transition = hl_at(hits->transitions, HlTransition, i);
+        if (!transition->has_failed && !place(&placer, transition))
+            transition->has_failed = TRUE;
+    }
+    return placer.placed;
+}
