@@ -5,5 +5,6 @@ core_sources += files(
   'cross_check.c',
   'generated.c',
   'ladder.c',
+  'no_inline.c',
   'survey.c',
 )

@@ -18,6 +18,7 @@ struct HlTargetKind {
     GArray *(*declarations)(HlTarget *target, GError **error);
     HlGeneratedCode *(*generate)(HlTarget *target, const HlFunction *declared, HlRecipe recipe,
                                  GError **error);
+    gboolean controls_inlining;
 };
 
 extern const HlTargetKind hl_cargo_target;

@@ -2,6 +2,7 @@ core_sources += files(
   'cargo/build.c',
   'cargo/cargo.c',
   'cargo/helper.c',
+  'cargo/inlining.c',
   'cargo/select.c',
   'dotnet/build.c',
   'dotnet/dotnet.c',

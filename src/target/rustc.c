@@ -44,3 +44,27 @@ char *hl_rustc_add_recipe(GStrvBuilder *words, HlRecipe recipe, const char *stem
     hl_add_word(words, "--emit=%s=%s", format, path);
     return path;
 }
+
+char *hl_rustc_inlining_flags(HlRecipe recipe)
+{
+    if (recipe.inlining == HL_INLINE_AS_USUAL)
+        return NULL;
+    /* -Copt-level=0 would change the linkage names of generic instances. The next build shows the warnings.
+     */
+    if (recipe.inlining == HL_INLINE_NOTHING)
+        return g_strdup("-Cno-prepopulate-passes\n-Awarnings\n");
+    /* An incremental build has 256 units by default, and LLVM inlines less between units. */
+    GString *flags = g_string_new("-Ccodegen-units=1\n");
+    for (char *const *name = recipe.real_calls; *name; name++) {
+        g_string_append_printf(flags, "-Cllvm-args=-force-attribute=%s:noinline\n", *name);
+        g_string_append_printf(flags, "-Cllvm-args=-force-remove-attribute=%s:alwaysinline\n", *name);
+    }
+    return g_string_free(flags, FALSE);
+}
+
+void hl_rustc_add_inlining(GStrvBuilder *words, const char *flag_file)
+{
+    hl_add_word(words, "@%s", flag_file);
+    /* Unless a build is incremental, rustc inlines small functions itself, before LLVM sees them. */
+    hl_add_word(words, "-Cincremental=%s.incremental", flag_file);
+}

@@ -76,6 +76,11 @@ GStrv hl_target_variants(HlTarget *target, GError **error)
     return target->kind->variants ? target->kind->variants(target, error) : g_new0(char *, 1);
 }
 
+gboolean hl_target_controls_inlining(const HlTarget *target)
+{
+    return target->kind->controls_inlining;
+}
+
 gboolean hl_target_generates_code(const HlTarget *target)
 {
     return target->kind->generate != NULL;
@@ -108,22 +113,27 @@ GPtrArray *hl_target_inputs(const HlTarget *target)
     return paths;
 }
 
-HlProgram *hl_target_resolve(const HlTargetRequest *request, const HlContext *context, GError **error)
+const HlUnit *hl_target_only_unit(const HlTarget *target, GError **error)
 {
-    g_autoptr(HlTarget) target = hl_target_open(request, context, error);
-    if (!target)
-        return NULL;
-    if (target->units->len == 1 && hl_at(target->units, HlUnit, 0)->label &&
-        g_str_has_prefix(hl_at(target->units, HlUnit, 0)->label, "--"))
-        hl_say(context->sink, HL_SAY_STATUS, "building %s", hl_at(target->units, HlUnit, 0)->label);
-    if (target->units->len == 1)
-        return hl_target_build(target, hl_at(target->units, HlUnit, 0), (HlRecipe){0}, error);
+    if (target->units->len == 1) {
+        const HlUnit *unit = hl_at(target->units, HlUnit, 0);
+        if (unit->label && g_str_has_prefix(unit->label, "--"))
+            hl_say(target->context->sink, HL_SAY_STATUS, "building %s", unit->label);
+        return unit;
+    }
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < target->units->len; i++)
         g_string_append_printf(list, "\n  %s", hl_at(target->units, HlUnit, i)->label);
     hl_fail(error, HL_ERROR_FAILED, "the project has %u things to run; choose one with its option:%s",
             target->units->len, list->str);
     return NULL;
+}
+
+HlProgram *hl_target_resolve(const HlTargetRequest *request, const HlContext *context, GError **error)
+{
+    g_autoptr(HlTarget) target = hl_target_open(request, context, error);
+    const HlUnit *unit = target ? hl_target_only_unit(target, error) : NULL;
+    return unit ? hl_target_build(target, unit, (HlRecipe){0}, error) : NULL;
 }
 
 HlProgram *hl_program_new(const HlTarget *target, const char *path, char *const *words, char *const *first)

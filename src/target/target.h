@@ -86,6 +86,14 @@ typedef enum { HL_KEEP_NOTHING, HL_KEEP_FUNCTIONS, HL_KEEP_INSTANCES } HlKeep;
 
 typedef enum { HL_EMIT_CODE, HL_EMIT_LLVM_IR, HL_EMIT_MIR } HlEmit;
 
+typedef enum {
+    HL_INLINE_AS_USUAL,
+    /* Every function that is called gets a symbol. Only a C or C++ program is still optimised otherwise. */
+    HL_INLINE_NOTHING,
+    /* The recipe's `real_calls` are not inlined, as far as the compiler can be told so. */
+    HL_INLINE_THE_REST,
+} HlInlining;
+
 /* Which of a JIT's compilations. The names are the values of --tier. */
 #define HL_TIER_NAMES "final|all|full-opts|tier0|osr|tier1"
 typedef enum { HL_TIER_FINAL, HL_TIER_ALL, HL_TIER_FULL_OPTS, HL_TIER_0, HL_TIER_OSR, HL_TIER_1 } HlTier;
@@ -94,9 +102,11 @@ typedef enum { HL_TIER_FINAL, HL_TIER_ALL, HL_TIER_FULL_OPTS, HL_TIER_0, HL_TIER
 typedef struct {
     HlKeep keep;
     HlEmit emit;
-    const char *variant; /* from hl_target_variants */
-    HlTier tier;         /* for hl_target_generate, as are */
-    const char *types;   /* the arguments of a generic, separated by commas */
+    const char *variant;     /* from hl_target_variants */
+    HlTier tier;             /* for hl_target_generate, as are */
+    const char *types;       /* the arguments of a generic, separated by commas */
+    HlInlining inlining;     /* for a program that is to be run, if hl_target_controls_inlining */
+    char *const *real_calls; /* linkage names, as a build with HL_INLINE_NOTHING has them */
 } HlRecipe;
 
 typedef struct HlTargetKind HlTargetKind;
@@ -123,6 +133,9 @@ HlProgram *hl_target_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe
 /* The names of the variants that the user chose. It is empty for a target that has only one, without a name.
  * This may build the target. */
 GStrv hl_target_variants(HlTarget *target, GError **error);
+
+/* Whether its builds follow a recipe's `inlining`. */
+gboolean hl_target_controls_inlining(const HlTarget *target);
 
 /* Whether its machine code is made as it runs, so that no build has any. Only then do the next two apply. */
 gboolean hl_target_generates_code(const HlTarget *target);
@@ -158,7 +171,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlGeneratedCode, hl_generated_code_free)
 /* The paths of the files on which the builds so far depend. */
 GPtrArray *hl_target_inputs(const HlTarget *target);
 
-/* Opens the target and builds its one unit; if it has several, the error lists them. */
+/* The unit to run. If the target has several, the error lists them. */
+const HlUnit *hl_target_only_unit(const HlTarget *target, GError **error);
+
+/* Opens the target and builds its only unit. */
 HlProgram *hl_target_resolve(const HlTargetRequest *request, const HlContext *context, GError **error);
 
 /* Whether `name` is a project or a source file. */

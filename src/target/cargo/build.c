@@ -17,8 +17,10 @@ static const char *base_profile(const HlTarget *target, const HlCargoUnit *unit)
 }
 
 /* Cargo does not see the flags that we add to rustc's, so each set of them has a profile to itself. */
-static char *profile_name(const HlTarget *target, const HlCargoUnit *unit)
+static char *profile_name(const HlTarget *target, const HlCargoUnit *unit, HlRecipe recipe)
 {
+    static const char *const inlining_suffixes[] = {
+        [HL_INLINE_AS_USUAL] = "", [HL_INLINE_NOTHING] = "-symbols", [HL_INLINE_THE_REST] = "-no-inline"};
     const HlCargo *cargo = target->state;
     const char *base = base_profile(target, unit);
     GString *name = g_string_new("hotloupe");
@@ -28,7 +30,22 @@ static char *profile_name(const HlTarget *target, const HlCargoUnit *unit)
         g_autofree char *digest = hl_digest_words(cargo->rustc_flags);
         g_string_append_printf(name, "-%.8s", digest);
     }
+    g_string_append(name, inlining_suffixes[recipe.inlining]);
     return g_string_free(name, FALSE);
+}
+
+/* Adds the options that say into which folder Cargo builds. */
+static void add_profile(GStrvBuilder *words, const HlTarget *target, const HlCargoUnit *unit, HlRecipe recipe)
+{
+    g_autofree char *profile = profile_name(target, unit, recipe);
+    if (target->request.build.triple)
+        hl_add_word(words, "--target=%s", target->request.build.triple);
+    hl_add_word(words, "--profile=%s", profile);
+    hl_add_word(words, "--config=profile.%s.inherits=\"%s\"", profile, base_profile(target, unit));
+    /* Less than 1 loses module paths. */
+    hl_add_word(words, "--config=profile.%s.debug=1", profile);
+    hl_add_word(words, "--config=profile.%s.strip=\"none\"", profile);
+    hl_add_word(words, "--config=profile.%s.split-debuginfo=\"off\"", profile);
 }
 
 static void add_features(GStrvBuilder *words, const HlBuildOptions *options, const HlCargoUnit *unit)
@@ -44,11 +61,11 @@ static void add_features(GStrvBuilder *words, const HlBuildOptions *options, con
         g_strv_builder_add(words, "--no-default-features");
 }
 
-static GStrvBuilder *unit_command(const HlTarget *target, const HlCargoUnit *unit, const char *command)
+static GStrvBuilder *unit_command(const HlTarget *target, const HlCargoUnit *unit, HlRecipe recipe,
+                                  const char *command)
 {
     const HlBuildOptions *options = &target->request.build;
     GStrvBuilder *words = hl_cargo_command(target, command);
-    g_autofree char *profile = profile_name(target, unit);
     /* A dependency may have the package's name. Before Cargo 1.77 an id has spaces, and is not for -p. */
     const char *id = hl_member_text(unit->package, "id");
     if (unit->spec)
@@ -60,14 +77,7 @@ static GStrvBuilder *unit_command(const HlTarget *target, const HlCargoUnit *uni
     /* Cargo takes no features for a dependency. */
     if (unit->package || unit->kind != HL_CARGO_LIB)
         add_features(words, options, unit);
-    if (options->triple)
-        hl_add_word(words, "--target=%s", options->triple);
-    hl_add_word(words, "--profile=%s", profile);
-    hl_add_word(words, "--config=profile.%s.inherits=\"%s\"", profile, base_profile(target, unit));
-    /* Less than 1 loses module paths. */
-    hl_add_word(words, "--config=profile.%s.debug=1", profile);
-    hl_add_word(words, "--config=profile.%s.strip=\"none\"", profile);
-    hl_add_word(words, "--config=profile.%s.split-debuginfo=\"off\"", profile);
+    add_profile(words, target, unit, recipe);
     return words;
 }
 
@@ -107,11 +117,11 @@ static char *find_artifact(const char *messages, const HlCargoUnit *unit)
 static char *scratch_stem(const HlTarget *target, const HlCargoUnit *unit, HlRecipe recipe)
 {
     const HlCargo *cargo = target->state;
-    g_autoptr(GStrvBuilder) command = unit_command(target, unit, "rustc");
+    g_autoptr(GStrvBuilder) command = unit_command(target, unit, recipe, "rustc");
     hl_add_word(command, "%d %s", recipe.keep, g_getenv("RUSTFLAGS") ? g_getenv("RUSTFLAGS") : "");
     g_auto(GStrv) words = g_strv_builder_end(command);
     g_autofree char *digest = hl_digest_words(words + 1);
-    g_autofree char *profile = profile_name(target, unit);
+    g_autofree char *profile = profile_name(target, unit, recipe);
     return g_build_filename(hl_member_text(cargo->metadata, "target_directory"), profile, digest, NULL);
 }
 
@@ -119,8 +129,9 @@ static char *compile(const HlTarget *target, const HlUnit *unit, HlRecipe recipe
                      GError **error)
 {
     gboolean is_plain = recipe.keep == HL_KEEP_NOTHING && recipe.emit == HL_EMIT_CODE;
-    g_autoptr(GStrvBuilder) command = unit_command(target, unit->detail, is_plain ? "build" : "rustc");
-    g_autofree char *profile = profile_name(target, unit->detail);
+    g_autoptr(GStrvBuilder) command =
+        unit_command(target, unit->detail, recipe, is_plain ? "build" : "rustc");
+    g_autofree char *profile = profile_name(target, unit->detail, recipe);
     g_autofree char *stem = scratch_stem(target, unit->detail, recipe);
     g_strv_builder_add(command, "--message-format=json-render-diagnostics");
     /* Told to Cargo and not to rustc, as the dependencies too must then hold machine code. */
@@ -140,11 +151,12 @@ static char *compile(const HlTarget *target, const HlUnit *unit, HlRecipe recipe
 }
 
 /* The platform that `path` was built for: Cargo names a folder after it, unless it is the host by default. */
-static char *triple_of(const HlTarget *target, const HlCargoUnit *unit, const char *path, GError **error)
+static char *triple_of(const HlTarget *target, const HlCargoUnit *unit, HlRecipe recipe, const char *path,
+                       GError **error)
 {
     const HlCargo *cargo = target->state;
     const char *top = hl_member_text(cargo->metadata, "target_directory");
-    g_autofree char *profile = profile_name(target, unit);
+    g_autofree char *profile = profile_name(target, unit, recipe);
     g_auto(GStrv) parts = g_strsplit(hl_path_is_under(path, top) ? path + strlen(top) + 1 : profile, "/", 2);
     if (strcmp(parts[0], profile) != 0)
         return g_strdup(parts[0]);
@@ -162,15 +174,15 @@ static char *triple_of(const HlTarget *target, const HlCargoUnit *unit, const ch
 }
 
 /* Has Cargo start the program with us as its runner, to learn the environment and folder that it gives. */
-static gboolean learn_launch(const HlTarget *target, const HlCargoUnit *unit, char *const *environment,
-                             HlProgram *program, GError **error)
+static gboolean learn_launch(const HlTarget *target, const HlCargoUnit *unit, HlRecipe recipe,
+                             char *const *environment, HlProgram *program, GError **error)
 {
     gboolean is_run = unit->kind == HL_CARGO_BIN || unit->kind == HL_CARGO_EXAMPLE;
-    g_autofree char *triple = triple_of(target, unit, program->path, error);
+    g_autofree char *triple = triple_of(target, unit, recipe, program->path, error);
     if (!triple)
         return FALSE;
     g_auto(GStrv) variables = hl_cargo_helper_as_runner(g_strdupv((char **)environment), triple);
-    g_autoptr(GStrvBuilder) command = unit_command(target, unit, is_run ? "run" : "test");
+    g_autoptr(GStrvBuilder) command = unit_command(target, unit, recipe, is_run ? "run" : "test");
     /* As JSON, the warnings that the build has shown are not shown again. */
     hl_add_words(command, (char *[]){"--quiet", "--message-format=json", NULL});
     g_autoptr(HlSpawned) launch = hl_cargo_run(target, command, variables, "cannot start the program", error);
@@ -180,6 +192,21 @@ static gboolean learn_launch(const HlTarget *target, const HlCargoUnit *unit, ch
     /* `cargo run` stays where the user is. */
     program->folder = is_run ? NULL : g_steal_pointer(&folder);
     return TRUE;
+}
+
+static GStrv prepare_environment(const HlTarget *target, const HlCargoUnit *unit, HlRecipe recipe,
+                                 GError **error)
+{
+    const HlCargo *cargo = target->state;
+    if (recipe.inlining == HL_INLINE_AS_USUAL)
+        return hl_cargo_helper_as_wrapper(g_get_environ(), cargo->rustc_flags, NULL);
+    g_autofree char *profile = profile_name(target, unit, recipe);
+    g_autoptr(GStrvBuilder) clean = hl_cargo_command(target, "clean");
+    add_profile(clean, target, unit, recipe);
+    g_auto(HlMemberFlags) members = {0};
+    if (!hl_cargo_set_inlining(target, recipe, profile, clean, &members, error))
+        return NULL;
+    return hl_cargo_helper_as_wrapper(g_get_environ(), cargo->rustc_flags, &members);
 }
 
 static gboolean has_argument(const HlTargetRequest *request, const char *prefix)
@@ -192,11 +219,10 @@ static gboolean has_argument(const HlTargetRequest *request, const char *prefix)
 
 HlProgram *hl_cargo_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)
 {
-    const HlCargo *cargo = target->state;
     const HlCargoUnit *detail = unit->detail;
     const HlTargetRequest *request = &target->request;
-    g_auto(GStrv) environment = hl_cargo_helper_as_wrapper(g_get_environ(), cargo->rustc_flags);
-    g_autofree char *path = compile(target, unit, recipe, environment, error);
+    g_auto(GStrv) environment = prepare_environment(target, detail, recipe, error);
+    g_autofree char *path = environment ? compile(target, unit, recipe, environment, error) : NULL;
     if (!path)
         return NULL;
     g_autoptr(GStrvBuilder) ours = g_strv_builder_new();
@@ -209,7 +235,8 @@ HlProgram *hl_cargo_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe,
     g_auto(GStrv) first = g_strv_builder_end(ours);
     g_autoptr(HlProgram) program =
         hl_program_new(target, path, (char *[]){(char *)detail->name, NULL}, first);
-    if (request->purpose != HL_PURPOSE_LIST && !learn_launch(target, detail, environment, program, error))
+    if (request->purpose != HL_PURPOSE_LIST &&
+        !learn_launch(target, detail, recipe, environment, program, error))
         return NULL;
     return g_steal_pointer(&program);
 }

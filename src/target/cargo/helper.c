@@ -9,17 +9,42 @@
 #include <unistd.h>
 
 #define FLAGS_VARIABLE "HOTLOUPE_RUSTC_FLAGS"
+#define MEMBERS_VARIABLE "HOTLOUPE_RUSTC_MEMBERS"
+#define MEMBER_FLAGS_VARIABLE "HOTLOUPE_RUSTC_MEMBER_FLAGS"
 #define NEXT_VARIABLE "HOTLOUPE_RUSTC_WRAPPER"
 #define RUNNER_WORD "--as-cargo-runner"
 
-GStrv hl_cargo_helper_as_wrapper(GStrv environment, char *const *rustc_flags)
+void hl_member_flags_clear(HlMemberFlags *members)
 {
-    if (!*rustc_flags)
+    g_strfreev(members->folders);
+    g_strfreev(members->flags);
+}
+
+static GStrv set_list(GStrv environment, const char *variable, char *const *list)
+{
+    g_autofree char *quoted = hl_shell_command(list);
+    return g_environ_setenv(environment, variable, quoted, TRUE);
+}
+
+/* Empty if the variable is not set. */
+static GStrv get_list(const char *variable)
+{
+    const char *quoted = g_getenv(variable);
+    GStrv list = NULL;
+    return quoted && g_shell_parse_argv(quoted, NULL, &list, NULL) ? list : g_new0(char *, 1);
+}
+
+GStrv hl_cargo_helper_as_wrapper(GStrv environment, char *const *rustc_flags, const HlMemberFlags *members)
+{
+    if (!*rustc_flags && !members)
         return environment;
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *flags = hl_shell_command(rustc_flags);
     const char *next = g_getenv("RUSTC_WRAPPER");
-    environment = g_environ_setenv(environment, FLAGS_VARIABLE, flags, TRUE);
+    environment = set_list(environment, FLAGS_VARIABLE, rustc_flags);
+    if (members) {
+        environment = set_list(environment, MEMBERS_VARIABLE, members->folders);
+        environment = set_list(environment, MEMBER_FLAGS_VARIABLE, members->flags);
+    }
     environment = g_environ_setenv(environment, NEXT_VARIABLE, next ? next : "", TRUE);
     return g_environ_setenv(environment, "RUSTC_WRAPPER", self ? self : "hotloupe", TRUE);
 }
@@ -62,7 +87,8 @@ gboolean hl_cargo_helper_read_launch(const GString *output, const char *triple, 
         g_strv_builder_add(variables, at);
     *environment = g_strv_builder_end(variables);
     g_autofree char *runner = runner_variable(triple);
-    const char *const ours[] = {runner, FLAGS_VARIABLE, NEXT_VARIABLE, "RUSTC_WRAPPER"};
+    const char *const ours[] = {runner,        FLAGS_VARIABLE, MEMBERS_VARIABLE, MEMBER_FLAGS_VARIABLE,
+                                NEXT_VARIABLE, "RUSTC_WRAPPER"};
     for (guint i = 0; i < G_N_ELEMENTS(ours); i++)
         *environment = g_getenv(ours[i]) ? g_environ_setenv(*environment, ours[i], g_getenv(ours[i]), TRUE)
                                          : g_environ_unsetenv(*environment, ours[i]);
@@ -78,17 +104,25 @@ static gboolean compiles_for_program(char *const *words)
     return FALSE;
 }
 
+static gboolean compiles_member(void)
+{
+    const char *folder = g_getenv("CARGO_MANIFEST_DIR");
+    g_auto(GStrv) members = get_list(MEMBERS_VARIABLE);
+    return folder && g_strv_contains((const char *const *)members, folder);
+}
+
 static gboolean become_rustc(char *const *words, GError **error)
 {
     const char *next = g_getenv(NEXT_VARIABLE);
-    g_auto(GStrv) flags = NULL;
-    if (compiles_for_program(words) && !g_shell_parse_argv(g_getenv(FLAGS_VARIABLE), NULL, &flags, error))
-        return FALSE;
+    gboolean is_for_program = compiles_for_program(words);
+    g_auto(GStrv) flags = is_for_program ? get_list(FLAGS_VARIABLE) : NULL;
+    g_auto(GStrv) member_flags = is_for_program && compiles_member() ? get_list(MEMBER_FLAGS_VARIABLE) : NULL;
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     if (next && *next)
         g_strv_builder_add(command, next);
     hl_add_words(command, words);
     hl_add_words(command, flags);
+    hl_add_words(command, member_flags);
     g_auto(GStrv) argv = g_strv_builder_end(command);
     execvp(argv[0], argv);
     return hl_fail_errno(error, "cannot run %s", argv[0]);

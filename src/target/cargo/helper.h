@@ -3,8 +3,18 @@
 
 #include <glib.h>
 
-/* These take an environment for Cargo, and give it back changed. With no flags there is no wrapper. */
-GStrv hl_cargo_helper_as_wrapper(GStrv environment, char *const *rustc_flags);
+/* Flags for rustc that only the members of the workspace get. */
+typedef struct {
+    GStrv folders; /* of the members' manifests */
+    GStrv flags;
+} HlMemberFlags;
+
+void hl_member_flags_clear(HlMemberFlags *members);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlMemberFlags, hl_member_flags_clear)
+
+/* These take an environment for Cargo, and give it back changed. `members` may be NULL. With no flags at all
+ * there is no wrapper. */
+GStrv hl_cargo_helper_as_wrapper(GStrv environment, char *const *rustc_flags, const HlMemberFlags *members);
 GStrv hl_cargo_helper_as_runner(GStrv environment, const char *triple);
 
 /* From what Cargo printed, the folder and environment that it gave the runner. */

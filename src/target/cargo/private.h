@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/spawn.h"
+#include "target/cargo/helper.h"
 #include "target/kind.h"
 #include "target/members.h"
 
@@ -35,5 +36,10 @@ HlSpawned *hl_cargo_run(const HlTarget *target, GStrvBuilder *command, char *con
 
 /* Adds the units that the request selects. FALSE with no error if its file is no part of the project. */
 gboolean hl_cargo_select(HlTarget *target, GError **error);
+
+/* Readies `profile` for a build that follows the recipe's `inlining`, and fills in `members` for the wrapper.
+ * `clean` is `cargo clean` for that profile, without packages. */
+gboolean hl_cargo_set_inlining(const HlTarget *target, HlRecipe recipe, const char *profile,
+                               GStrvBuilder *clean, HlMemberFlags *members, GError **error);
 
 HlProgram *hl_cargo_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error);

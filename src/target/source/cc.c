@@ -183,9 +183,56 @@ static char *keep_by_address(const HlTarget *target, HlEmit emit, GError **error
     return compile(target, words, text, build->is_cxx ? ".cpp" : ".c", TRUE, error);
 }
 
-char *hl_cc_build(const HlTarget *target, HlRecipe recipe, GError **error)
+/* The flags may be too many for a command line, so they go to a file. Gives the argument that names it. */
+static char *write_clang_attributes(const HlTarget *target, char *const *real_calls, GError **error)
+{
+    g_autoptr(GString) flags = g_string_new(NULL);
+    for (char *const *name = real_calls; *name; name++) {
+        g_string_append_printf(flags, "-mllvm -force-attribute=%s:noinline\n", *name);
+        g_string_append_printf(flags, "-mllvm -force-remove-attribute=%s:alwaysinline\n", *name);
+    }
+    g_autofree char *folder = hl_cache_folder(target, (char *[]){flags->str, NULL}, error);
+    if (!folder)
+        return NULL;
+    g_autofree char *path = g_build_filename(folder, "inlining.args", NULL);
+    return hl_write_file(path, flags->str, flags->len, error) ? g_strconcat("@", path, NULL) : NULL;
+}
+
+static gboolean add_inlining(const HlTarget *target, HlRecipe recipe, GStrvBuilder *words, GError **error)
+{
+    if (recipe.inlining == HL_INLINE_AS_USUAL)
+        return TRUE;
+    if (recipe.inlining == HL_INLINE_NOTHING) {
+        /* The next build shows the warnings. */
+        hl_add_words(words, (char *[]){"-fno-inline", "-w", NULL});
+        return TRUE;
+    }
+    if (!is_clang(target)) {
+        /* GCC takes no names. These flags leave it to inline only what is declared `inline`, such as most of
+         * the standard library. */
+        hl_add_words(words, (char *[]){"-fno-inline-functions", "-fno-inline-small-functions",
+                                       "-fno-inline-functions-called-once", "-fno-partial-inlining", NULL});
+        return TRUE;
+    }
+    g_autofree char *flag_file = write_clang_attributes(target, recipe.real_calls, error);
+    if (flag_file)
+        g_strv_builder_add(words, flag_file);
+    return flag_file != NULL;
+}
+
+static char *build_program(const HlTarget *target, HlRecipe recipe, GError **error)
 {
     const HlSourceBuild *build = target->state;
+    g_autoptr(GStrvBuilder) more = g_strv_builder_new();
+    if (!add_inlining(target, recipe, more, error))
+        return NULL;
+    hl_add_words(more, (char *[]){"-pthread", "-lm", build->is_cxx ? "-lstdc++" : NULL, NULL});
+    g_auto(GStrv) words = g_strv_builder_end(more);
+    return compile(target, words, NULL, NULL, FALSE, error);
+}
+
+char *hl_cc_build(const HlTarget *target, HlRecipe recipe, GError **error)
+{
     if (recipe.emit == HL_EMIT_MIR || (recipe.emit == HL_EMIT_LLVM_IR && !is_clang(target))) {
         hl_fail(error, HL_ERROR_FAILED, "%s",
                 recipe.emit == HL_EMIT_MIR ? "only Rust has MIR\nfor C and C++ there is --emit llvm-ir"
@@ -193,8 +240,7 @@ char *hl_cc_build(const HlTarget *target, HlRecipe recipe, GError **error)
         return NULL;
     }
     if (target->request.purpose != HL_PURPOSE_LIST)
-        return compile(target, (char *[]){"-pthread", "-lm", build->is_cxx ? "-lstdc++" : NULL, NULL}, NULL,
-                       NULL, FALSE, error);
+        return build_program(target, recipe, error);
     if (recipe.keep == HL_KEEP_INSTANCES)
         return keep_by_address(target, recipe.emit, error);
     if (recipe.keep == HL_KEEP_FUNCTIONS)

@@ -53,7 +53,8 @@ static char *build_rust(const HlTarget *target, HlRecipe recipe, GError **error)
 {
     const HlSourceBuild *build = target->state;
     g_autofree char *step = g_strdup_printf("%d %d", recipe.keep, recipe.emit);
-    g_autofree char *folder = hl_cache_folder(target, (char *[]){step, NULL}, error);
+    g_autofree char *inlining = hl_rustc_inlining_flags(recipe);
+    g_autofree char *folder = hl_cache_folder(target, (char *[]){step, inlining, NULL}, error);
     if (!folder)
         return NULL;
     const char *base = hl_path_base(target->file);
@@ -62,6 +63,12 @@ static char *build_rust(const HlTarget *target, HlRecipe recipe, GError **error)
     g_strdelimit(stem + strlen(folder), ",", '_');
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     hl_add_words(command, build->command);
+    if (inlining) {
+        g_autofree char *flag_file = g_build_filename(folder, "inlining.args", NULL);
+        if (!hl_write_file(flag_file, inlining, strlen(inlining), error))
+            return NULL;
+        hl_rustc_add_inlining(command, flag_file);
+    }
     g_autofree char *output = hl_rustc_add_recipe(command, recipe, stem);
     if (!output) {
         output = g_strconcat(stem, hl_at(target->units, HlUnit, 0)->is_library ? ".rlib" : "", NULL);
@@ -137,4 +144,5 @@ static void free_build(gpointer state)
     g_free(build);
 }
 
-const HlTargetKind hl_source_target = {claims, open_source, build_source, inputs, free_build};
+const HlTargetKind hl_source_target = {claims, open_source, build_source,
+                                       inputs, free_build,  .controls_inlining = TRUE};
