@@ -140,8 +140,9 @@ static HlPatch *add_patch(const Writer *writer, guint64 address, guint8 size, gu
 {
     HlModule *module = writer->flow->body->module;
     HlCursor before = module->ops->bytes(module, (HlRange){address, address + size});
-    HlPatch *patch =
-        hl_last(g_array_set_size(writer->stubs->patches, writer->stubs->patches->len + 1), HlPatch);
+    GArray *patches = writer->stubs->patches;
+    g_array_set_size(patches, patches->len + 1);
+    HlPatch *patch = hl_last(patches, HlPatch);
     patch->address = address;
     patch->size = size;
     patch->after[0] = opcode;
