@@ -1,9 +1,9 @@
 /* A search for a set of moved instructions that keeps these invariants:
  *
  * 1. Each transition with hits starts or ends at a moved instruction. A moved instruction jumps straight to
- * the copy of a moved successor, and reports the transition's hits on the way.
+ *    the copy of a moved successor, and reports the transition's hits on the way.
  * 2. A moved instruction is either closed or has a gate. It is closed if all its predecessors are moved and
- * it is not *exposed*: nothing arrives there from a call, a table, an exception or another function.
+ *    it is not *exposed*: nothing arrives there from a call, a table, an exception or another function.
  * 3. All that arrives at a gate has the same hits.
  * 4. The bytes of a gate or an island belong to closed instructions, or to padding that never runs.
  *
@@ -34,6 +34,7 @@ typedef struct {
     guint moves_left;
     guint deepest_loop; /* whose instructions may move */
     gboolean uses_short_gates;
+    gboolean shortens_calls;
 } Placer;
 
 /* An instruction that leads straight to another, and the hits on that way. */
@@ -67,10 +68,15 @@ static guint depth_of(const Placer *placer, guint32 index)
     return hl_flow_depth(placer->flow, placer->flow->block_of[index]);
 }
 
+static gboolean is_call(const Placer *placer, guint32 index)
+{
+    return instruction_at(placer, index)->meaning.flow == HL_FLOW_CALL;
+}
+
 static void add_if_unmoved(const Placer *placer, Predecessor predecessor, GArray *list)
 {
-    gboolean is_call = instruction_at(placer, predecessor.index)->meaning.flow == HL_FLOW_CALL;
-    if (!is_call && !placer->is_dead[predecessor.index] && !placer->placed[predecessor.index].is_moved)
+    if (!is_call(placer, predecessor.index) && !placer->is_dead[predecessor.index] &&
+        !placer->placed[predecessor.index].is_moved)
         g_array_append_val(list, predecessor);
 }
 
@@ -93,6 +99,27 @@ static GArray *unmoved_predecessors(const Placer *placer, guint32 index)
     return list;
 }
 
+static HlX86Move examine(const Placer *placer, guint32 index)
+{
+    HlModule *module = placer->flow->body->module;
+    const HlDecoded *instruction = instruction_at(placer, index);
+    HlRange range = {instruction->address, instruction->address + instruction->size};
+    return hl_x86_examine(module->ops->bytes(module, range));
+}
+
+/* How many of an instruction's first bytes are free once it has moved. */
+static guint room_in(const Placer *placer, guint32 index)
+{
+    guint size = instruction_at(placer, index)->size;
+    return is_call(placer, index) ? size - MIN(size, HL_X86_SHORT_CALL_SIZE) : size;
+}
+
+/* Whether the room in an instruction goes on in the next. */
+static gboolean room_goes_on(const Placer *placer, guint32 index)
+{
+    return hl_flow_has_next(placer->flow, index) && !is_call(placer, index);
+}
+
 static gboolean mark_moved(Placer *placer, guint32 index)
 {
     if (placer->placed[index].is_moved)
@@ -100,10 +127,8 @@ static gboolean mark_moved(Placer *placer, guint32 index)
     if (placer->moves_left == 0 || depth_of(placer, index) > placer->deepest_loop)
         return FALSE;
     placer->moves_left--;
-    HlModule *module = placer->flow->body->module;
-    const HlDecoded *instruction = instruction_at(placer, index);
-    HlRange range = {instruction->address, instruction->address + instruction->size};
-    if (!hl_x86_examine(module->ops->bytes(module, range)).is_movable)
+    HlX86Move how = examine(placer, index);
+    if (!how.is_movable && !(how.can_be_shortened && placer->shortens_calls))
         return FALSE;
     change(placer, index)->is_moved = TRUE;
     return TRUE;
@@ -146,13 +171,13 @@ static guint padding_after(const Placer *placer, guint32 last)
 static gboolean make_room(Placer *placer, guint32 gate, guint size)
 {
     guint32 last = gate;
-    guint room = instruction_at(placer, gate)->size;
-    while (room < size && hl_flow_has_next(placer->flow, last)) {
+    guint room = room_in(placer, gate);
+    while (room < size && room_goes_on(placer, last)) {
         last++;
         if (placer->placed[last].is_island || placer->is_exposed[last])
             return FALSE;
         change(placer, last)->is_covered = TRUE;
-        room += instruction_at(placer, last)->size;
+        room += room_in(placer, last);
     }
     if (room < size && room + padding_after(placer, last) < size)
         return FALSE;
@@ -191,8 +216,8 @@ static gboolean open_gate(Placer *placer, guint32 index, guint8 size)
 static gboolean make_island(Placer *placer, guint32 first)
 {
     guint32 end = first;
-    for (guint room = 0; room < HL_LONG_JUMP_SIZE; room += instruction_at(placer, end++)->size) {
-        if (end > first && !hl_flow_has_next(placer->flow, end - 1))
+    for (guint room = 0; room < HL_LONG_JUMP_SIZE; room += room_in(placer, end++)) {
+        if (end > first && !room_goes_on(placer, end - 1))
             return FALSE;
         const HlPlacedInstruction *placed = &placer->placed[end];
         if (placer->is_exposed[end] || placed->gate_size || placed->is_covered || placed->is_island)
@@ -267,10 +292,16 @@ static gboolean place(Placer *placer, const HlTransition *transition)
     const struct {
         guint deepest_loop;
         gboolean uses_short_gates;
-    } ways[] = {{depth, FALSE}, {depth, TRUE}, {G_MAXUINT, FALSE}, {G_MAXUINT, TRUE}};
+        gboolean shortens_calls;
+    } ways[] = {{depth, FALSE, FALSE},
+                {depth, TRUE, FALSE},
+                {depth, TRUE, TRUE},
+                {G_MAXUINT, FALSE, FALSE},
+                {G_MAXUINT, TRUE, TRUE}};
     for (guint i = 0; i < G_N_ELEMENTS(ways); i++) {
         placer->deepest_loop = ways[i].deepest_loop;
         placer->uses_short_gates = ways[i].uses_short_gates;
+        placer->shortens_calls = ways[i].shortens_calls;
         if (attempt(placer, to) || attempt(placer, from))
             return TRUE;
     }

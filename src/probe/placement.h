@@ -4,7 +4,7 @@
 #include "probe/hits.h"
 
 typedef struct {
-    guint8 is_moved;   /* it runs in the stub */
+    guint8 is_moved;   /* it runs in the stub; or, if it is a call, it is shortened as x86.h explains */
     guint8 is_closed;  /* nothing arrives at its old address any more */
     guint8 gate_size;  /* of the jump that is written at its old address; or 0 */
     guint8 is_covered; /* a gate that starts before it has some of its bytes */

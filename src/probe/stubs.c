@@ -48,6 +48,12 @@ static void aim(const Writer *writer, guint32 end, guint64 target)
     store_distance(writer->stubs->code->data + end - DISTANCE_SIZE, target - end);
 }
 
+static void aim_at_module(const Writer *writer, guint32 end, guint64 address)
+{
+    aim(writer, end, address);
+    hl_push(writer->stubs->fixups, guint32, end - DISTANCE_SIZE);
+}
+
 /* Aims the last jump at an address of the module, or at its copy if that has moved. */
 static void aim_last(const Writer *writer, guint64 address)
 {
@@ -57,8 +63,7 @@ static void aim_last(const Writer *writer, guint64 address)
         hl_push(writer->links, Link, end, instruction);
         return;
     }
-    aim(writer, end, address);
-    hl_push(writer->stubs->fixups, guint32, end - DISTANCE_SIZE);
+    aim_at_module(writer, end, address);
 }
 
 static void put_jump(const Writer *writer, guint64 address)
@@ -98,6 +103,32 @@ static void put_direct_jump(const Writer *writer, const HlMeaning *meaning, guin
         aim(writer, end_of_branch, code->len);
 }
 
+static HlPatch *add_patch(const Writer *writer, guint64 address, guint8 size, guint8 opcode)
+{
+    HlModule *module = writer->flow->body->module;
+    HlCursor before = module->ops->bytes(module, (HlRange){address, address + size});
+    GArray *patches = writer->stubs->patches;
+    g_array_set_size(patches, patches->len + 1);
+    HlPatch *patch = hl_last(patches, HlPatch);
+    patch->address = address;
+    patch->size = size;
+    patch->after[0] = opcode;
+    for (guint i = 0; i < size; i++)
+        patch->before[i] = hl_cursor_u8(&before);
+    return patch;
+}
+
+static void put_shortened_call(const Writer *writer, const HlDecoded *call)
+{
+    static const guint8 short_call[] = HL_X86_SHORT_CALL;
+    guint64 address = call->address + call->size - sizeof short_call;
+    HlPatch *patch = add_patch(writer, address, sizeof short_call, short_call[0]);
+    memcpy(patch->after, short_call, sizeof short_call);
+    guint32 end = hl_x86_put_callee_on_stack(writer->stubs->code, call->meaning.ref == HL_REF_MEMORY);
+    aim_at_module(writer, end, call->meaning.target);
+    put_jump(writer, address);
+}
+
 static void put_copy(const Writer *writer, guint32 index)
 {
     GByteArray *code = writer->stubs->code;
@@ -106,6 +137,10 @@ static void put_copy(const Writer *writer, guint32 index)
     HlCursor bytes =
         module->ops->bytes(module, (HlRange){instruction->address, instruction->address + instruction->size});
     HlX86Move move = hl_x86_examine(bytes);
+    if (move.can_be_shortened) {
+        put_shortened_call(writer, instruction);
+        return;
+    }
     if (move.is_direct_jump) {
         put_direct_jump(writer, &instruction->meaning, move.condition, writer->hits->at[index].jump);
         return;
@@ -134,21 +169,6 @@ static void put_way_on(const Writer *writer, guint32 index)
         following && following->is_moved && !(following->gate_size && following->gate_hits);
     if (!copy_follows)
         put_jump(writer, next);
-}
-
-static HlPatch *add_patch(const Writer *writer, guint64 address, guint8 size, guint8 opcode)
-{
-    HlModule *module = writer->flow->body->module;
-    HlCursor before = module->ops->bytes(module, (HlRange){address, address + size});
-    GArray *patches = writer->stubs->patches;
-    g_array_set_size(patches, patches->len + 1);
-    HlPatch *patch = hl_last(patches, HlPatch);
-    patch->address = address;
-    patch->size = size;
-    patch->after[0] = opcode;
-    for (guint i = 0; i < size; i++)
-        patch->before[i] = hl_cursor_u8(&before);
-    return patch;
 }
 
 /* The gate leads to the end of the stubs as they are now. */

@@ -9,6 +9,8 @@
 #define RED_ZONE_SIZE 128
 #define WORD_SIZE 8
 
+enum { MOV = 0x8b, LEA = 0x8d };
+
 static gboolean decode(HlCursor bytes, ZydisDecodedInstruction *instruction)
 {
     ZydisDecoder decoder;
@@ -27,6 +29,14 @@ static HlX86Move examine_direct_jump(const ZydisDecodedInstruction *instruction)
                        instruction->opcode & 0x0f};
 }
 
+static gboolean can_be_shortened(const ZydisDecodedInstruction *call)
+{
+    gboolean is_direct = call->raw.imm[0].is_relative;
+    gboolean is_through_slot = call->attributes & ZYDIS_ATTRIB_IS_RELATIVE && call->raw.prefix_count == 0 &&
+                               call->meta.branch_type == ZYDIS_BRANCH_TYPE_NEAR;
+    return is_direct || is_through_slot;
+}
+
 /* A call in a stub would leave a return address that no unwinder knows, and so would a thread that is
  * cancelled in a system call. */
 HlX86Move hl_x86_examine(HlCursor bytes)
@@ -35,8 +45,9 @@ HlX86Move hl_x86_examine(HlCursor bytes)
     if (!decode(bytes, &instruction))
         return (HlX86Move){0};
     ZydisInstructionCategory category = instruction.meta.category;
-    if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_SYSCALL ||
-        category == ZYDIS_CATEGORY_INTERRUPT)
+    if (category == ZYDIS_CATEGORY_CALL)
+        return (HlX86Move){.can_be_shortened = can_be_shortened(&instruction)};
+    if (category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_INTERRUPT)
         return (HlX86Move){0};
     if (instruction.raw.imm[0].is_relative)
         return examine_direct_jump(&instruction);
@@ -96,7 +107,7 @@ static void put_load_of_frame(GByteArray *code, HlFrameAddress frame)
 {
     static const guint8 machine_numbers[DWARF_REGISTERS] = {0, 2, 1,  3,  6,  7,  5,  4,
                                                             8, 9, 10, 11, 12, 13, 14, 15};
-    enum { REX_W = 0x48, MOV = 0x8b, LEA = 0x8d, RSI_FROM_BASE = 0xb4, NO_INDEX = 0x20 };
+    enum { REX_W = 0x48, RSI_FROM_BASE = 0xb4, NO_INDEX = 0x20 };
     guint8 base = machine_numbers[frame.reg];
     gint32 pushed = frame.reg == DWARF_RSP ? RED_ZONE_SIZE + 2 * WORD_SIZE : 0;
     PUT(code, REX_W | base >> 3, frame.is_stored ? MOV : LEA, RSI_FROM_BASE, NO_INDEX | (base & 7));
@@ -118,6 +129,16 @@ void hl_x86_put_hits(GByteArray *stubs, HlFrameAddress frame, const guint32 *hit
     PUT(stubs, 0x5e, 0x5f);             /* pop rsi; pop rdi */
     PUT(stubs, 0x48, 0x8d, 0xa4, 0x24); /* lea rsp, [rsp + 128] */
     put_32_bits(stubs, RED_ZONE_SIZE);
+}
+
+guint32 hl_x86_put_callee_on_stack(GByteArray *code, gboolean is_through_memory)
+{
+    PUT(code, 0x48, 0x89, 0x44, 0x24, 0xf0);                          /* mov [rsp - 16], rax */
+    PUT(code, 0x48, is_through_memory ? MOV : LEA, 0x05, 0, 0, 0, 0); /* into rax, relative to rip */
+    guint32 end_of_distance = code->len;
+    PUT(code, 0x48, 0x89, 0x44, 0x24, 0xf8); /* mov [rsp - 8], rax */
+    PUT(code, 0x48, 0x8b, 0x44, 0x24, 0xf0); /* mov rax, [rsp - 16] */
+    return end_of_distance;
 }
 
 void hl_x86_put_jump(GByteArray *code)
