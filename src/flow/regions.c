@@ -315,6 +315,37 @@ static gboolean repeats_an_anchor(const Finder *finder, guint32 loop, GArray *an
     return FALSE;
 }
 
+static gboolean has_own_instruction(const Finder *finder, const HlBasicBlock *block)
+{
+    for (guint32 i = block->first; i <= block->last; i++)
+        if (is_inside(finder, i))
+            return TRUE;
+    return FALSE;
+}
+
+/* Whether the copy's code runs on to the end of a block that has no decision. */
+static gboolean ends_in_own_code(const Finder *finder, const HlBasicBlock *block)
+{
+    gboolean jumps = hl_flow_instruction(finder->flow, block->last)->meaning.flow == HL_FLOW_JUMP;
+    return is_inside(finder, jumps && block->last > block->first ? block->last - 1 : block->last);
+}
+
+/* Whether the copy has begun on one way to the hull's entry, and not on another. A compiler that merges equal
+ * ends of two ways (cross-jumping) leaves that, and says that the merged code is of just one of them. */
+static gboolean shares_its_entry(const Finder *finder, guint32 entry)
+{
+    gboolean has_begun = FALSE;
+    gboolean has_not_begun = FALSE;
+    HL_EACH_EDGE_IN (edge, finder->flow, entry) {
+        const HlBasicBlock *before = hl_flow_block(finder->flow, edge->from);
+        if (!before->is_reachable || is_in_hull(finder, edge->from))
+            continue;
+        has_begun |= ends_in_own_code(finder, before);
+        has_not_begun |= !has_own_instruction(finder, before);
+    }
+    return has_begun && has_not_begun;
+}
+
 static const char *add_group(Finder *finder, guint32 loop, guint32 group, GArray *anchors)
 {
     const HlControlFlow *flow = finder->flow;
@@ -326,6 +357,8 @@ static const char *add_group(Finder *finder, guint32 loop, guint32 group, GArray
         if (!is_free || finder->group[i] || has_foreign_decision(finder, i))
             return INTERWOVEN;
         if (!(finder->marks[i] & VISITED) && count_entries(finder, i) != 1)
+            return INTERWOVEN;
+        if (shares_its_entry(finder, i))
             return INTERWOVEN;
         finder->group[i] = group;
     }
@@ -472,7 +505,7 @@ HlRegions *hl_regions_new(const HlControlFlow *flow, const guint8 *is_wanted)
     g_autofree guint8 *marks = g_new0(guint8, flow->blocks->len);
     g_autofree guint32 *group = g_new0(guint32, flow->blocks->len);
     for (guint32 scope = 1; scope < scopes; scope++) {
-        if (!is_wanted[scope])
+        if (!is_wanted[scope] || hl_body_scope(flow->body, scope)->is_split_part)
             continue;
         Finder finder = {regions,
                          flow,

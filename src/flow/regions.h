@@ -15,7 +15,8 @@ typedef struct {
     const char **refusal; /* for each wanted scope without a region: why, as a clause about the function */
 } HlRegions;
 
-/* `is_wanted` has a flag for each scope of the body. Borrows `flow`. */
+/* `is_wanted` has a flag for each scope of the body. A split part gets neither a region nor a refusal, as it
+ * belongs to the scope around it. Borrows `flow`. */
 HlRegions *hl_regions_new(const HlControlFlow *flow, const guint8 *is_wanted);
 void hl_regions_free(HlRegions *regions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlRegions, hl_regions_free)

@@ -17,6 +17,9 @@ typedef struct {
     const char *call_file; /* where in the parent it was called */
     guint32 call_line;
     guint32 parent; /* HL_NO_ID for scope 0 */
+    /* GCC may split a function into a head and a part that the head calls, and may inline either. Entering
+     * the part is no new call of the function. This is known only of an ELF module's bodies. */
+    gboolean is_split_part;
 } HlScope;
 
 /* Addresses that share an innermost scope and a line. */

@@ -20,10 +20,17 @@ HlFunction *hl_elf_function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, 
     return function;
 }
 
+static void add_what_symbols_tell(HlElfModule *elf, HlBody *body)
+{
+    const HlSymbol *symbol = hl_symbols_at(elf->symbols, hl_body_entry(body));
+    hl_at(body->scopes, HlScope, 0)->is_split_part = symbol && strstr(symbol->name, ".part.");
+    hl_elf_add_aliases(elf, body);
+}
+
 static HlBody *complete(HlElfModule *elf, HlBody *body)
 {
     if (g_hash_table_add(elf->completed, body))
-        hl_elf_add_aliases(elf, body);
+        add_what_symbols_tell(elf, body);
     return body;
 }
 
@@ -109,7 +116,7 @@ static HlBody *body_of_symbol(HlElfModule *elf, const HlSymbol *symbol)
             function->signature = hl_intern(elf->base.strings, unit);
         }
     }
-    hl_elf_add_aliases(elf, body);
+    add_what_symbols_tell(elf, body);
     return body;
 }
 

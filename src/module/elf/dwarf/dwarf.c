@@ -81,6 +81,20 @@ const guint8 *hl_dwarf_checksum(const HlDwarf *dwarf, const char *path)
     return g_hash_table_lookup(dwarf->pool.checksums, hl_intern(dwarf->pool.strings, path));
 }
 
+static gboolean have_same_number(Dwarf_Die *die, unsigned attribute, unsigned other)
+{
+    Dwarf_Attribute found;
+    guint64 number = hl_attribute_number(dwarf_attr_integrate(die, attribute, &found));
+    return number != 0 && number == hl_attribute_number(dwarf_attr_integrate(die, other, &found));
+}
+
+/* GCC places the call of a split part at the function's own name, where no call in the source can be. */
+static gboolean is_called_at_its_name(Dwarf_Die *die)
+{
+    return have_same_number(die, DW_AT_call_line, DW_AT_decl_line) &&
+           have_same_number(die, DW_AT_call_column, DW_AT_decl_column);
+}
+
 static void add_scope(HlDwarf *dwarf, CachedBody *cached, guint32 node, guint32 parent)
 {
     HlUnit *unit = cached->source.unit;
@@ -92,6 +106,9 @@ static void add_scope(HlDwarf *dwarf, CachedBody *cached, guint32 node, guint32 
             Dwarf_Attribute found;
             scope.call_file = hl_attribute_file(dwarf, dwarf_attr(&die, DW_AT_call_file, &found));
             scope.call_line = hl_attribute_number(dwarf_attr(&die, DW_AT_call_line, &found));
+            scope.is_split_part =
+                is_called_at_its_name(&die) &&
+                hl_function_equal(scope.function, hl_body_scope(cached->body, parent)->function);
         }
     }
     g_array_append_val(cached->body->scopes, scope);
