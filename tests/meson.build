@@ -16,6 +16,7 @@ executable('decode', 'tools/decode.c', dependencies: core)
 executable('made_up', 'tools/made_up.c', dependencies: core)
 executable('scanner', 'tools/scanner.c', dependencies: core)
 executable('rows', 'tools/rows.c', dependencies: core)
+executable('flow', 'tools/flow.c', dependencies: core)
 
 # Parts of the agents, outside any agent.
 executable('test_bpf', 'unit/test_bpf.c', '../agents/bpf.c', include_directories: '../agents', dependencies: [core, cmocka])

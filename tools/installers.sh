@@ -39,6 +39,18 @@ install_crate() {
         --config profile.release.debug=true --config profile.release.strip=false
 }
 
+# Debian's build of SQLite's shell has no symbols, and conda-forge's has. Without it, one test is skipped.
+install_sqlite_shell() {
+    local folder=$HOTLOUPE_DEV_CACHE/sqlite
+    [[ ! -x $folder/bin/sqlite3 ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        say "without micromamba, SQLite's shell is not installed"
+        return
+    fi
+    say "about to install conda-forge's sqlite into $folder"
+    micromamba create -q -y -p "$folder" --override-channels -c conda-forge sqlite=3.53 >/dev/null
+}
+
 install_node_tools() {
     local folder=$HOTLOUPE_DEV_CACHE/node
     cmp -s tools/package.json "$folder/installed.json" && return
@@ -57,5 +69,6 @@ install_test_tools() {
     command -v go >/dev/null || install_packages go
     install_node_tools
     install_crate ripgrep 15.2.0 rg
+    install_sqlite_shell
     tools/install-dotnet.sh
 }
