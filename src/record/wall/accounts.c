@@ -20,8 +20,12 @@
 /* A claim gets at most this many times its weight. The rest of the missed time has no stack. */
 #define LARGEST_CLAIM_FACTOR 4
 
-/* A system call that a sample has shown is taken for the cause of time in the kernel for this long. */
-#define SYSTEM_CALL_LIFETIME (100 * HL_NS_PER_MS)
+/* A system call that a sample has shown is taken for the cause of the time in the kernel around that sample.
+ * The more of its time a thread spends in the kernel, the fewer samples it has. So beyond the shortest reach,
+ * it takes a number of other samples to show that the thread does something else. */
+#define SHORTEST_CALL_REACH (100 * HL_NS_PER_MS)
+#define LONGEST_CALL_REACH HL_NS_PER_SECOND
+#define CALL_REACH_IN_SAMPLES 10
 
 /* Time that is summed. It is empty if the span ends at 0. */
 typedef struct {
@@ -65,6 +69,9 @@ struct HlAccount {
     guint32 last_stack;  /* of a CPU sample, or HL_NO_ID */
     guint32 system_call; /* the stack of the last sample that was taken on return from one */
     guint64 system_call_at;
+    guint samples_since_call;
+    Sum blind; /* time in the kernel that waits for a sample to show its cause */
+    guint samples_since_blind;
 
     Sum missed;
     guint64 missed_ready;
@@ -222,14 +229,30 @@ static void divide_preempted(HlAccount *account)
     enter(account, HL_THREAD_READY, (HlWaitSite){stack}, sum.span, sum.time);
 }
 
-/* The stack for running time that lacks more samples than chance explains. */
-static guint32 blind_stack(const HlAccount *account)
+static gboolean knows_system_call(const HlAccount *account)
 {
-    if (account->accounts->samples_kernel || account->accounts->carried == 0)
-        return named_stack(account, HL_NO_ID, "[running]");
-    gboolean knows_call =
-        account->system_call_at && account->last_run.end < account->system_call_at + SYSTEM_CALL_LIFETIME;
-    return named_stack(account, knows_call ? account->system_call : HL_NO_ID, "[in the kernel]");
+    gboolean has_few_samples = account->samples_since_call < CALL_REACH_IN_SAMPLES;
+    guint64 reach = has_few_samples ? LONGEST_CALL_REACH : SHORTEST_CALL_REACH;
+    return account->system_call_at && account->blind.span.end < account->system_call_at + reach;
+}
+
+/* Enters the running time that lacks more samples than chance explains, unless its cause may still show. */
+static void settle_blind(HlAccount *account, guint64 now, gboolean may_wait)
+{
+    Sum sum = account->blind;
+    gboolean is_in_kernel = !account->accounts->samples_kernel && account->accounts->carried > 0;
+    gboolean knows_call = knows_system_call(account);
+    gboolean is_in_reach =
+        account->samples_since_blind < CALL_REACH_IN_SAMPLES && now < sum.span.start + LONGEST_CALL_REACH;
+    if (sum.time > 0 && is_in_kernel && !knows_call && may_wait && is_in_reach)
+        return;
+    account->blind = (Sum){0};
+    account->samples_since_blind = 0;
+    if (sum.time == 0)
+        return;
+    guint32 stack = named_stack(account, knows_call ? account->system_call : HL_NO_ID,
+                                is_in_kernel ? "[in the kernel]" : "[running]");
+    enter(account, HL_THREAD_RUNNING, (HlWaitSite){stack}, sum.span, sum.time);
 }
 
 /* Leaves the samples with `weight` in all. */
@@ -261,8 +284,7 @@ static void divide_running(HlAccount *account, gboolean is_last)
     span.start = MIN(span.start, span.end - MIN(span.end, is_last ? time : paid + blind));
     divide(account, HL_THREAD_RUNNING, account->samples, span, paid);
     reduce_samples(account->samples, MIN(sampled - paid, carried));
-    if (blind)
-        enter(account, HL_THREAD_RUNNING, (HlWaitSite){blind_stack(account)}, span, blind);
+    add_to_sum(&account->blind, span, blind);
     if (is_last && account->unsampled)
         enter(account, HL_THREAD_RUNNING, (HlWaitSite){named_stack(account, HL_NO_ID, "[running]")}, span,
               account->unsampled);
@@ -287,10 +309,11 @@ static void divide_missed(HlAccount *account)
 }
 
 /* `now` is G_MAXUINT64 at the thread's end. */
-static void emit_sums(HlAccount *account, guint64 now)
+static void emit_sums(HlAccount *account, guint64 now, gboolean is_end_of_slice)
 {
     divide_preempted(account);
     divide_running(account, now == G_MAXUINT64);
+    settle_blind(account, now, is_end_of_slice);
     guint64 missed_since = account->missed.span.start;
     if (account->missed.time == 0 || now >= missed_since + MISSED_SLICE)
         divide_missed(account);
@@ -302,12 +325,12 @@ static void emit_sums(HlAccount *account, guint64 now)
 void hl_account_end_sums(HlAccount *account, HlRange wait)
 {
     if (length_of(wait) >= HL_SHORTEST_SINGLE_WAIT)
-        emit_sums(account, wait.end);
+        emit_sums(account, wait.end, FALSE);
 }
 
 void hl_account_close(HlAccount *account)
 {
-    emit_sums(account, G_MAXUINT64);
+    emit_sums(account, G_MAXUINT64, FALSE);
     g_hash_table_remove(account->accounts->by_thread, GUINT_TO_POINTER(account->thread));
 }
 
@@ -320,8 +343,8 @@ guint64 hl_accounts_end_slice(HlAccounts *accounts, guint64 now)
         if (!account->is_active)
             continue;
         active++;
-        emit_sums(account, now);
-        account->is_active = account->missed.time > 0;
+        emit_sums(account, now, TRUE);
+        account->is_active = account->missed.time > 0 || account->blind.time > 0;
     }
     guint64 for_visits = g_hash_table_size(accounts->by_thread) * (SLICE_PER_THREAD / 10);
     return MAX(SHORTEST_SLICE, MAX(active * SLICE_PER_THREAD, for_visits));
@@ -360,9 +383,12 @@ void hl_accounts_add_cpu_sample(HlAccounts *accounts, HlSample sample, double we
     add_claim(account->samples, (HlWaitSite){sample.stack}, (guint64)weight);
     account->last_stack = sample.stack;
     account->is_active = TRUE;
+    account->samples_since_call++;
+    account->samples_since_blind++;
     if (!accounts->samples_kernel && follows_system_call(accounts->recording->profile, sample.stack)) {
         account->system_call = sample.stack;
         account->system_call_at = accounts->recording->start + sample.time;
+        account->samples_since_call = 0;
     }
 }
 
