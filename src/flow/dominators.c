@@ -148,6 +148,13 @@ void hl_find_dominators_and_loops(HlControlFlow *flow)
     find_loops(&order);
 }
 
+gboolean hl_flow_dominates(const HlControlFlow *flow, guint32 dominator, guint32 block)
+{
+    while (block != HL_NO_ID && block != dominator)
+        block = hl_flow_block(flow, block)->dominator;
+    return block == dominator;
+}
+
 gboolean hl_flow_loop_holds(const HlControlFlow *flow, guint32 outer, guint32 inner)
 {
     while (inner < outer)

@@ -122,6 +122,8 @@ static inline guint hl_flow_depth(const HlControlFlow *flow, guint32 block)
     return loop == HL_NO_ID ? 0 : hl_flow_loop(flow, loop)->depth;
 }
 
+gboolean hl_flow_dominates(const HlControlFlow *flow, guint32 dominator, guint32 block);
+
 /* Whether `inner` is `outer` or lies in it. HL_NO_ID stands for the whole body. */
 gboolean hl_flow_loop_holds(const HlControlFlow *flow, guint32 outer, guint32 inner);
 

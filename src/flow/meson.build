@@ -1,4 +1,5 @@
 core_sources += files(
+  'bypass.c',
   'callees.c',
   'decode.c',
   'dominators.c',

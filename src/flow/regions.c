@@ -10,9 +10,12 @@
  *    row. The last would be two calls, from a caller's loop that was unrolled. */
 #include "flow/regions.h"
 
+#include "flow/bypass.h"
+
 #define TOO_SMALL "it was inlined, and has no loop or call that would mark where it begins and ends"
 #define INTERWOVEN "it was inlined, and the compiler mixed its code with its caller's"
 #define REPEATED "it was inlined, and the compiler repeated its code, so that its calls cannot be told apart"
+#define BYPASSED "it was inlined, and the compiler may skip its code for calls that have little to do"
 
 /* A loop with this share of a caller's instructions may be the caller's, whoever decides in it. */
 #define MOST_FOREIGN_SHARE 0.25
@@ -481,6 +484,16 @@ static void claim_block(Finder *finder, guint32 index)
         owner[i] = finder->scope;
 }
 
+static gboolean may_be_bypassed(const Finder *finder)
+{
+    g_autoptr(GArray) headers = hl_array_new(guint32);
+    for (guint32 i = 0; i < finder->flow->loops->len; i++)
+        if (finder->is_own_loop[i])
+            g_array_append_val(headers, hl_flow_loop(finder->flow, i)->header);
+    HlCopyInFlow copy = {finder->flow, finder->span_of, finder->scope, finder->end, finder->group, headers};
+    return hl_may_be_bypassed(&copy);
+}
+
 static const HlSpan **find_spans(const HlControlFlow *flow)
 {
     const HlSpan **span_of = g_new(const HlSpan *, hl_flow_length(flow));
@@ -521,6 +534,8 @@ HlRegions *hl_regions_new(const HlControlFlow *flow, const guint8 *is_wanted)
         regions->has_region[scope] = regions->refusal[scope] == NULL;
         for (guint32 i = 0; regions->has_region[scope] && i < flow->blocks->len; i++)
             claim_block(&finder, i);
+        if (regions->has_region[scope] && may_be_bypassed(&finder))
+            regions->refusal[scope] = BYPASSED;
     }
     return regions;
 }

@@ -11,8 +11,10 @@
 typedef struct {
     const HlControlFlow *flow;
     guint32 *owner; /* for each instruction: the innermost scope whose region has it. The body is scope 0 */
-    guint8 *has_region;   /* for each scope */
-    const char **refusal; /* for each wanted scope without a region: why, as a clause about the function */
+    guint8 *has_region; /* for each scope */
+    /* For each wanted scope that has no region, or whose region may miss some calls: why, as a clause about
+     * the function. */
+    const char **refusal;
 } HlRegions;
 
 /* `is_wanted` has a flag for each scope of the body. A split part gets neither a region nor a refusal, as it
