@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -19,7 +18,7 @@
 /* About half a minute. Naps are counted and not timed, as the whole process may have been stopped. */
 #define NAPS_WITHOUT_A_SIGN_OF_LIFE 120000
 
-#define PLAN_TIMEOUT_US 200000
+#define ANSWER_TIMEOUT_US 200000
 
 HlConnection *hl_connection;
 HlAgentPlan hl_plan;
@@ -48,9 +47,8 @@ static void init_message(Message *message, void *contents, size_t size)
 /* Sends `fd` along, unless it is negative. Gives 0 or minus an errno. */
 static long send_request(long socket, HlAgentRequest request, int fd)
 {
-    uint8_t byte = (uint8_t)request;
     Message message;
-    init_message(&message, &byte, sizeof byte);
+    init_message(&message, &request, sizeof request);
     message.header.msg_name = &recorder;
     message.header.msg_namelen = (socklen_t)recorder_size;
     if (fd >= 0) {
@@ -61,7 +59,7 @@ static long send_request(long socket, HlAgentRequest request, int fd)
         message.header.msg_controllen = 0;
     }
     /* A recorder whose queue is full needs no waking. */
-    int flags = MSG_NOSIGNAL | (request == HL_REQUEST_WAKE ? MSG_DONTWAIT : 0);
+    int flags = MSG_NOSIGNAL | (request.kind == HL_REQUEST_WAKE ? MSG_DONTWAIT : 0);
     long result;
     do
         result = HL_SYSTEM_CALL(sendmsg, socket, (long)&message.header, flags);
@@ -74,51 +72,58 @@ static long open_socket(void)
     return HL_SYSTEM_CALL(socket, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC);
 }
 
-static long send_through_new_socket(HlAgentRequest request, int fd)
+static long send_through_new_socket(HlRequestKind kind, int fd)
 {
     long socket = open_socket();
     if (socket < 0)
         return socket;
-    long result = send_request(socket, request, fd);
+    long result = send_request(socket, (HlAgentRequest){kind}, fd);
     HL_SYSTEM_CALL(close, socket);
     return result;
 }
 
-/* Gives the descriptor of the census, or -1 if there is no plan for this process. */
-static int receive_plan(long socket)
+static bool receive_answer(long socket, void *answer, size_t size, int *fd)
 {
     Message message;
     for (;;) {
-        init_message(&message, &hl_plan, sizeof hl_plan);
-        long size = HL_SYSTEM_CALL(recvmsg, socket, (long)&message.header, MSG_CMSG_CLOEXEC);
-        if (size == sizeof hl_plan)
+        init_message(&message, answer, size);
+        long received = HL_SYSTEM_CALL(recvmsg, socket, (long)&message.header, MSG_CMSG_CLOEXEC);
+        if (received == (long)size)
             break;
-        long woken = size == -EAGAIN || size == -EINTR ? send_request(socket, HL_REQUEST_WAKE, -1) : -EIO;
+        if (received != -EAGAIN && received != -EINTR)
+            return false;
+        long woken = send_request(socket, (HlAgentRequest){HL_REQUEST_WAKE}, -1);
         if (woken != 0 && woken != -EAGAIN)
-            return -1;
+            return false;
     }
-    int fd = -1;
     const struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
     if (rights && rights->cmsg_type == SCM_RIGHTS)
-        memcpy(&fd, CMSG_DATA(rights), sizeof fd);
-    return fd;
+        memcpy(fd, CMSG_DATA(rights), sizeof *fd);
+    return true;
 }
 
 /* The kernel gives the socket a name to answer to. Being connected, it takes no other sender's answer. */
-static bool ask_for_plan(void)
+bool hl_connection_ask(HlAgentRequest request, int fd, void *answer, size_t size, int *answer_fd)
 {
+    *answer_fd = -1;
     long socket = open_socket();
     if (socket < 0)
         return false;
     sa_family_t any_name = AF_UNIX;
-    struct timeval timeout = {0, PLAN_TIMEOUT_US};
-    bool has_asked =
+    struct timeval timeout = {0, ANSWER_TIMEOUT_US};
+    bool is_answered =
         HL_SYSTEM_CALL(bind, socket, (long)&any_name, sizeof any_name) == 0 &&
         HL_SYSTEM_CALL(connect, socket, (long)&recorder, recorder_size) == 0 &&
         HL_SYSTEM_CALL(setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, (long)&timeout, sizeof timeout) == 0 &&
-        send_request(socket, HL_REQUEST_PLAN, -1) == 0;
-    int census = has_asked ? receive_plan(socket) : -1;
+        send_request(socket, request, fd) == 0 && receive_answer(socket, answer, size, answer_fd);
     HL_SYSTEM_CALL(close, socket);
+    return is_answered;
+}
+
+static bool ask_for_plan(void)
+{
+    int census;
+    hl_connection_ask((HlAgentRequest){HL_REQUEST_PLAN}, -1, &hl_plan, sizeof hl_plan, &census);
     if (census < 0)
         return false;
     hl_census_join(census);
@@ -126,9 +131,18 @@ static bool ask_for_plan(void)
     return hl_plan.buffer_count > 0;
 }
 
-bool hl_connection_set_up(void)
+static const char *find_socket_name(char *const *environment)
 {
-    const char *name = getenv(HL_AGENT_SOCKET_VARIABLE);
+    static const char prefix[] = HL_AGENT_SOCKET_VARIABLE "=";
+    for (; environment && *environment; environment++)
+        if (strlen(*environment) >= sizeof prefix - 1 && memcmp(*environment, prefix, sizeof prefix - 1) == 0)
+            return *environment + sizeof prefix - 1;
+    return NULL;
+}
+
+bool hl_connection_set_up(char *const *environment)
+{
+    const char *name = find_socket_name(environment);
     size_t length = name ? strlen(name) : 0;
     if (length == 0 || length >= sizeof recorder.sun_path || !hl_system_set_up())
         return false;

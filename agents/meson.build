@@ -3,17 +3,10 @@
 agent_flags = ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-stack-protector', '-ftls-model=initial-exec',
   '-fno-builtin-malloc', '-fno-plt', '-ffunction-sections', '-fdata-sections']
 
-# Not under LTO, which would drop these before it generates the calls to them.
-agent_strings = static_library('agent-strings', 'string.c',
-  c_args: agent_flags + ['-ffreestanding'],
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none', 'optimization=3'],
-  pic: true,
-)
-
+optimizer_flags = []
 if cc.get_id() == 'gcc'
   # Events are a few words, for which vectors are slower.
-  agent_flags += ['-flto', '-fno-tree-vectorize']
+  optimizer_flags = ['-flto', '-fno-tree-vectorize']
 endif
 
 agent_walker_sources = files('modules.c', 'rows.c', 'stack.c')
@@ -28,15 +21,34 @@ agent_sources = agent_walker_sources + freestanding_sources + files(
   'walkers.c',
   'writer.c',
 )
-foreach name, sources : {
-  'heap': files('heap/malloc.c', 'heap/new.c'),
-  'timer': files('timer/sample.c', 'timer/signal_stack.c', 'timer/signals.c', 'timer/threads.c'),
+agents = {
+  'heap': {'sources': files('heap/malloc.c', 'heap/new.c')},
+  'timer': {'sources': files('timer/sample.c', 'timer/signal_stack.c', 'timer/signals.c', 'timer/threads.c')},
 }
-  shared_module('hotloupe-' + name, sources + agent_sources,
+if host_machine.cpu_family() == 'x86_64'
+  agents += {
+    'trace': {
+      'sources': files('trace/handler.S', 'trace/hits.c', 'trace/loader.c', 'trace/patch.c', 'trace/start.c'),
+      'flags': ['-mgeneral-regs-only'],
+      'link_flags': ['-Wl,-z,initfirst'],
+    },
+  }
+endif
+foreach name, agent : agents
+  flags = agent_flags + agent.get('flags', [])
+  # Not under LTO, which would drop these before it generates the calls to them.
+  strings = static_library(name + '-strings', 'string.c',
+    c_args: flags + ['-ffreestanding'],
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none', 'optimization=3'],
+    pic: true,
+  )
+  flags += optimizer_flags
+  shared_module('hotloupe-' + name, agent['sources'] + agent_sources,
     include_directories: ['.', '../src'],
-    c_args: agent_flags,
-    link_args: agent_flags + ['-Wl,-z,now', '-Wl,-z,defs', '-Wl,--gc-sections'],
-    link_whole: agent_strings,
+    c_args: flags,
+    link_args: flags + agent.get('link_flags', []) + ['-Wl,-z,now', '-Wl,-z,defs', '-Wl,--gc-sections'],
+    link_whole: strings,
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none', 'optimization=2'],
     install: true,

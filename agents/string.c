@@ -7,6 +7,7 @@
 void *memcpy(void *to, const void *from, size_t size);
 void *memmove(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
+int memcmp(const void *first, const void *second, size_t size);
 size_t strlen(const char *text);
 size_t strnlen(const char *text, size_t most);
 
@@ -33,6 +34,16 @@ void *memset(void *to, int byte, size_t size)
     for (size_t i = 0; i < size; i++)
         ((char *)to)[i] = (char)byte;
     return to;
+}
+
+int memcmp(const void *first, const void *second, size_t size)
+{
+    const unsigned char *left = first;
+    const unsigned char *right = second;
+    for (size_t i = 0; i < size; i++)
+        if (left[i] != right[i])
+            return left[i] - right[i];
+    return 0;
 }
 
 size_t strnlen(const char *text, size_t most)

@@ -15,9 +15,8 @@ static void begin_thread(HlThreadWriter *writer)
         writer->buffer.owner = ++owners;
 }
 
-__attribute__((noinline)) uint64_t *hl_writer_claim(void)
+__attribute__((noinline)) uint64_t *hl_writer_claim(HlThreadWriter *writer)
 {
-    HlThreadWriter *writer = &hl_thread_writer;
     if (hl_connection->state == HL_CONNECTION_CLOSED)
         return NULL;
     if (writer->generation != hl_connection->generation)

@@ -19,7 +19,7 @@ typedef struct {
 extern __thread HlThreadWriter hl_thread_writer;
 
 /* The slow parts of hl_write_event. */
-uint64_t *hl_writer_claim(void);
+uint64_t *hl_writer_claim(HlThreadWriter *writer);
 uint64_t hl_writer_shared_time(void);
 
 /* A time that is later than that of every event which happened before this one. */
@@ -30,7 +30,7 @@ static inline uint64_t hl_writer_time(bool is_threaded)
 #ifdef __x86_64__
     /* Or the counter could be read before the loads by which another thread's block came to this one. */
     if (is_threaded)
-        __builtin_ia32_lfence();
+        __asm__ volatile("lfence" ::: "memory");
 #endif
     uint64_t time = hl_agent_ticks(true, hl_read_clock);
     return time > hl_thread_writer.last_time ? time : hl_thread_writer.last_time + 1;
@@ -49,7 +49,7 @@ static inline __attribute__((always_inline)) bool hl_write_event(HlAgentEventKin
     uint64_t *at = NULL;
     if (writer->generation == hl_connection->generation)
         at = hl_buffer_reserve(&writer->buffer, length, is_threaded);
-    if (!at && !(at = hl_writer_claim()))
+    if (!at && !(at = hl_writer_claim(writer)))
         return false;
     __builtin_prefetch(at + HL_WORDS_AHEAD, 1);
 

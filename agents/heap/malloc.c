@@ -78,7 +78,7 @@ static __attribute__((noinline)) void set_up(void)
     }
     if (environ && place == IN_PROGRAM) {
         place = IN_ALLOCATOR;
-        has_recorder = hl_connection_set_up() && hl_connection_is_open() && hl_walkers_set_up();
+        has_recorder = hl_connection_set_up(environ) && hl_connection_is_open() && hl_walkers_set_up();
         fills = has_recorder && hl_plan.fills_blocks && hl_is_of_allocator(next.malloc_usable_size);
         is_set_up = true;
         place = IN_PROGRAM;

@@ -81,7 +81,7 @@ static void find_main_stack(void)
 
 static void set_up(void)
 {
-    if (!hl_connection_set_up() || !hl_connection_is_open() || !hl_walkers_set_up())
+    if (!hl_connection_set_up(environ) || !hl_connection_is_open() || !hl_walkers_set_up())
         return;
     /* What pthread_atfork calls, which musl lacks. */
     int (*at_fork)(void (*)(void), void (*)(void), void (*)(void), void *) =

@@ -7,10 +7,8 @@
 #include "record/agent/agents.h"
 
 #include "process/live.h"
-#include "record/agent/clock.h"
 #include "record/agent/merge.h"
 #include "record/agent/preload.h"
-#include "record/agent/socket.h"
 #include "record/agent/stacks.h"
 
 #include <sys/mman.h>
@@ -74,6 +72,7 @@ HlAgents *hl_agents_new(const HlAgentListener *listener, gpointer data, HlAgentP
         return NULL;
     }
     agents->socket.inspect = listener->inspect;
+    agents->socket.plan_probes = listener->plan_probes;
     agents->socket.data = data;
     hl_push(recording->fds, struct pollfd, .fd = agents->socket.fd, .events = POLLIN);
     return agents;
@@ -98,6 +97,11 @@ guint hl_agents_count(const HlAgents *agents)
 GArray *hl_agents_find_running(const HlAgents *agents)
 {
     return hl_live_sharers(agents->socket.census_inode);
+}
+
+const HlAgentClock *hl_agents_clock(const HlAgents *agents)
+{
+    return &agents->clock;
 }
 
 guint64 hl_agents_take_lost(HlAgents *agents)
@@ -195,6 +199,13 @@ static void take_event(gpointer data, HlAgentHeader header, const guint64 *words
     memcpy(&report->payload, payload, sizeof report->payload);
 }
 
+static void take_raw_event(gpointer data, HlAgentHeader header, const guint64 *words)
+{
+    Process *process = data;
+    const HlAgents *agents = process->agents;
+    agents->listener->take_raw(agents->data, &process->known, header, words + HL_WORDS_OF(HlAgentHeader));
+}
+
 static void end_process(Process *process)
 {
     HlAgents *agents = process->agents;
@@ -246,7 +257,7 @@ static guint64 find_ended_processes(HlAgents *agents)
 
 guint64 hl_agents_drain(HlAgents *agents)
 {
-    static const HlMergeListener merge_listener = {take_event, finish_round};
+    const HlMergeListener merge_listener = {agents->listener->take_raw ? take_raw_event : take_event, finish_round};
     accept_processes(agents);
     for (guint i = 0; i < agents->processes->len; i++)
         hl_arena_reader_mark_due(process_at(agents, i)->reader);

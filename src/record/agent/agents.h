@@ -2,8 +2,9 @@
  * order and with their stacks interned. The heap collector and the timer sampler are such listeners. */
 #pragma once
 
+#include "record/agent/clock.h"
 #include "record/agent/events.h"
-#include "record/agent/protocol.h"
+#include "record/agent/socket.h"
 #include "record/recorder.h"
 
 /* One process, from its start or exec to its end or next exec. */
@@ -32,6 +33,9 @@ typedef struct {
     /* When a process has executed a program, and waits for the plan; may be NULL. */
     void (*inspect)(gpointer data, guint32 pid);
     gboolean follows_jits; /* which costs too much for each of millions of events */
+    /* In place of `take`, for events that have no stack: each as it was sent, with its time in ticks. */
+    void (*take_raw)(gpointer data, HlAgentProcess *process, HlAgentHeader header, const guint64 *payload);
+    HlPlanProbes *plan_probes; /* may be NULL */
 } HlAgentListener;
 
 typedef struct HlAgents HlAgents;
@@ -55,6 +59,8 @@ void hl_agents_finish(HlAgents *agents);
  * has sent no arena yet. This searches /proc, so ask only once the program has ended; also after finishing.
  */
 GArray *hl_agents_find_running(const HlAgents *agents);
+
+const HlAgentClock *hl_agents_clock(const HlAgents *agents);
 
 /* How many events were lost since this was last asked. */
 guint64 hl_agents_take_lost(HlAgents *agents);

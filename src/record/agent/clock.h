@@ -18,13 +18,21 @@ void hl_agent_clock_init(HlAgentClock *clock);
 /* Measures the rate of the ticks anew, and gives the time since `start`, which is by hl_now(). */
 guint64 hl_agent_clock_calibrate(HlAgentClock *clock, guint64 start);
 
-/* Never earlier than the last, nor later than the calibration: a program may have a clock of its own, such as
- * libfaketime's. */
+static inline guint64 hl_agent_clock_duration(const HlAgentClock *clock, guint64 ticks)
+{
+    return (guint64)((unsigned __int128)ticks * clock->ns_per_tick >> 32);
+}
+
+/* Never later than the calibration: a program may have a clock of its own, such as libfaketime's. */
+static inline guint64 hl_agent_clock_convert(const HlAgentClock *clock, guint64 ticks)
+{
+    guint64 ago = hl_agent_clock_duration(clock, clock->last_ticks - MIN(ticks, clock->last_ticks));
+    return clock->duration - MIN(ago, clock->duration);
+}
+
+/* Likewise, and never earlier than the last. */
 static inline guint64 hl_agent_clock_time(HlAgentClock *clock, guint64 ticks)
 {
-    guint64 ticks_ago = clock->last_ticks - MIN(ticks, clock->last_ticks);
-    guint64 ago = (guint64)((unsigned __int128)ticks_ago * clock->ns_per_tick >> 32);
-    guint64 time = clock->duration - MIN(ago, clock->duration);
-    clock->latest = MAX(clock->latest, time);
+    clock->latest = MAX(clock->latest, hl_agent_clock_convert(clock, ticks));
     return clock->latest;
 }

@@ -24,6 +24,12 @@ typedef enum {
     HL_AGENT_RESIZE,
     HL_AGENT_MAP_MEMORY,
     HL_AGENT_EXIT,
+    HL_AGENT_HIT, /* where a call begins, the tail is the return address of its physical frame */
+    HL_AGENT_MODULE,
+    HL_AGENT_THREAD, /* the first event of a thread, and again when its name has changed */
+    HL_AGENT_THREAD_END,
+    HL_AGENT_PAUSE,
+    HL_AGENT_PROBE_COST,
     HL_AGENT_KINDS
 } HlAgentEventKind;
 
@@ -74,6 +80,44 @@ typedef struct {
     uint64_t size;
 } HlMapMemoryEvent;
 
+typedef struct {
+    uint64_t cfa; /* the canonical frame address of the physical function */
+    uint64_t hit; /* see probe/plan.h; site 0 is no function, and is hit only to measure the cost */
+} HlHitEvent;
+
+typedef enum {
+    HL_MODULE_READY, /* it has all the probes that were planned, which may be none */
+    HL_MODULE_DIFFERS,
+    HL_MODULE_HAS_NO_ROOM,
+    HL_MODULE_IS_PROTECTED,
+    HL_MODULE_IS_UNREADABLE,
+    HL_MODULE_UNLOADED,
+} HlModuleState;
+
+typedef struct {
+    uint32_t id;    /* of HlModuleAnswer */
+    uint32_t state; /* HlModuleState */
+    uint64_t bias;
+} HlModuleEvent;
+
+typedef struct {
+    uint64_t stack_top; /* above all frames of the thread's own stack */
+    char name[16];
+} HlThreadEvent;
+
+/* The agent has held the thread up, until the time of the event. */
+typedef struct {
+    uint64_t ticks;
+} HlPauseEvent;
+
+#define HL_HITS_MEASURED 32
+
+/* The ticks that HL_HITS_MEASURED hits take, with and without reading the time. */
+typedef struct {
+    uint64_t timed;
+    uint64_t counted;
+} HlProbeCostEvent;
+
 typedef union {
     HlSampleEvent sample;
     HlAllocateEvent allocate;
@@ -100,6 +144,12 @@ static inline HlEventLayout hl_event_layout(HlAgentEventKind kind)
         [HL_AGENT_RESIZE] = {HL_WORDS_OF(HlResizeEvent), .has_stack = true},
         [HL_AGENT_MAP_MEMORY] = {HL_WORDS_OF(HlMapMemoryEvent), .has_stack = true},
         [HL_AGENT_EXIT] = {0},
+        [HL_AGENT_HIT] = {HL_WORDS_OF(HlHitEvent)},
+        [HL_AGENT_MODULE] = {HL_WORDS_OF(HlModuleEvent)},
+        [HL_AGENT_THREAD] = {HL_WORDS_OF(HlThreadEvent)},
+        [HL_AGENT_THREAD_END] = {0},
+        [HL_AGENT_PAUSE] = {HL_WORDS_OF(HlPauseEvent)},
+        [HL_AGENT_PROBE_COST] = {HL_WORDS_OF(HlProbeCostEvent)},
     };
     return layouts[kind];
 }

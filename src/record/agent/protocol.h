@@ -6,6 +6,8 @@
  *    the HlAgentCensus that all processes of the recording share. A forked child inherits both.
  * 2. Each process makes an arena (arena.h) in a sealed memory file, and sends its descriptor.
  * 3. The process's threads write events (events.h) to the arena, and now and then wake the recorder.
+ * 4. The trace agent also sends the descriptor of each module that is loaded. The answer is an
+ *    HlModuleAnswer, with the descriptor of a file that holds the plan of its probes, if it gets any.
  *
  * The agent keeps no descriptor open in between, as the program might close or count it. */
 #pragma once
@@ -19,12 +21,30 @@
 /* The socket's abstract name, which starts with the recorder's process id. */
 #define HL_AGENT_SOCKET_VARIABLE "HOTLOUPE_SOCKET"
 
-/* The one byte of a datagram from an agent. */
 typedef enum {
-    HL_REQUEST_WAKE,  /* there are events to read */
-    HL_REQUEST_PLAN,  /* the sender waits for the answer */
-    HL_REQUEST_ARENA, /* the datagram carries the arena's descriptor */
+    HL_REQUEST_WAKE,   /* there are events to read */
+    HL_REQUEST_PLAN,   /* the sender waits for the answer */
+    HL_REQUEST_ARENA,  /* the datagram carries the arena's descriptor */
+    HL_REQUEST_PROBES, /* it carries a module's descriptor, and the sender waits for the answer */
+} HlRequestKind;
+
+/* Addresses are the file's own. */
+typedef struct {
+    uint64_t dynamic_section; /* of the module that is loaded, which shows whether the file is still that */
+    uint64_t loader_hook;     /* in the dynamic loader, the function that tells debuggers of changes; or 0 */
+    uint64_t is_executable;
+} HlModuleQuestion;
+
+/* A datagram from an agent. */
+typedef struct {
+    uint64_t kind; /* HlRequestKind */
+    HlModuleQuestion module;
 } HlAgentRequest;
+
+typedef struct {
+    uint64_t id;        /* the recorder's number for the module; 0 if it could not read the file */
+    uint64_t plan_size; /* 0 if it gets no probes */
+} HlModuleAnswer;
 
 /* What the recorder wants of an agent. */
 typedef struct {

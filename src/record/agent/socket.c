@@ -11,7 +11,7 @@
 #define MOST_NAMES_LISTED 5
 
 typedef struct {
-    guint8 request; /* HlAgentRequest */
+    HlAgentRequest request;
     struct ucred sender;
     struct sockaddr_un address;
     socklen_t address_size;
@@ -61,7 +61,7 @@ void hl_agent_socket_close(HlAgentSocket *self)
 
 static gboolean receive(const HlAgentSocket *self, Datagram *datagram)
 {
-    *datagram = (Datagram){HL_REQUEST_WAKE, .fd = -1};
+    *datagram = (Datagram){{HL_REQUEST_WAKE}, .fd = -1};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(sizeof(int))];
     struct iovec contents = {&datagram->request, sizeof datagram->request};
     struct msghdr message = {.msg_name = &datagram->address,
@@ -88,23 +88,38 @@ static gboolean is_welcome(const Datagram *datagram)
     return datagram->sender.uid == getuid() || getuid() == 0;
 }
 
+/* Sends `fd` along, unless it is negative. */
+static gboolean send_answer(const HlAgentSocket *self, Datagram *to, void *answer, gsize size, int fd)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = {0};
+    struct iovec contents = {answer, size};
+    struct msghdr message = {&to->address, to->address_size, &contents, 1, control, sizeof control};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    *rights = (struct cmsghdr){CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+    if (fd < 0)
+        message.msg_controllen = 0;
+    return sendmsg(self->fd, &message, MSG_NOSIGNAL) >= 0;
+}
+
 /* An agent waits for an answer, so one that cannot have the census is told that it is not wanted. */
 static void send_plan(const HlAgentSocket *self, Datagram *to)
 {
     if (is_welcome(to) && self->inspect)
         self->inspect(self->data, (guint32)to->sender.pid);
     HlAgentPlan plan = self->plan;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
-    struct iovec contents = {&plan, sizeof plan};
-    struct msghdr message = {&to->address, to->address_size, &contents, 1, control, sizeof control};
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
-    *rights = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-    memcpy(CMSG_DATA(rights), &self->census_fd, sizeof(int));
-    if (is_welcome(to) && sendmsg(self->fd, &message, MSG_NOSIGNAL) >= 0)
-        return;
-    plan = (HlAgentPlan){0};
-    message.msg_controllen = 0;
-    sendmsg(self->fd, &message, MSG_NOSIGNAL);
+    if (!is_welcome(to) || !send_answer(self, to, &plan, sizeof plan, self->census_fd))
+        send_answer(self, to, &(HlAgentPlan){0}, sizeof plan, -1);
+}
+
+static void send_probes(const HlAgentSocket *self, Datagram *to)
+{
+    HlModuleAnswer answer = {0};
+    int plan_fd = -1;
+    if (is_welcome(to) && self->plan_probes && to->fd >= 0)
+        answer = self->plan_probes(self->data, to->fd, &to->request.module, &plan_fd);
+    if (!send_answer(self, to, &answer, sizeof answer, plan_fd))
+        send_answer(self, to, &answer, sizeof answer, -1);
 }
 
 /* A file that could shrink would fault in our hands. */
@@ -122,9 +137,11 @@ HlArena *hl_agent_socket_serve(HlAgentSocket *self, guint32 *pid)
 {
     for (Datagram datagram; receive(self, &datagram);) {
         HlArena *arena = NULL;
-        if (datagram.request == HL_REQUEST_PLAN)
+        if (datagram.request.kind == HL_REQUEST_PLAN)
             send_plan(self, &datagram);
-        else if (datagram.request == HL_REQUEST_ARENA && datagram.fd >= 0 && is_welcome(&datagram))
+        else if (datagram.request.kind == HL_REQUEST_PROBES)
+            send_probes(self, &datagram);
+        else if (datagram.request.kind == HL_REQUEST_ARENA && datagram.fd >= 0 && is_welcome(&datagram))
             arena = map_arena(datagram.fd, hl_arena_size(self->plan.buffer_count));
         if (datagram.fd >= 0)
             close(datagram.fd);

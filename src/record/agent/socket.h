@@ -5,6 +5,9 @@
 #include "record/agent/arena.h"
 #include "record/agent/protocol.h"
 
+/* Called while a process waits for the probes of the module in the file `fd`. Lends their plan in `*plan_fd`. */
+typedef HlModuleAnswer HlPlanProbes(gpointer data, int fd, const HlModuleQuestion *question, int *plan_fd);
+
 typedef struct {
     int fd;
     int census_fd;
@@ -13,6 +16,7 @@ typedef struct {
     HlAgentPlan plan;
     /* Called while a new program waits for its plan; may be NULL. */
     void (*inspect)(gpointer data, guint32 pid);
+    HlPlanProbes *plan_probes; /* may be NULL */
     gpointer data;
 } HlAgentSocket;
 

@@ -1,0 +1,58 @@
+/* The start and the end of the agent. */
+#include "export.h"
+#include "seccomp.h"
+#include "trace.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+const bool hl_agent_waits_for_room = true;
+
+static bool has_recorder;
+static void (*next_exit)(int status);
+
+void hl_agent_prepare_for_filter(void)
+{
+}
+
+/* The library is marked to start before all others, whose constructors are then traced too. The C library has
+ * no `environ` yet. */
+__attribute__((constructor)) static void start(int count, char **arguments, char **environment)
+{
+    (void)count;
+    (void)arguments;
+    next_exit = HL_NEXT(_exit);
+    has_recorder = hl_system_set_up() && hl_connection_set_up(environment) && hl_connection_is_open();
+    if (!has_recorder)
+        return;
+    hl_hits_set_up();
+    hl_loader_set_up();
+    hl_loader_scan();
+}
+
+static void check_owner(void *is_own)
+{
+    *(bool *)is_own = hl_connection_is_own();
+}
+
+/* Calls that are still open end at the time of this event. */
+__attribute__((destructor)) static void end(void)
+{
+    bool is_own = false;
+    if (has_recorder)
+        hl_run_sheltered(check_owner, &is_own);
+    if (is_own)
+        hl_send(HL_AGENT_EXIT, NULL);
+}
+
+HL_EXPORT void _exit(int status)
+{
+    end();
+    (next_exit ? next_exit : HL_NEXT(_exit))(status);
+    __builtin_unreachable();
+}
+
+HL_EXPORT void _Exit(int status)
+{
+    _exit(status);
+}

@@ -1,0 +1,46 @@
+/* The trace agent: places the probes that the recorder has planned, and reports their hits.
+ *
+ * A hit can come between any two instructions of the program, also in a signal handler. So the agent keeps
+ * every register: it is compiled to use no vector register, and calls nothing outside itself except
+ * under hl_run_sheltered. */
+#pragma once
+
+#include "probe/plan.h"
+#include "writer.h"
+
+/* handler.S: what stubs call, and a function that reports `hit` just as a stub does. */
+void hl_hit_handler(void);
+void hl_imitate_stub(uint32_t hit);
+
+/* hits.c */
+void hl_take_hit(uint32_t hit, uint64_t cfa);
+void hl_hits_set_up(void);
+
+/* Runs `task` with signals blocked, the vector registers saved, and the thread's hits ignored, as the
+ * functions of the C library that it calls may have probes. */
+void hl_run_sheltered(void (*task)(void *data), void *data);
+
+/* Sends an event that has no tail. Not under hl_run_sheltered. */
+void hl_send(HlAgentEventKind kind, const void *payload);
+
+/* The time of the agent's clock. */
+static inline uint64_t hl_ticks(void)
+{
+    return hl_agent_ticks(hl_plan.has_counter, hl_read_clock);
+}
+
+/* loader.c: looks for modules that were loaded or unloaded, and gives probes to the new ones. */
+void hl_loader_set_up(void);
+void hl_loader_scan(void);
+
+/* Tells the recorder of the modules that it does not know this process to have. */
+void hl_loader_announce(void);
+
+/* patch.c: the memory that holds a module's stubs. */
+typedef struct {
+    void *start;
+    size_t size;
+} HlStubs;
+
+/* Places all of the plan's probes in the module at `bias`, or none. No thread may be inside that module. */
+HlModuleState hl_apply_plan(const HlProbePlan *plan, uint64_t bias, HlStubs *stubs);
