@@ -17,7 +17,7 @@ void hl_agent_prepare_for_filter(void)
 
 /* The library is marked to start before all others, whose constructors are then traced too. The C library has
  * no `environ` yet. */
-__attribute__((constructor)) static void start(int count, char **arguments, char **environment)
+static void start(int count, char **arguments, char **environment)
 {
     (void)count;
     (void)arguments;
@@ -29,6 +29,9 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     hl_loader_set_up();
     hl_loader_scan();
 }
+
+/* Not marked as a constructor, as link-time optimization calls those without their arguments. */
+__attribute__((used, section(".init_array"))) static __typeof__(start) *const start_entry = start;
 
 static void check_owner(void *is_own)
 {

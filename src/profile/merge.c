@@ -1,5 +1,6 @@
 /* Adds one Profile to another. */
 #include "profile/heap.h"
+#include "profile/trace.h"
 
 static gboolean merge_metrics(HlProfile *profile, const HlProfile *other, guint32 *ids, GError **error)
 {
@@ -111,6 +112,7 @@ gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **e
         hl_profile_set_interval(profile, interval);
     }
     hl_heap_merge(profile, other);
+    hl_trace_merge(profile, other, (HlMergeOffsets){first_location, first_stack, first_thread, profile->run.duration});
     merge_runs(profile, &other->run);
     return TRUE;
 }

@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "profile/heap.h"
+#include "profile/trace.h"
 
 /* Without a file to tell them apart, functions of one name in two modules are two functions. */
 static const char *module_name(const HlProfile *profile, const HlProfileFunction *function)
@@ -50,6 +51,7 @@ HlProfile *hl_profile_new(const char *kind)
 void hl_profile_free(HlProfile *profile)
 {
     g_clear_pointer(&profile->heap, hl_heap_free);
+    g_clear_pointer(&profile->trace, hl_trace_free);
     hl_id_map_clear(&profile->stack_ids);
     hl_id_map_clear(&profile->named_location_ids);
     g_array_unref(profile->location_ids);

@@ -100,7 +100,7 @@ typedef struct {
 
 /* What is known of the run as a whole; zero or NULL where nothing is. */
 typedef struct {
-    const char *kind;    /* "cpu", "heap", "wall" */
+    const char *kind;    /* "cpu", "heap", "wall", "trace" */
     const char *command; /* as it would be typed */
     const char *event;
     guint64 frequency;
@@ -124,10 +124,12 @@ typedef struct {
 } HlRun;
 
 typedef struct HlHeap HlHeap;
+typedef struct HlTrace HlTrace;
 
 typedef struct {
     HlRun run;
     HlHeap *heap;               /* NULL unless allocations were recorded; see heap.h */
+    HlTrace *trace; /* NULL unless calls were recorded; see trace.h */
     GArray *metrics;            /* HlMetric; the first is the default */
     GPtrArray *values;          /* for each metric, a GArray with a double for each sample */
     GPtrArray *modules;         /* HlModule */

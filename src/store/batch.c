@@ -2,6 +2,7 @@
 #include "store/batch.h"
 
 #include "profile/heap.h"
+#include "profile/trace.h"
 
 static void clear_location(gpointer location)
 {
@@ -19,6 +20,7 @@ void hl_batch_free(HlBatch *batch)
     g_array_unref(batch->intervals);
     g_array_unref(batch->values);
     g_clear_pointer(&batch->heap, hl_heap_free);
+    g_clear_pointer(&batch->trace, hl_trace_free);
     g_free(batch);
 }
 
@@ -59,7 +61,8 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
                        .waits = copy_tail(profile->waits, MAX(1, taken->waits)),
                        .intervals = hl_array_new(HlInterval),
                        .values = hl_array_new(double),
-                       .heap = g_steal_pointer(&profile->heap)};
+                       .heap = g_steal_pointer(&profile->heap),
+.trace = g_steal_pointer(&profile->trace)};
     g_array_set_clear_func(batch->locations, clear_location);
     while (taken->modules < profile->modules->len)
         g_ptr_array_add(batch->modules, profile->modules->pdata[taken->modules++]);

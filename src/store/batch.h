@@ -24,6 +24,7 @@ typedef struct {
     GArray *intervals; /* one for each sample, or none */
     GArray *values;    /* double: metric by metric */
     HlHeap *heap;      /* or NULL */
+    HlTrace *trace; /* or NULL */
 } HlBatch;
 
 /* How much of a profile earlier batches have taken. */
@@ -34,6 +35,6 @@ typedef struct {
     guint waits;
 } HlTaken;
 
-/* Moves the samples and heap tables out of `profile`. */
+/* Moves the samples and the side tables out of `profile`. */
 HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, gboolean is_last);
 void hl_batch_free(HlBatch *batch);

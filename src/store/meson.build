@@ -10,5 +10,6 @@ core_sources += files(
   'newest.c',
   'reader.c',
   'recorded.c',
+  'trace.c',
   'writer.c',
 )

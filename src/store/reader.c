@@ -5,6 +5,7 @@
 #include "store/heap.h"
 #include "store/limits.h"
 #include "store/recorded.h"
+#include "store/trace.h"
 
 typedef struct {
     HlDatabase *database;
@@ -190,7 +191,8 @@ static gboolean read_block(Reader *reader, sqlite3_stmt *row)
                  {"stacks", read_stacks},
                  {"waits", read_waits},
                  {"samples", read_samples},
-                 {"heap", hl_unpack_heap}};
+                 {"heap", hl_unpack_heap},
+{"trace", hl_unpack_trace}};
     g_autoptr(HlUnpacker) blob =
         hl_unpacker_new(hl_database_inflate(reader->database, row, 1, HL_MAX_BLOB_SIZE));
     for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)

@@ -5,6 +5,7 @@
 #include "store/batch.h"
 #include "store/heap.h"
 #include "store/recorded.h"
+#include "store/trace.h"
 
 #define COMMIT_INTERVAL HL_NS_PER_SECOND
 #define ITEMS_PER_BLOCK 200000
@@ -217,6 +218,11 @@ static void store_batch(HlWriter *writer, HlBatch *batch)
         plan(writer, "DELETE FROM blocks WHERE kind = 'heap'", NULL);
         hl_pack_heap(writer->packer, batch->heap);
         plan_block(writer, "heap");
+    }
+    if (batch->trace) {
+        plan(writer, "DELETE FROM blocks WHERE kind = 'trace'", NULL);
+        hl_pack_trace(writer->packer, batch->trace);
+        plan_block(writer, "trace");
     }
 }
 
