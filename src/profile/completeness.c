@@ -16,6 +16,7 @@ HlGap hl_gap_of_warning(const char *kind)
         {"still-running", HL_GAP_PROCESSES}, {"left-running", HL_GAP_PROCESSES},
         {"lost-events", HL_GAP_EVENTS},      {"time-unseen", HL_GAP_CPU_TIME},
         {"waits-unread", HL_GAP_PROCESSES},  {"running-unsampled", HL_GAP_CPU_TIME},
+{"module-unprobed", HL_GAP_EVENTS}, {"loader-unseen", HL_GAP_EVENTS}, {"function-unmatched", HL_GAP_EVENTS},
     };
     for (guint i = 0; i < G_N_ELEMENTS(warnings); i++)
         if (strcmp(warnings[i].kind, kind) == 0)

@@ -56,7 +56,7 @@ static gboolean gains_rights(const char *path)
            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
-gboolean hl_check_traceable(const HlElfFile *file, GError **error)
+gboolean hl_check_traceable(const HlElfFile *file, const char *path, GError **error)
 {
 #ifndef __x86_64__
     return hl_fail(error, HL_ERROR_FAILED,
@@ -64,7 +64,7 @@ gboolean hl_check_traceable(const HlElfFile *file, GError **error)
 #endif
     if (!file)
         return TRUE;
-    const char *name = hl_path_base(file->path);
+    const char *name = hl_path_base(path);
     const char *obstacle = hl_find_patch_obstacle(file);
     if (obstacle)
         return hl_fail(error, HL_ERROR_FAILED, "cannot trace %s: %s\n`hotloupe record` needs no probes", name,
@@ -77,7 +77,7 @@ gboolean hl_check_traceable(const HlElfFile *file, GError **error)
     if (hl_is_built_for_musl(file))
         return hl_fail(error, HL_ERROR_FAILED,
                        "cannot trace %s: it is built for musl\nbuild it for glibc for this run", name);
-    if (gains_rights(file->path))
+    if (gains_rights(path))
         return hl_fail(error, HL_ERROR_FAILED,
                        "cannot trace %s: it is set-user-ID, set-group-ID or has capabilities, so it loads no "
                        "library of hotloupe's\ntrace a plain copy of it",
@@ -106,7 +106,7 @@ GStrv hl_list_libraries(const HlElfFile *file, const HlProgram *program)
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     const GElf_Phdr *segment = find_segment(file, PT_INTERP);
     HlCursor name = segment ? hl_elf_read(file, segment->p_vaddr) : (HlCursor){.failed = TRUE};
-    g_autofree char *absolute = g_canonicalize_filename(file->path, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(program->path, NULL);
     const char *argv[] = {hl_cursor_string(&name), "--list", absolute, NULL};
     g_autofree char *output = NULL;
     if (name.failed || !g_spawn_sync(program->folder, (char **)argv, program->environment,

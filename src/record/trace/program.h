@@ -5,7 +5,7 @@
 #include "target/target.h"
 
 /* Fails, with the reason, if the program in `file` cannot take probes. `file` is NULL for a script. */
-gboolean hl_check_traceable(const HlElfFile *file, GError **error);
+gboolean hl_check_traceable(const HlElfFile *file, const char *path, GError **error);
 
 /* Why the code of the file cannot be patched, as a clause about one of its functions; or NULL. */
 const char *hl_find_patch_obstacle(const HlElfFile *file);
