@@ -31,7 +31,7 @@ static void start(int count, char **arguments, char **environment)
 }
 
 /* Not marked as a constructor, as link-time optimization calls those without their arguments. */
-__attribute__((used, section(".init_array"))) static __typeof__(start) *const start_entry = start;
+__attribute__((used, section(".init_array"))) static __typeof__(start) *start_entry = start;
 
 static void check_owner(void *is_own)
 {

@@ -75,6 +75,7 @@ extern const HlCommand hl_bench_command;
 extern const HlCommand hl_config_command;
 extern const HlCommand hl_cpu_command;
 extern const HlCommand hl_wall_command;
+extern const HlCommand hl_trace_command;
 extern const HlCommand hl_diff_command;
 extern const HlCommand hl_doctor_command;
 extern const HlCommand hl_heap_command;

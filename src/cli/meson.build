@@ -23,5 +23,6 @@ cli_sources += files(
   'push.c',
   'recording.c',
   'report.c',
+  'trace.c',
   'wall.c',
 )

@@ -6,6 +6,7 @@
 #include "ui/text/heap.h"
 #include "ui/text/parts.h"
 #include "ui/text/tables.h"
+#include "ui/text/trace.h"
 #include "ui/text/waits.h"
 
 #define DEFAULT_ROWS 30
@@ -17,6 +18,8 @@ typedef struct {
     gboolean tree;
     gboolean lines;
     gboolean timeline;
+    gboolean slowest;
+    gboolean untraced;
     HlFunctionChoice callers;
     int by;
     guint top;
@@ -38,6 +41,7 @@ static gboolean show_timeline(HlCli *cli, const Options *options, const HlReadin
     guint steps = cli->json ? JSON_TIMELINE_STEPS : hl_text_lane_steps(cli->page->width);
     guint limit = options->top && !cli->json ? options->top : G_MAXUINT;
     g_autoptr(HlLanes) lanes = hl_lanes_new(reading, grouping, steps, limit, error);
+    hl_end_line(cli->page);
     if (lanes && cli->json)
         hl_json_set(cli->json, "timeline", hl_json_new_timeline(lanes));
     else if (lanes)
@@ -55,12 +59,32 @@ static void show_waits(HlPage *page, const HlReading *reading, guint limit)
     hl_end_line(page);
 }
 
+/* The JSON of any report of a trace has all of this. */
+static gboolean show_calls(HlCli *cli, const Options *options, const HlReading *reading, GError **error)
+{
+    guint limit = options->top ? options->top : G_MAXUINT;
+    g_autoptr(HlCallTable) table = hl_call_table_new(reading);
+    if (!table)
+        return hl_fail(error, HL_ERROR_FAILED, "this profile has no calls\n`hotloupe trace` records them");
+    if (options->slowest)
+        hl_text_slowest_calls(cli->page, table, limit);
+    else if (options->untraced)
+        hl_text_untraced(cli->page, reading->profile->trace, limit);
+    else
+        hl_text_calls(cli->page, table, limit);
+    return TRUE;
+}
+
 static gboolean show(HlCli *cli, const Options *options, const HlReading *reading, GError **error)
 {
     guint limit = options->top ? options->top : G_MAXUINT;
     g_autoptr(GArray) rows = NULL;
     if (options->timeline)
         return show_timeline(cli, options, reading, error);
+    gboolean is_plain = !options->tree && !options->callers.text && options->by < 0 && !options->lines;
+    if (options->slowest || options->untraced || (is_plain && reading->profile->trace))
+        return show_calls(cli, options, reading, error);
+    hl_end_line(cli->page);
     if (options->tree) {
         show_tree(cli, options, reading, hl_tree_top_down(reading));
     } else if (options->callers.text) {
@@ -109,6 +133,8 @@ static gboolean run(HlCli *cli, GError **error)
         {"lines", 0, NULL, "source lines in place of functions", HL_OPTION_FLAG, &options.lines},
         {"timeline", 0, NULL, "a lane for each thread: what it did over time", HL_OPTION_FLAG,
          &options.timeline},
+        {"slowest", 0, NULL, "of a trace: each function's slowest calls", HL_OPTION_FLAG, &options.slowest},
+        {"untraced", 0, NULL, "of a trace: the functions without probes, and why", HL_OPTION_FLAG, &options.untraced},
         {"by", 0, "thread|process|module|name",
          "a table or a lane for each; name groups the threads\nthat are called alike", HL_OPTION_CHOICE,
          &options.by},
@@ -122,7 +148,10 @@ static gboolean run(HlCli *cli, GError **error)
     if (!hl_cli_parse(cli, G_MAXUINT, error))
         return FALSE;
     gboolean has_tables_by = options.by >= 0 && !options.timeline;
-    if (options.tree + options.lines + options.timeline + (options.callers.text != NULL) + has_tables_by > 1)
+    int views = options.tree + options.lines + options.timeline + (options.callers.text != NULL) + has_tables_by;
+    if (views + options.slowest + options.untraced > 1 && (options.slowest || options.untraced))
+        return hl_fail(error, HL_ERROR_USAGE, "--slowest and --untraced each go with no other view");
+    if (views > 1)
         return hl_fail(error, HL_ERROR_USAGE,
                        "choose one of --tree, --callers, --lines, --timeline and --by");
     if (options.timeline && options.by == HL_BY_MODULE)
@@ -133,7 +162,6 @@ static gboolean run(HlCli *cli, GError **error)
     if (cli->json)
         hl_json_report(cli->json, view.reading);
     hl_put_heading(cli->page, view.reading);
-    hl_end_line(cli->page);
     return show(cli, &options, view.reading, error);
 }
 

@@ -1,4 +1,4 @@
-/* Reads quantiles from a trace's histograms. */
+/* Reads quantiles from a trace's histograms, and puts them beside its calls and times. */
 #include "profile/calls.h"
 
 #include <math.h>
@@ -62,8 +62,7 @@ GArray *hl_call_stats_new(const HlProfile *profile)
     g_array_set_size(all, profile->functions->len);
     for (guint i = 0; i < trace->functions->len; i++) {
         const HlTracedFunction *function = hl_at(trace->functions, HlTracedFunction, i);
-        const HlLocation *location = hl_at(profile->locations, HlLocation, function->location);
-        add_function(hl_at(all, HlCallStats, hl_profile_frame(profile, location, 0)->function), function);
+        add_function(hl_at(all, HlCallStats, hl_traced_function_id(profile, function)), function);
     }
     for (guint i = 0; i < trace->calls->len; i++) {
         const HlCall *call = hl_at(trace->calls, HlCall, i);
@@ -97,4 +96,86 @@ GArray *hl_call_callers(const HlProfile *profile, const GArray *stats, const HlC
         }
     }
     return traced->len > 0 ? g_steal_pointer(&traced) : g_steal_pointer(&all);
+}
+
+gboolean hl_reading_has_call(const HlReading *reading, const HlCall *call)
+{
+    HlRange time = reading->query.time;
+    return (!reading->thread_passes || reading->thread_passes[call->thread]) &&
+           (!reading->query.has_time || (call->start < time.end && call->start + call->extent >= time.start));
+}
+
+static HlReading *read_metric(const HlReading *reading, HlTraceMetric metric)
+{
+    HlQuery query = reading->query;
+    query.metric = hl_trace_metrics[metric].name;
+    return hl_reading_new(reading->profile, &query, NULL);
+}
+
+/* A call is its function's only where the query shows that function. */
+static void add_calls(HlCallRow *rows, const HlReading *counted)
+{
+    for (guint i = 0; i < counted->leaves->len; i++) {
+        const HlLeaf *leaf = hl_at(counted->leaves, HlLeaf, i);
+        guint32 function = hl_called_function(counted->profile, leaf->stack);
+        if (hl_reading_path(counted, leaf->path)->function == function)
+            rows[function].calls += leaf->value;
+    }
+}
+
+/* `is_shown` says that this is the metric of the table's own reading. */
+static void add_figures(HlCallRow *rows, const HlReading *reading, HlTraceMetric metric, gboolean is_shown)
+{
+    g_autoptr(GArray) table = hl_table_of_functions(reading);
+    for (guint i = 0; i < table->len; i++) {
+        const HlTableRow *found = hl_at(table, HlTableRow, i);
+        HlCallRow *row = &rows[found->function];
+        if (is_shown)
+            row->row = *found;
+        else if (row->row.total == 0)
+            row->row = (HlTableRow){found->function, found->file, found->line, .is_inlined = found->is_inlined};
+        if (metric == HL_TRACE_TIME) {
+            row->self_time = found->self;
+            row->total_time = found->total;
+        }
+    }
+}
+
+static int compare_rows(gconstpointer first, gconstpointer second)
+{
+    const HlCallRow *a = first;
+    const HlCallRow *b = second;
+    int order = HL_COMPARE(b->row.self, a->row.self);
+    order = order ? order : HL_COMPARE(b->row.total, a->row.total);
+    return order ? order : HL_COMPARE(b->calls, a->calls);
+}
+
+HlCallTable *hl_call_table_new(const HlReading *reading)
+{
+    const HlProfile *profile = reading->profile;
+    g_autoptr(HlReading) timed = profile->trace ? read_metric(reading, HL_TRACE_TIME) : NULL;
+    g_autoptr(HlReading) counted = timed ? read_metric(reading, HL_TRACE_CALLS) : NULL;
+    if (!counted)
+        return NULL;
+    HlCallTable *table = g_new(HlCallTable, 1);
+    *table = (HlCallTable){reading, hl_call_stats_new(profile), hl_array_new(HlCallRow), timed->total, counted->total};
+    g_autofree HlCallRow *rows = g_new0(HlCallRow, profile->functions->len);
+    add_figures(rows, timed, HL_TRACE_TIME, reading->metric == timed->metric);
+    add_figures(rows, counted, HL_TRACE_CALLS, reading->metric == counted->metric);
+    add_calls(rows, counted);
+    for (guint32 i = 0; i < profile->functions->len; i++) {
+        HlCallRow *row = &rows[i];
+        row->stats = hl_at(table->stats, HlCallStats, i);
+        if (row->row.self != 0 || row->calls > 0 || (row->stats->is_traced && row->total_time > 0))
+            g_array_append_val(table->rows, *row);
+    }
+    g_array_sort(table->rows, compare_rows);
+    return table;
+}
+
+void hl_call_table_free(HlCallTable *table)
+{
+    g_array_unref(table->stats);
+    g_array_unref(table->rows);
+    g_free(table);
 }

@@ -5,9 +5,10 @@
 #include "base/spelling.h"
 #include "module/spellings.h"
 #include "profile/activity.h"
+#include "profile/calls.h"
 #include "profile/same_code.h"
 
-enum { IN_FOCUS = 1, HIDDEN = 2 };
+enum { IN_FOCUS = 1, HIDDEN = 2, TRACED = 4 };
 
 /* What has been read of a stack, from its root down to one node. */
 typedef struct {
@@ -131,6 +132,9 @@ static guint8 *mark_functions(const HlReading *reading)
         if (query->hide && function_matches(reading, i, query->hide))
             marks[i] |= HIDDEN;
     }
+    const HlTrace *trace = reading->profile->trace;
+    for (guint i = 0; trace && i < trace->functions->len; i++)
+        marks[hl_traced_function_id(reading->profile, hl_at(trace->functions, HlTracedFunction, i))] |= TRACED;
     return marks;
 }
 
@@ -147,11 +151,12 @@ static void fold_recursion(const HlReading *reading, HlPathNode *node)
     }
 }
 
+/* In a trace a closure has calls of its own, and so stays itself. */
 static guint32 extend(HlReading *reading, guint32 parent, const HlProfileFrame *frame, gboolean is_inlined)
 {
     HlPathNode node = {frame->file, frame->line, frame->function, parent, (guint8)is_inlined};
     const HlFunction *function = hl_profile_function(reading->profile, frame->function);
-    gboolean folds = function->closure_depth > 0 && reading->query.frames <= HL_FRAMES_OWN;
+    gboolean folds = function->closure_depth > 0 && reading->query.frames <= HL_FRAMES_OWN && !reading->profile->trace;
     for (guint32 at = folds ? parent : HL_NO_ID; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
         const HlPathNode *outer = hl_reading_path(reading, at);
         if (hl_function_encloses(hl_profile_function(reading->profile, outer->function), function)) {
@@ -178,9 +183,10 @@ static void read_location(HlReading *reading, const HlLocation *location, const 
         progress->in_focus |= marks[frame->function] & IN_FOCUS;
         if (marks[frame->function] & HIDDEN)
             continue;
+        gboolean is_of_interest = is_own || marks[frame->function] & TRACED;
         if (mode == HL_FRAMES_OWN && is_own)
             progress->own_path = extend(reading, progress->own_path, frame, is_inlined);
-        else if (!is_inlined || mode == HL_FRAMES_ALL || (mode == HL_FRAMES_SOURCE && is_own))
+        else if (!is_inlined || mode == HL_FRAMES_ALL || (mode == HL_FRAMES_SOURCE && is_of_interest))
             progress->path = extend(reading, progress->path, frame, is_inlined);
     }
 }

@@ -95,7 +95,7 @@ gboolean hl_may_load_more_code(const HlElfFile *file)
         return TRUE;
     HlCursor strings = hl_elf_section_raw(file, section);
     for (guint i = 0; i < G_N_ELEMENTS(names); i++)
-        if (memmem(strings.at, hl_cursor_left(&strings), names[i], strlen(names[i]) + 1))
+        if (memmem(strings.bytes, strings.size, names[i], strlen(names[i]) + 1))
             return TRUE;
     return FALSE;
 }

@@ -4,6 +4,7 @@
 #include "profile/completeness.h"
 #include "profile/same_code.h"
 #include "ui/json/heap.h"
+#include "ui/json/trace.h"
 #include "ui/json/waits.h"
 
 void hl_json_metric(json_object *object, const char *name_key, const HlMetric *metric)
@@ -60,21 +61,39 @@ static json_object *add_row(json_object *list, const char *name_key, const HlRea
     return item;
 }
 
+static json_object *add_function(json_object *list, const HlReading *reading, const HlTableRow *row)
+{
+    json_object *item = add_row(list, "name", reading, row);
+    hl_json_function_names(item, "same_code_as", hl_reading_same_code(reading, row->function));
+    return item;
+}
+
 static void add_functions(json_object *object, const HlReading *reading, GArray *rows)
 {
     json_object *list = hl_json_list(object, "functions");
-    for (guint i = 0; i < rows->len; i++) {
-        const HlTableRow *row = hl_at(rows, HlTableRow, i);
-        json_object *item = add_row(list, "name", reading, row);
-        hl_json_function_names(item, "same_code_as", hl_reading_same_code(reading, row->function));
+    for (guint i = 0; i < rows->len; i++)
+        add_function(list, reading, hl_at(rows, HlTableRow, i));
+}
+
+static void add_traced_functions(json_object *result, const HlCallTable *table)
+{
+    json_object *list = hl_json_list(result, "functions");
+    for (guint i = 0; i < table->rows->len; i++) {
+        const HlCallRow *row = hl_at(table->rows, HlCallRow, i);
+        hl_json_calls(add_function(list, table->reading, &row->row), table, row);
     }
+    hl_json_trace(result, table);
 }
 
 void hl_json_report(json_object *result, const HlReading *reading)
 {
-    g_autoptr(GArray) rows = hl_table_of_functions(reading);
+    g_autoptr(HlCallTable) calls = hl_call_table_new(reading);
+    g_autoptr(GArray) rows = calls ? NULL : hl_table_of_functions(reading);
     hl_json_totals(result, reading);
-    add_functions(result, reading, rows);
+    if (calls)
+        add_traced_functions(result, calls);
+    else
+        add_functions(result, reading, rows);
     hl_json_findings_and_heap(result, reading);
     hl_json_waits(result, reading);
 }

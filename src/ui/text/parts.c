@@ -6,6 +6,7 @@
 #include "module/names.h"
 #include "profile/activity.h"
 #include "profile/completeness.h"
+#include "profile/trace.h"
 
 #define HOT_SHARE 0.10
 #define WARM_SHARE 0.01
@@ -89,6 +90,16 @@ void hl_put_heading(HlPage *page, const HlReading *reading)
     if (run->frequency && !hl_profile_has_waits(reading->profile))
         hl_putf(page, HL_DIM, " (%s sample%s)", hl_format_count((double)run->samples).text,
                 hl_plural(run->samples));
+    if (reading->profile->trace && reading->profile->trace->is_rebuilt)
+        hl_put(page, HL_WARM, ", rebuilt without inlining");
     hl_put_gaps(page, reading->profile);
     hl_end_line(page);
+}
+
+char *hl_row_place_text(const HlReading *reading, const HlTableRow *row)
+{
+    const HlModule *module = hl_profile_function_module(reading->profile, row->function);
+    if (row->file && (!module || module->is_executable || hl_profile_is_own(reading->profile, row->function)))
+        return hl_place_text(row->file, row->line);
+    return g_strdup(module ? module->name : "");
 }

@@ -1,7 +1,7 @@
 /* Small pieces that several text views share. */
 #pragma once
 
-#include "profile/reading.h"
+#include "profile/table.h"
 #include "ui/text/page.h"
 
 #define HL_SHARE_WIDTH 6
@@ -30,3 +30,6 @@ void hl_put_gaps(HlPage *page, const HlProfile *profile);
 
 /* A line that says what was recorded, and how much of it the reading holds. */
 void hl_put_heading(HlPage *page, const HlReading *reading);
+
+/* The place of a row in the source; of a library's function, its module. */
+char *hl_row_place_text(const HlReading *reading, const HlTableRow *row);

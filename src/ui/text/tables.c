@@ -7,6 +7,7 @@
 #include "profile/warnings.h"
 #include "ui/text/heap.h"
 #include "ui/text/parts.h"
+#include "ui/text/trace.h"
 #include "ui/text/waits.h"
 
 #define BAR_WIDTH 10
@@ -16,19 +17,12 @@
 #define SUMMARY_FUNCTIONS 8
 #define SUMMARY_LINES 5
 #define SUMMARY_WAITS 6
+#define SUMMARY_TRACED_FUNCTIONS 15
 #define ROWS_PER_GROUP 8
 
 /* The summary leaves out what is smaller. */
 #define SUMMARY_SHARE 0.003
 #define SUMMARY_WAIT_SHARE 0.01
-
-static char *where_text(const HlReading *reading, const HlTableRow *row)
-{
-    const HlModule *module = hl_profile_function_module(reading->profile, row->function);
-    if (row->file && (!module || module->is_executable || hl_profile_is_own(reading->profile, row->function)))
-        return hl_place_text(row->file, row->line);
-    return g_strdup(module ? module->name : "");
-}
 
 static guint max_place_width(const HlPage *page)
 {
@@ -73,7 +67,7 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
     for (guint i = 0; i < shown; i++) {
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
         g_autofree char *label = hl_function_label(reading, row->function);
-        g_autofree char *where = where_text(reading, row);
+        g_autofree char *where = hl_row_place_text(reading, row);
         name_width = MAX(name_width, hl_text_width(label));
         place_width = MAX(place_width, MIN(hl_text_width(where), max_place_width(page)) +
                                            (row->is_inlined ? (guint)strlen(" inlined") : 0));
@@ -88,7 +82,7 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
     for (guint i = 0; i < shown; i++) {
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
         g_autofree char *label = hl_function_label(reading, row->function);
-        g_autofree char *where = where_text(reading, row);
+        g_autofree char *where = hl_row_place_text(reading, row);
         hl_page_mark(page, (HlMark){row->function + 1});
         hl_put_share(page, row->self, reading->total);
         hl_put(page, HL_PLAIN, " ");
@@ -253,6 +247,21 @@ static void put_wall_summary(HlPage *page, const HlReading *reading, const HlWai
     put_next_step(page, "      ", "report", file, "--tree", "who calls what");
 }
 
+static void put_trace_summary(HlPage *page, const HlCallTable *table, const char *file)
+{
+    hl_put_heading(page, table->reading);
+    hl_text_calls(page, table, SUMMARY_TRACED_FUNCTIONS);
+    hl_end_line(page);
+    const char *lead = "Next: ";
+    if (table->rows->len > 0) {
+        put_next_step(page, lead, "report", file, "--tree", "who calls what");
+        lead = "      ";
+        put_next_step(page, lead, "report", file, "--slowest", "each function's slowest calls");
+    }
+    if (table->reading->profile->trace->untraced->len > 0)
+        put_next_step(page, lead, "report", file, "--untraced", "what has no probes, and why");
+}
+
 /* A CPU profile explains little of a run in which the program mostly waited. */
 static void suggest_wall(HlPage *page, const HlReading *reading)
 {
@@ -271,6 +280,11 @@ void hl_text_summary(HlPage *page, const HlReading *reading, const char *file)
     g_autoptr(HlWaits) waits = hl_waits_new(reading);
     if (waits) {
         put_wall_summary(page, reading, waits, file);
+        return;
+    }
+    g_autoptr(HlCallTable) calls = hl_call_table_new(reading);
+    if (calls) {
+        put_trace_summary(page, calls, file);
         return;
     }
     g_autoptr(GArray) rows = hl_table_of_functions(reading);
