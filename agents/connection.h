@@ -27,8 +27,8 @@ extern HlAgentPlan hl_plan;
 /* Once, before all else. Gets the plan, and gives false if no recorder wants this program. */
 bool hl_connection_set_up(char *const *environment);
 
-/* Sends `request`, with `fd` unless it is negative, and waits for an answer of `size` bytes. Sets `*answer_fd`
- * to the descriptor that came with it, or to -1. */
+/* Sends `request`, with `fd` unless it is negative, and waits for an answer of `size` bytes. Sets
+ * `*answer_fd` to the descriptor that came with it, or to -1. */
 bool hl_connection_ask(HlAgentRequest request, int fd, void *answer, size_t size, int *answer_fd);
 
 /* Connects, or waits for the thread that does. */

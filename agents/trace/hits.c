@@ -1,9 +1,9 @@
 /* Turns hits into events.
  *
- * A signal may interrupt a hit, and its handler may have hits of its own. So a thread has several *slots*, each
- * with a buffer, and a hit takes the first that is free. The recorder puts their events in order by time,
- * which rises with each event of a thread. A handler that leaves by longjmp leaves a slot taken for ever; when
- * none is free, the one that was taken first is such a slot, and is taken back.
+ * A signal may interrupt a hit, and its handler may have hits of its own. So a thread has several *slots*,
+ * each with a buffer, and a hit takes the first that is free. The recorder puts their events in order by
+ * time, which rises with each event of a thread. A handler that leaves by longjmp leaves a slot taken for
+ * ever; when none is free, the one that was taken first is such a slot, and is taken back.
  *
  * Whatever holds the thread up for longer than a hit is reported as a pause, which the recorder subtracts. */
 #include "seccomp.h"

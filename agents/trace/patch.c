@@ -104,8 +104,8 @@ HlModuleState hl_apply_plan(const HlProbePlan *plan, uint64_t bias, HlStubs *stu
 {
     if (!finds_planned_code(plan, bias))
         return HL_MODULE_DIFFERS;
-    uint8_t *memory = map_within_reach((int64_t)(plan->module_start + bias), (int64_t)(plan->module_end + bias),
-                                       plan->stubs_size);
+    uint8_t *memory = map_within_reach((int64_t)(plan->module_start + bias),
+                                       (int64_t)(plan->module_end + bias), plan->stubs_size);
     if (!memory)
         return HL_MODULE_HAS_NO_ROOM;
     *stubs = (HlStubs){memory, plan->stubs_size};

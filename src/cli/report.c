@@ -134,7 +134,8 @@ static gboolean run(HlCli *cli, GError **error)
         {"timeline", 0, NULL, "a lane for each thread: what it did over time", HL_OPTION_FLAG,
          &options.timeline},
         {"slowest", 0, NULL, "of a trace: each function's slowest calls", HL_OPTION_FLAG, &options.slowest},
-        {"untraced", 0, NULL, "of a trace: the functions without probes, and why", HL_OPTION_FLAG, &options.untraced},
+        {"untraced", 0, NULL, "of a trace: the functions without probes, and why", HL_OPTION_FLAG,
+         &options.untraced},
         {"by", 0, "thread|process|module|name",
          "a table or a lane for each; name groups the threads\nthat are called alike", HL_OPTION_CHOICE,
          &options.by},
@@ -148,7 +149,8 @@ static gboolean run(HlCli *cli, GError **error)
     if (!hl_cli_parse(cli, G_MAXUINT, error))
         return FALSE;
     gboolean has_tables_by = options.by >= 0 && !options.timeline;
-    int views = options.tree + options.lines + options.timeline + (options.callers.text != NULL) + has_tables_by;
+    int views =
+        options.tree + options.lines + options.timeline + (options.callers.text != NULL) + has_tables_by;
     if (views + options.slowest + options.untraced > 1 && (options.slowest || options.untraced))
         return hl_fail(error, HL_ERROR_USAGE, "--slowest and --untraced each go with no other view");
     if (views > 1)

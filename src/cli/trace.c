@@ -1,4 +1,5 @@
-/* hotloupe trace: runs a program, and says how often each function was called, and how long its calls took. */
+/* hotloupe trace: runs a program, and says how often each function was called, and how long its calls took.
+ */
 #include "cli/recording.h"
 #include "record/trace/collector.h"
 #include "ui/json/report.h"

@@ -38,8 +38,8 @@ static void sum_buckets(HlCallStats *stats)
     g_array_set_size(histogram, kept);
 }
 
-/* By nearest rank: the shortest duration that `share` of the calls did not exceed. Among the slowest calls it is
- * exact; elsewhere it is the middle of a bucket. */
+/* By nearest rank: the shortest duration that `share` of the calls did not exceed. Among the slowest calls it
+ * is exact; elsewhere it is the middle of a bucket. */
 static guint64 quantile(const HlCallStats *stats, double share)
 {
     guint64 rank = MIN((guint64)ceil(share * (double)stats->timed_calls), stats->timed_calls);
@@ -86,7 +86,8 @@ GArray *hl_call_callers(const HlProfile *profile, const GArray *stats, const HlC
 {
     g_autoptr(GArray) all = hl_array_new(guint32);
     g_autoptr(GArray) traced = hl_array_new(guint32);
-    for (guint32 stack = call->stack; stack != HL_NO_ID; stack = hl_at(profile->stacks, HlStackNode, stack)->parent) {
+    for (guint32 stack = call->stack; stack != HL_NO_ID;
+         stack = hl_at(profile->stacks, HlStackNode, stack)->parent) {
         const HlLocation *location = hl_profile_stack_location(profile, stack);
         for (guint depth = stack == call->stack ? 1 : 0; depth < location->frame_count; depth++) {
             guint32 function = hl_profile_frame(profile, location, depth)->function;
@@ -133,7 +134,8 @@ static void add_figures(HlCallRow *rows, const HlReading *reading, HlTraceMetric
         if (is_shown)
             row->row = *found;
         else if (row->row.total == 0)
-            row->row = (HlTableRow){found->function, found->file, found->line, .is_inlined = found->is_inlined};
+            row->row =
+                (HlTableRow){found->function, found->file, found->line, .is_inlined = found->is_inlined};
         if (metric == HL_TRACE_TIME) {
             row->self_time = found->self;
             row->total_time = found->total;
@@ -158,7 +160,8 @@ HlCallTable *hl_call_table_new(const HlReading *reading)
     if (!counted)
         return NULL;
     HlCallTable *table = g_new(HlCallTable, 1);
-    *table = (HlCallTable){reading, hl_call_stats_new(profile), hl_array_new(HlCallRow), timed->total, counted->total};
+    *table = (HlCallTable){reading, hl_call_stats_new(profile), hl_array_new(HlCallRow), timed->total,
+                           counted->total};
     g_autofree HlCallRow *rows = g_new0(HlCallRow, profile->functions->len);
     add_figures(rows, timed, HL_TRACE_TIME, reading->metric == timed->metric);
     add_figures(rows, counted, HL_TRACE_CALLS, reading->metric == counted->metric);

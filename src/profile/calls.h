@@ -35,8 +35,8 @@ static inline guint32 hl_called_function(const HlProfile *profile, guint32 stack
     return hl_profile_frame(profile, hl_profile_stack_location(profile, stack), 0)->function;
 }
 
-/* The ids (guint32) of the functions that led to the call, the nearest first. Those that are neither traced nor the
- * user's own are left out, unless no other is there. */
+/* The ids (guint32) of the functions that led to the call, the nearest first. Those that are neither traced
+ * nor the user's own are left out, unless no other is there. */
 GArray *hl_call_callers(const HlProfile *profile, const GArray *stats, const HlCall *call);
 
 typedef struct {

@@ -11,12 +11,13 @@ HlGap hl_gap_of_warning(const char *kind)
         const char *kind;
         HlGap gap;
     } warnings[] = {
-        {"not-watched", HL_GAP_PROGRAM},     {"process-unseen", HL_GAP_PROCESSES},
-        {"process-lost", HL_GAP_PROCESSES},  {"end-unseen", HL_GAP_PROCESSES},
-        {"still-running", HL_GAP_PROCESSES}, {"left-running", HL_GAP_PROCESSES},
-        {"lost-events", HL_GAP_EVENTS},      {"time-unseen", HL_GAP_CPU_TIME},
-        {"waits-unread", HL_GAP_PROCESSES},  {"running-unsampled", HL_GAP_CPU_TIME},
-{"module-unprobed", HL_GAP_EVENTS}, {"loader-unseen", HL_GAP_EVENTS}, {"function-unmatched", HL_GAP_EVENTS},
+        {"not-watched", HL_GAP_PROGRAM},       {"process-unseen", HL_GAP_PROCESSES},
+        {"process-lost", HL_GAP_PROCESSES},    {"end-unseen", HL_GAP_PROCESSES},
+        {"still-running", HL_GAP_PROCESSES},   {"left-running", HL_GAP_PROCESSES},
+        {"lost-events", HL_GAP_EVENTS},        {"time-unseen", HL_GAP_CPU_TIME},
+        {"waits-unread", HL_GAP_PROCESSES},    {"running-unsampled", HL_GAP_CPU_TIME},
+        {"module-unprobed", HL_GAP_EVENTS},    {"loader-unseen", HL_GAP_EVENTS},
+        {"function-unmatched", HL_GAP_EVENTS},
     };
     for (guint i = 0; i < G_N_ELEMENTS(warnings); i++)
         if (strcmp(warnings[i].kind, kind) == 0)

@@ -112,7 +112,8 @@ gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **e
         hl_profile_set_interval(profile, interval);
     }
     hl_heap_merge(profile, other);
-    hl_trace_merge(profile, other, (HlMergeOffsets){first_location, first_stack, first_thread, profile->run.duration});
+    hl_trace_merge(profile, other,
+                   (HlMergeOffsets){first_location, first_stack, first_thread, profile->run.duration});
     merge_runs(profile, &other->run);
     return TRUE;
 }

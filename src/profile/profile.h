@@ -129,7 +129,7 @@ typedef struct HlTrace HlTrace;
 typedef struct {
     HlRun run;
     HlHeap *heap;               /* NULL unless allocations were recorded; see heap.h */
-    HlTrace *trace; /* NULL unless calls were recorded; see trace.h */
+    HlTrace *trace;             /* NULL unless calls were recorded; see trace.h */
     GArray *metrics;            /* HlMetric; the first is the default */
     GPtrArray *values;          /* for each metric, a GArray with a double for each sample */
     GPtrArray *modules;         /* HlModule */

@@ -134,7 +134,8 @@ static guint8 *mark_functions(const HlReading *reading)
     }
     const HlTrace *trace = reading->profile->trace;
     for (guint i = 0; trace && i < trace->functions->len; i++)
-        marks[hl_traced_function_id(reading->profile, hl_at(trace->functions, HlTracedFunction, i))] |= TRACED;
+        marks[hl_traced_function_id(reading->profile, hl_at(trace->functions, HlTracedFunction, i))] |=
+            TRACED;
     return marks;
 }
 
@@ -156,7 +157,8 @@ static guint32 extend(HlReading *reading, guint32 parent, const HlProfileFrame *
 {
     HlPathNode node = {frame->file, frame->line, frame->function, parent, (guint8)is_inlined};
     const HlFunction *function = hl_profile_function(reading->profile, frame->function);
-    gboolean folds = function->closure_depth > 0 && reading->query.frames <= HL_FRAMES_OWN && !reading->profile->trace;
+    gboolean folds =
+        function->closure_depth > 0 && reading->query.frames <= HL_FRAMES_OWN && !reading->profile->trace;
     for (guint32 at = folds ? parent : HL_NO_ID; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
         const HlPathNode *outer = hl_reading_path(reading, at);
         if (hl_function_encloses(hl_profile_function(reading->profile, outer->function), function)) {

@@ -1,8 +1,8 @@
 /* What a trace has beside its samples.
  *
- * The samples hold the calls and the self time of each stack, and cover every call. The innermost frame of such
- * a stack is the function that was called. Here is what does not add up: how long single calls took. All times
- * are in nanoseconds. */
+ * The samples hold the calls and the self time of each stack, and cover every call. The innermost frame of
+ * such a stack is the function that was called. Here is what does not add up: how long single calls took. All
+ * times are in nanoseconds. */
 #pragma once
 
 #include "profile/profile.h"
@@ -16,8 +16,8 @@ extern const HlMetric hl_trace_metrics[HL_TRACE_METRICS];
 #define HL_KEPT_CALLS 20000
 #define HL_SLOWEST_CALLS 5
 
-/* Durations are counted in buckets. Each doubling has this many of equal width, so a bucket's middle is within
- * 1.6% of all that is in it. */
+/* Durations are counted in buckets. Each doubling has this many of equal width, so a bucket's middle is
+ * within 1.6% of all that is in it. */
 #define HL_BUCKET_BITS 5
 #define HL_BUCKETS_PER_DOUBLING (1U << HL_BUCKET_BITS)
 #define HL_DOUBLINGS (64 - HL_BUCKET_BITS + 1)

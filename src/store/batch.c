@@ -62,7 +62,7 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
                        .intervals = hl_array_new(HlInterval),
                        .values = hl_array_new(double),
                        .heap = g_steal_pointer(&profile->heap),
-.trace = g_steal_pointer(&profile->trace)};
+                       .trace = g_steal_pointer(&profile->trace)};
     g_array_set_clear_func(batch->locations, clear_location);
     while (taken->modules < profile->modules->len)
         g_ptr_array_add(batch->modules, profile->modules->pdata[taken->modules++]);

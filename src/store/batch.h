@@ -24,7 +24,7 @@ typedef struct {
     GArray *intervals; /* one for each sample, or none */
     GArray *values;    /* double: metric by metric */
     HlHeap *heap;      /* or NULL */
-    HlTrace *trace; /* or NULL */
+    HlTrace *trace;    /* or NULL */
 } HlBatch;
 
 /* How much of a profile earlier batches have taken. */

@@ -187,12 +187,8 @@ static gboolean read_block(Reader *reader, sqlite3_stmt *row)
     static const struct {
         const char *kind;
         void (*read)(HlProfile *profile, HlUnpacker *blob);
-    } kinds[] = {{"locations", read_locations},
-                 {"stacks", read_stacks},
-                 {"waits", read_waits},
-                 {"samples", read_samples},
-                 {"heap", hl_unpack_heap},
-{"trace", hl_unpack_trace}};
+    } kinds[] = {{"locations", read_locations}, {"stacks", read_stacks},  {"waits", read_waits},
+                 {"samples", read_samples},     {"heap", hl_unpack_heap}, {"trace", hl_unpack_trace}};
     g_autoptr(HlUnpacker) blob =
         hl_unpacker_new(hl_database_inflate(reader->database, row, 1, HL_MAX_BLOB_SIZE));
     for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)

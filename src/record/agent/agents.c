@@ -257,7 +257,8 @@ static guint64 find_ended_processes(HlAgents *agents)
 
 guint64 hl_agents_drain(HlAgents *agents)
 {
-    const HlMergeListener merge_listener = {agents->listener->take_raw ? take_raw_event : take_event, finish_round};
+    const HlMergeListener merge_listener = {agents->listener->take_raw ? take_raw_event : take_event,
+                                            finish_round};
     accept_processes(agents);
     for (guint i = 0; i < agents->processes->len; i++)
         hl_arena_reader_mark_due(process_at(agents, i)->reader);

@@ -5,7 +5,8 @@
 #include "record/agent/arena.h"
 #include "record/agent/protocol.h"
 
-/* Called while a process waits for the probes of the module in the file `fd`. Lends their plan in `*plan_fd`. */
+/* Called while a process waits for the probes of the module in the file `fd`. Lends their plan in `*plan_fd`.
+ */
 typedef HlModuleAnswer HlPlanProbes(gpointer data, int fd, const HlModuleQuestion *question, int *plan_fd);
 
 typedef struct {

@@ -61,8 +61,9 @@ HlCatalogModule *hl_catalog_open(HlCatalog *catalog, int fd, GError **error)
         hl_fail_errno(error, "cannot read a module of the program");
         return NULL;
     }
-    g_autofree char *key = g_strdup_printf("%ju %ju %jd.%ld", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
-                                           (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    g_autofree char *key =
+        g_strdup_printf("%ju %ju %jd.%ld", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+                        (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     HlCatalogModule *known = g_hash_table_lookup(catalog->by_file, key);
     if (known)
         return known;
@@ -72,14 +73,16 @@ HlCatalogModule *hl_catalog_open(HlCatalog *catalog, int fd, GError **error)
     if (!opened)
         return NULL;
     HlCatalogModule *module = g_new(HlCatalogModule, 1);
-    *module = (HlCatalogModule){opened, catalog->modules->len + 1, HL_NO_ID,
-                                .chosen = g_hash_table_new(hl_function_hash, hl_function_equal), .plan_fd = -1};
+    *module =
+        (HlCatalogModule){opened, catalog->modules->len + 1, HL_NO_ID,
+                          .chosen = g_hash_table_new(hl_function_hash, hl_function_equal), .plan_fd = -1};
     g_ptr_array_add(catalog->modules, module);
     g_hash_table_insert(catalog->by_file, g_steal_pointer(&key), module);
     return module;
 }
 
-static GHashTable *table_of(const HlCatalog *catalog, const HlCatalogModule *module, const HlFunction *function)
+static GHashTable *table_of(const HlCatalog *catalog, const HlCatalogModule *module,
+                            const HlFunction *function)
 {
     return function->file ? catalog->chosen : module->chosen;
 }
@@ -106,7 +109,8 @@ static void note_tail_callers(HlCatalog *catalog, HlPlanner *planner, const HlMa
     for (guint i = 0; i < match->copies->len; i++) {
         HlCopy copy = *hl_at(match->copies, HlCopy, i);
         const HlFunction *function = hl_copy_function(copy);
-        if (copy.scope == 0 && hl_callee_at(hl_planner_callees(planner), hl_body_entry(copy.body)).has_tail_call)
+        if (copy.scope == 0 &&
+            hl_callee_at(hl_planner_callees(planner), hl_body_entry(copy.body)).has_tail_call)
             g_hash_table_add(catalog->tail_caller_names,
                              (gpointer)(function->linkage ? function->linkage : function->name));
     }
@@ -149,11 +153,12 @@ void hl_catalog_report(const HlCatalog *catalog, HlTrace *trace)
         gboolean has_probes = chosen->has_probes || was_called;
         trace->probed_functions += has_probes;
         if (chosen->refusal)
-            hl_trace_add_untraced(
-                trace, (HlUntraced){chosen->function->name, chosen->function->file, chosen->refusal, has_probes});
+            hl_trace_add_untraced(trace, (HlUntraced){chosen->function->name, chosen->function->file,
+                                                      chosen->refusal, has_probes});
         if (!was_called)
             continue;
-        HlTracedFunction function = {chosen->location, chosen->flags | (chosen->refusal ? HL_CALLS_PARTIAL : 0),
+        HlTracedFunction function = {chosen->location,
+                                     chosen->flags | (chosen->refusal ? HL_CALLS_PARTIAL : 0),
                                      .histogram = hl_array_new(HlBucket)};
         if (chosen->durations)
             hl_durations_report(chosen->durations, &function, trace->calls);

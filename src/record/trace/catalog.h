@@ -1,7 +1,7 @@
 /* The modules that a traced program loads, and what the numbers in their probes stand for.
  *
- * A file is planned once, however many processes load it. All planning of a module is done before it is added to
- * the profile, because from then on it belongs to the thread that writes the recording. */
+ * A file is planned once, however many processes load it. All planning of a module is done before it is added
+ * to the profile, because from then on it belongs to the thread that writes the recording. */
 #pragma once
 
 #include "record/agent/protocol.h"
@@ -59,7 +59,8 @@ void hl_catalog_free(HlCatalog *catalog);
 /* The module in the file `fd`, which is opened unless it is known. */
 HlCatalogModule *hl_catalog_open(HlCatalog *catalog, int fd, GError **error);
 
-/* Finds the module's chosen functions, unless that was done. Best before any module is planned that calls it. */
+/* Finds the module's chosen functions, unless that was done. Best before any module is planned that calls it.
+ */
 void hl_catalog_select(HlCatalog *catalog, HlCatalogModule *module, gboolean is_subject);
 
 /* NULL unless `function` was chosen. */

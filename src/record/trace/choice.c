@@ -77,8 +77,8 @@ void hl_choice_settle(HlChoice *choice, GPtrArray *modules)
     }
 }
 
-/* An installed program counts as the user's own if it is the one that they named and has debug info. A shell that
- * only starts their program has none. */
+/* An installed program counts as the user's own if it is the one that they named and has debug info. A shell
+ * that only starts their program has none. */
 static GPtrArray *list_own(HlModule *module, gboolean is_subject)
 {
     if (!is_subject)

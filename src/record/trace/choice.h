@@ -17,12 +17,12 @@ void hl_choice_free(HlChoice *choice);
 /* Whether functions were named. Those are timed however short they are. */
 gboolean hl_choice_is_by_name(const HlChoice *choice);
 
-/* Decides what each pattern means, from the modules that the program starts with. The executable is the first.
- * Where a pattern matches a function well, it no longer matches others less well. */
+/* Decides what each pattern means, from the modules that the program starts with. The executable is the
+ * first. Where a pattern matches a function well, it no longer matches others less well. */
 void hl_choice_settle(HlChoice *choice, GPtrArray *modules);
 
-/* The chosen functions of `module`, as arrays of HlMatch. `is_subject` says that it is the program that the user
- * named. */
+/* The chosen functions of `module`, as arrays of HlMatch. `is_subject` says that it is the program that the
+ * user named. */
 GPtrArray *hl_choice_select(HlChoice *choice, HlModule *module, gboolean is_subject);
 
 /* Fails if a pattern has matched nothing so far. Suggests names from `module`, which may be NULL. */

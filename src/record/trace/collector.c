@@ -91,7 +91,8 @@ static HlModuleAnswer plan_probes(gpointer data, int fd, const HlModuleQuestion 
     HlTraceCollector *collector = data;
     HlCatalog *catalog = collector->catalog;
     HlCatalogModule *module = hl_catalog_open(catalog, fd, NULL);
-    if (!module || hl_dynamic_section_address(hl_elf_module_file(module->module)) != question->dynamic_section)
+    if (!module ||
+        hl_dynamic_section_address(hl_elf_module_file(module->module)) != question->dynamic_section)
         return (HlModuleAnswer){0};
     if (!question->loader_hook)
         hl_catalog_select(catalog, module, FALSE);
@@ -113,7 +114,8 @@ static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram 
     collector->agents = hl_agents_new(&listener, collector, (HlAgentPlan){0}, environment, recording, error);
     if (!collector->agents)
         return FALSE;
-    collector->events.tally.contexts = hl_contexts_new(recording->profile, hl_agents_clock(collector->agents));
+    collector->events.tally.contexts =
+        hl_contexts_new(recording->profile, hl_agents_clock(collector->agents));
     return TRUE;
 }
 
@@ -138,7 +140,8 @@ static const HlModule *first_own_module(const HlCatalog *catalog)
     return catalog->modules->len > 0 ? hl_catalog_module(catalog, 1)->module : NULL;
 }
 
-/* The writer's thread may be reading the catalog's modules, so suggestions come from one that is opened anew. */
+/* The writer's thread may be reading the catalog's modules, so suggestions come from one that is opened anew.
+ */
 static void warn_of_unmatched_pattern(const HlTraceCollector *collector, const HlRecording *recording)
 {
     const HlCatalog *catalog = collector->catalog;
@@ -170,7 +173,8 @@ static void warn_of_gaps(const HlTraceCollector *collector, const HlRecording *r
                 "trace fewer functions with --function",
                 hl_format_count(HL_MOST_CONTEXTS).text);
     if (hl_agents_count(collector->agents) == 0)
-        hl_warn(sink, "not-watched", "the program did not load hotloupe's library, so no call was seen\n" HL_CANNOT_PRELOAD);
+        hl_warn(sink, "not-watched",
+                "the program did not load hotloupe's library, so no call was seen\n" HL_CANNOT_PRELOAD);
     else if (hl_choice_is_by_name(collector->catalog->choice))
         warn_of_unmatched_pattern(collector, recording);
     else if (collector->catalog->functions->len == 0)
@@ -205,7 +209,8 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
         warn_of_gaps(collector, recording);
     }
     guint64 contexts = collector->events.tally.contexts->all->len;
-    collector->next_report = profile->run.duration + MAX(REPORT_INTERVAL, contexts * REPORT_INTERVAL_PER_CONTEXT);
+    collector->next_report =
+        profile->run.duration + MAX(REPORT_INTERVAL, contexts * REPORT_INTERVAL_PER_CONTEXT);
     report(collector, profile);
     return TRUE;
 }

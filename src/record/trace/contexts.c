@@ -71,7 +71,8 @@ static guint32 site_location(HlProfile *profile, HlSite *site)
     const HlBody *body = site->copy.body;
     for (const HlScope *scope = hl_body_scope(body, site->copy.scope); scope->parent != HL_NO_ID;
          scope = hl_body_scope(body, scope->parent))
-        hl_push(frames, HlFrame, hl_body_scope(body, scope->parent)->function, scope->call_file, scope->call_line);
+        hl_push(frames, HlFrame, hl_body_scope(body, scope->parent)->function, scope->call_file,
+                scope->call_line);
     site->location = hl_profile_add_location(profile, module_id(profile, site->module), hl_body_entry(body));
     hl_profile_set_frames(profile, site->location, frames);
     if (site->chosen->location == HL_NO_ID)
@@ -79,8 +80,8 @@ static guint32 site_location(HlProfile *profile, HlSite *site)
     return site->location;
 }
 
-/* The stack below a call from `parent`. A call instruction in the parent's own code stands in for the parent's
- * site, and one elsewhere is in a function without probes that lies between the two. */
+/* The stack below a call from `parent`. A call instruction in the parent's own code stands in for the
+ * parent's site, and one elsewhere is in a function without probes that lies between the two. */
 static guint32 callers_of_call(HlProfile *profile, const HlCallContext *parent, guint64 return_address,
                                GArray *modules)
 {
@@ -116,21 +117,24 @@ static HlCallContext *add_child(HlContexts *contexts, HlCallContext *parent, HlS
 {
     HlProfile *profile = contexts->profile;
     return add_context(
-        contexts, (HlCallContext){.site = site,
-                                  .parent = parent,
-                                  .thread = parent->thread,
-                                  .callers = callers,
-                                  .stack = hl_profile_intern_stack(profile, callers, site_location(profile, site)),
-                                  .function_count = parent->function_count + !is_inside_function(parent, site)});
+        contexts,
+        (HlCallContext){.site = site,
+                        .parent = parent,
+                        .thread = parent->thread,
+                        .callers = callers,
+                        .stack = hl_profile_intern_stack(profile, callers, site_location(profile, site)),
+                        .function_count = parent->function_count + !is_inside_function(parent, site)});
 }
 
 static HlCallContext *find_context_without_callers(HlContexts *contexts, HlCallContext *parent, HlSite *site)
 {
     HlProfile *profile = contexts->profile;
-    guint32 edge = hl_id_map_intern(&contexts->edge_ids, hl_id_pair(site_location(profile, site), HL_NO_ID - 1),
-                                    (guint32)contexts->edge_ids.count);
+    guint32 edge =
+        hl_id_map_intern(&contexts->edge_ids, hl_id_pair(site_location(profile, site), HL_NO_ID - 1),
+                         (guint32)contexts->edge_ids.count);
     guint32 fresh = contexts->all->len;
-    guint32 id = hl_id_map_intern(&contexts->children, hl_id_pair(HL_NO_ID - 1 - parent->thread, edge), fresh);
+    guint32 id =
+        hl_id_map_intern(&contexts->children, hl_id_pair(HL_NO_ID - 1 - parent->thread, edge), fresh);
     if (id != fresh)
         return contexts->all->pdata[id];
     contexts->is_full = TRUE;
@@ -153,8 +157,8 @@ static guint32 edge_id(HlContexts *contexts, HlSite *site, guint64 return_addres
                             (guint32)contexts->edge_ids.count);
 }
 
-HlCallContext *hl_contexts_find(HlContexts *contexts, HlCallContext *parent, HlSite *site, guint64 return_address,
-                                GArray *modules)
+HlCallContext *hl_contexts_find(HlContexts *contexts, HlCallContext *parent, HlSite *site,
+                                guint64 return_address, GArray *modules)
 {
     guint64 key = hl_id_pair(parent->id, edge_id(contexts, site, return_address, modules));
     guint32 id = hl_id_map_get(&contexts->children, key);
@@ -200,8 +204,8 @@ static void join_slices(HlContexts *contexts)
 
 static Slice open_slice(const HlCallContext *context)
 {
-    return (Slice){context->id, context->slice_start, MAX(context->slice_start, context->slice_end), context->self,
-                   context->calls};
+    return (Slice){context->id, context->slice_start, MAX(context->slice_start, context->slice_end),
+                   context->self, context->calls};
 }
 
 void hl_context_open_slice(HlContexts *contexts, HlCallContext *context, guint64 start)
@@ -213,7 +217,8 @@ void hl_context_open_slice(HlContexts *contexts, HlCallContext *context, guint64
     context->slice_start = start;
 
     const HlAgentClock *clock = contexts->clock;
-    gboolean is_long_run = (clock->last_ticks - clock->first_ticks) / MOST_SLICES_IN_A_ROW > contexts->slice_length;
+    gboolean is_long_run =
+        (clock->last_ticks - clock->first_ticks) / MOST_SLICES_IN_A_ROW > contexts->slice_length;
     gboolean has_many = contexts->slices->len > SPARE_SLICES + contexts->all->len;
     if ((is_long_run || has_many) && contexts->slice_length < G_MAXINT64) {
         contexts->slice_length *= 2;

@@ -1,9 +1,9 @@
 /* The tree of calling contexts, and the time and calls of each.
  *
- * A *context* is a site, reached through one chain of calls in one thread. It has a stack in the profile. Memory
- * grows with the number of contexts and not with that of calls, and these rules bound it:
- * - A recursive call goes back to an earlier context of the same site, if the same functions are on the way to
- *   both. So each function's total time is what it would be without that rule.
+ * A *context* is a site, reached through one chain of calls in one thread. It has a stack in the profile.
+ * Memory grows with the number of contexts and not with that of calls, and these rules bound it:
+ * - A recursive call goes back to an earlier context of the same site, if the same functions are on the way
+ * to both. So each function's total time is what it would be without that rule.
  * - Past HL_MOST_CONTEXTS, a new context loses its callers.
  * - A context's figures are kept for slices of time, which grow longer with the run. */
 #pragma once
@@ -76,8 +76,8 @@ void hl_contexts_free(HlContexts *contexts);
 HlCallContext *hl_contexts_add_root(HlContexts *contexts, guint32 thread);
 
 /* The slow part of hl_contexts_child. `modules` are the process's HlLoadedModule, in order. */
-HlCallContext *hl_contexts_find(HlContexts *contexts, HlCallContext *parent, HlSite *site, guint64 return_address,
-                                GArray *modules);
+HlCallContext *hl_contexts_find(HlContexts *contexts, HlCallContext *parent, HlSite *site,
+                                guint64 return_address, GArray *modules);
 
 static inline HlCallContext *hl_contexts_child(HlContexts *contexts, HlCallContext *parent, HlSite *site,
                                                guint64 return_address, GArray *modules)

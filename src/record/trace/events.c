@@ -198,8 +198,8 @@ void hl_trace_events_take(gpointer data, HlAgentProcess *known, HlAgentHeader he
     HlHitEvent event;
     memcpy(&event, payload, sizeof event);
     HlShadowHit hit = {hl_hit_kind((guint32)event.hit),
-                       hl_catalog_site(events->catalog, hl_hit_site((guint32)event.hit)), header.time, event.cfa,
-                       payload[HL_WORDS_OF(HlHitEvent)]};
+                       hl_catalog_site(events->catalog, hl_hit_site((guint32)event.hit)), header.time,
+                       event.cfa, payload[HL_WORDS_OF(HlHitEvent)]};
     if (!hit.site)
         return;
     if (G_UNLIKELY(!stack->calls->context))

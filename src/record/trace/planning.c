@@ -40,7 +40,8 @@ static void refuse(const Planning *planning, HlChosenFunction *chosen, const cha
         chosen->refusal = hl_intern(planning->catalog->strings, reason);
 }
 
-/* Code that several functions share is traced under one name. A symbol's second name is no second function. */
+/* Code that several functions share is traced under one name. A symbol's second name is no second function.
+ */
 static void wish_for_copy(Planning *planning, HlCopy copy, HlChosenFunction *chosen)
 {
     HlChosenFunction **wish = &wishes_of(planning, copy.body)[copy.scope];
@@ -49,8 +50,8 @@ static void wish_for_copy(Planning *planning, HlCopy copy, HlChosenFunction *cho
         *wish = owner ? owner : chosen;
     if (*wish == chosen || !chosen->function->file)
         return;
-    g_autofree char *reason =
-        g_strdup_printf("it shares its code with %s, whose figures include its calls", (*wish)->function->name);
+    g_autofree char *reason = g_strdup_printf("it shares its code with %s, whose figures include its calls",
+                                              (*wish)->function->name);
     refuse(planning, chosen, reason);
 }
 
@@ -97,7 +98,8 @@ static gboolean is_quicker_than_probes(const HlControlFlow *flow)
             return FALSE;
     }
     for (guint32 i = 0; i < flow->blocks->len; i++)
-        if (hl_flow_block(flow, i)->leaves != HL_LEAVES_NOT && hl_flow_block(flow, i)->leaves != HL_LEAVES_BY_RETURN)
+        if (hl_flow_block(flow, i)->leaves != HL_LEAVES_NOT &&
+            hl_flow_block(flow, i)->leaves != HL_LEAVES_BY_RETURN)
             return FALSE;
     return TRUE;
 }
@@ -122,7 +124,11 @@ static gboolean is_split_off(HlBody *body)
 static guint32 add_site(const Planning *planning, HlCopy copy, HlChosenFunction *chosen)
 {
     HlSite *site = g_new(HlSite, 1);
-    *site = (HlSite){chosen, planning->module, copy, hl_copy_end(copy), copy.scope == 0 && is_split_off(copy.body),
+    *site = (HlSite){chosen,
+                     planning->module,
+                     copy,
+                     hl_copy_end(copy),
+                     copy.scope == 0 && is_split_off(copy.body),
                      .location = HL_NO_ID};
     g_ptr_array_add(planning->catalog->sites, site);
     return planning->catalog->sites->len - 1;
@@ -144,18 +150,21 @@ static void note_outcome(const Planning *planning, const HlProbeRequest *request
 }
 
 /* A search for copies passes these over. */
-static void refuse_copies_in_themselves(const Planning *planning, const HlBody *body, HlChosenFunction **wishes)
+static void refuse_copies_in_themselves(const Planning *planning, const HlBody *body,
+                                        HlChosenFunction **wishes)
 {
     for (guint32 scope = 1; scope < body->scopes->len; scope++) {
         const HlScope *inner = hl_body_scope(body, scope);
         for (guint32 outer = inner->parent; !wishes[scope] && outer != HL_NO_ID;
              outer = hl_body_scope(body, outer)->parent)
             if (wishes[outer] && hl_function_equal(wishes[outer]->function, inner->function))
-                refuse(planning, wishes[outer], "it was inlined into itself, and those calls are not counted");
+                refuse(planning, wishes[outer],
+                       "it was inlined into itself, and those calls are not counted");
     }
 }
 
-static void refuse_body(const Planning *planning, const HlBody *body, HlChosenFunction **wishes, const char *reason)
+static void refuse_body(const Planning *planning, const HlBody *body, HlChosenFunction **wishes,
+                        const char *reason)
 {
     for (guint32 scope = 0; scope < body->scopes->len; scope++)
         if (wishes[scope])
@@ -178,14 +187,16 @@ static void probe_body(Planning *planning, HlBody *body)
     for (guint32 scope = 0; scope < body->scopes->len; scope++)
         if (scope == 0 || regions->has_region[scope])
             sites[scope] = add_site(planning, (HlCopy){body, scope}, wishes[scope]);
-    HlProbeRequest request = {regions, host_probes(planning, flow, wishes[0] != NULL), sites, &planning->callees};
+    HlProbeRequest request = {regions, host_probes(planning, flow, wishes[0] != NULL), sites,
+                              &planning->callees};
     hl_planner_probe(planning->planner, &request);
     note_outcome(planning, &request, wishes);
     refuse_copies_in_themselves(planning, body, wishes);
     if (body == planning->loader_hook && request.host != HL_HOST_LOADER)
-        hl_warn(planning->catalog->context->sink, "loader-unseen",
-                "libraries that the program loads later are not traced, as the dynamic loader takes no probe: %s",
-                request.refusal);
+        hl_warn(
+            planning->catalog->context->sink, "loader-unseen",
+            "libraries that the program loads later are not traced, as the dynamic loader takes no probe: %s",
+            request.refusal);
 }
 
 static void store_plan(const Planning *planning)
@@ -228,7 +239,8 @@ void hl_catalog_plan(HlCatalog *catalog, HlCatalogModule *module, guint64 loader
     g_autoptr(GHashTable) wishes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) probed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) tail_callers = g_hash_table_new(NULL, NULL);
-    Planning planning = {catalog, module, NULL, bodies, wishes, {probed, tail_callers, catalog->tail_caller_names}};
+    Planning planning = {catalog, module, NULL,
+                         bodies,  wishes, {probed, tail_callers, catalog->tail_caller_names}};
     if (module->matches)
         gather_wishes(&planning);
     gboolean may_call_probed_code = g_hash_table_size(catalog->tail_caller_names) > 0;

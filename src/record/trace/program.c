@@ -59,8 +59,9 @@ static gboolean gains_rights(const char *path)
 gboolean hl_check_traceable(const HlElfFile *file, const char *path, GError **error)
 {
 #ifndef __x86_64__
-    return hl_fail(error, HL_ERROR_FAILED,
-                   "`trace` works only on x86-64 machines\n`hotloupe record` and `hotloupe wall` work here too");
+    return hl_fail(
+        error, HL_ERROR_FAILED,
+        "`trace` works only on x86-64 machines\n`hotloupe record` and `hotloupe wall` work here too");
 #endif
     if (!file)
         return TRUE;
@@ -70,10 +71,11 @@ gboolean hl_check_traceable(const HlElfFile *file, const char *path, GError **er
         return hl_fail(error, HL_ERROR_FAILED, "cannot trace %s: %s\n`hotloupe record` needs no probes", name,
                        obstacle);
     if (hl_is_linked_statically(file))
-        return hl_fail(error, HL_ERROR_FAILED,
-                       "cannot trace %s: it is linked statically, so it cannot load hotloupe's library\nlink it "
-                       "dynamically for this run: without -static, or for a -gnu target in Rust",
-                       name);
+        return hl_fail(
+            error, HL_ERROR_FAILED,
+            "cannot trace %s: it is linked statically, so it cannot load hotloupe's library\nlink it "
+            "dynamically for this run: without -static, or for a -gnu target in Rust",
+            name);
     if (hl_is_built_for_musl(file))
         return hl_fail(error, HL_ERROR_FAILED,
                        "cannot trace %s: it is built for musl\nbuild it for glibc for this run", name);
@@ -87,8 +89,8 @@ gboolean hl_check_traceable(const HlElfFile *file, const char *path, GError **er
 
 gboolean hl_may_load_more_code(const HlElfFile *file)
 {
-    static const char *const names[] = {"dlopen", "dlmopen", "execl",   "execle",      "execlp",
-                                        "execv",  "execve",  "execvp",  "execvpe",     "fexecve",
+    static const char *const names[] = {"dlopen", "dlmopen", "execl",       "execle",      "execlp",
+                                        "execv",  "execve",  "execvp",      "execvpe",     "fexecve",
                                         "popen",  "system",  "posix_spawn", "posix_spawnp"};
     const HlElfSection *section = hl_elf_section(file, ".dynstr");
     if (!section)

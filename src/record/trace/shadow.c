@@ -38,7 +38,8 @@ static inline void record_call(HlCallTally *tally, const HlOpenCall *call, gint6
         chosen->flags |= HL_CALLS_INCOMPLETE;
     if (call->site->is_continuation)
         return;
-    guint64 duration = hl_agent_clock_duration(tally->contexts->clock, (guint64)MAX(0, elapsed)) / HL_TICK_PARTS;
+    guint64 duration =
+        hl_agent_clock_duration(tally->contexts->clock, (guint64)MAX(0, elapsed)) / HL_TICK_PARTS;
     if (G_UNLIKELY(!chosen->durations))
         chosen->durations = hl_durations_new();
     hl_durations_count(chosen->durations, duration);
@@ -76,7 +77,8 @@ static gboolean equal_keys(gconstpointer a, gconstpointer b)
 
 static void end_suspended(const HlShadowProcess *process, const Suspended *suspended)
 {
-    record_call(process->tally, &suspended->call, suspended->call.entered, suspended->time, suspended->ending);
+    record_call(process->tally, &suspended->call, suspended->call.entered, suspended->time,
+                suspended->ending);
 }
 
 static void end_all_suspended(HlShadowProcess *process)
@@ -158,9 +160,10 @@ static inline HlOpenCall *find_open_call(const HlShadowStack *stack, guint64 dep
     return NULL;
 }
 
-/* A call begins in a frame whose function has ended in a jump. That jump led here, unless the frame has another
- * return address by now. Where it leads to a function that is open already, the earlier call ends, or a loop of
- * jumps would fill the stack. So does a function that jumps to a library, and is called again from one place. */
+/* A call begins in a frame whose function has ended in a jump. That jump led here, unless the frame has
+ * another return address by now. Where it leads to a function that is open already, the earlier call ends, or
+ * a loop of jumps would fill the stack. So does a function that jumps to a library, and is called again from
+ * one place. */
 static void follow_tail_call(HlShadowStack *stack, guint64 depth, const HlShadowHit *hit)
 {
     if (stack->top->return_address != hit->return_address) {
@@ -192,9 +195,9 @@ static inline void begin_call(HlShadowStack *stack, guint64 depth, const HlShado
     HlShadowProcess *process = stack->process;
     HlContexts *contexts = process->tally->contexts;
     HlReached reached = stack->top->depth == depth ? make_way(stack, depth, hit) : HL_REACHED_BY_CALL;
-    HlCallContext *context = hl_contexts_child(contexts, stack->top->context, hit->site,
-                                               reached == HL_REACHED_BY_CALL ? hit->return_address : reached,
-                                               process->modules);
+    HlCallContext *context =
+        hl_contexts_child(contexts, stack->top->context, hit->site,
+                          reached == HL_REACHED_BY_CALL ? hit->return_address : reached, process->modules);
     hl_context_touch(contexts, context, hit->time, hit->time);
     context->calls += !hit->site->is_continuation;
     if (hit->kind != HL_HIT_COUNT) {

@@ -1,11 +1,13 @@
 /* Rebuilds each thread's stack of open calls from its hits, and times the calls.
  *
- * The program's own stack is never changed, so a call may end without a hit: by an exception, by longjmp, or in
- * a function that it jumped to. Each hit therefore carries the address of its frame, the CFA, and first takes
- * every deeper call off the shadow stack. A call is counted when it begins, so counts depend on none of this.
+ * The program's own stack is never changed, so a call may end without a hit: by an exception, by longjmp, or
+ * in a function that it jumped to. Each hit therefore carries the address of its frame, the CFA, and first
+ * takes every deeper call off the shadow stack. A call is counted when it begins, so counts depend on none of
+ * this.
  *
- * - *Depth* is the distance below the top of the thread's own stack, with wrapping. So any other stack, such as a
- *   fiber's or a signal handler's, is deeper than all of the thread's own. Depths never fall along a shadow stack.
+ * - *Depth* is the distance below the top of the thread's own stack, with wrapping. So any other stack, such
+ * as a fiber's or a signal handler's, is deeper than all of the thread's own. Depths never fall along a
+ * shadow stack.
  * - A call that is taken off may belong to a fiber that will go on, so it is *suspended*. A later hit in its
  *   frame puts it back with its callers. Otherwise it counts as having ended when it was taken off.
  * - A call that ends in a jump stays open as the caller of what it jumped to, and ends with that.
@@ -46,10 +48,10 @@ typedef struct {
     HlOpenCall *calls; /* the first stands for the thread itself, and has the depth 0 */
     HlOpenCall *end;
     guint64 stack_top;
-    guint64 time;        /* of its last timed event, in ticks; 0 before the first */
-    gint64 clock;        /* this and the rest are in parts of ticks */
-    gint64 owed;         /* what is to be subtracted from the time since then */
-    gint64 timed_cost;   /* of one hit */
+    guint64 time;      /* of its last timed event, in ticks; 0 before the first */
+    gint64 clock;      /* this and the rest are in parts of ticks */
+    gint64 owed;       /* what is to be subtracted from the time since then */
+    gint64 timed_cost; /* of one hit */
     gint64 counted_cost;
 } HlShadowStack;
 

@@ -18,7 +18,8 @@ static void add_call(json_object *list, const HlCallTable *table, const HlCall *
     json_object *names = hl_json_list(item, "callers");
     g_autoptr(GArray) callers = hl_call_callers(profile, table->stats, call);
     for (guint i = 0; i < callers->len; i++) {
-        g_autofree char *name = g_utf8_make_valid(hl_reading_name(table->reading, *hl_at(callers, guint32, i)), -1);
+        g_autofree char *name =
+            g_utf8_make_valid(hl_reading_name(table->reading, *hl_at(callers, guint32, i)), -1);
         json_object_array_add(names, json_object_new_string(name));
     }
 }

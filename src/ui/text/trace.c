@@ -112,7 +112,8 @@ static void put_note(HlPage *page, gboolean applies, const char *text)
 static void put_legend(HlPage *page, const HlReading *reading, Marks marks)
 {
     put_note(page, marks.partial, "+ Some copies of it have no probes, so there may have been more calls.");
-    put_note(page, marks.too_short, "~ Its calls are hardly longer than the probes, so its times mean little.");
+    put_note(page, marks.too_short,
+             "~ Its calls are hardly longer than the probes, so its times mean little.");
     put_note(page, marks.incomplete, "? The end of some call was not seen, so its times may be off.");
     put_note(page, marks.counted, "A counted function's time is part of its caller's; --function times it.");
     put_note(page, reading->total != reading->unfiltered_total, "Median, p99 and max are of the whole run.");
@@ -177,11 +178,23 @@ static GArray *rows_by_longest_call(const HlCallTable *table)
     return rows;
 }
 
-/* Whether most of `outer` is spent in `inner`, which then explains it. */
-static gboolean explains(const HlCall *inner, const HlCall *outer)
+static gboolean lies_in(const HlCall *inner, const HlCall *outer)
 {
     return inner->thread == outer->thread && inner->start >= outer->start &&
-           inner->start < outer->start + outer->extent && inner->duration > outer->duration / 2;
+           inner->start < outer->start + outer->extent;
+}
+
+/* Whether most of `outer` is spent in `inner`. */
+static gboolean explains(const HlCall *inner, const HlCall *outer)
+{
+    return lies_in(inner, outer) && inner->duration > outer->duration / 2;
+}
+
+/* The outermost call of a recursion is no surprise. */
+static gboolean has_outlier(const HlCallStats *stats)
+{
+    return stats->longest >= MAX(SHORTEST_OUTLIER, OUTLIER_FACTOR * stats->median) &&
+           !(stats->slowest_count > 1 && lies_in(stats->slowest[1], stats->slowest[0]));
 }
 
 static void put_outliers(HlPage *page, const HlCallTable *table)
@@ -189,8 +202,7 @@ static void put_outliers(HlPage *page, const HlCallTable *table)
     g_autoptr(GArray) rows = rows_by_longest_call(table);
     for (guint i = rows->len; i-- > 0;) {
         const HlCallStats *stats = hl_at(rows, HlCallRow, i)->stats;
-        if (stats->longest < MAX(SHORTEST_OUTLIER, OUTLIER_FACTOR * stats->median) ||
-            !hl_reading_has_call(table->reading, stats->slowest[0]))
+        if (!has_outlier(stats) || !hl_reading_has_call(table->reading, stats->slowest[0]))
             g_array_remove_index(rows, i);
     }
     for (guint i = 0, shown = 0; i < rows->len && shown < MOST_OUTLIERS; i++) {
@@ -246,7 +258,8 @@ void hl_text_slowest_calls(HlPage *page, const HlCallTable *table, guint limit)
     }
     if (rows->len > limit) {
         hl_end_line(page);
-        hl_putf(page, HL_DIM, "%u more function%s; --top 0 shows all", rows->len - limit, hl_plural(rows->len - limit));
+        hl_putf(page, HL_DIM, "%u more function%s; --top 0 shows all", rows->len - limit,
+                hl_plural(rows->len - limit));
         hl_end_line(page);
     }
 }
@@ -268,7 +281,8 @@ static void put_untraced_group(HlPage *page, const HlUntraced *group, guint coun
         g_autofree char *label = hl_name_shorten(group[i].name);
         g_autofree char *place = hl_place_text(group[i].file, 0);
         hl_putf(page, HL_PLAIN, "  %s", label);
-        hl_putf(page, HL_DIM, "%s%s%s", *place ? "  " : "", place, group[i].is_partial ? "  (some copies)" : "");
+        hl_putf(page, HL_DIM, "%s%s%s", *place ? "  " : "", place,
+                group[i].is_partial ? "  (some copies)" : "");
         hl_end_line(page);
     }
     if (count > limit) {
