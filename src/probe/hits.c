@@ -98,8 +98,7 @@ static void add_entry(const Mapper *mapper)
     static const HlHitKind kinds[] = {
         [HL_HOST_COUNTED] = HL_HIT_COUNT, [HL_HOST_TIMED] = HL_HIT_CALL, [HL_HOST_LOADER] = HL_HIT_LOADER};
     HlHostProbes host = mapper->request->host;
-    gboolean is_reported = host != HL_HOST_UNPROBED && !hl_body_scope(mapper->flow->body, 0)->is_split_part;
-    guint32 list = is_reported ? append(mapper, 0, kinds[host], 0) : 0;
+    guint32 list = host == HL_HOST_UNPROBED ? 0 : append(mapper, 0, kinds[host], 0);
     add_arrival(mapper, (HlTransition){RANK_ENTRY, HL_NO_ID, 0},
                 append_change(mapper, list, 0, owner_of(mapper, 0)));
 }

@@ -8,7 +8,10 @@
  * 4. The bytes of a gate or an island belong to closed instructions, or to padding that never runs.
  *
  * Each step below keeps them or fails, and a failed attempt is undone. The instructions of inner loops are
- * spared if there is any other way, as a loop that runs half in a stub is slower than it was. */
+ * spared if there is any other way, as a loop that runs half in a stub is slower than it was.
+ *
+ * A call never moves, so a block that soon reaches one has no room for a gate. That call is then *redirected*:
+ * it stays where it is, but calls a stub, which reports the block's hits and jumps to the callee. */
 #include "probe/placement.h"
 
 #include "probe/plan.h"
@@ -26,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const HlControlFlow *flow;
-    const HlHitMap *hits;
+    HlHitMap *hits;
     HlPlacedInstruction *placed;
     guint8 *is_exposed;
     guint8 *is_dead; /* padding that never runs */
@@ -34,7 +37,6 @@ typedef struct {
     guint moves_left;
     guint deepest_loop; /* whose instructions may move */
     gboolean uses_short_gates;
-    gboolean shortens_calls;
 } Placer;
 
 /* An instruction that leads straight to another, and the hits on that way. */
@@ -68,15 +70,10 @@ static guint depth_of(const Placer *placer, guint32 index)
     return hl_flow_depth(placer->flow, placer->flow->block_of[index]);
 }
 
-static gboolean is_call(const Placer *placer, guint32 index)
-{
-    return instruction_at(placer, index)->meaning.flow == HL_FLOW_CALL;
-}
-
 static void add_if_unmoved(const Placer *placer, Predecessor predecessor, GArray *list)
 {
-    if (!is_call(placer, predecessor.index) && !placer->is_dead[predecessor.index] &&
-        !placer->placed[predecessor.index].is_moved)
+    gboolean is_call = instruction_at(placer, predecessor.index)->meaning.flow == HL_FLOW_CALL;
+    if (!is_call && !placer->is_dead[predecessor.index] && !placer->placed[predecessor.index].is_moved)
         g_array_append_val(list, predecessor);
 }
 
@@ -107,19 +104,6 @@ static HlX86Move examine(const Placer *placer, guint32 index)
     return hl_x86_examine(module->ops->bytes(module, range));
 }
 
-/* How many of an instruction's first bytes are free once it has moved. */
-static guint room_in(const Placer *placer, guint32 index)
-{
-    guint size = instruction_at(placer, index)->size;
-    return is_call(placer, index) ? size - MIN(size, HL_X86_SHORT_CALL_SIZE) : size;
-}
-
-/* Whether the room in an instruction goes on in the next. */
-static gboolean room_goes_on(const Placer *placer, guint32 index)
-{
-    return hl_flow_has_next(placer->flow, index) && !is_call(placer, index);
-}
-
 static gboolean mark_moved(Placer *placer, guint32 index)
 {
     if (placer->placed[index].is_moved)
@@ -127,8 +111,7 @@ static gboolean mark_moved(Placer *placer, guint32 index)
     if (placer->moves_left == 0 || depth_of(placer, index) > placer->deepest_loop)
         return FALSE;
     placer->moves_left--;
-    HlX86Move how = examine(placer, index);
-    if (!how.is_movable && !(how.can_be_shortened && placer->shortens_calls))
+    if (!examine(placer, index).is_movable)
         return FALSE;
     change(placer, index)->is_moved = TRUE;
     return TRUE;
@@ -171,13 +154,13 @@ static guint padding_after(const Placer *placer, guint32 last)
 static gboolean make_room(Placer *placer, guint32 gate, guint size)
 {
     guint32 last = gate;
-    guint room = room_in(placer, gate);
-    while (room < size && room_goes_on(placer, last)) {
+    guint room = instruction_at(placer, gate)->size;
+    while (room < size && hl_flow_has_next(placer->flow, last)) {
         last++;
         if (placer->placed[last].is_island || placer->is_exposed[last])
             return FALSE;
         change(placer, last)->is_covered = TRUE;
-        room += room_in(placer, last);
+        room += instruction_at(placer, last)->size;
     }
     if (room < size && room + padding_after(placer, last) < size)
         return FALSE;
@@ -216,8 +199,8 @@ static gboolean open_gate(Placer *placer, guint32 index, guint8 size)
 static gboolean make_island(Placer *placer, guint32 first)
 {
     guint32 end = first;
-    for (guint room = 0; room < HL_LONG_JUMP_SIZE; room += room_in(placer, end++)) {
-        if (end > first && !room_goes_on(placer, end - 1))
+    for (guint room = 0; room < HL_LONG_JUMP_SIZE; room += instruction_at(placer, end++)->size) {
+        if (end > first && !hl_flow_has_next(placer->flow, end - 1))
             return FALSE;
         const HlPlacedInstruction *placed = &placer->placed[end];
         if (placer->is_exposed[end] || placed->gate_size || placed->is_covered || placed->is_island)
@@ -280,6 +263,34 @@ static gboolean attempt(Placer *placer, guint32 index)
     return FALSE;
 }
 
+/* Whether nothing leads to a block but arrivals. */
+static gboolean has_only_arrivals(const Placer *placer, guint32 block)
+{
+    HL_EACH_EDGE_IN (edge, placer->flow, block) {
+        HlFlow last = instruction_at(placer, hl_flow_block(placer->flow, edge->from)->last)->meaning.flow;
+        if (edge->kind == HL_EDGE_JUMP || (edge->kind == HL_EDGE_NEXT && last != HL_FLOW_CALL))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Puts the hits of an arrival off until the call that ends its block. */
+static gboolean redirect_call(Placer *placer, guint32 arrival)
+{
+    const HlControlFlow *flow = placer->flow;
+    guint32 call = hl_flow_block(flow, flow->block_of[arrival])->last;
+    HlFrameAddress frame;
+    if (!examine(placer, call).can_be_redirected || !has_only_arrivals(placer, flow->block_of[arrival]) ||
+        !hl_x86_frame_at(flow->body->module, instruction_at(placer, call)->address, &frame))
+        return FALSE;
+    for (guint32 i = arrival; i < call; i++)
+        if (placer->hits->at[i].next || placer->is_exposed[i + 1])
+            return FALSE;
+    placer->placed[call].call_hits = placer->hits->at[arrival].arrival;
+    placer->hits->at[arrival].arrival = 0;
+    return TRUE;
+}
+
 static gboolean place(Placer *placer, const HlTransition *transition)
 {
     guint32 from = transition->is_arrival ? HL_NO_ID : transition->from;
@@ -292,20 +303,14 @@ static gboolean place(Placer *placer, const HlTransition *transition)
     const struct {
         guint deepest_loop;
         gboolean uses_short_gates;
-        gboolean shortens_calls;
-    } ways[] = {{depth, FALSE, FALSE},
-                {depth, TRUE, FALSE},
-                {depth, TRUE, TRUE},
-                {G_MAXUINT, FALSE, FALSE},
-                {G_MAXUINT, TRUE, TRUE}};
+    } ways[] = {{depth, FALSE}, {depth, TRUE}, {G_MAXUINT, FALSE}, {G_MAXUINT, TRUE}};
     for (guint i = 0; i < G_N_ELEMENTS(ways); i++) {
         placer->deepest_loop = ways[i].deepest_loop;
         placer->uses_short_gates = ways[i].uses_short_gates;
-        placer->shortens_calls = ways[i].shortens_calls;
         if (attempt(placer, to) || attempt(placer, from))
             return TRUE;
     }
-    return FALSE;
+    return transition->is_arrival && redirect_call(placer, to);
 }
 
 /* A call may return although it was thought not to, and a debugger steps past a breakpoint. */

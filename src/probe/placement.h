@@ -4,13 +4,14 @@
 #include "probe/hits.h"
 
 typedef struct {
-    guint8 is_moved;   /* it runs in the stub; or, if it is a call, it is shortened as x86.h explains */
+    guint8 is_moved;   /* it runs in the stub */
     guint8 is_closed;  /* nothing arrives at its old address any more */
     guint8 gate_size;  /* of the jump that is written at its old address; or 0 */
     guint8 is_covered; /* a gate that starts before it has some of its bytes */
     guint8 is_island;  /* it has some bytes of the long jump to which a short gate leads */
     guint32 island;    /* of a short gate: the instruction at which that long jump starts */
     guint32 gate_hits; /* the list for all that arrives at its gate */
+    guint32 call_hits; /* of a call that is redirected: the list that its stub reports on the way to the callee */
 } HlPlacedInstruction;
 
 /* One for each instruction, which the caller frees. `is_referenced` flags those that other functions jump to.

@@ -9,7 +9,8 @@
  * the flags and every register but rdi.
  *
  * The plan is written as if the stubs were at the module's address 0. Where they really lie `distance` above
- * that, the agent subtracts `distance` from the 32 bits at each fixup, and adds it to each long jump's. */
+ * that, the agent subtracts `distance` from the 32 bits at each fixup, and adds it to each long jump's
+ * or call's. */
 #pragma once
 
 #include <stdint.h>

@@ -72,6 +72,12 @@ static void put_jump(const Writer *writer, guint64 address)
     aim_last(writer, address);
 }
 
+static void put_hits_in_frame(const Writer *writer, guint32 list, HlFrameAddress frame)
+{
+    g_autoptr(GArray) hits = hl_hit_map_list(writer->hits, list);
+    hl_x86_put_hits(writer->stubs->code, frame, hl_at(hits, guint32, 0), hits->len);
+}
+
 /* `before` is the address that runs after the hits. Anywhere but inside the body, there is no frame. */
 static void put_hits(const Writer *writer, guint32 list, guint64 before)
 {
@@ -81,8 +87,7 @@ static void put_hits(const Writer *writer, guint32 list, guint64 before)
     HlFrameAddress frame = hl_x86_frame_at_entry();
     if (before != hl_body_entry(body) && hl_body_has(body, before))
         hl_x86_frame_at(body->module, before, &frame);
-    g_autoptr(GArray) hits = hl_hit_map_list(writer->hits, list);
-    hl_x86_put_hits(writer->stubs->code, frame, hl_at(hits, guint32, 0), hits->len);
+    put_hits_in_frame(writer, list, frame);
 }
 
 static void put_direct_jump(const Writer *writer, const HlMeaning *meaning, guint8 condition, guint32 hits)
@@ -103,32 +108,6 @@ static void put_direct_jump(const Writer *writer, const HlMeaning *meaning, guin
         aim(writer, end_of_branch, code->len);
 }
 
-static HlPatch *add_patch(const Writer *writer, guint64 address, guint8 size, guint8 opcode)
-{
-    HlModule *module = writer->flow->body->module;
-    HlCursor before = module->ops->bytes(module, (HlRange){address, address + size});
-    GArray *patches = writer->stubs->patches;
-    g_array_set_size(patches, patches->len + 1);
-    HlPatch *patch = hl_last(patches, HlPatch);
-    patch->address = address;
-    patch->size = size;
-    patch->after[0] = opcode;
-    for (guint i = 0; i < size; i++)
-        patch->before[i] = hl_cursor_u8(&before);
-    return patch;
-}
-
-static void put_shortened_call(const Writer *writer, const HlDecoded *call)
-{
-    static const guint8 short_call[] = HL_X86_SHORT_CALL;
-    guint64 address = call->address + call->size - sizeof short_call;
-    HlPatch *patch = add_patch(writer, address, sizeof short_call, short_call[0]);
-    memcpy(patch->after, short_call, sizeof short_call);
-    guint32 end = hl_x86_put_callee_on_stack(writer->stubs->code, call->meaning.ref == HL_REF_MEMORY);
-    aim_at_module(writer, end, call->meaning.target);
-    put_jump(writer, address);
-}
-
 static void put_copy(const Writer *writer, guint32 index)
 {
     GByteArray *code = writer->stubs->code;
@@ -137,10 +116,6 @@ static void put_copy(const Writer *writer, guint32 index)
     HlCursor bytes =
         module->ops->bytes(module, (HlRange){instruction->address, instruction->address + instruction->size});
     HlX86Move move = hl_x86_examine(bytes);
-    if (move.can_be_shortened) {
-        put_shortened_call(writer, instruction);
-        return;
-    }
     if (move.is_direct_jump) {
         put_direct_jump(writer, &instruction->meaning, move.condition, writer->hits->at[index].jump);
         return;
@@ -171,7 +146,46 @@ static void put_way_on(const Writer *writer, guint32 index)
         put_jump(writer, next);
 }
 
-/* The gate leads to the end of the stubs as they are now. */
+static HlPatch *add_patch(const Writer *writer, guint64 address, guint8 size, guint8 opcode)
+{
+    HlModule *module = writer->flow->body->module;
+    HlCursor before = module->ops->bytes(module, (HlRange){address, address + size});
+    GArray *patches = writer->stubs->patches;
+    g_array_set_size(patches, patches->len + 1);
+    HlPatch *patch = hl_last(patches, HlPatch);
+    patch->address = address;
+    patch->size = size;
+    patch->after[0] = opcode;
+    for (guint i = 0; i < size; i++)
+        patch->before[i] = hl_cursor_u8(&before);
+    return patch;
+}
+
+/* Adds a jump or a call that leads to the end of the stubs as they are now. */
+static void add_way_into_stubs(const Writer *writer, guint64 address, guint8 opcode)
+{
+    HlPatch *patch = add_patch(writer, address, HL_LONG_JUMP_SIZE, opcode);
+    store_distance(patch->after + 1, writer->stubs->code->len - (address + HL_LONG_JUMP_SIZE));
+}
+
+/* The new call ends where the old one did, so the return address is the same. */
+static void put_redirection(const Writer *writer, guint32 index)
+{
+    GByteArray *code = writer->stubs->code;
+    const HlDecoded *call = hl_flow_instruction(writer->flow, index);
+    if (call->size > HL_LONG_JUMP_SIZE)
+        add_patch(writer, call->address, 1, HL_X86_NOP);
+    add_way_into_stubs(writer, call->address + call->size - HL_LONG_JUMP_SIZE, HL_X86_CALL);
+    HlFrameAddress frame;
+    hl_x86_frame_at(writer->flow->body->module, call->address, &frame);
+    put_hits_in_frame(writer, writer->placed[index].call_hits, hl_x86_frame_in_callee(frame));
+    if (call->meaning.ref == HL_REF_MEMORY)
+        hl_x86_put_jump_through_memory(code);
+    else
+        hl_x86_put_jump(code);
+    aim_at_module(writer, code->len, call->meaning.target);
+}
+
 static void put_gate(const Writer *writer, guint32 index)
 {
     const HlPlacedInstruction *placed = &writer->placed[index];
@@ -182,8 +196,7 @@ static void put_gate(const Writer *writer, guint32 index)
         HlPatch *patch = add_patch(writer, gate, HL_SHORT_JUMP_SIZE, HL_X86_SHORT_JUMP);
         patch->after[1] = (guint8)(long_jump - (gate + HL_SHORT_JUMP_SIZE));
     }
-    HlPatch *patch = add_patch(writer, long_jump, HL_LONG_JUMP_SIZE, HL_X86_LONG_JUMP);
-    store_distance(patch->after + 1, writer->stubs->code->len - (long_jump + HL_LONG_JUMP_SIZE));
+    add_way_into_stubs(writer, long_jump, HL_X86_LONG_JUMP);
     put_hits(writer, placed->gate_hits, gate);
 }
 
@@ -194,6 +207,8 @@ void hl_stubs_add(HlStubs *stubs, const HlControlFlow *flow, const HlHitMap *hit
     g_autoptr(GArray) links = hl_array_new(Link);
     Writer writer = {stubs, flow, hits, placed, copy_of, links};
     for (guint32 i = 0; i < hl_flow_length(flow); i++) {
+        if (placed[i].call_hits)
+            put_redirection(&writer, i);
         if (!placed[i].is_moved)
             continue;
         if (placed[i].gate_size)

@@ -1,6 +1,8 @@
 /* Decodes with Zydis, and encodes by hand, as a stub needs only a few instructions. */
 #include "probe/x86.h"
 
+#include "probe/plan.h"
+
 #include <Zydis/Zydis.h>
 #include <dwarf.h>
 
@@ -8,8 +10,6 @@
 #define DWARF_REGISTERS 16
 #define RED_ZONE_SIZE 128
 #define WORD_SIZE 8
-
-enum { MOV = 0x8b, LEA = 0x8d };
 
 static gboolean decode(HlCursor bytes, ZydisDecodedInstruction *instruction)
 {
@@ -29,12 +29,11 @@ static HlX86Move examine_direct_jump(const ZydisDecodedInstruction *instruction)
                        instruction->opcode & 0x0f};
 }
 
-static gboolean can_be_shortened(const ZydisDecodedInstruction *call)
+/* It may have one byte more than a direct call. */
+static gboolean can_be_redirected(const ZydisDecodedInstruction *call)
 {
-    gboolean is_direct = call->raw.imm[0].is_relative;
-    gboolean is_through_slot = call->attributes & ZYDIS_ATTRIB_IS_RELATIVE && call->raw.prefix_count == 0 &&
-                               call->meta.branch_type == ZYDIS_BRANCH_TYPE_NEAR;
-    return is_direct || is_through_slot;
+    return call->attributes & ZYDIS_ATTRIB_IS_RELATIVE && call->meta.branch_type == ZYDIS_BRANCH_TYPE_NEAR &&
+           call->length <= HL_LONG_JUMP_SIZE + 1;
 }
 
 /* A call in a stub would leave a return address that no unwinder knows, and so would a thread that is
@@ -46,7 +45,7 @@ HlX86Move hl_x86_examine(HlCursor bytes)
         return (HlX86Move){0};
     ZydisInstructionCategory category = instruction.meta.category;
     if (category == ZYDIS_CATEGORY_CALL)
-        return (HlX86Move){.can_be_shortened = can_be_shortened(&instruction)};
+        return (HlX86Move){.can_be_redirected = can_be_redirected(&instruction)};
     if (category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_INTERRUPT)
         return (HlX86Move){0};
     if (instruction.raw.imm[0].is_relative)
@@ -69,6 +68,13 @@ guint hl_x86_padding_size(HlCursor bytes)
 HlFrameAddress hl_x86_frame_at_entry(void)
 {
     return (HlFrameAddress){DWARF_RSP, WORD_SIZE};
+}
+
+HlFrameAddress hl_x86_frame_in_callee(HlFrameAddress frame)
+{
+    if (frame.reg == DWARF_RSP)
+        frame.offset += WORD_SIZE;
+    return frame;
 }
 
 /* GCC stores the frame address on the stack in a function that aligns its stack pointer anew. */
@@ -107,7 +113,7 @@ static void put_load_of_frame(GByteArray *code, HlFrameAddress frame)
 {
     static const guint8 machine_numbers[DWARF_REGISTERS] = {0, 2, 1,  3,  6,  7,  5,  4,
                                                             8, 9, 10, 11, 12, 13, 14, 15};
-    enum { REX_W = 0x48, RSI_FROM_BASE = 0xb4, NO_INDEX = 0x20 };
+    enum { REX_W = 0x48, MOV = 0x8b, LEA = 0x8d, RSI_FROM_BASE = 0xb4, NO_INDEX = 0x20 };
     guint8 base = machine_numbers[frame.reg];
     gint32 pushed = frame.reg == DWARF_RSP ? RED_ZONE_SIZE + 2 * WORD_SIZE : 0;
     PUT(code, REX_W | base >> 3, frame.is_stored ? MOV : LEA, RSI_FROM_BASE, NO_INDEX | (base & 7));
@@ -131,19 +137,14 @@ void hl_x86_put_hits(GByteArray *stubs, HlFrameAddress frame, const guint32 *hit
     put_32_bits(stubs, RED_ZONE_SIZE);
 }
 
-guint32 hl_x86_put_callee_on_stack(GByteArray *code, gboolean is_through_memory)
-{
-    PUT(code, 0x48, 0x89, 0x44, 0x24, 0xf0);                          /* mov [rsp - 16], rax */
-    PUT(code, 0x48, is_through_memory ? MOV : LEA, 0x05, 0, 0, 0, 0); /* into rax, relative to rip */
-    guint32 end_of_distance = code->len;
-    PUT(code, 0x48, 0x89, 0x44, 0x24, 0xf8); /* mov [rsp - 8], rax */
-    PUT(code, 0x48, 0x8b, 0x44, 0x24, 0xf0); /* mov rax, [rsp - 16] */
-    return end_of_distance;
-}
-
 void hl_x86_put_jump(GByteArray *code)
 {
     PUT(code, HL_X86_LONG_JUMP, 0, 0, 0, 0);
+}
+
+void hl_x86_put_jump_through_memory(GByteArray *code)
+{
+    PUT(code, 0xff, 0x25, 0, 0, 0, 0);
 }
 
 void hl_x86_put_branch(GByteArray *code, guint8 condition)

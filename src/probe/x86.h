@@ -6,25 +6,13 @@
 /* How an instruction is copied into a stub. */
 typedef struct {
     gboolean is_movable;
-    gboolean is_direct_jump;   /* conditional or not; it is encoded anew */
-    guint8 condition;          /* of a conditional one */
-    gboolean can_be_shortened; /* a call that ends in a 32-bit distance to its callee, or to a pointer */
-    guint8 relative_at;        /* where it has a 32-bit distance to its data; or 0 */
+    gboolean is_direct_jump; /* conditional or not; it is encoded anew */
+    guint8 condition;        /* of a conditional one */
+    gboolean can_be_redirected; /* a call that ends in a 32-bit distance to its callee, or to a pointer */
+    guint8 relative_at;      /* where it has a 32-bit distance to its data; or 0 */
 } HlX86Move;
 
 HlX86Move hl_x86_examine(HlCursor instruction);
-
-/* A call cannot move, but it can become shorter. The stub stores the callee's address just below the stack
- * pointer, where the call is about to write anyway. Then it jumps to this instruction, `call [rsp - 8]`,
- * which ends where the call did, and so leaves the same return address. */
-#define HL_X86_SHORT_CALL      \
-    {                          \
-        0xff, 0x54, 0x24, 0xf8 \
-    }
-#define HL_X86_SHORT_CALL_SIZE 4
-
-/* Appends the stub's part of that. Gives where the 32-bit distance ends that stands for the call's own. */
-guint32 hl_x86_put_callee_on_stack(GByteArray *code, gboolean is_through_memory);
 
 /* The size of the `nop` or `int3` at the start of `bytes`; 0 if there is none. */
 guint hl_x86_padding_size(HlCursor bytes);
@@ -42,11 +30,15 @@ HlFrameAddress hl_x86_frame_at_entry(void);
 /* FALSE if the module does not tell, or not in a form that a stub can compute. */
 gboolean hl_x86_frame_at(HlModule *module, guint64 address, HlFrameAddress *frame);
 
+/* The same address, once a call has pushed its return address. */
+HlFrameAddress hl_x86_frame_in_callee(HlFrameAddress frame);
+
 /* These append to stubs whose first word holds the handler's address. */
 void hl_x86_put_hits(GByteArray *stubs, HlFrameAddress frame, const guint32 *hits, guint count);
 
 /* These end in a 32-bit distance of 0, for the caller to set. */
 void hl_x86_put_jump(GByteArray *code);
+void hl_x86_put_jump_through_memory(GByteArray *code);
 void hl_x86_put_branch(GByteArray *code, guint8 condition);
 
 static inline guint8 hl_x86_opposite(guint8 condition)
@@ -57,3 +49,4 @@ static inline guint8 hl_x86_opposite(guint8 condition)
 #define HL_X86_LONG_JUMP 0xe9
 #define HL_X86_SHORT_JUMP 0xeb
 #define HL_X86_CALL 0xe8
+#define HL_X86_NOP 0x90
