@@ -2,6 +2,7 @@
 #include "cli/recording.h"
 
 #include "cli/building.h"
+#include "search/no_inline.h"
 
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
 {
@@ -58,6 +59,14 @@ static void tell_ending(HlCli *cli, const HlRecordResult *result)
     hl_say(cli->context.sink, HL_SAY_DETAIL, "recorded to %s", result->path);
 }
 
+static HlProgram *resolve(HlCli *cli, const HlRecordingOptions *options, GError **error)
+{
+    HlTargetRequest request = hl_request_to_run(cli, HL_PURPOSE_RUN);
+    if (options->rebuilds)
+        return hl_no_inline_resolve(&request, options->real_calls, &cli->context, error);
+    return hl_target_resolve(&request, &cli->context, error);
+}
+
 gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCollector *collector,
                        gpointer state, HlProfileView *view, GError **error)
 {
@@ -65,8 +74,7 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
         return hl_fail(error, HL_ERROR_USAGE, "name either a program to run or a --pid, not both");
     if (options->pid && options->runs)
         return hl_fail(error, HL_ERROR_USAGE, "--repeat needs a program to run, and not a --pid");
-    HlTargetRequest request = hl_request_to_run(cli, HL_PURPOSE_RUN);
-    g_autoptr(HlProgram) program = options->pid ? NULL : hl_target_resolve(&request, &cli->context, error);
+    g_autoptr(HlProgram) program = options->pid ? NULL : resolve(cli, options, error);
     if (program)
         program->runs = options->runs;
     if (options->pid && !options->duration && kill((pid_t)options->pid, 0) == 0)

@@ -8,8 +8,10 @@ typedef struct {
     const char *output;
     guint64 duration;
     gboolean omits_source;
-    guint pid;  /* for the commands that offer --pid */
-    guint runs; /* for those that offer --repeat */
+    guint pid;               /* for the commands that offer --pid */
+    guint runs;              /* for those that offer --repeat */
+    gboolean rebuilds;       /* for --no-inline, as are */
+    char *const *real_calls; /* the patterns of hl_no_inline_resolve */
     HlWindows windows;
     HlRun *run; /* gets the figures of the run, if it is not NULL */
 } HlRecordingOptions;

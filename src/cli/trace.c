@@ -16,6 +16,9 @@ static gboolean run(HlCli *cli, GError **error)
          "trace only this one, which may be a library's;\nrepeat it for several. The default is all of yours",
          HL_OPTION_LIST, functions},
         {"all", 0, NULL, "trace the libraries' functions too", HL_OPTION_FLAG, &tracing.is_all},
+        {"no-inline", 0, NULL,
+         "rebuild a project or source file, with your traced\nfunctions kept as real calls", HL_OPTION_FLAG,
+         &tracing.is_rebuilt},
     };
     hl_cli_add_options(cli, own);
     hl_recording_options_add(&options, cli);
@@ -26,6 +29,8 @@ static gboolean run(HlCli *cli, GError **error)
         return hl_fail(error, HL_ERROR_USAGE, "choose either --function or --all");
     g_ptr_array_add(functions, NULL);
     tracing.functions = (GStrv)functions->pdata;
+    options.rebuilds = tracing.is_rebuilt;
+    options.real_calls = tracing.functions;
 
     g_autoptr(HlTraceCollector) trace = hl_trace_collector_new(&tracing);
     if (!hl_cli_record(cli, &options, &hl_trace_collector, trace, &view, error))
@@ -42,6 +47,7 @@ const HlCommand hl_trace_command = {
     .summary = "run a program, and count and time each call of its functions",
     .examples = "hotloupe trace ./server --port 8080       # options go before the program\n"
                 "hotloupe trace .                          # build this Cargo project, and run it\n"
+                "hotloupe trace --no-inline .              # also count the smallest functions\n"
                 "hotloupe trace --function parse --function malloc ./server",
     .runs_program = TRUE,
     .run = run,

@@ -10,8 +10,9 @@
  * Each step below keeps them or fails, and a failed attempt is undone. The instructions of inner loops are
  * spared if there is any other way, as a loop that runs half in a stub is slower than it was.
  *
- * A call never moves, so a block that soon reaches one has no room for a gate. That call is then *redirected*:
- * it stays where it is, but calls a stub, which reports the block's hits and jumps to the callee. */
+ * A call never moves, so a block that soon reaches one has no room for a gate. That call is then
+ * *redirected*: it stays where it is, but calls a stub, which reports the block's hits and jumps to the
+ * callee. */
 #include "probe/placement.h"
 
 #include "probe/plan.h"

@@ -11,7 +11,8 @@ typedef struct {
     guint8 is_island;  /* it has some bytes of the long jump to which a short gate leads */
     guint32 island;    /* of a short gate: the instruction at which that long jump starts */
     guint32 gate_hits; /* the list for all that arrives at its gate */
-    guint32 call_hits; /* of a call that is redirected: the list that its stub reports on the way to the callee */
+    guint32
+        call_hits; /* of a call that is redirected: the list that its stub reports on the way to the callee */
 } HlPlacedInstruction;
 
 /* One for each instruction, which the caller frees. `is_referenced` flags those that other functions jump to.

@@ -6,10 +6,10 @@
 /* How an instruction is copied into a stub. */
 typedef struct {
     gboolean is_movable;
-    gboolean is_direct_jump; /* conditional or not; it is encoded anew */
-    guint8 condition;        /* of a conditional one */
+    gboolean is_direct_jump;    /* conditional or not; it is encoded anew */
+    guint8 condition;           /* of a conditional one */
     gboolean can_be_redirected; /* a call that ends in a 32-bit distance to its callee, or to a pointer */
-    guint8 relative_at;      /* where it has a 32-bit distance to its data; or 0 */
+    guint8 relative_at;         /* where it has a 32-bit distance to its data; or 0 */
 } HlX86Move;
 
 HlX86Move hl_x86_examine(HlCursor instruction);

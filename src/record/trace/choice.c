@@ -117,8 +117,10 @@ gboolean hl_choice_check(const HlChoice *choice, HlModule *module, GError **erro
             continue;
         if (!module)
             return hl_fail(error, HL_ERROR_FAILED, "no function matches `%s`", wish->pattern->text);
-        hl_module_fail_to_find(module, wish->pattern, error);
-        return FALSE;
+        /* Its own error would be taken to mean that the program was not found. */
+        g_autoptr(GError) cause = NULL;
+        hl_module_fail_to_find(module, wish->pattern, &cause);
+        return hl_fail(error, HL_ERROR_USAGE, "%s", cause->message);
     }
     return TRUE;
 }

@@ -114,13 +114,6 @@ static HlHostProbes host_probes(const Planning *planning, const HlControlFlow *f
     return is_counted ? HL_HOST_COUNTED : HL_HOST_TIMED;
 }
 
-/* GCC may split a function in two, and name the part that is seldom needed `NAME.part.N`. */
-static gboolean is_split_off(HlBody *body)
-{
-    const HlSymbol *symbol = hl_elf_module_symbol(body->module, hl_body_entry(body));
-    return symbol && strstr(symbol->name, ".part.");
-}
-
 static guint32 add_site(const Planning *planning, HlCopy copy, HlChosenFunction *chosen)
 {
     HlSite *site = g_new(HlSite, 1);
@@ -128,7 +121,7 @@ static guint32 add_site(const Planning *planning, HlCopy copy, HlChosenFunction 
                      planning->module,
                      copy,
                      hl_copy_end(copy),
-                     copy.scope == 0 && is_split_off(copy.body),
+                     hl_body_scope(copy.body, copy.scope)->is_split_part,
                      .location = HL_NO_ID};
     g_ptr_array_add(planning->catalog->sites, site);
     return planning->catalog->sites->len - 1;
@@ -144,22 +137,20 @@ static void note_outcome(const Planning *planning, const HlProbeRequest *request
     for (guint32 scope = 1; scope < body->scopes->len; scope++) {
         if (wishes[scope] && request->regions->has_region[scope])
             wishes[scope]->has_probes = TRUE;
-        else if (wishes[scope])
+        if (wishes[scope] && request->regions->refusal[scope])
             refuse(planning, wishes[scope], request->regions->refusal[scope]);
     }
 }
 
-/* A search for copies passes these over. */
-static void refuse_copies_in_themselves(const Planning *planning, const HlBody *body,
-                                        HlChosenFunction **wishes)
+/* A search for copies passes over those of a recursive function that were inlined into itself. */
+static void wish_for_copies_in_themselves(const HlBody *body, HlChosenFunction **wishes)
 {
     for (guint32 scope = 1; scope < body->scopes->len; scope++) {
         const HlScope *inner = hl_body_scope(body, scope);
         for (guint32 outer = inner->parent; !wishes[scope] && outer != HL_NO_ID;
              outer = hl_body_scope(body, outer)->parent)
-            if (wishes[outer] && hl_function_equal(wishes[outer]->function, inner->function))
-                refuse(planning, wishes[outer],
-                       "it was inlined into itself, and those calls are not counted");
+            if (hl_function_equal(hl_body_scope(body, outer)->function, inner->function))
+                wishes[scope] = wishes[outer];
     }
 }
 
@@ -179,6 +170,7 @@ static void probe_body(Planning *planning, HlBody *body)
         refuse_body(planning, body, wishes, "its code cannot be read");
         return;
     }
+    wish_for_copies_in_themselves(body, wishes);
     g_autofree guint8 *is_wanted = g_new0(guint8, body->scopes->len);
     for (guint32 scope = 1; scope < body->scopes->len; scope++)
         is_wanted[scope] = wishes[scope] != NULL;
@@ -191,7 +183,6 @@ static void probe_body(Planning *planning, HlBody *body)
                               &planning->callees};
     hl_planner_probe(planning->planner, &request);
     note_outcome(planning, &request, wishes);
-    refuse_copies_in_themselves(planning, body, wishes);
     if (body == planning->loader_hook && request.host != HL_HOST_LOADER)
         hl_warn(
             planning->catalog->context->sink, "loader-unseen",
