@@ -48,3 +48,11 @@ void hl_nearest_suggest(const HlNearest *nearest, const char *prefix, GError **e
     if (nearest->name)
         hl_add_fix(error, HL_ERROR_USAGE, "did you mean %s%s?", prefix, nearest->name);
 }
+
+gboolean hl_any_wildcard_matches(const char *const *patterns, const char *name)
+{
+    for (; *patterns; patterns++)
+        if (hl_wildcard_matches(*patterns, name))
+            return TRUE;
+    return FALSE;
+}

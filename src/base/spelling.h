@@ -6,6 +6,9 @@
 /* With * and ?. Neither need be UTF-8. */
 gboolean hl_wildcard_matches(const char *pattern, const char *name);
 
+/* `patterns` ends with NULL. */
+gboolean hl_any_wildcard_matches(const char *const *patterns, const char *name);
+
 #define HL_NOT_NEAR G_MAXUINT
 
 /* The number of slips between them, in any letter case; HL_NOT_NEAR if too many for a typing error. */

@@ -1,6 +1,8 @@
 /* Follows calls through the PLT and the GOT, and looks for the ways out of each callee. */
 #include "flow/callees.h"
 
+#include "module/failures.h"
+
 #define PLT_SUFFIX "@plt"
 
 void hl_callees_init(HlCallees *callees, HlModule *module, HlDisassembler *disassembler)
@@ -40,7 +42,7 @@ static HlCallee imported(const char *name)
                                         "std::terminate",
                                         "std::rethrow_exception",
                                         NULL};
-    gboolean never_returns = g_strv_contains(final, name) || g_str_has_prefix(name, "std::__throw_");
+    gboolean never_returns = g_strv_contains(final, name) || hl_is_failure_report(name);
     return (HlCallee){.name = name, .never_returns = never_returns};
 }
 
@@ -70,15 +72,24 @@ static HlCallee read_body(const HlCallees *callees, HlBody *body, guint64 entry)
     return callee;
 }
 
+/* A recording has no code of a function without samples, but it has its name. */
+static const char *name_at(HlModule *module, const HlBody *body, guint64 address)
+{
+    if (body)
+        return hl_body_scope(body, 0)->function->name;
+    HlPlace place;
+    gboolean is_named = module->ops->describe(module, address, &place) && place.name && place.offset == 0;
+    return is_named ? place.name : "";
+}
+
 static HlCallee read_code(const HlCallees *callees, guint64 address)
 {
     HlModule *module = callees->module;
     HlBody *body = module->ops->body_at(module, address);
-    if (!body)
-        return (HlCallee){address};
-    const char *name = hl_body_scope(body, 0)->function->name;
+    const char *name = name_at(module, body, address);
     if (!g_str_has_suffix(name, PLT_SUFFIX))
-        return read_body(callees, body, address);
+        return body ? read_body(callees, body, address)
+                    : (HlCallee){address, .never_returns = hl_is_failure_report(name)};
     g_autofree char *bare = g_strndup(name, strlen(name) - strlen(PLT_SUFFIX));
     return imported(hl_intern(module->strings, bare));
 }

@@ -216,6 +216,33 @@ static void add_edges(const Builder *builder, guint32 index)
         block->leaves = HL_LEAVES_FOR_GOOD;
 }
 
+static gboolean ends_in_computed_jump(const HlControlFlow *flow, guint32 block)
+{
+    const HlMeaning *last = &hl_flow_instruction(flow, hl_flow_block(flow, block)->last)->meaning;
+    return last->flow == HL_FLOW_JUMP && last->ref != HL_REF_CODE && last->ref != HL_REF_MEMORY;
+}
+
+/* A recording holds no jump tables. Without these edges, a loop around a `switch` would be no loop there. */
+static void join_jumps_to_orphans(HlControlFlow *flow)
+{
+    g_autoptr(GArray) orphans = hl_array_new(guint32);
+    for (guint32 i = 1; i < flow->blocks->len; i++) {
+        const HlBasicBlock *block = hl_flow_block(flow, i);
+        const HlEdge *only = hl_flow_edge(flow, block->first_in);
+        gboolean follows_only_padding = only && only->next_in == HL_NO_ID &&
+                                        hl_flow_is_padding(flow, only->from) &&
+                                        hl_flow_block(flow, only->from)->first_in == HL_NO_ID;
+        if ((!only || follows_only_padding) && !hl_flow_is_padding(flow, i))
+            g_array_append_val(orphans, block->first);
+    }
+    for (guint32 i = 0; i < flow->blocks->len; i++) {
+        if (!ends_in_computed_jump(flow, i) || hl_flow_block(flow, i)->first_out != HL_NO_ID)
+            continue;
+        for (guint j = 0; j < orphans->len; j++)
+            add_edge(flow, i, *hl_at(orphans, guint32, j), HL_EDGE_TABLE);
+    }
+}
+
 /* Code to which nothing leads, in a function that has an indirect jump, shows that a table was missed. What
  * follows a call does not, as the compiler may not have known that the call never returns. */
 static void look_for_missed_tables(HlControlFlow *flow)
@@ -225,7 +252,7 @@ static void look_for_missed_tables(HlControlFlow *flow)
     for (guint32 i = 0; i < flow->blocks->len; i++) {
         const HlBasicBlock *block = hl_flow_block(flow, i);
         const HlMeaning *last = &hl_flow_instruction(flow, block->last)->meaning;
-        if (last->flow == HL_FLOW_JUMP && last->ref != HL_REF_CODE && last->ref != HL_REF_MEMORY)
+        if (ends_in_computed_jump(flow, i))
             has_indirect_jump = TRUE;
         gboolean is_explained = i == 0 || block->first_in != HL_NO_ID || block->is_landing_pad ||
                                 block->is_address_taken || block[-1].leaves == HL_LEAVES_FOR_GOOD;
@@ -262,6 +289,8 @@ HlControlFlow *hl_control_flow_new(HlBody *body, HlCallees *callees, GError **er
     for (guint32 i = 0; i < flow->blocks->len; i++)
         add_edges(&builder, i);
     look_for_missed_tables(flow);
+    if (flow->unknown)
+        join_jumps_to_orphans(flow);
     if (code->undecoded)
         flow->unknown = "it has bytes that are no known instruction";
     hl_find_dominators_and_loops(flow);

@@ -1,8 +1,8 @@
 /* Follows the addresses that instructions name. */
 #include "listing/calls.h"
 
-#include "listing/notes.h"
 #include "listing/operands.h"
+#include "module/failures.h"
 
 const char *hl_use_text(HlUse use)
 {

@@ -2,30 +2,7 @@
 #include "listing/notes.h"
 
 #include "base/spelling.h"
-
-static gboolean matches_any(const char *text, const char *const *patterns)
-{
-    for (; *patterns; patterns++)
-        if (hl_wildcard_matches(*patterns, text))
-            return TRUE;
-    return FALSE;
-}
-
-static gboolean is_bounds_report(const char *name)
-{
-    static const char *const names[] = {"core::panicking::panic_bounds_check", "core::slice::*_fail*",
-                                        "core::str::slice_error_fail*", "std::__throw_out_of_range*", NULL};
-    return matches_any(name, names);
-}
-
-gboolean hl_is_failure_report(const char *name)
-{
-    static const char *const names[] = {"core::panicking::*",     "std::panicking::begin_panic*",
-                                        "core::*::unwrap_failed", "core::*::expect_failed",
-                                        "core::cell::panic_*",    "std::__throw_*",
-                                        "__assert_fail*",         NULL};
-    return is_bounds_report(name) || matches_any(name, names);
-}
+#include "module/failures.h"
 
 /* x86 keeps single floats in its vector registers too, and uses them to copy, clear and change signs. */
 static guint vector_bits(const char *mnemonic, const char *operands)
@@ -34,13 +11,16 @@ static guint vector_bits(const char *mnemonic, const char *operands)
     static const char *const no_sign[] = {"mov*", "xor*", "and*", "or*", "pxor*", "unpck*", NULL};
     static const char *const arm_lanes[] = {"*.16b*", "*.8h*", "*.4s*", "*.2d*", NULL};
     const char *stem = mnemonic + (mnemonic[0] == 'v');
-    if (matches_any(stem, no_sign))
+    if (hl_any_wildcard_matches(no_sign, stem))
         return 0;
     if (strstr(operands, "zmm"))
         return 512;
     if (strstr(operands, "ymm"))
         return 256;
-    return (strstr(operands, "xmm") ? matches_any(stem, packed) : matches_any(operands, arm_lanes)) ? 128 : 0;
+    return (strstr(operands, "xmm") ? hl_any_wildcard_matches(packed, stem)
+                                    : hl_any_wildcard_matches(arm_lanes, operands))
+               ? 128
+               : 0;
 }
 
 static gboolean lies_in_loop(const HlListing *listing, guint index)
@@ -58,7 +38,7 @@ HlNotes hl_listing_notes(const HlListing *listing)
     for (guint i = 0; i < listing->instructions->len; i++) {
         const HlInstruction *instruction = hl_at(listing->instructions, HlInstruction, i);
         g_autofree char *mnemonic = g_strndup(instruction->text, strcspn(instruction->text, " "));
-        if (instruction->callee && is_bounds_report(instruction->callee))
+        if (instruction->callee && hl_is_bounds_report(instruction->callee))
             notes.bounds_checks++;
         else if (instruction->callee && hl_is_failure_report(instruction->callee))
             notes.panics++;
@@ -85,7 +65,7 @@ gboolean hl_listing_is_remnant(const HlListing *listing)
         gboolean is_constant =
             is_move &&
             (strpbrk(text, "$#") || (g_ascii_isdigit(last[1 + (last[1] == '-')]) && !strpbrk(last, "(]")));
-        if (!is_constant && !(is_move && !strpbrk(text, "[(")) && !matches_any(text, bystanders))
+        if (!is_constant && !(is_move && !strpbrk(text, "[(")) && !hl_any_wildcard_matches(bystanders, text))
             return FALSE;
         sets_constant |= is_constant;
     }

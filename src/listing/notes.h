@@ -15,6 +15,3 @@ HlNotes hl_listing_notes(const HlListing *listing);
 /* Whether it does nothing but put constants in place, which is all that is left of a call that the compiler
  * has worked out. */
 gboolean hl_listing_is_remnant(const HlListing *listing);
-
-/* Whether a function of this name only reports a failed check. */
-gboolean hl_is_failure_report(const char *name);

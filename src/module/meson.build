@@ -37,6 +37,7 @@ core_sources += files(
   'elf/search.c',
   'elf/sources.c',
   'elf/symbols.c',
+  'failures.c',
   'find.c',
   'function.c',
   'itanium/expressions.c',
