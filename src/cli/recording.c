@@ -3,6 +3,7 @@
 
 #include "cli/building.h"
 #include "search/no_inline.h"
+#include "target/remembered.h"
 
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
 {
@@ -64,7 +65,10 @@ static HlProgram *resolve(HlCli *cli, const HlRecordingOptions *options, GError 
     HlTargetRequest request = hl_request_to_run(cli, HL_PURPOSE_RUN);
     if (options->rebuilds)
         return hl_no_inline_resolve(&request, options->real_calls, &cli->context, error);
-    return hl_target_resolve(&request, &cli->context, error);
+    HlProgram *program = hl_target_resolve(&request, &cli->context, error);
+    if (program)
+        hl_target_remember(&request, program->path);
+    return program;
 }
 
 gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCollector *collector,

@@ -33,5 +33,8 @@ HlProgram *hl_program_new(const HlTarget *target, const char *path, char *const 
 /* The words of an option's value; none for NULL. */
 GStrv hl_split_flags(const char *option, const char *text, GError **error);
 
+/* Shows what a failed build printed, which was captured for the sake of its remarks. */
+void hl_say_all_but_remarks(const HlTarget *target, const char *messages);
+
 /* A few hex digits that stand for all the words. */
 char *hl_digest_words(char *const *words);

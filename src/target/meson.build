@@ -11,6 +11,7 @@ core_sources += files(
   'dotnet/runtimes.c',
   'file.c',
   'mentions.c',
+  'remembered.c',
   'rustc.c',
   'source/cache.c',
   'source/cc.c',

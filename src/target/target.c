@@ -47,7 +47,8 @@ HlTarget *hl_target_open(const HlTargetRequest *request, const HlContext *contex
             break;
         }
         g_autoptr(HlTarget) target = g_new(HlTarget, 1);
-        *target = (HlTarget){kinds[i], context, *request, hl_array_new(HlUnit)};
+        *target =
+            (HlTarget){kinds[i], context, *request, hl_array_new(HlUnit), .remarks = g_string_new(NULL)};
         g_array_set_clear_func(target->units, clear_unit);
         if (kinds[i]->open(target, &cause))
             return g_steal_pointer(&target);
@@ -63,6 +64,7 @@ void hl_target_free(HlTarget *target)
     g_array_unref(target->units);
     g_free(target->file);
     g_free(target->root);
+    g_string_free(target->remarks, TRUE);
     g_free(target);
 }
 
@@ -187,6 +189,16 @@ GStrv hl_split_flags(const char *option, const char *text, GError **error)
     if (!g_shell_parse_argv(text, NULL, &words, &cause))
         hl_fail(error, HL_ERROR_USAGE, "%s: %s", option, cause->message);
     return words;
+}
+
+void hl_say_all_but_remarks(const HlTarget *target, const char *messages)
+{
+    g_autofree char *copy = g_strdup(messages);
+    g_autoptr(GString) text = g_string_new("the compiler says:");
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n"));)
+        if (*line && !strstr(line, "remark: ") && !strstr(line, ": missed: "))
+            g_string_append_printf(text, "\n%s", line);
+    hl_say(target->context->sink, HL_SAY_STATUS, "%s", text->str);
 }
 
 char *hl_digest_words(char *const *words)

@@ -45,6 +45,9 @@ typedef struct {
     const char *cpu;
     const char *flags; /* more for the compiler, quoted as for a shell */
     const char *with;  /* the same, but it may start with another compiler */
+    /* The compiler also says why it did not vectorise or inline. That is a build of its own, with the same
+     * code. */
+    gboolean wants_remarks;
 } HlBuildOptions;
 
 typedef struct {
@@ -119,6 +122,7 @@ typedef struct {
     char *file;    /* the source file that TARGET names, as an absolute path; or NULL */
     char *root;    /* the folder from which the compiler's relative paths start; or NULL */
     gpointer state;
+    GString *remarks; /* with `wants_remarks`: all that the compiler printed in the builds so far */
 } HlTarget;
 
 /* Builds nothing yet. Borrows what the request points to. */

@@ -235,8 +235,8 @@ HlProgram *hl_cargo_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe,
     g_auto(GStrv) first = g_strv_builder_end(ours);
     g_autoptr(HlProgram) program =
         hl_program_new(target, path, (char *[]){(char *)detail->name, NULL}, first);
-    if (request->purpose != HL_PURPOSE_LIST &&
-        !learn_launch(target, detail, recipe, environment, program, error))
+    gboolean will_run = request->purpose != HL_PURPOSE_LIST && !request->build.wants_remarks;
+    if (will_run && !learn_launch(target, detail, recipe, environment, program, error))
         return NULL;
     return g_steal_pointer(&program);
 }

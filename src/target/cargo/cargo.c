@@ -69,7 +69,15 @@ HlSpawned *hl_cargo_run(const HlTarget *target, GStrvBuilder *command, char *con
         variables = g_environ_setenv(variables, "CARGO_TARGET_DIR", absolute, TRUE);
     }
     HlSpawn spawn = {(const char *const *)argv, variables, cargo->folder, .err = HL_STREAM_SHOW};
+    /* Cargo keeps what rustc printed, and prints it again for a crate that is up to date. */
+    gboolean wants_remarks = target->request.build.wants_remarks;
+    if (wants_remarks)
+        spawn.err = HL_STREAM_CAPTURE;
     g_autoptr(HlSpawned) spawned = hl_spawn(&spawn, target->context->sink, error);
+    if (spawned && wants_remarks && spawned->status != 0)
+        hl_say_all_but_remarks(target, spawned->err->str);
+    else if (spawned && wants_remarks)
+        g_string_append(target->remarks, spawned->err->str);
     if (!spawned)
         hl_add_fix(error, HL_ERROR_FAILED, "a Cargo project needs Rust; https://rustup.rs installs it");
     else if (spawned->status != 0)

@@ -70,6 +70,28 @@ static char *stamp_inputs(const HlTarget *target, const char *folder, const char
     return is_known ? g_strdup(stamp->str) : NULL;
 }
 
+/* The compiler's remarks are kept beside its output, for the runs that find that up to date. */
+static char *remarks_path(const HlCompilation *compilation)
+{
+    return g_build_filename(compilation->folder, "remarks", NULL);
+}
+
+static gboolean keep_remarks(const HlCompilation *compilation, const GString *remarks, GError **error)
+{
+    g_autofree char *path = remarks_path(compilation);
+    return hl_write_file(path, remarks->str, remarks->len, error);
+}
+
+static gboolean collect_remarks(const HlTarget *target, const HlCompilation *compilation, GError **error)
+{
+    g_autofree char *path = remarks_path(compilation);
+    g_autofree char *remarks = NULL;
+    if (!g_file_get_contents(path, &remarks, NULL, error))
+        return FALSE;
+    g_string_append(target->remarks, remarks);
+    return TRUE;
+}
+
 static gboolean compile(const HlTarget *target, const HlCompilation *compilation, GError **error)
 {
     g_auto(GStrv) argv = g_strv_builder_end(compilation->command);
@@ -85,15 +107,22 @@ static gboolean compile(const HlTarget *target, const HlCompilation *compilation
     gint64 start = g_get_real_time();
     HlStream messages = compilation->is_quiet ? HL_STREAM_DISCARD : HL_STREAM_SHOW;
     HlSpawn spawn = {(const char *const *)argv, .folder = target->root, .out = messages, .err = messages};
+    gboolean wants_remarks = target->request.build.wants_remarks;
+    if (wants_remarks)
+        spawn.err = HL_STREAM_CAPTURE;
     g_autoptr(HlSpawned) spawned = hl_spawn(&spawn, target->context->sink, error);
     if (!spawned) {
         hl_add_fix(error, HL_ERROR_FAILED, "install it, or name another compiler in CC, CXX or RUSTC");
         return FALSE;
     }
+    if (spawned->status != 0 && wants_remarks && !compilation->is_quiet)
+        hl_say_all_but_remarks(target, spawned->err->str);
     if (spawned->status != 0)
         return !compilation->is_quiet &&
                hl_fail(error, HL_ERROR_FAILED, "cannot build %s; %s's message above says why",
                        target->request.name, hl_path_base(argv[0]));
+    if (wants_remarks && !keep_remarks(compilation, spawned->err, error))
+        return FALSE;
     g_autofree char *after = stamp_inputs(target, compilation->folder, argv[0], start);
     return !after || hl_write_file(stamp_file, after, strlen(after), error);
 }
@@ -105,6 +134,8 @@ gboolean hl_cache_compile(const HlTarget *target, const HlCompilation *compilati
         return hl_fail_errno(error, "cannot open %s", compilation->folder);
     flock(lock, LOCK_EX);
     gboolean is_built = compile(target, compilation, error);
+    if (is_built && target->request.build.wants_remarks)
+        is_built = collect_remarks(target, compilation, error);
     close(lock);
     return is_built;
 }

@@ -28,6 +28,35 @@ static GStrv usual_command(gboolean is_cxx, GError **error)
     return g_strv_builder_end(command);
 }
 
+static gboolean is_clang(const HlTarget *target)
+{
+    const HlSourceBuild *build = target->state;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (guint i = 0; i < compiler_length(build->command); i++)
+        g_strv_builder_add(words, build->command[i]);
+    g_strv_builder_add(words, "--version");
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_autoptr(HlSpawned) version =
+        hl_spawn(&(HlSpawn){(const char *const *)argv, .folder = target->root}, NULL, NULL);
+    return version && strstr(version->out->str, "clang");
+}
+
+/* At -O2, only GCC's internal messages tell that its cost model was the obstacle. */
+static void ask_for_remarks(HlTarget *target)
+{
+    HlSourceBuild *build = target->state;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    hl_add_words(words, build->command);
+    if (is_clang(target))
+        hl_add_words(words,
+                     (char *[]){"-Rpass-analysis=loop-vectorize", "-Rpass-missed=^(loop-vectorize|inline)$",
+                                "-fno-caret-diagnostics", "-fno-color-diagnostics", NULL});
+    else
+        g_strv_builder_add(words, "-fopt-info-vec-inline-missed-internals");
+    g_strfreev(build->command);
+    build->command = g_strv_builder_end(words);
+}
+
 gboolean hl_cc_prepare(HlTarget *target, GError **error)
 {
     HlSourceBuild *build = target->state;
@@ -57,24 +86,13 @@ gboolean hl_cc_prepare(HlTarget *target, GError **error)
     hl_add_words(words, with + compiler_length(with));
     g_strv_builder_add(words, "-g");
     build->command = g_strv_builder_end(words);
+    if (options->wants_remarks)
+        ask_for_remarks(target);
     if (folder && !options->with && !hl_flags_optimise(build->command))
         hl_warn(target->context->sink, "not-optimised",
                 "the project builds %s without optimisation\nconfigure a release build, or add --cflags -O2",
                 target->request.name);
     return TRUE;
-}
-
-static gboolean is_clang(const HlTarget *target)
-{
-    const HlSourceBuild *build = target->state;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    for (guint i = 0; i < compiler_length(build->command); i++)
-        g_strv_builder_add(words, build->command[i]);
-    g_strv_builder_add(words, "--version");
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    g_autoptr(HlSpawned) version =
-        hl_spawn(&(HlSpawn){(const char *const *)argv, .folder = target->root}, NULL, NULL);
-    return version && strstr(version->out->str, "clang");
 }
 
 /* Compiles with the `more` words, into the cache folder for them and for `text`. That, unless it is NULL,
