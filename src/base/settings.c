@@ -13,6 +13,7 @@ const HlSetting hl_known_settings[] = {
     {"debug.dirs", "", HL_SETTING_LIST, "more folders with debug files"},
     {"dotnet.monos", "", HL_SETTING_LIST, "more Mono programs"},
     {"dotnet.roots", "", HL_SETTING_LIST, "more folders in which .NET is installed"},
+    {"explain.llvm_mca", "", HL_SETTING_TEXT, "the llvm-mca to use; the default is the newest on PATH"},
     {"kernel.kcore", "", HL_SETTING_TEXT, "the kernel's memory, in place of /proc/kcore"},
     {"kernel.vmlinux", "", HL_SETTING_TEXT, "the running kernel's ELF file"},
     {"own.exclude", "", HL_SETTING_LIST, "source that is not your own"},

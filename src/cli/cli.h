@@ -78,6 +78,7 @@ extern const HlCommand hl_wall_command;
 extern const HlCommand hl_trace_command;
 extern const HlCommand hl_diff_command;
 extern const HlCommand hl_doctor_command;
+extern const HlCommand hl_explain_command;
 extern const HlCommand hl_heap_command;
 extern const HlCommand hl_report_command;
 extern const HlCommand hl_export_command;

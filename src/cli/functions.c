@@ -10,15 +10,21 @@
 #define MAX_CANDIDATES_NAMED 40
 #define MAX_COPIES_NAMED 8
 
-void hl_listing_options_add(HlListingOptions *options, HlCli *cli)
+void hl_function_choice_add_options(HlFunctionChoice *choice, HlCli *cli, const char *help_for_all)
 {
     const HlOption table[] = {
         {"function", 0, "FUNCTION", "the function, where a lone word could be a file", HL_OPTION_TEXT,
-         &options->function.text},
-        {"pick", 0, "N", "of several functions that match, the Nth", HL_OPTION_COUNT, &options->function.pick,
-         1},
-        {"all", 0, NULL, "every function that matches, and every copy", HL_OPTION_FLAG,
-         &options->function.all},
+         &choice->text},
+        {"pick", 0, "N", "of several functions that match, the Nth", HL_OPTION_COUNT, &choice->pick, 1},
+        {"all", 0, NULL, help_for_all, HL_OPTION_FLAG, &choice->all},
+    };
+    hl_cli_add_options(cli, table);
+}
+
+void hl_listing_options_add(HlListingOptions *options, HlCli *cli)
+{
+    hl_function_choice_add_options(&options->function, cli, "every function that matches, and every copy");
+    const HlOption table[] = {
         {"copy", 0, "N", "of the function's copies, the Nth", HL_OPTION_COUNT, &options->copy, 1},
         {"all-copies", 0, NULL, "every copy of the function", HL_OPTION_FLAG, &options->all_copies},
         {"show", 0, "mixed|asm|source", "source and assembly (the default), or one alone", HL_OPTION_CHOICE,

@@ -19,6 +19,9 @@ typedef struct {
     gboolean all_copies;
 } HlListingOptions;
 
+/* --function, --pick, and --all with that help. */
+void hl_function_choice_add_options(HlFunctionChoice *choice, HlCli *cli, const char *help_for_all);
+
 void hl_listing_options_add(HlListingOptions *options, HlCli *cli);
 
 /* Sorts `[SUBJECT] [FUNCTION]` into `*subject`, which stays as it is if there is none, and `choice->text`. */

@@ -15,6 +15,7 @@ const HlCommand *const hl_commands[] = {
     &hl_heap_command,
     &hl_report_command,
     &hl_annotate_command,
+    &hl_explain_command,
     &hl_asm_command,
     &hl_bench_command,
     &hl_diff_command,

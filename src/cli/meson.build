@@ -12,6 +12,7 @@ cli_sources += files(
   'cpu.c',
   'diff.c',
   'doctor.c',
+  'explain.c',
   'export.c',
   'functions.c',
   'heap.c',

@@ -77,6 +77,8 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
     if (view->frames < 0 && view->charges_waits_to_user && view->profile &&
         hl_profile_has_waits(view->profile))
         query.frames = HL_FRAMES_OWN;
+    if (!view->metric && view->prefers_running_time && view->profile && hl_profile_has_waits(view->profile))
+        query.metric = hl_cpu_metric.name;
     view->reading = view->profile ? hl_reading_new(view->profile, &query, error) : NULL;
     if (view->reading)
         hl_reading_warn(view->reading, view->is_one_of_several ? files[0] : NULL, cli->context.sink);

@@ -153,6 +153,7 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
                            .instructions = hl_array_new(HlInstruction),
                            .loops = hl_array_new(HlLoop),
                            .lines = hl_array_new(HlListedLine),
+                           .annotations = hl_array_new(HlAnnotation),
                            .has_costs = lister->costs != NULL,
                            .strings = g_string_chunk_new(4096)};
     note_jit(listing);
@@ -168,6 +169,7 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
 void hl_listing_free(HlListing *listing)
 {
     g_string_chunk_free(listing->strings);
+    g_array_unref(listing->annotations);
     g_array_unref(listing->lines);
     g_array_unref(listing->loops);
     g_array_unref(listing->instructions);

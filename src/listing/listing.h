@@ -42,6 +42,18 @@ typedef struct {
     HlCost cost;
 } HlListedLine;
 
+/* A note at one instruction, and at a source line. Every view of a listing draws these. */
+typedef struct {
+    guint64 address;
+    const char *file;
+    guint32 line;
+    const char *kind;
+    const char *headline; /* a few words */
+    const char *evidence; /* this and the next are whole sentences */
+    const char *change;
+    const char *caveat; /* may be NULL */
+} HlAnnotation;
+
 typedef struct {
     HlModule *module;
     HlCopy copy;
@@ -57,6 +69,7 @@ typedef struct {
     GArray *instructions; /* HlInstruction */
     GArray *loops;        /* HlLoop, shortest first */
     GArray *lines;        /* HlListedLine: all the function's own in order, then those inlined into it */
+    GArray *annotations;  /* HlAnnotation; whoever has the listing may add to them */
     guint64 size;         /* bytes, without padding */
     guint count;          /* instructions, without padding */
     gboolean has_callees; /* an instruction has a cost in what it calls, if only in this same code */

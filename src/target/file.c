@@ -2,6 +2,8 @@
 #include "base/files.h"
 #include "target/kind.h"
 
+#include <ar.h>
+#include <elf.h>
 #include <unistd.h>
 
 /* A shell would not run `app` from the current folder; someone who names it means it. */
@@ -34,6 +36,23 @@ static char *find_file(const HlTargetRequest *request, GError **error)
         hl_fail(error, HL_ERROR_NOT_FOUND,
                 "there is no program '%s', here or on PATH\ncheck its name, or give its path", name);
     return NULL;
+}
+
+static gboolean is_compiled(const char *path)
+{
+    g_autoptr(GBytes) bytes = hl_map_file(path, G_MAXUINT64, NULL, NULL);
+    const char *start = bytes && g_bytes_get_size(bytes) >= SARMAG ? g_bytes_get_data(bytes, NULL) : NULL;
+    return start && (memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, ARMAG, SARMAG) == 0);
+}
+
+gboolean hl_target_is_named_by(const char *name)
+{
+    if (hl_target_is_built(name) || g_file_test(name, G_FILE_TEST_IS_DIR))
+        return TRUE;
+    if (g_file_test(name, G_FILE_TEST_EXISTS))
+        return g_file_test(name, G_FILE_TEST_IS_REGULAR) && is_compiled(name);
+    g_autofree char *on_path = g_find_program_in_path(name);
+    return on_path != NULL;
 }
 
 static gboolean claims(const HlTargetRequest *request)

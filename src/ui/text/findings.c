@@ -40,12 +40,7 @@ void hl_text_findings(HlPage *page, const HlReading *reading, const HlSites *sit
         hl_putf(page, HL_HOT, "%u. %s  ", i + 1, finding->kind);
         hl_put_head(page, HL_BOLD, site, page->width - page->column);
         hl_end_line(page);
-        if (line) {
-            hl_pad_to(page, INDENT);
-            hl_put(page, HL_DIM, "│ ");
-            hl_put_head(page, HL_SOURCE, line + strspn(line, " \t"), page->width - page->column);
-            hl_end_line(page);
-        }
+        hl_put_quoted_line(page, line, INDENT);
         hl_pad_to(page, INDENT);
         hl_put_lines(page, HL_PLAIN, finding->text, INDENT);
     }

@@ -137,6 +137,25 @@ void hl_put_lines(HlPage *page, HlStyle style, const char *text, guint indent)
     }
 }
 
+void hl_put_paragraph(HlPage *page, HlStyle style, const char *text, guint indent)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    g_autoptr(GString) line = g_string_new(NULL);
+    hl_pad_to(page, indent);
+    for (char **word = words; *word; word++) {
+        if (line->len > 0 &&
+            page->column + hl_text_width(line->str) + 1 + hl_text_width(*word) > page->width) {
+            hl_put(page, style, line->str);
+            hl_end_line(page);
+            hl_pad_to(page, indent);
+            g_string_truncate(line, 0);
+        }
+        g_string_append_printf(line, "%s%s", line->len > 0 ? " " : "", *word);
+    }
+    hl_put(page, style, line->str);
+    hl_end_line(page);
+}
+
 void hl_page_mark(HlPage *page, HlMark mark)
 {
     if (page->marks)

@@ -60,6 +60,9 @@ void hl_put_tail(HlPage *page, HlStyle style, const char *text, guint width);
 /* Lines of a message, those after the first indented to `indent`. Ends the line. */
 void hl_put_lines(HlPage *page, HlStyle style, const char *text, guint indent);
 
+/* Sentences from column `indent` on, broken at spaces to fit the page. Ends the line. */
+void hl_put_paragraph(HlPage *page, HlStyle style, const char *text, guint indent);
+
 void hl_page_mark(HlPage *page, HlMark mark);
 void hl_pad_to(HlPage *page, guint column);
 void hl_end_line(HlPage *page);

@@ -103,3 +103,13 @@ char *hl_row_place_text(const HlReading *reading, const HlTableRow *row)
         return hl_place_text(row->file, row->line);
     return g_strdup(module ? module->name : "");
 }
+
+void hl_put_quoted_line(HlPage *page, const char *line, guint indent)
+{
+    if (!line)
+        return;
+    hl_pad_to(page, indent);
+    hl_put(page, HL_DIM, "│ ");
+    hl_put_head(page, HL_SOURCE, line + strspn(line, " \t"), page->width - page->column);
+    hl_end_line(page);
+}

@@ -22,6 +22,9 @@ char *hl_place_text(const char *file, guint32 line);
  */
 void hl_put_place(HlPage *page, const char *place, guint width);
 
+/* The source line of a finding, behind a bar. Nothing for NULL. */
+void hl_put_quoted_line(HlPage *page, const char *line, guint indent);
+
 /* A function's short name. */
 char *hl_function_label(const HlReading *reading, guint32 function);
 

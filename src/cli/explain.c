@@ -1,0 +1,154 @@
+/* hotloupe explain: why the hot code is slow, and what to change. */
+#include "cli/building.h"
+#include "cli/functions.h"
+#include "cli/profiles.h"
+#include "search/survey.h"
+#include "ui/json/explanation.h"
+#include "ui/json/report.h"
+#include "ui/text/explanation.h"
+#include "ui/text/parts.h"
+
+typedef struct {
+    HlCli *cli;
+    HlProfileView *view;
+    const char *subject; /* FILE or TARGET; NULL for the newest recording */
+    HlFunctionChoice function;
+    const char *rebuild;
+    gboolean shuns_rebuild;
+    gboolean shows_remarks;
+} Job;
+
+static void show(const Job *job, const HlInquiry *inquiry)
+{
+    if (job->cli->json)
+        hl_json_inquiry(job->cli->json, inquiry);
+    hl_text_explanation(job->cli->page, inquiry->explanation, &inquiry->trial, job->shows_remarks);
+}
+
+static gboolean explain_recording(const Job *job, GError **error)
+{
+    HlCli *cli = job->cli;
+    if (!job->rebuild &&
+        (hl_build_options_name_cargo(&cli->build) || cli->build.flags || cli->build.cpu || cli->build.triple))
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "options for a build do not apply to a recording\nname a TARGET in its place, or add "
+                       "--rebuild TARGET");
+    job->view->prefers_running_time = TRUE;
+    if (!hl_profile_view_open(job->view, cli, (char *[]){(char *)job->subject, NULL}, error))
+        return FALSE;
+    const HlReading *reading = job->view->reading;
+    if (!hl_reading_suits_explain(reading))
+        return hl_fail(
+            error, HL_ERROR_FAILED,
+            "explain needs to know where the processor's time went, and the metric %s does not tell\n"
+            "record the program with `hotloupe cpu`",
+            reading->metric->name);
+    g_autoptr(HlCosts) costs = hl_costs_new(reading);
+    g_autoptr(GArray) functions = job->function.text ? hl_choose_in_reading(&job->function, reading, error)
+                                                     : hl_costs_hottest(costs, job->function.all, error);
+    g_autoptr(HlInquiry) inquiry = functions ? hl_inquiry_new(&cli->context, error) : NULL;
+    HlTargetRequest named = {job->rebuild, NULL, HL_PURPOSE_RUN, cli->build};
+    HlRebuildChoice rebuild = {job->shuns_rebuild, job->rebuild ? &named : NULL};
+    if (!inquiry || !hl_inquire_into_recording(inquiry, reading, costs, functions, rebuild, error))
+        return FALSE;
+    if (cli->json)
+        hl_json_totals(cli->json, reading);
+    hl_put_heading(cli->page, reading);
+    hl_end_line(cli->page);
+    show(job, inquiry);
+    return TRUE;
+}
+
+static gboolean add_chosen_matches(const Job *job, HlInquiry *inquiry, HlTarget *target,
+                                   const HlSearchResult *result, GError **error)
+{
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (guint i = 0; i < result->matches->len; i++)
+        g_ptr_array_add(functions, (gpointer)((const HlMatch *)result->matches->pdata[i])->function);
+    HlRange chosen;
+    if (!hl_choose_functions(&job->function, functions, &chosen, error))
+        return FALSE;
+    for (guint64 i = chosen.start; i < chosen.end; i++)
+        if (!hl_inquiry_add_match(inquiry, target, result, result->matches->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean add_survey(HlInquiry *inquiry, HlTarget *target, const HlSurvey *survey, GError **error)
+{
+    for (guint i = 0; i < survey->entries->len; i++) {
+        const HlSurveyEntry *entry = hl_at(survey->entries, HlSurveyEntry, i);
+        if (!hl_inquiry_add_match(inquiry, target, entry->result, entry->match, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean explain_target(const Job *job, GError **error)
+{
+    HlCli *cli = job->cli;
+    if (job->rebuild)
+        return hl_fail(error, HL_ERROR_USAGE, "--rebuild is for a recording, and %s is not one",
+                       job->subject);
+    HlTargetRequest request = {job->subject, NULL, HL_PURPOSE_LIST, cli->build, job->function.text};
+    request.build.wants_remarks = !job->shuns_rebuild;
+    g_autoptr(HlTarget) target = hl_target_open(&request, &cli->context, error);
+    if (!target)
+        return FALSE;
+    HlSearchOptions options = {0};
+    g_autoptr(HlSearchResult) result = request.function ? hl_search_function(target, &options, error) : NULL;
+    g_autoptr(HlSurvey) survey = request.function ? NULL : hl_survey_new(target, &options, FALSE, error);
+    g_autoptr(HlInquiry) inquiry = result || survey ? hl_inquiry_new(&cli->context, error) : NULL;
+    if (!inquiry)
+        return FALSE;
+    gboolean is_added = result ? add_chosen_matches(job, inquiry, target, result, error)
+                               : add_survey(inquiry, target, survey, error);
+    if (!is_added || !hl_inquire_into_target(inquiry, target, error))
+        return FALSE;
+    show(job, inquiry);
+    return TRUE;
+}
+
+static gboolean run(HlCli *cli, GError **error)
+{
+    g_auto(HlProfileView) view = {0};
+    Job job = {cli, &view};
+    const HlOption own[] = {
+        {"remarks", 0, NULL, "also show the compiler's own words", HL_OPTION_FLAG, &job.shows_remarks},
+        {"rebuild", 0, "TARGET",
+         "the project or source file of a recorded program that\nhotloupe did not build, for the compiler's "
+         "remarks",
+         HL_OPTION_TEXT, &job.rebuild},
+        {"no-rebuild", 0, NULL, "do without the compiler's remarks", HL_OPTION_FLAG, &job.shuns_rebuild},
+        {"llvm-mca", 0, "PATH", "the llvm-mca to use", HL_OPTION_SETTING, "explain.llvm_mca"},
+    };
+    hl_function_choice_add_options(&job.function, cli, "every function that matches, or that is hot");
+    hl_cli_add_options(cli, own);
+    hl_profile_view_add_options(&view, cli);
+    hl_cli_add_debug_options(cli);
+    hl_build_options_add(cli);
+    if (!hl_cli_parse(cli, 2, error))
+        return FALSE;
+    if (job.rebuild && job.shuns_rebuild)
+        return hl_fail(error, HL_ERROR_USAGE, "--rebuild does not go with --no-rebuild");
+    if (cli->operand_count == 1 && hl_target_is_built(cli->operands[0]))
+        job.subject = cli->operands[0];
+    else if (!hl_split_operands(cli, &job.subject, &job.function, error))
+        return FALSE;
+    if (!job.subject && !job.rebuild && hl_build_options_name_cargo(&cli->build))
+        job.subject = ".";
+    return job.subject && hl_target_is_named_by(job.subject) ? explain_target(&job, error)
+                                                             : explain_recording(&job, error);
+}
+
+const HlCommand hl_explain_command = {
+    .name = "explain",
+    .operands = "[FILE|TARGET] [FUNCTION]",
+    .summary = "say why a function is slow, and what to change",
+    .examples = "hotloupe explain                        # the hottest function of the newest recording\n"
+                "hotloupe explain parse --remarks        # with the compiler's own words\n"
+                "hotloupe explain before.loupe --all     # all the hot code of that recording\n"
+                "hotloupe explain sum.c sum              # from the code alone, without a recording\n"
+                "hotloupe explain . parse                # likewise, in this Cargo project",
+    .run = run,
+};

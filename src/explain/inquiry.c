@@ -1,0 +1,192 @@
+/* The steps of an inquiry, and the notes on what it had to do without. */
+#include "explain/inquiry.h"
+
+#include "base/files.h"
+#include "explain/model.h"
+#include "search/generated.h"
+
+HlInquiry *hl_inquiry_new(const HlContext *context, GError **error)
+{
+    HlDisassembler *disassembler = hl_disassembler_new(context, HL_SYNTAX_INTEL, error);
+    if (!disassembler)
+        return NULL;
+    HlInquiry *inquiry = g_new(HlInquiry, 1);
+    *inquiry =
+        (HlInquiry){hl_explanation_new(), .context = context, .disassembler = disassembler,
+                    .generated = g_ptr_array_new_with_free_func((GDestroyNotify)hl_variant_listings_free),
+                    .copies = hl_array_new(HlCopy)};
+    return inquiry;
+}
+
+void hl_inquiry_free(HlInquiry *inquiry)
+{
+    hl_explanation_free(inquiry->explanation);
+    g_strfreev(inquiry->trial.arguments);
+    g_array_unref(inquiry->copies);
+    g_ptr_array_unref(inquiry->generated);
+    g_clear_pointer(&inquiry->remembered, hl_remembered_target_free);
+    hl_disassembler_free(inquiry->disassembler);
+    g_free(inquiry);
+}
+
+static gboolean explain(HlInquiry *inquiry, const HlExplainOptions *options, GError **error)
+{
+    if (!hl_explain_copies(inquiry->explanation, options, inquiry->copies, error))
+        return FALSE;
+    hl_explanation_add_model(inquiry->explanation, inquiry->context);
+    return TRUE;
+}
+
+/* Whether a compiler that hotloupe can ask has made any of the code. */
+static gboolean could_have_remarks(const HlInquiry *inquiry)
+{
+    GPtrArray *functions = inquiry->explanation->functions;
+    for (guint i = 0; i < functions->len; i++) {
+        const HlFunction *function = functions->pdata[i];
+        if (function->language != HL_LANGUAGE_CSHARP && function->origin != HL_ORIGIN_TOOLCHAIN)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The program is the first module that hotloupe has built. */
+static HlModule *recall_program(HlInquiry *inquiry, const HlProfile *profile)
+{
+    for (guint i = 0; i < profile->modules->len; i++) {
+        HlModule *module = profile->modules->pdata[i];
+        if (module->is_executable && (inquiry->remembered = hl_target_recall(module->path)))
+            return module;
+    }
+    return NULL;
+}
+
+static void plan_trial(HlInquiry *inquiry, const HlProfile *profile, const HlTargetRequest *request)
+{
+    HlTrial *trial = &inquiry->trial;
+    GStringChunk *strings = inquiry->explanation->strings;
+    g_auto(GStrv) words = NULL;
+    if (profile->run.command && g_shell_parse_argv(profile->run.command, NULL, &words, NULL))
+        trial->arguments = g_strdupv(words + 1);
+    if (!request) {
+        trial->name = words ? hl_intern(strings, words[0]) : "PROGRAM";
+        return;
+    }
+    trial->name = request->name;
+    trial->build = request->build;
+    trial->is_built = TRUE;
+    if (!inquiry->remembered)
+        return;
+    if (!hl_is_same_file(inquiry->remembered->folder, "."))
+        trial->folder = inquiry->remembered->folder;
+    /* Left to itself, `bench` would take a project's benchmarks, and not the program that was recorded. */
+    gboolean names_unit = FALSE;
+    for (guint kind = 0; kind < HL_CARGO_KINDS; kind++)
+        names_unit |= trial->build.named[kind] || trial->build.every[kind];
+    if (words && !names_unit && strcmp(words[0], request->name) != 0)
+        trial->build.named[HL_CARGO_BIN] = hl_intern(strings, words[0]);
+}
+
+/* Gives NULL if there is nothing to build, or nothing in the program that remarks could be about. */
+static HlRemarks *rebuild_program(HlInquiry *inquiry, const HlTargetRequest *request, const HlModule *program)
+{
+    g_autoptr(GArray) copies = hl_array_new(HlCopy);
+    for (guint i = 0; i < inquiry->copies->len; i++) {
+        const HlCopy *copy = hl_at(inquiry->copies, HlCopy, i);
+        if (program ? copy->body->module == program : copy->body->module->is_executable)
+            g_array_append_vals(copies, copy, 1);
+    }
+    if (copies->len == 0)
+        return NULL;
+    return hl_rebuild_for_remarks(request, inquiry->remembered, copies, inquiry->disassembler,
+                                  inquiry->context, &inquiry->remarks);
+}
+
+static gboolean add_recorded_function(HlInquiry *inquiry, const HlReading *reading, const HlCosts *costs,
+                                      guint32 function)
+{
+    g_autoptr(GArray) costed = hl_costs_copies(costs, function);
+    for (guint i = 0; i < costed->len; i++)
+        g_array_append_val(inquiry->copies, hl_at(costed, HlCostedCopy, i)->copy);
+    if (costed->len > 0)
+        g_ptr_array_add(inquiry->explanation->functions,
+                        (gpointer)hl_profile_function(reading->profile, function));
+    return costed->len > 0;
+}
+
+gboolean hl_inquire_into_recording(HlInquiry *inquiry, const HlReading *reading, const HlCosts *costs,
+                                   GArray *functions, HlRebuildChoice rebuild, GError **error)
+{
+    const HlProfile *profile = reading->profile;
+    gboolean has_code = FALSE;
+    for (guint i = 0; i < functions->len; i++)
+        has_code |= add_recorded_function(inquiry, reading, costs, *hl_at(functions, guint32, i));
+    if (!has_code)
+        return hl_fail(
+            error, HL_ERROR_FAILED,
+            "the profile has no machine code for %s\nrecord the program with `hotloupe cpu`, or name its "
+            "file: hotloupe explain PROGRAM FUNCTION",
+            hl_reading_name(reading, *hl_at(functions, guint32, 0)));
+
+    const HlModule *program = rebuild.named ? NULL : recall_program(inquiry, profile);
+    const HlTargetRequest *request = inquiry->remembered ? &inquiry->remembered->request : rebuild.named;
+    plan_trial(inquiry, profile, request);
+    gboolean wants_remarks = could_have_remarks(inquiry) && !rebuild.is_forbidden;
+    g_autoptr(HlRemarks) remarks =
+        wants_remarks && request ? rebuild_program(inquiry, request, program) : NULL;
+    if (wants_remarks && !request)
+        hl_explanation_note(
+            inquiry->explanation,
+            "hotloupe did not build this program, so it cannot ask the compiler why a loop was not "
+            "vectorised or a call not inlined. Name its Cargo project or its source file with "
+            "--rebuild TARGET to add those reasons.");
+    else if (could_have_remarks(inquiry) && !remarks)
+        hl_explanation_note(
+            inquiry->explanation,
+            "Without the compiler's remarks, a loop that was not vectorised may have no finding.");
+    HlExplainOptions options = {inquiry->disassembler, profile->own_origin, reading, costs, remarks};
+    return explain(inquiry, &options, error);
+}
+
+static gboolean add_generated_copies(HlInquiry *inquiry, HlTarget *target, const HlSearchResult *result,
+                                     const HlMatch *match, GError **error)
+{
+    g_autoptr(HlLister) lister = hl_lister_new(inquiry->disassembler, HL_ORIGIN_PROGRAM, NULL);
+    HlVariantListings *variants =
+        hl_search_variant_listings(target, result, match, HL_TIER_FINAL, lister, error);
+    if (!variants)
+        return FALSE;
+    g_ptr_array_add(inquiry->generated, variants);
+    for (guint i = 0; i < variants->listings->len; i++)
+        g_array_append_val(inquiry->copies, ((HlListing *)variants->listings->pdata[i])->copy);
+    return TRUE;
+}
+
+gboolean hl_inquiry_add_match(HlInquiry *inquiry, HlTarget *target, const HlSearchResult *result,
+                              const HlMatch *match, GError **error)
+{
+    g_ptr_array_add(inquiry->explanation->functions, (gpointer)match->function);
+    if (result->is_generated)
+        return add_generated_copies(inquiry, target, result, match, error);
+    if (result->remark)
+        hl_explanation_note(inquiry->explanation, "%s is %s.", match->function->name, result->remark);
+    g_array_append_vals(inquiry->copies, match->copies->data, hl_search_copy_count(result, match));
+    return TRUE;
+}
+
+gboolean hl_inquire_into_target(HlInquiry *inquiry, const HlTarget *target, GError **error)
+{
+    const HlTargetRequest *request = &target->request;
+    gboolean is_built = hl_at(target->units, HlUnit, 0)->source && !hl_target_generates_code(target);
+    inquiry->trial = (HlTrial){NULL, request->name, request->build, is_built};
+    g_autoptr(HlRemarks) remarks =
+        is_built && request->build.wants_remarks ? hl_remarks_parse(target->remarks->str) : NULL;
+    inquiry->remarks = remarks ? HL_REMARKS_USED : HL_REMARKS_NOT_ASKED;
+    if (!is_built && could_have_remarks(inquiry))
+        hl_explanation_note(
+            inquiry->explanation,
+            "%s is compiled already, so hotloupe cannot ask the compiler why a loop was not vectorised "
+            "or a call not inlined. Name its Cargo project or its source file to add those reasons.",
+            request->name);
+    HlExplainOptions options = {inquiry->disassembler, HL_ORIGIN_PROGRAM, .remarks = remarks};
+    return explain(inquiry, &options, error);
+}

@@ -1,0 +1,41 @@
+/* An inquiry is one run of `hotloupe explain`: it gathers the code, the remarks and the model for some
+ * functions of a recording or of a target, and holds their Explanation. */
+#pragma once
+
+#include "explain/rebuild.h"
+#include "explain/trial.h"
+#include "search/search.h"
+
+typedef struct {
+    HlExplanation *explanation;
+    HlRemarksOutcome remarks;
+    HlTrial trial;
+
+    const HlContext *context;
+    HlDisassembler *disassembler;
+    HlRememberedTarget *remembered;
+    GPtrArray *generated; /* HlVariantListings, which keep a JIT's code alive */
+    GArray *copies;       /* HlCopy */
+} HlInquiry;
+
+HlInquiry *hl_inquiry_new(const HlContext *context, GError **error);
+void hl_inquiry_free(HlInquiry *inquiry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlInquiry, hl_inquiry_free)
+
+/* Where the remarks on a recording come from. All zeros is the target that hotloupe remembers, if there is
+ * one. */
+typedef struct {
+    gboolean is_forbidden;
+    const HlTargetRequest *named;
+} HlRebuildChoice;
+
+/* Explains the `functions` (guint32) of a reading. */
+gboolean hl_inquire_into_recording(HlInquiry *inquiry, const HlReading *reading, const HlCosts *costs,
+                                   GArray *functions, HlRebuildChoice rebuild, GError **error);
+
+/* Adds a function that was found in a target, for hl_inquire_into_target. */
+gboolean hl_inquiry_add_match(HlInquiry *inquiry, HlTarget *target, const HlSearchResult *result,
+                              const HlMatch *match, GError **error);
+
+/* Explains those functions from their code alone, with the remarks of the builds that the search has made. */
+gboolean hl_inquire_into_target(HlInquiry *inquiry, const HlTarget *target, GError **error);

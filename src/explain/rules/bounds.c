@@ -1,0 +1,83 @@
+/* The rule for bounds checks: a branch out of a loop that leads straight to the report of a bad index. */
+#include "base/units.h"
+#include "explain/rules.h"
+#include "module/failures.h"
+
+/* The report's arguments may be set up in a few blocks, which several checks share. */
+#define MOST_BLOCKS_TO_REPORT 4
+
+/* The name of the function that reports a bad index, if the block leads nowhere else. */
+static const char *report_reached_from(const HlExamined *examined, guint32 index)
+{
+    const HlControlFlow *flow = examined->flow;
+    for (guint count = 0; count < MOST_BLOCKS_TO_REPORT; count++) {
+        const HlBasicBlock *block = hl_flow_block(flow, index);
+        if (hl_flow_instruction(flow, block->last)->meaning.flow == HL_FLOW_CALL) {
+            const char *name = hl_callee_name(examined, block->last);
+            return name && hl_is_bounds_report(name) ? name : NULL;
+        }
+        const HlEdge *edge = hl_flow_edge(flow, block->first_out);
+        if (!edge || edge->next_out != HL_NO_ID)
+            break;
+        index = edge->to;
+    }
+    return NULL;
+}
+
+static const char *report_of_branch(const HlExamined *examined, guint32 instruction)
+{
+    const HlControlFlow *flow = examined->flow;
+    if (hl_flow_instruction(flow, instruction)->meaning.flow != HL_FLOW_BRANCH)
+        return NULL;
+    HL_EACH_EDGE_OUT (edge, flow, flow->block_of[instruction]) {
+        const char *name = report_reached_from(examined, edge->to);
+        if (name)
+            return name;
+    }
+    return NULL;
+}
+
+/* Whether the comparison before the branch reads a value that the iteration has loaded from a moving address.
+ */
+static gboolean checks_loaded_index(const HlExamined *examined, const HlExaminedLoop *loop, guint32 branch)
+{
+    HlRegisterSet loaded = 0;
+    HL_EACH_INDEX (i, (loop->path->len ? loop->path : loop->instructions)) {
+        const HlOperation *operation = &examined->operations[i];
+        if (i == branch)
+            break;
+        gboolean loads_data = operation->loads && (hl_address_registers(operation) & loop->written);
+        gboolean is_from_data = loads_data || (operation->reads & loaded);
+        loaded = is_from_data ? loaded | operation->writes : loaded & ~operation->writes;
+    }
+    return hl_registers_have(loaded, HL_REGISTER_FLAGS);
+}
+
+/* Iterators only replace an index that advances regularly. */
+static HlAdviceId advice_for(const HlExamined *examined, const HlExaminedLoop *loop, guint32 branch)
+{
+    return checks_loaded_index(examined, loop, branch) ? HL_ADVISE_PROVABLE_INDEX : HL_ADVISE_ITERATORS;
+}
+
+void hl_find_bounds_checks(const HlExamined *examined, const HlExaminedLoop *loop)
+{
+    if (!loop)
+        return;
+    g_autoptr(GArray) checks = hl_array_new(guint32);
+    HL_EACH_INDEX (i, loop->instructions)
+        if (hl_is_in_question(examined, loop, i) && report_of_branch(examined, i))
+            g_array_append_val(checks, i);
+    if (checks->len == 0)
+        return;
+    guint32 check = hl_main_suspect(examined, checks);
+    HlCodeFinding finding = hl_finding_at(examined, advice_for(examined, loop, check), check,
+                                          hl_value_at_stake(examined, loop, checks));
+    const HlCompilerReason *reason = &loop->shown.not_vectorised;
+    gboolean stops_vectors = loop->obstacle == HL_OBSTACLE_EARLY_EXIT && loop->exits <= checks->len + 1;
+    finding.evidence = hl_explanation_text(
+        examined->explanation, "The loop has %u bounds check%s: a comparison, and a branch to %s.%s",
+        checks->len, hl_plural(checks->len), report_of_branch(examined, check),
+        stops_vectors ? " That way out of the loop is also why the compiler did not vectorise it." : "");
+    finding.remark = stops_vectors ? reason->remark : NULL;
+    hl_report(examined, &finding);
+}
