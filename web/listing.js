@@ -15,6 +15,10 @@ function costCell(one, total) {
   return total ? make("span.cost", {}, shareBar(one.value, total), calls) : null;
 }
 
+/** A finding of `explain`, which opens to its advice. @param {{kind: string, headline: string, text: string}} finding */
+const findingRow = ({ kind, headline, text }) =>
+  make("details.annotation", {}, make("summary", {}, make("b", {}, kind), `: ${headline}`), make("p", {}, text));
+
 /** @param {any} listing @param {number} total 0 without costs @param {number} [marked] a line to start at */
 export function listingView(listing, total, marked) {
   /** @type {any[]} */
@@ -33,18 +37,24 @@ export function listingView(listing, total, marked) {
   const lines = listing.lines.filter(
     (/** @type {any} */ line) => listing.lines.length < LONG_SOURCE || keys.has(lineKey(line)),
   );
+  /** @type {any[]} */
+  const findings = listing.findings ?? [];
+  const sourceRows = lines.map((line) =>
+    make(
+      "div.row",
+      { ...tie(line), tabindex: keys.has(lineKey(line)) && 0, title: where(line) },
+      costCell(line, total),
+      make("span.number", {}, String(line.line)),
+      line.text ?? where(line),
+    ),
+  );
   const source = make(
     "div.pane.source",
     { "aria-label": "Source" },
-    lines.map((line) =>
-      make(
-        "div.row",
-        { ...tie(line), tabindex: keys.has(lineKey(line)) && 0, title: where(line) },
-        costCell(line, total),
-        make("span.number", {}, String(line.line)),
-        line.text ?? where(line),
-      ),
-    ),
+    lines.flatMap((line, index) => [
+      sourceRows[index],
+      ...findings.filter((finding) => lineKey(finding) === lineKey(line)).map(findingRow),
+    ]),
   );
   const assembly = make(
     "div.pane.assembly",
@@ -59,6 +69,7 @@ export function listingView(listing, total, marked) {
         `  ${one.text}`,
         one.constant && make("span.hint", {}, `  ; ${one.constant}`),
       ),
+      ...findings.filter((finding) => finding.address === one.address).map(findingRow),
     ]),
   );
   const panes = make("div.panes", {}, lines.length ? source : hint("It has no source lines."), assembly);
@@ -78,15 +89,13 @@ export function listingView(listing, total, marked) {
   const rowOf = (/** @type {Event} */ event) => /** @type {Element} */ (event.target).closest(".row");
   panes.addEventListener("mouseover", (event) => light(rowOf(event), []));
   for (const kind of ["click", "focusin"])
-    panes.addEventListener(kind, (event) =>
-      light(
-        rowOf(event),
-        [source, assembly].filter((pane) => !pane.contains(rowOf(event))),
-      ),
-    );
+    panes.addEventListener(kind, (event) => {
+      const row = rowOf(event);
+      if (row) light(row, [source, assembly].filter((pane) => !pane.contains(row)));
+    });
   const heat = (/** @type {Element} */ row) => Number(row.getAttribute("data-heat"));
   const hottest = [...assembly.querySelectorAll("[data-heat]")].sort((a, b) => heat(b) - heat(a))[0];
-  const wanted = source.children[lines.findIndex((line) => line.line === marked)];
+  const wanted = sourceRows[lines.findIndex((line) => line.line === marked)];
   requestAnimationFrame(() => light(wanted ?? hottest, [source, assembly]));
 
   const facts = [

@@ -1,9 +1,20 @@
-/* The findings of `explain`, as the annotations of a listing. */
+/* The findings of `explain`, as annotations for the views that draw code.
+ *
+ * Nothing is built or run for these. So a finding that needs the compiler's remarks is among them only once
+ * `explain` has got those, and has left them in the cache. */
 #pragma once
 
 #include "listing/listing.h"
 
-/* For a listing with the `costs` of that reading. Nothing is built or run for this, so the findings that need
- * the compiler's remarks are among them only once `explain` has got those. */
-void hl_annotate_findings(HlListing *listing, const HlReading *reading, const HlCosts *costs,
-                          HlDisassembler *disassembler);
+/* All is borrowed. */
+typedef struct {
+    const HlReading *reading;
+    const HlCosts *costs;
+    HlDisassembler *disassembler;
+} HlAnnotator;
+
+/* Adds to the listing's annotations. */
+void hl_annotate_listing(const HlAnnotator *annotator, HlListing *listing);
+
+/* The annotations (HlAnnotation) of a function's source, from all its `copies` (HlCostedCopy). */
+GArray *hl_annotate_source(const HlAnnotator *annotator, GArray *copies);

@@ -165,13 +165,9 @@ static gboolean explain_body(HlExplanation *explanation, const HlExplainOptions 
 
 static gboolean is_in_copies(HlBody *body, guint64 address, GArray *copies)
 {
-    const HlSpan *span = hl_array_find_range(hl_body_spans(body), address);
-    guint32 scope = span ? span->scope : 0;
-    for (guint i = 0; i < copies->len; i++) {
-        HlCopy copy = *hl_at(copies, HlCopy, i);
-        if (copy.body == body && scope >= copy.scope && scope < hl_copy_end(copy))
+    for (guint i = 0; i < copies->len; i++)
+        if (hl_at(copies, HlCopy, i)->body == body && hl_copy_has(*hl_at(copies, HlCopy, i), address))
             return TRUE;
-    }
     return FALSE;
 }
 

@@ -86,3 +86,8 @@ void hl_explanation_add_finding(HlExplanation *explanation, const HlCodeFinding 
     }
     g_array_sort(findings, compare_findings);
 }
+
+char *hl_finding_text(const HlCodeFinding *finding)
+{
+    return g_strjoin(" ", finding->evidence, hl_finding_change(finding), finding->advice->caveat, NULL);
+}

@@ -100,3 +100,6 @@ static inline const char *hl_finding_change(const HlCodeFinding *finding)
 {
     return hl_advice_change(finding->advice, finding->place.function->language);
 }
+
+/* Its evidence, its change and any caveat, as one paragraph. */
+char *hl_finding_text(const HlCodeFinding *finding);

@@ -95,37 +95,59 @@ static double number_in(json_object *object, const char *key)
 
 /* A row of the table of resource pressure: how many cycles of an iteration an instruction occupies a port. */
 typedef struct {
-    gsize instruction; /* one past the last stands for all */
+    const char *instruction; /* empty in the row of a port's total */
     gsize port;
     double cycles;
 } Pressure;
 
-/* The row with the most cycles: of the totals, or with `port` of that port's instructions. */
-static Pressure highest_pressure(json_object *region, const gsize *port)
+static GArray *read_pressures(json_object *region)
 {
-    gsize totals = json_object_array_length(json_object_object_get(region, "Instructions"));
+    GArray *pressures = hl_array_new(Pressure);
     json_object *view = json_object_object_get(region, "ResourcePressureView");
-    Pressure highest = {0};
     json_object *row;
     for (gsize i = 0; (row = hl_member_at(view, "ResourcePressureInfo", i)); i++) {
-        Pressure pressure = {(gsize)number_in(row, "InstructionIndex"),
-                             (gsize)number_in(row, "ResourceIndex"), number_in(row, "ResourceUsage")};
-        gboolean is_wanted =
-            port ? pressure.port == *port && pressure.instruction < totals : pressure.instruction == totals;
-        if (is_wanted && pressure.cycles > highest.cycles)
-            highest = pressure;
+        gsize index = (gsize)number_in(row, "InstructionIndex");
+        hl_push(pressures, Pressure, hl_text_of(hl_member_at(region, "Instructions", index)),
+                (gsize)number_in(row, "ResourceIndex"), number_in(row, "ResourceUsage"));
     }
-    return highest;
+    return pressures;
 }
 
-static const char *describe_port(HlExplanation *explanation, json_object *region, json_object *target,
-                                 gsize port)
+static gboolean is_total(const Pressure *pressure)
 {
-    const char *name = hl_text_of(hl_member_at(target, "Resources", port));
-    const char *user =
-        hl_text_of(hl_member_at(region, "Instructions", highest_pressure(region, &port).instruction));
-    return hl_explanation_text(explanation, "one execution port (%.*s), which %.*s uses most",
-                               (int)strcspn(name, "."), name, (int)strcspn(user, "\t "), user);
+    return *pressure->instruction == '\0';
+}
+
+static Pressure busiest_port(GArray *pressures)
+{
+    Pressure busiest = {""};
+    for (guint i = 0; i < pressures->len; i++) {
+        const Pressure *pressure = hl_at(pressures, Pressure, i);
+        if (is_total(pressure) && pressure->cycles > busiest.cycles)
+            busiest = *pressure;
+    }
+    return busiest;
+}
+
+/* Ports that can do the same work share it evenly, and are then the bottleneck together. */
+static const char *describe_ports(HlExplanation *explanation, GArray *pressures, json_object *target)
+{
+    Pressure busiest = busiest_port(pressures);
+    Pressure user = {""};
+    guint as_busy = 0;
+    for (guint i = 0; i < pressures->len; i++) {
+        const Pressure *pressure = hl_at(pressures, Pressure, i);
+        if (is_total(pressure))
+            as_busy += CLEARLY * pressure->cycles > busiest.cycles;
+        else if (pressure->port == busiest.port && pressure->cycles > user.cycles)
+            user = *pressure;
+    }
+    const char *name = hl_text_of(hl_member_at(target, "Resources", busiest.port));
+    g_autofree char *port = g_strndup(name, strcspn(name, "."));
+    g_autofree char *mnemonic = g_strndup(user.instruction, strcspn(user.instruction, "\t "));
+    if (as_busy > 1)
+        return hl_explanation_text(explanation, "%u equally busy execution ports, such as %s", as_busy, port);
+    return hl_explanation_text(explanation, "one execution port (%s), which %s keeps busy", port, mnemonic);
 }
 
 static HlPrediction read_region(HlExplanation *explanation, json_object *region, json_object *target)
@@ -136,12 +158,13 @@ static HlPrediction read_region(HlExplanation *explanation, json_object *region,
         return (HlPrediction){0};
     double cycles = number_in(summary, "TotalCycles") / ITERATIONS;
     double front_end = number_in(summary, "TotaluOps") / ITERATIONS / width;
-    Pressure busiest = highest_pressure(region, NULL);
+    g_autoptr(GArray) pressures = read_pressures(region);
+    Pressure busiest = busiest_port(pressures);
     if (cycles > CLEARLY * MAX(front_end, busiest.cycles))
         return (HlPrediction){HL_LIMIT_CHAIN, cycles, "a dependency chain"};
     if (busiest.cycles > front_end)
         return (HlPrediction){HL_LIMIT_PORT, cycles,
-                              describe_port(explanation, region, target, busiest.port)};
+                              describe_ports(explanation, pressures, target)};
     return (HlPrediction){HL_LIMIT_FRONT_END, cycles, "the front end, which issues the instructions"};
 }
 

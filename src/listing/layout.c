@@ -50,6 +50,9 @@ static guint8 *choose_shown(const HlListing *listing, gboolean folds)
             for (guint j = i - MIN(i, CONTEXT_BEFORE); j < count && j <= i + CONTEXT_AFTER; j++)
                 shown[j] = TRUE;
     }
+    for (guint i = 0; i < count; i++)
+        for (guint j = 0; j < listing->annotations->len; j++)
+            shown[i] |= hl_at(listing->annotations, HlAnnotation, j)->address == instruction_at(listing, i)->address;
     for (guint i = 0; i < listing->loops->len; i++) {
         const HlLoop *loop = hl_at(listing->loops, HlLoop, i);
         if (loop->last - loop->first < SHORT_LOOP &&
@@ -125,6 +128,14 @@ static void add_instruction(Layout *layout, const HlInstruction *instruction)
     g_array_append_val(layout->rows, row);
 }
 
+static void add_annotations(Layout *layout, const HlInstruction *instruction)
+{
+    GArray *annotations = layout->listing->annotations;
+    for (guint i = 0; i < annotations->len; i++)
+        if (hl_at(annotations, HlAnnotation, i)->address == instruction->address)
+            hl_push(layout->rows, HlRow, HL_ROW_ANNOTATION, instruction, .annotation = hl_at(annotations, HlAnnotation, i));
+}
+
 /* A line is worth showing again inside a loop, and after something was left out. */
 static void start_part(Layout *layout)
 {
@@ -190,6 +201,7 @@ GArray *hl_listing_lay_out(const HlListing *listing, HlLayoutOptions options, gu
         if (options.with_padding || !instruction->meaning.is_padding || instruction->cost.self != 0)
             add_instruction(&layout, instruction);
         last_row[i] = layout.rows->len - 1;
+        add_annotations(&layout, instruction);
     }
     *lane_count = draw_arrows(listing, layout.rows, first_row, last_row);
     return layout.rows;

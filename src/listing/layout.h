@@ -12,6 +12,7 @@ typedef enum {
     HL_ROW_GAP,  /* `count` instructions of the host */
     HL_ROW_FOLD, /* `count` cold instructions */
     HL_ROW_COLD_PART,
+    HL_ROW_ANNOTATION, /* of the instruction before it */
 } HlRowKind;
 
 typedef enum { HL_LANE_EMPTY, HL_LANE_HEAD, HL_LANE_BODY, HL_LANE_TAIL } HlLane;
@@ -20,6 +21,7 @@ typedef struct {
     HlRowKind kind;
     const HlInstruction *instruction; /* that it shows, or stands before */
     const HlListedLine *line;         /* of a source row */
+    const HlAnnotation *annotation;
     guint32 label;
     guint count;
     HlCost cost;                /* of the line, block, instruction or fold */

@@ -116,6 +116,18 @@ static void drop_trailing_padding(GArray *instructions)
     }
 }
 
+static void clear_annotation(gpointer annotation)
+{
+    g_free(((HlAnnotation *)annotation)->text);
+}
+
+GArray *hl_annotations_new(void)
+{
+    GArray *annotations = hl_array_new(HlAnnotation);
+    g_array_set_clear_func(annotations, clear_annotation);
+    return annotations;
+}
+
 static void note_jit(HlListing *listing)
 {
     g_autofree char *runtime = hl_jit_runtime_of(listing->module);
@@ -153,7 +165,7 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
                            .instructions = hl_array_new(HlInstruction),
                            .loops = hl_array_new(HlLoop),
                            .lines = hl_array_new(HlListedLine),
-                           .annotations = hl_array_new(HlAnnotation),
+                           .annotations = hl_annotations_new(),
                            .has_costs = lister->costs != NULL,
                            .strings = g_string_chunk_new(4096)};
     note_jit(listing);

@@ -49,10 +49,11 @@ typedef struct {
     guint32 line;
     const char *kind;
     const char *headline; /* a few words */
-    const char *evidence; /* this and the next are whole sentences */
-    const char *change;
-    const char *caveat; /* may be NULL */
+    char *text;           /* all of it, in sentences */
 } HlAnnotation;
+
+/* An empty array of HlAnnotation, which frees their texts. */
+GArray *hl_annotations_new(void);
 
 typedef struct {
     HlModule *module;

@@ -39,6 +39,12 @@ guint32 hl_copy_end(HlCopy copy)
     return end;
 }
 
+gboolean hl_copy_has(HlCopy copy, guint64 address)
+{
+    const HlSpan *span = hl_array_find_range(hl_body_spans(copy.body), address);
+    return span && span->scope >= copy.scope && span->scope < hl_copy_end(copy);
+}
+
 guint64 *hl_body_scope_sizes(HlBody *body)
 {
     const HlModuleOps *ops = body->module->ops;

@@ -76,6 +76,9 @@ void hl_body_frames(HlBody *body, guint64 address, GArray *frames);
 /* One past the last scope that lies inside the copy. */
 guint32 hl_copy_end(HlCopy copy);
 
+/* Whether the code at `address` is the copy's, or was inlined into it. */
+gboolean hl_copy_has(HlCopy copy, guint64 address);
+
 /* In bytes, with what was inlined into it. */
 guint64 hl_copy_size(HlCopy copy);
 

@@ -63,6 +63,8 @@ static void report_obstacle(const HlExamined *examined, const HlExaminedLoop *lo
     finding.evidence = hl_explanation_text(
         examined->explanation,
         "The loop works on one element at a time. The compiler did not vectorise it because %s.", because);
+    if (finding.advice == hl_advice(HL_ADVISE_FULL_VECTORISER))
+        finding.place = loop->shown.place;
     finding.remark = loop->shown.not_vectorised.remark;
     hl_report(examined, &finding);
 }

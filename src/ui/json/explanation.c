@@ -23,7 +23,7 @@ static void add_finding(json_object *item, const HlInquiry *inquiry, const HlCod
 {
     const HlAdvice *advice = finding->advice;
     const char *change = hl_finding_change(finding);
-    g_autofree char *text = g_strjoin(" ", finding->evidence, change, advice->caveat, NULL);
+    g_autofree char *text = hl_finding_text(finding);
     g_autofree char *bench = hl_trial_command(&inquiry->trial, advice);
     hl_json_text(item, "kind", advice->kind);
     add_place(item, &finding->place);

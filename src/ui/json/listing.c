@@ -63,6 +63,19 @@ static json_object *new_notes(HlNotes notes)
     return object;
 }
 
+static void add_annotations(json_object *list, GArray *annotations)
+{
+    for (guint i = 0; i < annotations->len; i++) {
+        const HlAnnotation *annotation = hl_at(annotations, HlAnnotation, i);
+        json_object *item = hl_json_item(list);
+        hl_json_text(item, "kind", annotation->kind);
+        hl_json_address(item, "address", annotation->address);
+        hl_json_place(item, annotation->file, annotation->line);
+        hl_json_text(item, "headline", annotation->headline);
+        hl_json_text(item, "text", annotation->text);
+    }
+}
+
 json_object *hl_json_listing(json_object *list, const HlListing *listing)
 {
     json_object *item = hl_json_item(list);
@@ -85,8 +98,10 @@ json_object *hl_json_listing(json_object *list, const HlListing *listing)
     g_autoptr(GPtrArray) same_code = hl_listing_same_code(listing);
     hl_json_function_names(item, "same_code_as", same_code);
     hl_json_set(item, "notes", new_notes(hl_listing_notes(listing)));
-    if (listing->has_costs)
+    if (listing->has_costs) {
         add_cost(item, listing->cost);
+        add_annotations(hl_json_list(item, "findings"), listing->annotations);
+    }
     json_object *instructions = hl_json_list(item, "instructions");
     for (guint i = 0; i < listing->instructions->len; i++)
         add_instruction(instructions, listing, hl_at(listing->instructions, HlInstruction, i));

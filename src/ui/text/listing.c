@@ -212,6 +212,12 @@ static void put_instruction(const Drawing *drawing, const HlRow *row)
     }
 }
 
+void hl_put_annotation(HlPage *page, const HlAnnotation *annotation)
+{
+    hl_putf(page, HL_HOT, "▲ %s: ", annotation->kind);
+    hl_put(page, HL_WARM, annotation->headline);
+}
+
 static void put_row(const Drawing *drawing, const HlRow *row)
 {
     HlPage *page = drawing->page;
@@ -235,6 +241,10 @@ static void put_row(const Drawing *drawing, const HlRow *row)
         break;
     case HL_ROW_FOLD:
         hl_putf(page, HL_DIM, "    ⋮ %u cold instruction%s", row->count, hl_plural(row->count));
+        break;
+    case HL_ROW_ANNOTATION:
+        hl_pad_to(page, page->column + INSTRUCTION_INDENT);
+        hl_put_annotation(page, row->annotation);
         break;
     case HL_ROW_COLD_PART:
         hl_put(page, HL_DIM, "── cold part, which the compiler moved out of the way ──");
@@ -270,7 +280,7 @@ static void put_notes(HlPage *page, HlNotes notes)
 void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyle *style)
 {
     if (style->show == HL_SHOW_SOURCE) {
-        hl_text_source(page, listing->lines, listing->function->file, style->total, style->folds_cold);
+        hl_text_source(page, listing->lines, listing->annotations, listing->function->file, style->total, style->folds_cold);
         return;
     }
     Drawing drawing = {page, listing, style, .has_callees = listing->has_callees};
@@ -299,4 +309,6 @@ void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyl
             has_folds ? "; --full unfolds the cold ones" : "");
     hl_end_line(page);
     put_notes(page, hl_listing_notes(listing));
+    if (listing->annotations->len > 0)
+        hl_put_lines(page, HL_DIM, "`hotloupe explain` says what to change for each ▲", 0);
 }

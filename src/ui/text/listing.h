@@ -22,8 +22,11 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
 void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyle *style);
 
 /* `lines` holds HlListedLine of a function in `file`. Without costs, `total` is 0 and instructions are
- * counted. */
-void hl_text_source(HlPage *page, GArray *lines, const char *file, double total, gboolean folds_cold);
+ * counted. `annotations` holds HlAnnotation. */
+void hl_text_source(HlPage *page, GArray *lines, GArray *annotations, const char *file, double total, gboolean folds_cold);
+
+/* In brief, and without ending the line. */
+void hl_put_annotation(HlPage *page, const HlAnnotation *annotation);
 
 /* Where a copy lies: "inlined into main at src/main.rs:20". */
 char *hl_copy_text(HlCopy copy);

@@ -137,6 +137,9 @@ void hl_put_lines(HlPage *page, HlStyle style, const char *text, guint indent)
     }
 }
 
+/* Longer lines are hard to read, however wide the terminal is. */
+#define LONGEST_PROSE_LINE 110
+
 void hl_put_paragraph(HlPage *page, HlStyle style, const char *text, guint indent)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
@@ -144,7 +147,7 @@ void hl_put_paragraph(HlPage *page, HlStyle style, const char *text, guint inden
     hl_pad_to(page, indent);
     for (char **word = words; *word; word++) {
         if (line->len > 0 &&
-            page->column + hl_text_width(line->str) + 1 + hl_text_width(*word) > page->width) {
+            page->column + hl_text_width(line->str) + 1 + hl_text_width(*word) > MIN(page->width, LONGEST_PROSE_LINE)) {
             hl_put(page, style, line->str);
             hl_end_line(page);
             hl_pad_to(page, indent);

@@ -6,6 +6,7 @@
 
 #define SHORT_SOURCE 60
 #define CONTEXT_LINES 3
+#define TEXT_COLUMN (3 * HL_SHARE_WIDTH + 3) /* where there are costs */
 #define MAX_NAME_WIDTH 60
 
 static gboolean is_near_cost(GArray *lines, guint index)
@@ -42,7 +43,19 @@ static void put_line(HlPage *page, const HlListedLine *line, gboolean names_file
     hl_end_line(page);
 }
 
-void hl_text_source(HlPage *page, GArray *lines, const char *file, double total, gboolean folds_cold)
+static void put_annotations(HlPage *page, const HlListedLine *line, GArray *annotations)
+{
+    for (guint i = 0; i < annotations->len; i++) {
+        const HlAnnotation *annotation = hl_at(annotations, HlAnnotation, i);
+        if (annotation->line != line->line || g_strcmp0(annotation->file, line->file) != 0)
+            continue;
+        hl_pad_to(page, TEXT_COLUMN + (line->text ? (guint)strspn(line->text, " ") : 0));
+        hl_put_annotation(page, annotation);
+        hl_end_line(page);
+    }
+}
+
+void hl_text_source(HlPage *page, GArray *lines, GArray *annotations, const char *file, double total, gboolean folds_cold)
 {
     hl_put(page, HL_DIM, total > 0 ? "  self  total  line" : " instr  line");
     hl_end_line(page);
@@ -56,6 +69,7 @@ void hl_text_source(HlPage *page, GArray *lines, const char *file, double total,
             hl_end_line(page);
         }
         put_line(page, line, g_strcmp0(line->file, file) != 0, total);
+        put_annotations(page, line, annotations);
         before = line;
     }
 }

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "explain/explain.h"
 #include "profile/same_code.h"
 #include "profile/warnings.h"
 #include "ui/text/heap.h"
@@ -227,6 +228,8 @@ static void put_next_steps(HlPage *page, const HlReading *reading, GArray *rows,
     g_autofree char *word = hl_shell_word(hl_reading_name(reading, function_to_annotate(reading, rows)));
     hl_end_line(page);
     put_next_step(page, "Next: ", "annotate", file, word, "its source and assembly");
+    if (hl_reading_suits_explain(reading))
+        put_next_step(page, "      ", "explain", file, word, "why it is slow, and what to change");
     put_next_step(page, "      ", "report", file, "--tree", "who calls what");
 }
 

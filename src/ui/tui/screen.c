@@ -1,6 +1,7 @@
 /* Fills screens with the very views that the other commands print. */
 #include "ui/tui/screen.h"
 
+#include "explain/annotations.h"
 #include "listing/lines.h"
 #include "ui/text/parts.h"
 #include "ui/text/tables.h"
@@ -33,11 +34,13 @@ static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
     HlPage *page = screen->page;
     const char *file = hl_profile_function(reading->profile, screen->function)->file;
     g_autoptr(GArray) copies = hl_costs_copies(browsed->costs, screen->function);
+    HlAnnotator annotator = {reading, browsed->costs, browsed->disassembler};
     if (browsed->show == HL_SHOW_SOURCE || copies->len == 0) {
         g_autoptr(GArray) lines = hl_source_of_function(reading, screen->function, copies);
+        g_autoptr(GArray) annotations = hl_annotate_source(&annotator, copies);
         hl_put_lines(page, HL_COMMAND, hl_reading_name(reading, screen->function), 0);
         if (file)
-            hl_text_source(page, lines, file, reading->total, FALSE);
+            hl_text_source(page, lines, annotations, file, reading->total, FALSE);
         else
             hl_put_lines(page, HL_DIM,
                          copies->len ? "It has no source lines; s shows its assembly."
@@ -54,6 +57,7 @@ static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
             hl_put_lines(page, HL_WARM, error->message, 0);
             return;
         }
+        hl_annotate_listing(&annotator, listing);
         g_ptr_array_add(screen->listings, listing);
         hl_text_listing_heading(page, listing, &style, i + 1, copies->len);
         hl_text_listing(page, listing, &style);
