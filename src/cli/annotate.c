@@ -15,7 +15,6 @@ typedef struct {
     const HlReading *reading;
     HlCosts *costs;
     HlLister *lister;
-    HlAnnotator findings;
 } Annotator;
 
 static gboolean show_copies(const Annotator *annotator, GArray *costed, GError **error)
@@ -35,7 +34,7 @@ static gboolean show_copies(const Annotator *annotator, GArray *costed, GError *
         g_autoptr(HlListing) listing = hl_listing_new(annotator->lister, one->copy, NULL, error);
         if (!listing)
             return FALSE;
-        hl_annotate_listing(&annotator->findings, listing);
+        hl_annotate_listing(annotator->reading, annotator->costs, listing);
         hl_show_listing(annotator->cli, listing, annotator->options, i + 1, costed->len);
     }
     hl_show_other_copies(annotator->cli, copies, shares,
@@ -59,8 +58,9 @@ static void show_source(const Annotator *annotator, guint32 id, GArray *copies)
     hl_putf(page, HL_DIM, "  %s", place);
     hl_end_line(page);
     hl_end_line(page);
-    g_autoptr(GArray) annotations = hl_annotate_source(&annotator->findings, copies);
-    hl_text_source(page, lines, annotations, function->file, reading->total, annotator->options->style.folds_cold);
+    g_autoptr(GArray) annotations = hl_annotate_source(reading, annotator->costs, copies);
+    hl_text_source(page, lines, annotations, function->file, reading->total,
+                   annotator->options->style.folds_cold);
 }
 
 static gboolean show_function(const Annotator *annotator, guint32 function, GError **error)
@@ -92,7 +92,7 @@ static gboolean annotate(HlCli *cli, const HlListingOptions *options, const HlRe
     g_autoptr(HlLister) lister = hl_lister_new(
         disassembler,
         reading->query.frames == HL_FRAMES_ALL ? HL_ORIGIN_TOOLCHAIN : reading->profile->own_origin, costs);
-    Annotator annotator = {cli, options, reading, costs, lister, {reading, costs, disassembler}};
+    Annotator annotator = {cli, options, reading, costs, lister};
     g_autoptr(GArray) functions = options->function.text
                                       ? hl_choose_in_reading(&options->function, reading, error)
                                       : hl_costs_hottest(costs, options->function.all, error);

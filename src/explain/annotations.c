@@ -14,11 +14,12 @@ static gboolean has_annotation(GArray *annotations, const HlCodeFinding *finding
     return FALSE;
 }
 
-static void annotate_copy(const HlAnnotator *annotator, HlCostedCopy costed, GArray *annotations)
+static void annotate_copy(const HlReading *reading, const HlCosts *costs, HlCostedCopy costed, GArray *annotations)
 {
-    const HlReading *reading = annotator->reading;
-    HlExplainOptions options = {annotator->disassembler, reading->profile->own_origin, reading, annotator->costs};
-    if (!hl_reading_suits_explain(reading) || !hl_is_notable(&options, costed.cost.self + costed.cost.callees))
+    HlExplainOptions options = {reading->profile->own_origin, reading,
+                                costs};
+    if (!hl_reading_suits_explain(reading) ||
+        !hl_is_notable(&options, costed.cost.self + costed.cost.callees))
         return;
     g_autoptr(HlRemarks) remarks = hl_kept_remarks(costed.copy.body);
     options.remarks = remarks;
@@ -29,21 +30,22 @@ static void annotate_copy(const HlAnnotator *annotator, HlCostedCopy costed, GAr
         return;
     for (guint i = 0; i < explanation->findings->len; i++) {
         const HlCodeFinding *finding = hl_at(explanation->findings, HlCodeFinding, i);
-        if (finding->body == costed.copy.body && hl_copy_has(costed.copy, finding->address) && !has_annotation(annotations, finding))
+        if (finding->body == costed.copy.body && hl_copy_has(costed.copy, finding->address) &&
+            !has_annotation(annotations, finding))
             hl_push(annotations, HlAnnotation, finding->address, finding->place.file, finding->place.line,
                     finding->advice->kind, finding->advice->headline, hl_finding_text(finding));
     }
 }
 
-void hl_annotate_listing(const HlAnnotator *annotator, HlListing *listing)
+void hl_annotate_listing(const HlReading *reading, const HlCosts *costs, HlListing *listing)
 {
-    annotate_copy(annotator, (HlCostedCopy){listing->copy, listing->cost}, listing->annotations);
+    annotate_copy(reading, costs, (HlCostedCopy){listing->copy, listing->cost}, listing->annotations);
 }
 
-GArray *hl_annotate_source(const HlAnnotator *annotator, GArray *copies)
+GArray *hl_annotate_source(const HlReading *reading, const HlCosts *costs, GArray *copies)
 {
     GArray *annotations = hl_annotations_new();
     for (guint i = 0; i < copies->len; i++)
-        annotate_copy(annotator, *hl_at(copies, HlCostedCopy, i), annotations);
+        annotate_copy(reading, costs, *hl_at(copies, HlCostedCopy, i), annotations);
     return annotations;
 }

@@ -6,15 +6,8 @@
 
 #include "listing/listing.h"
 
-/* All is borrowed. */
-typedef struct {
-    const HlReading *reading;
-    const HlCosts *costs;
-    HlDisassembler *disassembler;
-} HlAnnotator;
-
 /* Adds to the listing's annotations. */
-void hl_annotate_listing(const HlAnnotator *annotator, HlListing *listing);
+void hl_annotate_listing(const HlReading *reading, const HlCosts *costs, HlListing *listing);
 
 /* The annotations (HlAnnotation) of a function's source, from all its `copies` (HlCostedCopy). */
-GArray *hl_annotate_source(const HlAnnotator *annotator, GArray *copies);
+GArray *hl_annotate_source(const HlReading *reading, const HlCosts *costs, GArray *copies);

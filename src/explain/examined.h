@@ -34,6 +34,9 @@ typedef struct {
     GArray *instructions; /* guint32, without padding and without those of the loops inside it */
     double self;          /* of those instructions */
     gboolean is_hot;
+    /* Only an indirect jump leads back to its header. In a threaded interpreter, each handler may be followed
+     * by any other, and so by itself, but no one would call that a loop. */
+    gboolean is_dispatch;
     guint exits; /* edges that leave it, other than by an exception */
 
     /* The rest is only for an innermost loop. */
@@ -99,6 +102,10 @@ gboolean hl_indexes_have(GArray *indexes, guint32 index);
 void hl_describe_loops(HlExamined *examined);
 void hl_find_shape(const HlExamined *examined, HlExaminedLoop *loop);
 void hl_find_chains(const HlExamined *examined, HlExaminedLoop *loop);
+
+/* Whether a notable part of the samples lies on cycles that are no natural loops, as they have several
+ * entries. */
+gboolean hl_has_hot_tangle(const HlExamined *examined);
 
 /* Marks the loops that are remainders, once all have their shapes. */
 void hl_find_remainders(HlExamined *examined);

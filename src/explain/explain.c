@@ -55,10 +55,17 @@ static void note_limits(const HlExamined *examined)
     else if (!examined->operations)
         hl_explanation_note(explanation, "hotloupe has no rules for %s code, and no model of it. %s",
                             examined->flow->code->arch->name, unchecked);
-    else if (function->language == HL_LANGUAGE_OTHER && function->file)
+    else if (function->language == HL_LANGUAGE_OTHER && function->file &&
+             function->origin != HL_ORIGIN_TOOLCHAIN)
         hl_explanation_note(
             explanation,
             "hotloupe knows the bounds checks of Rust and C++ only, and words its advice for C.");
+    if (hl_has_hot_tangle(examined))
+        hl_explanation_note(explanation,
+                            "Some hot code of %s repeats, but in a cycle with several entries, as an "
+                            "interpreter's does. That is not listed as a loop, "
+                            "and gets fewer checks.",
+                            function->name);
     if (examined->flow->code->undecoded)
         hl_explanation_note(explanation,
                             "Some bytes of %s are no known instruction, so loops may be missing.",
@@ -135,7 +142,11 @@ static void explain_loops_in(const HlExamined *examined, guint32 parent, guint d
     for (guint i = 0; i < loops->len; i++) {
         HlExaminedLoop *loop = loops->pdata[i];
         gboolean belongs = is_chosen(examined, loop);
-        if (belongs && loop->is_hot) {
+        if (loop->is_dispatch) {
+            if (belongs && loop->is_hot && hl_has_recording(examined))
+                apply_rules(examined, loop);
+            belongs = FALSE;
+        } else if (belongs && loop->is_hot) {
             loop->shown.depth = depth;
             hl_find_reason_for_loop(examined, loop);
             add_loop(examined, loop);
@@ -147,17 +158,18 @@ static void explain_loops_in(const HlExamined *examined, guint32 parent, guint d
     }
 }
 
-static gboolean explain_body(HlExplanation *explanation, const HlExplainOptions *options, HlBody *body,
+static gboolean explain_body(HlExplanation *explanation, const HlExplainOptions *options, HlCallees *callees, HlBody *body,
                              GArray *scopes, GError **error)
 {
-    g_auto(HlCallees) callees;
-    hl_callees_init(&callees, body->module, options->disassembler);
-    g_autoptr(HlExamined) examined = hl_examined_new(options, explanation, &callees, body, scopes, error);
+    g_autoptr(HlExamined) examined = hl_examined_new(options, explanation, callees, body, scopes, error);
     if (!examined)
         return FALSE;
+    double value = 0;
     for (guint32 i = 0; i < hl_flow_length(examined->flow); i++)
-        explanation->value += examined->is_chosen[i] ? examined->costs[i].self : 0;
-    note_limits(examined);
+        value += examined->is_chosen[i] ? examined->costs[i].self : 0;
+    explanation->value += value;
+    if (hl_is_notable(options, value))
+        note_limits(examined);
     explain_loops_in(examined, HL_NO_ID, 1);
     apply_rules(examined, NULL);
     return TRUE;
@@ -172,21 +184,19 @@ static gboolean is_in_copies(HlBody *body, guint64 address, GArray *copies)
 }
 
 /* A small function may be hot only for being called so often. That finding lies in its callers. */
-static void explain_calls_of(HlExplanation *explanation, const HlExplainOptions *options, HlBody *body,
+static void explain_calls_of(HlExplanation *explanation, const HlExplainOptions *options, HlCallees *callees, HlBody *body,
                              GArray *copies)
 {
     g_autoptr(GArray) sites = hl_hot_call_sites(options, body);
     g_autoptr(GArray) no_scopes = hl_array_new(guint32);
     HlModule *module = body->module;
-    g_auto(HlCallees) callees;
-    hl_callees_init(&callees, module, options->disassembler);
     HL_EACH_INDEX (site, sites) {
         guint64 address = hl_at(options->reading->profile->locations, HlLocation, site)->address;
         HlBody *caller = module->ops->body_at(module, address);
         if (!caller || is_in_copies(caller, address, copies))
             continue;
         g_autoptr(HlExamined) examined =
-            hl_examined_new(options, explanation, &callees, caller, no_scopes, NULL);
+            hl_examined_new(options, explanation, callees, caller, no_scopes, NULL);
         if (examined && has_rules(examined))
             hl_examine_call_site(examined, address);
     }
@@ -196,19 +206,31 @@ gboolean hl_explain_copies(HlExplanation *explanation, const HlExplainOptions *o
                            GError **error)
 {
     explanation->total = options->reading ? options->reading->total : 0;
+    if (copies->len == 0)
+        return TRUE;
+    HlModule *first_module = hl_at(copies, HlCopy, 0)->body->module;
+    g_autoptr(HlDisassembler) disassembler = hl_disassembler_new(first_module->context, HL_SYNTAX_FLOW, error);
+    if (!disassembler)
+        return FALSE;
+    g_auto(HlCallees) callees;
+    hl_callees_init(&callees, first_module, disassembler);
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < copies->len; i++) {
         HlBody *body = hl_at(copies, HlCopy, i)->body;
         if (!g_hash_table_add(done, body))
             continue;
+        if (body->module != callees.module) {
+            hl_callees_clear(&callees);
+            hl_callees_init(&callees, body->module, disassembler);
+        }
         g_autoptr(GArray) scopes = hl_array_new(guint32);
         for (guint j = i; j < copies->len; j++)
             if (hl_at(copies, HlCopy, j)->body == body)
                 g_array_append_val(scopes, hl_at(copies, HlCopy, j)->scope);
-        if (!explain_body(explanation, options, body, scopes, error))
+        if (!explain_body(explanation, options, &callees, body, scopes, error))
             return FALSE;
         if (options->reading && hl_indexes_have(scopes, 0))
-            explain_calls_of(explanation, options, body, copies);
+            explain_calls_of(explanation, options, &callees, body, copies);
     }
     return TRUE;
 }

@@ -7,7 +7,6 @@
 
 /* All is borrowed. */
 typedef struct {
-    HlDisassembler *disassembler;
     HlOrigin own_origin;      /* functions from this origin up are the user's */
     const HlReading *reading; /* these two are NULL without a recording */
     const HlCosts *costs;

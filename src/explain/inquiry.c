@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "explain/model.h"
+#include "profile/table.h"
 #include "search/generated.h"
 
 HlInquiry *hl_inquiry_new(const HlContext *context, GError **error)
@@ -113,6 +114,25 @@ static gboolean add_recorded_function(HlInquiry *inquiry, const HlReading *readi
     return costed->len > 0;
 }
 
+GArray *hl_hot_functions(const HlReading *reading, const HlCosts *costs, gboolean wants_all, GError **error)
+{
+    g_autoptr(GArray) rows = hl_table_of_functions(reading);
+    g_autoptr(GArray) ids = hl_array_new(guint32);
+    for (guint i = 0; i < rows->len; i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        if (ids->len > 0 && !(wants_all && hl_is_notable(&(HlExplainOptions){.reading = reading}, row->self)))
+            break;
+        g_autoptr(GArray) copies = hl_costs_copies(costs, row->function);
+        if (copies->len > 0)
+            g_array_append_vals(ids, &row->function, 1);
+    }
+    if (ids->len > 0)
+        return g_steal_pointer(&ids);
+    hl_fail(error, HL_ERROR_FAILED, "there is nothing to explain: the profile has no %s\nrecord the program with `hotloupe cpu`%s",
+            rows->len ? "machine code" : "samples", rows->len ? "" : "; --repeat helps if it is short");
+    return NULL;
+}
+
 gboolean hl_inquire_into_recording(HlInquiry *inquiry, const HlReading *reading, const HlCosts *costs,
                                    GArray *functions, HlRebuildChoice rebuild, GError **error)
 {
@@ -143,7 +163,7 @@ gboolean hl_inquire_into_recording(HlInquiry *inquiry, const HlReading *reading,
         hl_explanation_note(
             inquiry->explanation,
             "Without the compiler's remarks, a loop that was not vectorised may have no finding.");
-    HlExplainOptions options = {inquiry->disassembler, profile->own_origin, reading, costs, remarks};
+    HlExplainOptions options = {profile->own_origin, reading, costs, remarks};
     return explain(inquiry, &options, error);
 }
 
@@ -187,6 +207,6 @@ gboolean hl_inquire_into_target(HlInquiry *inquiry, const HlTarget *target, GErr
             "%s is compiled already, so hotloupe cannot ask the compiler why a loop was not vectorised "
             "or a call not inlined. Name its Cargo project or its source file to add those reasons.",
             request->name);
-    HlExplainOptions options = {inquiry->disassembler, HL_ORIGIN_PROGRAM, .remarks = remarks};
+    HlExplainOptions options = {HL_ORIGIN_PROGRAM, .remarks = remarks};
     return explain(inquiry, &options, error);
 }

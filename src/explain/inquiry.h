@@ -29,6 +29,9 @@ typedef struct {
     const HlTargetRequest *named;
 } HlRebuildChoice;
 
+/* The id (guint32) of the hottest function that has machine code, or those of all the hot ones. */
+GArray *hl_hot_functions(const HlReading *reading, const HlCosts *costs, gboolean wants_all, GError **error);
+
 /* Explains the `functions` (guint32) of a reading. */
 gboolean hl_inquire_into_recording(HlInquiry *inquiry, const HlReading *reading, const HlCosts *costs,
                                    GArray *functions, HlRebuildChoice rebuild, GError **error);

@@ -125,6 +125,14 @@ static guint count_exits(const HlControlFlow *flow, const HlExaminedLoop *loop)
     return exits;
 }
 
+static gboolean is_dispatch(const HlControlFlow *flow, guint32 loop)
+{
+    HL_EACH_EDGE_IN (edge, flow, hl_flow_loop(flow, loop)->header)
+        if (edge->kind != HL_EDGE_TABLE && holds_block(flow, loop, edge->from))
+            return FALSE;
+    return TRUE;
+}
+
 /* The best way from a block back to the header, once it is worked out. */
 typedef struct {
     enum { UNSEEN, IN_PROGRESS, DEAD_END, LEADS_BACK } state;
@@ -218,9 +226,44 @@ void hl_describe_loops(HlExamined *examined)
         loop->is_hot = hl_is_notable(examined->options, loop->shown.value);
         loop->exits = count_exits(flow, loop);
         find_lines(examined, loop);
-        if (loop->shown.is_innermost)
+        loop->is_dispatch = is_dispatch(flow, i);
+        if (loop->shown.is_innermost && !loop->is_dispatch)
             find_path(examined, loop);
     }
     for (guint32 i = 0; i < flow->loops->len; i++)
         extend_parent(examined, &examined->loops[i]);
+}
+
+static gboolean leads_back_to_itself(const HlControlFlow *flow, guint32 start)
+{
+    g_autofree guint8 *is_seen = g_new0(guint8, flow->blocks->len);
+    g_autoptr(GArray) reached = hl_array_new(guint32);
+    g_array_append_val(reached, start);
+    HL_EACH_INDEX (block, reached) {
+        HL_EACH_EDGE_OUT (edge, flow, block) {
+            if (!is_seen[edge->to])
+                g_array_append_val(reached, edge->to);
+            is_seen[edge->to] = TRUE;
+        }
+    }
+    return is_seen[start];
+}
+
+gboolean hl_has_hot_tangle(const HlExamined *examined)
+{
+    const HlControlFlow *flow = examined->flow;
+    double value = 0;
+    for (guint32 block = 0; block < flow->blocks->len; block++) {
+        double self = 0;
+        for (guint32 i = hl_flow_block(flow, block)->first; i <= hl_flow_block(flow, block)->last; i++)
+            self += examined->is_chosen[i] ? examined->costs[i].self : 0;
+        guint32 loop = hl_flow_block(flow, block)->loop;
+        if (self == 0 || (loop != HL_NO_ID && !examined->loops[loop].is_dispatch) ||
+            !leads_back_to_itself(flow, block))
+            continue;
+        value += self;
+        if (hl_is_notable(examined->options, value))
+            return TRUE;
+    }
+    return FALSE;
 }

@@ -163,8 +163,7 @@ static HlPrediction read_region(HlExplanation *explanation, json_object *region,
     if (cycles > CLEARLY * MAX(front_end, busiest.cycles))
         return (HlPrediction){HL_LIMIT_CHAIN, cycles, "a dependency chain"};
     if (busiest.cycles > front_end)
-        return (HlPrediction){HL_LIMIT_PORT, cycles,
-                              describe_ports(explanation, pressures, target)};
+        return (HlPrediction){HL_LIMIT_PORT, cycles, describe_ports(explanation, pressures, target)};
     return (HlPrediction){HL_LIMIT_FRONT_END, cycles, "the front end, which issues the instructions"};
 }
 

@@ -158,7 +158,7 @@ HlOperation hl_x86_operation(HlCursor bytes)
         operation.last_operand = register_of(&operands[visible - 1]);
     if (operation.kind == HL_OP_FLOAT_FUSED && visible >= 3)
         operation.addend = addend_of(stem, operands, visible);
-    if (computes_on_lanes(stem))
+    if (((operation.reads | operation.writes) & HL_ALL_VECTOR) && computes_on_lanes(stem))
         operation.vector_bits = widest_vector(operands, visible);
     operation.step = step_of(&instruction, operands, &operation.memory);
     operation.is_legacy_sse = instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;

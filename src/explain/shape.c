@@ -119,7 +119,7 @@ static gboolean is_wider_version(const HlExamined *examined, const HlExaminedLoo
 {
     gboolean is_same_loop =
         wide->shown.is_innermost && wide->shown.place.line == of->shown.place.line &&
-        hl_function_equal(wide->shown.place.function, of->shown.place.function) &&
+        wide->scope == of->scope &&
         hl_flow_loop(examined->flow, wide->id)->parent == hl_flow_loop(examined->flow, of->id)->parent;
     if (!is_same_loop)
         return FALSE;

@@ -9,6 +9,8 @@ typedef struct {
     HlCallees *callees;
     GArray *tables;  /* HlJumpTable */
     GArray *handled; /* HlHandledRange, by address */
+    GArray
+        *open_jumps; /* guint32: the blocks that end in an indirect jump whose targets may not all be known */
 } Builder;
 
 void hl_control_flow_free(HlControlFlow *flow)
@@ -154,6 +156,12 @@ static gboolean loads_entry_in(const HlControlFlow *flow, guint32 first, guint32
     return FALSE;
 }
 
+static gboolean ends_in_computed_jump(const HlControlFlow *flow, guint32 block)
+{
+    const HlMeaning *last = &hl_flow_instruction(flow, hl_flow_block(flow, block)->last)->meaning;
+    return last->flow == HL_FLOW_JUMP && last->ref != HL_REF_CODE && last->ref != HL_REF_MEMORY;
+}
+
 /* Where its table is named far away, a jump gets an edge to every block whose address is taken. */
 static void add_indirect_jump(const Builder *builder, guint32 index)
 {
@@ -164,6 +172,10 @@ static void add_indirect_jump(const Builder *builder, guint32 index)
     const HlJumpTable *table = table_named_in(builder, first, block->last);
     HlCallee callee = hl_callee_of(builder->callees, jump);
     gboolean may_dispatch = table || (builder->tables->len > 0 && loads_entry_in(flow, first, block->last));
+    if (ends_in_computed_jump(flow, index) && (!table || table->is_truncated))
+        g_array_append_val(builder->open_jumps, index);
+    if (table && table->is_truncated)
+        flow->unknown = "only the start of its jump table is known";
     if (callee.entry || callee.name || (!may_dispatch && has_no_frame(flow, jump->address))) {
         block->leaves = HL_LEAVES_BY_TAIL_CALL;
         return;
@@ -216,15 +228,11 @@ static void add_edges(const Builder *builder, guint32 index)
         block->leaves = HL_LEAVES_FOR_GOOD;
 }
 
-static gboolean ends_in_computed_jump(const HlControlFlow *flow, guint32 block)
+/* A recording holds only the start of a jump table. Without these edges, the later cases of a `switch` would
+ * be in no loop there. */
+static void join_jumps_to_orphans(const Builder *builder)
 {
-    const HlMeaning *last = &hl_flow_instruction(flow, hl_flow_block(flow, block)->last)->meaning;
-    return last->flow == HL_FLOW_JUMP && last->ref != HL_REF_CODE && last->ref != HL_REF_MEMORY;
-}
-
-/* A recording holds no jump tables. Without these edges, a loop around a `switch` would be no loop there. */
-static void join_jumps_to_orphans(HlControlFlow *flow)
-{
+    HlControlFlow *flow = builder->flow;
     g_autoptr(GArray) orphans = hl_array_new(guint32);
     for (guint32 i = 1; i < flow->blocks->len; i++) {
         const HlBasicBlock *block = hl_flow_block(flow, i);
@@ -235,12 +243,10 @@ static void join_jumps_to_orphans(HlControlFlow *flow)
         if ((!only || follows_only_padding) && !hl_flow_is_padding(flow, i))
             g_array_append_val(orphans, block->first);
     }
-    for (guint32 i = 0; i < flow->blocks->len; i++) {
-        if (!ends_in_computed_jump(flow, i) || hl_flow_block(flow, i)->first_out != HL_NO_ID)
-            continue;
+    for (guint i = 0; i < builder->open_jumps->len; i++)
         for (guint j = 0; j < orphans->len; j++)
-            add_edge(flow, i, *hl_at(orphans, guint32, j), HL_EDGE_TABLE);
-    }
+            add_edge(flow, *hl_at(builder->open_jumps, guint32, i), *hl_at(orphans, guint32, j),
+                     HL_EDGE_TABLE);
 }
 
 /* Code to which nothing leads, in a function that has an indirect jump, shows that a table was missed. What
@@ -283,14 +289,15 @@ HlControlFlow *hl_control_flow_new(HlBody *body, HlCallees *callees, GError **er
         hl_id_map_intern(&flow->by_address, hl_flow_instruction(flow, i)->address, i);
     g_autoptr(GArray) tables = hl_find_jump_tables(flow);
     g_autoptr(GArray) handled = hl_array_new(HlHandledRange);
-    Builder builder = {flow, callees, tables, handled};
+    g_autoptr(GArray) open_jumps = hl_array_new(guint32);
+    Builder builder = {flow, callees, tables, handled, open_jumps};
     read_exception_tables(&builder);
     make_blocks(&builder);
     for (guint32 i = 0; i < flow->blocks->len; i++)
         add_edges(&builder, i);
     look_for_missed_tables(flow);
     if (flow->unknown)
-        join_jumps_to_orphans(flow);
+        join_jumps_to_orphans(&builder);
     if (code->undecoded)
         flow->unknown = "it has bytes that are no known instruction";
     hl_find_dominators_and_loops(flow);

@@ -6,8 +6,9 @@
 /* The places to which an indirect jump may go, according to one instruction that names a table or a label. */
 typedef struct {
     guint32 named_by;
-    GArray *targets;   /* guint32: instructions, each once */
-    gboolean is_label; /* the instruction names the one target itself */
+    GArray *targets;       /* guint32: instructions, each once */
+    gboolean is_label;     /* the instruction names the one target itself */
+    gboolean is_truncated; /* only its start could be read */
 } HlJumpTable;
 
 /* HlJumpTable, in the order of `named_by`. Needs only the instructions. The caller unrefs the array. */

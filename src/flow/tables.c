@@ -13,12 +13,25 @@ static void clear_table(gpointer table)
     g_array_unref(((HlJumpTable *)table)->targets);
 }
 
+/* A recording has no data, but for the first HL_PLACE_BYTES of each constant that its code names. Gives
+ * those, or a failed cursor where the module has the data itself. */
+static HlCursor kept_start_of(HlModule *module, guint64 table)
+{
+    HlPlace place;
+    gboolean has_data = !module->ops->bytes(module, (HlRange){table, table + RELATIVE_ENTRY_SIZE}).failed;
+    if (has_data || !module->ops->describe(module, table, &place) || place.kind != HL_PLACE_CONSTANT)
+        return (HlCursor){.failed = TRUE};
+    return place.bytes;
+}
+
 /* 0 if there is no entry at `at`. */
 static guint64 read_entry(HlModule *module, guint64 table, guint64 at, guint size)
 {
     if (size != RELATIVE_ENTRY_SIZE)
         return module->ops->pointer_at ? module->ops->pointer_at(module, at) : 0;
     HlCursor entry = module->ops->bytes(module, (HlRange){at, at + size});
+    if (entry.failed)
+        entry = hl_cursor_at(kept_start_of(module, table), at - table);
     gint64 distance = hl_cursor_int(&entry, size);
     return entry.failed ? 0 : table + (guint64)distance;
 }
@@ -56,6 +69,16 @@ static void read_table(const HlControlFlow *flow, HlRange table, guint entry_siz
             return;
         }
     }
+}
+
+static gboolean is_truncated(const HlControlFlow *flow, guint64 table)
+{
+    HlModule *module = flow->body->module;
+    if (kept_start_of(module, table).size < HL_PLACE_BYTES)
+        return FALSE;
+    guint64 last =
+        read_entry(module, table, table + HL_PLACE_BYTES - RELATIVE_ENTRY_SIZE, RELATIVE_ENTRY_SIZE);
+    return hl_id_map_get(&flow->by_address, last) != HL_NO_ID;
 }
 
 static gboolean names_address(const HlControlFlow *flow, const HlMeaning *meaning)
@@ -111,7 +134,8 @@ GArray *hl_find_jump_tables(const HlControlFlow *flow)
                 read_table(flow, (HlRange){room.start, G_MAXUINT64}, flow->code->arch->word_size, targets);
         }
         if (targets->len > 0)
-            hl_push(tables, HlJumpTable, i, g_steal_pointer(&targets), label != HL_NO_ID);
+            hl_push(tables, HlJumpTable, i, g_steal_pointer(&targets), label != HL_NO_ID,
+                    is_truncated(flow, meaning->target));
     }
     return tables;
 }

@@ -52,7 +52,8 @@ static guint8 *choose_shown(const HlListing *listing, gboolean folds)
     }
     for (guint i = 0; i < count; i++)
         for (guint j = 0; j < listing->annotations->len; j++)
-            shown[i] |= hl_at(listing->annotations, HlAnnotation, j)->address == instruction_at(listing, i)->address;
+            shown[i] |=
+                hl_at(listing->annotations, HlAnnotation, j)->address == instruction_at(listing, i)->address;
     for (guint i = 0; i < listing->loops->len; i++) {
         const HlLoop *loop = hl_at(listing->loops, HlLoop, i);
         if (loop->last - loop->first < SHORT_LOOP &&
@@ -133,7 +134,8 @@ static void add_annotations(Layout *layout, const HlInstruction *instruction)
     GArray *annotations = layout->listing->annotations;
     for (guint i = 0; i < annotations->len; i++)
         if (hl_at(annotations, HlAnnotation, i)->address == instruction->address)
-            hl_push(layout->rows, HlRow, HL_ROW_ANNOTATION, instruction, .annotation = hl_at(annotations, HlAnnotation, i));
+            hl_push(layout->rows, HlRow, HL_ROW_ANNOTATION, instruction,
+                    .annotation = hl_at(annotations, HlAnnotation, i));
 }
 
 /* A line is worth showing again inside a loop, and after something was left out. */

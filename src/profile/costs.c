@@ -247,7 +247,7 @@ GArray *hl_costs_hottest(const HlCosts *costs, gboolean wants_all, GError **erro
     if (ids->len > 0)
         return ids;
     g_array_unref(ids);
-    hl_fail(error, HL_ERROR_FAILED, "there is nothing to show: the profile has no %s",
+    hl_fail(error, HL_ERROR_FAILED, "there is nothing to annotate: the profile has no %s",
             rows->len ? "code or source" : "samples");
     return NULL;
 }

@@ -53,6 +53,29 @@ static gboolean checks_loaded_index(const HlExamined *examined, const HlExamined
     return hl_registers_have(loaded, HL_REGISTER_FLAGS);
 }
 
+/* A comparison and its branch retire together, so their samples land on the branch or just after it. Those on
+ * the comparison are mostly late for the load before it. */
+static double value_of_check(const HlExamined *examined, guint32 branch)
+{
+    double value = examined->costs[branch].self;
+    if (hl_flow_has_next(examined->flow, branch))
+        value += examined->costs[branch + 1].self;
+    return value;
+}
+
+static double value_of_checks(const HlExamined *examined, GArray *checks)
+{
+    double value = 0;
+    HL_EACH_INDEX (i, checks)
+        value += value_of_check(examined, i);
+    return value;
+}
+
+static gboolean is_run(const HlExamined *examined, const HlExaminedLoop *loop, guint32 branch)
+{
+    return hl_indexes_have(loop->path, branch) || value_of_check(examined, branch) > 0;
+}
+
 /* Iterators only replace an index that advances regularly. */
 static HlAdviceId advice_for(const HlExamined *examined, const HlExaminedLoop *loop, guint32 branch)
 {
@@ -65,19 +88,27 @@ void hl_find_bounds_checks(const HlExamined *examined, const HlExaminedLoop *loo
         return;
     g_autoptr(GArray) checks = hl_array_new(guint32);
     HL_EACH_INDEX (i, loop->instructions)
-        if (hl_is_in_question(examined, loop, i) && report_of_branch(examined, i))
+        if (hl_is_in_question(examined, loop, i) && is_run(examined, loop, i) &&
+            report_of_branch(examined, i))
             g_array_append_val(checks, i);
-    if (checks->len == 0)
+    /* While a loop waits for each load in turn, its checks cost nothing. */
+    gboolean is_waiting = hl_is_latency_bound(examined, loop);
+    if (checks->len == 0 || (is_waiting && hl_at(loop->chains, HlChain, 0)->has_load))
         return;
+    /* Only in a loop without other branches are the checks all that keeps the compiler from doing better. */
+    gboolean is_straight = !loop->shown.has_branches && loop->exits <= checks->len + 1;
+    double value =
+        is_straight ? hl_value_at_stake(examined, loop, checks) : value_of_checks(examined, checks);
     guint32 check = hl_main_suspect(examined, checks);
-    HlCodeFinding finding = hl_finding_at(examined, advice_for(examined, loop, check), check,
-                                          hl_value_at_stake(examined, loop, checks));
+    HlCodeFinding finding = hl_finding_at(examined, advice_for(examined, loop, check), check, value);
     const HlCompilerReason *reason = &loop->shown.not_vectorised;
-    gboolean stops_vectors = loop->obstacle == HL_OBSTACLE_EARLY_EXIT && loop->exits <= checks->len + 1;
+    gboolean stops_vectors = loop->obstacle == HL_OBSTACLE_EARLY_EXIT && is_straight;
     finding.evidence = hl_explanation_text(
-        examined->explanation, "The loop has %u bounds check%s: a comparison, and a branch to %s.%s",
+        examined->explanation, "The loop has %u bounds check%s: a comparison, and a branch to %s.%s%s",
         checks->len, hl_plural(checks->len), report_of_branch(examined, check),
-        stops_vectors ? " That way out of the loop is also why the compiler did not vectorise it." : "");
+        stops_vectors ? " That way out of the loop is also why the compiler did not vectorise it." : "",
+        is_waiting ? " A dependency chain limits this loop, so this will gain little until that is shortened."
+                   : "");
     finding.remark = stops_vectors ? reason->remark : NULL;
     hl_report(examined, &finding);
 }

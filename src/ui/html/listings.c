@@ -47,7 +47,7 @@ void hl_html_add_listings(json_object *object, const HlReading *reading, GArray 
                 hl_listing_new(lister, hl_at(copies, HlCostedCopy, j)->copy, NULL, NULL);
             if (!listing)
                 continue;
-            hl_annotate_listing(&(HlAnnotator){reading, costs, disassembler}, listing);
+            hl_annotate_listing(reading, costs, listing);
             if (listing->instructions->len > LONG_LISTING)
                 keep_warm_instructions(listing);
             room -= MIN(room, listing->instructions->len);

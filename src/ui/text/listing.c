@@ -280,7 +280,8 @@ static void put_notes(HlPage *page, HlNotes notes)
 void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyle *style)
 {
     if (style->show == HL_SHOW_SOURCE) {
-        hl_text_source(page, listing->lines, listing->annotations, listing->function->file, style->total, style->folds_cold);
+        hl_text_source(page, listing->lines, listing->annotations, listing->function->file, style->total,
+                       style->folds_cold);
         return;
     }
     Drawing drawing = {page, listing, style, .has_callees = listing->has_callees};

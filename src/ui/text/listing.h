@@ -23,7 +23,8 @@ void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyl
 
 /* `lines` holds HlListedLine of a function in `file`. Without costs, `total` is 0 and instructions are
  * counted. `annotations` holds HlAnnotation. */
-void hl_text_source(HlPage *page, GArray *lines, GArray *annotations, const char *file, double total, gboolean folds_cold);
+void hl_text_source(HlPage *page, GArray *lines, GArray *annotations, const char *file, double total,
+                    gboolean folds_cold);
 
 /* In brief, and without ending the line. */
 void hl_put_annotation(HlPage *page, const HlAnnotation *annotation);

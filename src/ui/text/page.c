@@ -146,8 +146,8 @@ void hl_put_paragraph(HlPage *page, HlStyle style, const char *text, guint inden
     g_autoptr(GString) line = g_string_new(NULL);
     hl_pad_to(page, indent);
     for (char **word = words; *word; word++) {
-        if (line->len > 0 &&
-            page->column + hl_text_width(line->str) + 1 + hl_text_width(*word) > MIN(page->width, LONGEST_PROSE_LINE)) {
+        if (line->len > 0 && page->column + hl_text_width(line->str) + 1 + hl_text_width(*word) >
+                                 MIN(page->width, LONGEST_PROSE_LINE)) {
             hl_put(page, style, line->str);
             hl_end_line(page);
             hl_pad_to(page, indent);

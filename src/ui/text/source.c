@@ -55,7 +55,8 @@ static void put_annotations(HlPage *page, const HlListedLine *line, GArray *anno
     }
 }
 
-void hl_text_source(HlPage *page, GArray *lines, GArray *annotations, const char *file, double total, gboolean folds_cold)
+void hl_text_source(HlPage *page, GArray *lines, GArray *annotations, const char *file, double total,
+                    gboolean folds_cold)
 {
     hl_put(page, HL_DIM, total > 0 ? "  self  total  line" : " instr  line");
     hl_end_line(page);

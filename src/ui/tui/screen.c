@@ -34,10 +34,9 @@ static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
     HlPage *page = screen->page;
     const char *file = hl_profile_function(reading->profile, screen->function)->file;
     g_autoptr(GArray) copies = hl_costs_copies(browsed->costs, screen->function);
-    HlAnnotator annotator = {reading, browsed->costs, browsed->disassembler};
     if (browsed->show == HL_SHOW_SOURCE || copies->len == 0) {
         g_autoptr(GArray) lines = hl_source_of_function(reading, screen->function, copies);
-        g_autoptr(GArray) annotations = hl_annotate_source(&annotator, copies);
+        g_autoptr(GArray) annotations = hl_annotate_source(reading, browsed->costs, copies);
         hl_put_lines(page, HL_COMMAND, hl_reading_name(reading, screen->function), 0);
         if (file)
             hl_text_source(page, lines, annotations, file, reading->total, FALSE);
@@ -57,7 +56,7 @@ static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
             hl_put_lines(page, HL_WARM, error->message, 0);
             return;
         }
-        hl_annotate_listing(&annotator, listing);
+        hl_annotate_listing(reading, browsed->costs, listing);
         g_ptr_array_add(screen->listings, listing);
         hl_text_listing_heading(page, listing, &style, i + 1, copies->len);
         hl_text_listing(page, listing, &style);
