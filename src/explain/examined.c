@@ -26,7 +26,7 @@ HlCursor hl_bytes_of(const HlExamined *examined, guint32 instruction)
     return module->ops->bytes(module, range_of(examined, instruction));
 }
 
-static void mark_chosen(HlExamined *examined, GArray *scopes)
+static void find_scopes(HlExamined *examined, GArray *scopes)
 {
     HlBody *body = examined->body;
     guint8 *is_chosen_scope = examined->is_chosen_scope = g_new0(guint8, body->scopes->len);
@@ -34,7 +34,7 @@ static void mark_chosen(HlExamined *examined, GArray *scopes)
         memset(is_chosen_scope + scope, TRUE, hl_copy_end((HlCopy){body, scope}) - scope);
     for (guint32 i = 0; i < hl_flow_length(examined->flow); i++) {
         const HlSpan *span = hl_array_find_range(hl_body_spans(body), range_of(examined, i).start);
-        examined->is_chosen[i] = is_chosen_scope[span ? span->scope : 0];
+        examined->scope_of[i] = span ? span->scope : 0;
     }
 }
 
@@ -52,10 +52,10 @@ HlExamined *hl_examined_new(const HlExplainOptions *options, HlExplanation *expl
                              body,
                              flow,
                              .costs = g_new0(HlCost, length),
-                             .is_chosen = g_new0(guint8, length),
+                             .scope_of = g_new0(guint32, length),
                              .loops = g_new0(HlExaminedLoop, flow->loops->len),
                              .frames = hl_array_new(HlFrame)};
-    mark_chosen(examined, scopes);
+    find_scopes(examined, scopes);
     for (guint32 i = 0; options->costs && i < length; i++)
         examined->costs[i] = hl_costs_in(options->costs, body->module, range_of(examined, i));
     if (flow->code->arch == &hl_arch_x86_64) {
@@ -82,7 +82,7 @@ void hl_examined_free(HlExamined *examined)
     g_free(examined->loops);
     g_free(examined->operations);
     g_free(examined->costs);
-    g_free(examined->is_chosen);
+    g_free(examined->scope_of);
     g_free(examined->is_chosen_scope);
     g_array_unref(examined->frames);
     hl_control_flow_free(examined->flow);
@@ -106,14 +106,19 @@ HlFrame hl_own_frame(const HlExamined *examined, guint32 instruction)
     return *best;
 }
 
+HlSourcePlace hl_place_of_frame(const HlExamined *examined, HlFrame frame)
+{
+    HlSource *source = frame.file ? hl_module_source(examined->body->module, frame.file) : NULL;
+    return (HlSourcePlace){frame.function, frame.file, frame.line, hl_source_line(source, frame.line)};
+}
+
 HlSourcePlace hl_place_of(const HlExamined *examined, guint32 instruction)
 {
     HlFrame frame = hl_own_frame(examined, instruction);
     const HlExaminedLoop *loop = hl_loop_around(examined, instruction);
     if (frame.line == 0 && loop && loop->shown.place.function)
         return loop->shown.place;
-    HlSource *source = frame.file ? hl_module_source(examined->body->module, frame.file) : NULL;
-    return (HlSourcePlace){frame.function, frame.file, frame.line, hl_source_line(source, frame.line)};
+    return hl_place_of_frame(examined, frame);
 }
 
 const char *hl_callee_name(const HlExamined *examined, guint32 instruction)

@@ -39,7 +39,7 @@ typedef struct {
     gboolean is_dispatch;
     guint exits; /* edges that leave it, other than by an exception */
 
-    /* The rest is only for an innermost loop. */
+    /* The rest is only for an innermost loop, and for one whose samples show that it mostly skips its inner loops. */
     GArray *path; /* guint32: the instructions of one iteration, by the hottest way through; may be empty */
     gboolean has_call; /* on the path */
     /* The path is short, has no call, and takes most of the loop's time. Then whatever holds up one of its
@@ -59,8 +59,8 @@ typedef struct {
     HlControlFlow *flow;
     HlOperation *operations; /* for each instruction; NULL on an architecture that has no rules */
     HlCost *costs;           /* for each instruction; zeros without a recording */
-    guint8 *is_chosen;       /* for each instruction: it belongs to a function that is being explained */
-    guint8 *is_chosen_scope; /* the same for each scope */
+    guint32 *scope_of; /* for each instruction: its innermost scope */
+    guint8 *is_chosen_scope; /* for each scope: it is, or lies in, a copy that is being explained */
     HlExaminedLoop *loops;
     GArray *frames; /* scratch space */
 } HlExamined;
@@ -81,13 +81,20 @@ static inline gboolean hl_has_recording(const HlExamined *examined)
     return examined->options->reading != NULL;
 }
 
+static inline gboolean hl_is_chosen(const HlExamined *examined, guint32 instruction)
+{
+    return examined->is_chosen_scope[examined->scope_of[instruction]];
+}
+
 /* The innermost loop around the instruction, or NULL. */
 HlExaminedLoop *hl_loop_around(const HlExamined *examined, guint32 instruction);
 
 /* The innermost frame of the instruction that is the user's, or else that is nearest to being theirs. */
 HlFrame hl_own_frame(const HlExamined *examined, guint32 instruction);
 
-/* That frame's place. Where it has no line, the place is that of the loop around it. */
+HlSourcePlace hl_place_of_frame(const HlExamined *examined, HlFrame frame);
+
+/* The place of the instruction's own frame. Where it has no line, the place is that of the loop around it. */
 HlSourcePlace hl_place_of(const HlExamined *examined, guint32 instruction);
 
 /* What the instruction calls or jumps to, or NULL. */

@@ -78,8 +78,8 @@ static gboolean is_chosen(const HlExamined *examined, const HlExaminedLoop *loop
     guint chosen = 0;
     double value = 0;
     HL_EACH_INDEX (i, loop->instructions) {
-        chosen += examined->is_chosen[i];
-        value += examined->is_chosen[i] ? examined->costs[i].self : 0;
+        chosen += (guint)hl_is_chosen(examined, i);
+        value += hl_is_chosen(examined, i) ? examined->costs[i].self : 0;
     }
     return examined->is_chosen_scope[loop->scope] || 4 * chosen >= loop->instructions->len ||
            (value > 0 && hl_is_notable(examined->options, value));
@@ -166,7 +166,7 @@ static gboolean explain_body(HlExplanation *explanation, const HlExplainOptions 
         return FALSE;
     double value = 0;
     for (guint32 i = 0; i < hl_flow_length(examined->flow); i++)
-        value += examined->is_chosen[i] ? examined->costs[i].self : 0;
+        value += hl_is_chosen(examined, i) ? examined->costs[i].self : 0;
     explanation->value += value;
     if (hl_is_notable(options, value))
         note_limits(examined);

@@ -87,6 +87,29 @@ void hl_explanation_add_finding(HlExplanation *explanation, const HlCodeFinding 
     g_array_sort(findings, compare_findings);
 }
 
+static int compare_calls(gconstpointer a, gconstpointer b)
+{
+    return HL_COMPARE(((const HlExplainedCall *)b)->value, ((const HlExplainedCall *)a)->value);
+}
+
+static gboolean is_same_call(const HlExplainedCall *a, const HlExplainedCall *b)
+{
+    return a->place.line == b->place.line && g_strcmp0(a->place.file, b->place.file) == 0 && strcmp(a->callee, b->callee) == 0;
+}
+
+void hl_explanation_add_call(HlExplanation *explanation, const HlExplainedCall *call)
+{
+    GArray *calls = explanation->calls;
+    guint same = 0;
+    while (same < calls->len && !is_same_call(hl_at(calls, HlExplainedCall, same), call))
+        same++;
+    if (same == calls->len)
+        g_array_append_vals(calls, call, 1);
+    else
+        hl_at(calls, HlExplainedCall, same)->value += call->value;
+    g_array_sort(calls, compare_calls);
+}
+
 char *hl_finding_text(const HlCodeFinding *finding)
 {
     return g_strjoin(" ", finding->evidence, hl_finding_change(finding), finding->advice->caveat, NULL);

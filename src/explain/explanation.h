@@ -35,8 +35,7 @@ typedef struct {
     HlBody *body;
     guint64 address;     /* of its header */
     HlSourcePlace place; /* of the statement that loops */
-    guint32 first_line;  /* these two are lines of that place's file */
-    guint32 last_line;
+    guint32 last_line; /* in that place's file */
     guint depth;        /* 1 for an outermost loop */
     double value;       /* with the loops inside it, and with what it calls */
     guint instructions; /* without those of the loops inside it */
@@ -74,7 +73,7 @@ typedef struct {
     double value;          /* of those functions' own code */
     GArray *loops;         /* HlExplainedLoop: the hot ones, each before those inside it */
     guint cold_loops;      /* how many more there are */
-    GArray *calls;         /* HlExplainedCall */
+    GArray *calls;         /* HlExplainedCall, the hottest first */
     GArray *findings;      /* HlCodeFinding, the most at stake first */
     GPtrArray *notes;      /* sentences that say what was not checked, and why */
     const char *model_cpu; /* the processor that llvm-mca modelled, or NULL */
@@ -94,6 +93,9 @@ void hl_explanation_note(HlExplanation *explanation, const char *format, ...) G_
 
 /* Copies of one line that need the same change make one finding, with the sum of their values. */
 void hl_explanation_add_finding(HlExplanation *explanation, const HlCodeFinding *finding);
+
+/* Likewise for the calls of one function from one line. */
+void hl_explanation_add_call(HlExplanation *explanation, const HlExplainedCall *call);
 
 /* The change to try, in the language of the finding's line. */
 static inline const char *hl_finding_change(const HlCodeFinding *finding)

@@ -2,6 +2,9 @@
  * path. */
 #include "explain/examined.h"
 
+/* A line that is further from the rest of a loop is another function's, which the debug info has misplaced. */
+#define LONGEST_GAP 400
+
 #define LONGEST_TIGHT_PATH 160
 #define LEAST_SHARE_OF_TIGHT_PATH 0.8
 
@@ -85,21 +88,53 @@ static guint32 find_looping_instruction(const HlExamined *examined, const HlExam
     return best;
 }
 
+static gboolean holds_most_of(const HlExamined *examined, guint32 scope, const HlExaminedLoop *loop)
+{
+    const HlControlFlow *flow = examined->flow;
+    HlRange scopes = {scope, hl_copy_end((HlCopy){examined->body, scope})};
+    int balance = 0;
+    for (guint32 block = 0; block < flow->blocks->len; block++) {
+        if (!holds_block(flow, loop->id, block))
+            continue;
+        for (guint32 i = hl_flow_block(flow, block)->first; i <= hl_flow_block(flow, block)->last; i++)
+            balance += hl_range_has(scopes, examined->scope_of[i]) ? 1 : -1;
+    }
+    return balance >= 0;
+}
+
+/* The instruction may be from a small function that the loop's condition calls. */
+static HlFrame find_looping_frame(const HlExamined *examined, const HlExaminedLoop *loop)
+{
+    HlFrame best = hl_own_frame(examined, find_looping_instruction(examined, loop));
+    for (guint32 scope = best.scope; scope != 0 && !holds_most_of(examined, best.scope, loop);) {
+        const HlScope *inlined = hl_body_scope(examined->body, scope);
+        scope = inlined->parent;
+        const HlFunction *caller = hl_body_scope(examined->body, scope)->function;
+        if (caller->origin >= MIN(best.function->origin, examined->options->own_origin))
+            best = (HlFrame){caller, inlined->call_file, inlined->call_line, scope};
+    }
+    return best;
+}
+
 static void find_lines(HlExamined *examined, HlExaminedLoop *loop)
 {
     HlExplainedLoop *shown = &loop->shown;
-    guint32 looping = find_looping_instruction(examined, loop);
-    shown->place = hl_place_of(examined, looping);
-    loop->scope = hl_own_frame(examined, looping).scope;
-    shown->first_line = shown->last_line = shown->place.line;
-    HL_EACH_INDEX (i, loop->instructions) {
+    HlFrame looping = find_looping_frame(examined, loop);
+    shown->place = hl_place_of_frame(examined, looping);
+    loop->scope = looping.scope;
+    g_autoptr(GArray) lines = hl_array_new(guint64);
+    HL_EACH_INDEX(i, loop->instructions) {
         hl_body_frames(examined->body, hl_flow_instruction(examined->flow, i)->address, examined->frames);
         for (guint depth = 0; depth < examined->frames->len; depth++) {
             const HlFrame *frame = hl_at(examined->frames, HlFrame, depth);
-            if (frame->scope == loop->scope && g_strcmp0(frame->file, shown->place.file) == 0)
-                shown->last_line = MAX(shown->last_line, frame->line);
+            if (frame->scope == loop->scope && frame->line > looping.line && g_strcmp0(frame->file, looping.file) == 0)
+                hl_push(lines, guint64, frame->line);
         }
     }
+    hl_array_sort(lines, NULL);
+    shown->last_line = looping.line;
+    for (guint i = 0; i < lines->len && *hl_at(lines, guint64, i) <= shown->last_line + LONGEST_GAP; i++)
+        shown->last_line = (guint32)*hl_at(lines, guint64, i);
 }
 
 /* An outer loop ends no sooner than those inside it, which come before it in the array. */
@@ -168,7 +203,7 @@ static gboolean find_way(const HlExamined *examined, guint32 loop, guint32 block
     gboolean is_found = FALSE;
     HL_EACH_EDGE_OUT (edge, flow, block) {
         gboolean is_back = edge->to == hl_flow_loop(flow, loop)->header;
-        if (edge->kind == HL_EDGE_UNWIND || !holds_block(flow, loop, edge->to) ||
+        if (edge->kind == HL_EDGE_UNWIND || hl_flow_block(flow, edge->to)->loop != loop ||
             (!is_back && !find_way(examined, loop, edge->to, depth + 1, ways)))
             continue;
         double score = is_back ? 0 : ways[edge->to].score;
@@ -198,7 +233,7 @@ static void find_path(const HlExamined *examined, HlExaminedLoop *loop)
                 g_array_append_val(loop->path, i);
         }
     }
-    loop->shown.has_branches = loop->path->len < loop->instructions->len;
+    loop->shown.has_branches = loop->path->len < loop->instructions->len || !loop->shown.is_innermost;
     loop->is_tight = !loop->has_call && loop->path->len <= LONGEST_TIGHT_PATH &&
                      cost >= LEAST_SHARE_OF_TIGHT_PATH * loop->shown.value;
 }
@@ -227,7 +262,8 @@ void hl_describe_loops(HlExamined *examined)
         loop->exits = count_exits(flow, loop);
         find_lines(examined, loop);
         loop->is_dispatch = is_dispatch(flow, i);
-        if (loop->shown.is_innermost && !loop->is_dispatch)
+        gboolean skips_inner_loops = loop->self > LEAST_SHARE_OF_TIGHT_PATH * loop->shown.value;
+        if ((loop->shown.is_innermost || skips_inner_loops) && !loop->is_dispatch)
             find_path(examined, loop);
     }
     for (guint32 i = 0; i < flow->loops->len; i++)
@@ -256,9 +292,11 @@ gboolean hl_has_hot_tangle(const HlExamined *examined)
     for (guint32 block = 0; block < flow->blocks->len; block++) {
         double self = 0;
         for (guint32 i = hl_flow_block(flow, block)->first; i <= hl_flow_block(flow, block)->last; i++)
-            self += examined->is_chosen[i] ? examined->costs[i].self : 0;
+            self += hl_is_chosen(examined, i) ? examined->costs[i].self : 0;
         guint32 loop = hl_flow_block(flow, block)->loop;
-        if (self == 0 || (loop != HL_NO_ID && !examined->loops[loop].is_dispatch) ||
+        while (loop != HL_NO_ID && examined->loops[loop].is_dispatch)
+            loop = hl_flow_loop(flow, loop)->parent;
+        if (self == 0 || loop != HL_NO_ID ||
             !leads_back_to_itself(flow, block))
             continue;
         value += self;

@@ -163,6 +163,21 @@ void hl_find_reason_for_loop(const HlExamined *examined, HlExaminedLoop *loop)
     }
 }
 
+/* LLVM starts with the callee's symbol. GCC writes `CALLER/1 -> CALLEE/2`, with declarations for names in C++. */
+static gboolean is_about_callee(const HlRemark *remark, const char *callee)
+{
+    g_autofree char *name = g_strndup(callee, strcspn(callee, "@"));
+    const char *arrow = strstr(remark->text, " -> ");
+    if (arrow) {
+        g_autofree char *declaration = g_strndup(arrow, strcspn(arrow, "/"));
+        return hl_name_has(declaration, (HlWord){hl_name_last_part(name), TRUE});
+    }
+    const char *start = remark->text + (remark->text[0] == '\'');
+    g_autofree char *symbol = g_strndup(start, strcspn(start, "' "));
+    g_autofree char *named = hl_symbol_name(symbol);
+    return strcmp(named, name) == 0;
+}
+
 HlCompilerReason hl_reason_for_call(const HlExamined *examined, guint32 call, const char *callee)
 {
     if (!examined->options->remarks)
@@ -172,11 +187,9 @@ HlCompilerReason hl_reason_for_call(const HlExamined *examined, guint32 call, co
     g_autoptr(GPtrArray) remarks = g_ptr_array_new();
     hl_remarks_find(examined->options->remarks, HL_REMARK_INLINER, frame->file, frame->line, remarks);
 
-    /* A line may have several calls. Mangled or not, a remark holds the last part of its callee's name. */
-    const char *last_part = hl_name_last_part(callee);
-    g_autofree char *word = g_strndup(last_part, strcspn(last_part, "@<("));
+    /* A line may have several calls. */
     for (guint i = remarks->len; i-- > 0;)
-        if (!strstr(((const HlRemark *)remarks->pdata[i])->text, word))
+        if (!is_about_callee(remarks->pdata[i], callee))
             g_ptr_array_remove_index(remarks, i);
 
     for (guint i = 0; i < G_N_ELEMENTS(call_reasons); i++) {

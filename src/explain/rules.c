@@ -8,7 +8,7 @@
 gboolean hl_is_in_question(const HlExamined *examined, const HlExaminedLoop *loop, guint32 instruction)
 {
     return hl_loop_around(examined, instruction) == loop &&
-           (examined->is_chosen[instruction] || (loop && loop->is_tight));
+           (hl_is_chosen(examined, instruction) || (loop && loop->is_tight));
 }
 
 static double value_between(const HlExamined *examined, guint32 first, guint32 end)

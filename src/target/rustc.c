@@ -26,8 +26,8 @@ GStrv hl_rustc_user_flags(const HlBuildOptions *options, char **toolchain, GErro
     hl_add_words(words, rest);
     /* rustc's own -Cremark leaves out the vectoriser's reasons, so LLVM is asked directly. */
     if (options->wants_remarks)
-        hl_add_words(words, (char *[]){"-Cllvm-args=-pass-remarks-analysis=loop-vectorize",
-                                       "-Cllvm-args=-pass-remarks-missed=^(loop-vectorize|inline)$", NULL});
+        hl_add_words(words, (char *[]){HL_RUSTC_REMARKS_PREFIX "-analysis=loop-vectorize",
+                                       HL_RUSTC_REMARKS_PREFIX "-missed=^(loop-vectorize|inline)$", NULL});
     return g_strv_builder_end(words);
 }
 

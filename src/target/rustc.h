@@ -3,6 +3,9 @@
 
 #include "target/target.h"
 
+/* How each flag starts that asks for remarks. */
+#define HL_RUSTC_REMARKS_PREFIX "-Cllvm-args=-pass-remarks"
+
 /* The flags that the user added to the build. `*toolchain` gets the "+nightly" of --with, or NULL. */
 GStrv hl_rustc_user_flags(const HlBuildOptions *options, char **toolchain, GError **error);
 

@@ -131,9 +131,14 @@ static gboolean computes_with_sse(const HlExaminedLoop *loop, const HlOperation 
     return operation->vector_bits == SSE_BITS && operation->is_legacy_sse;
 }
 
+static gboolean has_stride(const HlExaminedLoop *loop, const HlOperation *operation)
+{
+    return hl_stride_of(loop, operation) != 0;
+}
+
 void hl_find_narrow_vectors(const HlExamined *examined, const HlExaminedLoop *loop)
 {
-    if (!loop || !loop->is_tight || loop->shown.vector_bits != SSE_BITS || loop->shown.has_branches ||
+    if (!loop || loop->has_call || loop->shown.vector_bits != SSE_BITS || loop->shown.has_branches ||
         loop->exits > 1 || !has_avx2())
         return;
     guint32 packed = first_on_path(examined, loop, computes_with_sse);
@@ -141,7 +146,7 @@ void hl_find_narrow_vectors(const HlExamined *examined, const HlExaminedLoop *lo
     gboolean waits_for_scalars =
         hl_is_latency_bound(examined, loop) &&
         !examined->operations[*hl_last(hl_at(loop->chains, HlChain, 0)->instructions, guint32)].vector_bits;
-    if (packed == HL_NO_ID || first_on_path(examined, loop, streams) == HL_NO_ID || waits_for_scalars ||
+    if (packed == HL_NO_ID || first_on_path(examined, loop, has_stride) == HL_NO_ID || waits_for_scalars ||
         uses_intrinsics(examined, loop))
         return;
     HlCodeFinding finding = hl_finding_at(examined, HL_ADVISE_WIDER_VECTORS, packed, loop->self);

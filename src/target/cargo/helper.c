@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/spawn.h"
+#include "target/rustc.h"
 
 #include <unistd.h>
 
@@ -121,7 +122,11 @@ static gboolean become_rustc(char *const *words, GError **error)
     if (next && *next)
         g_strv_builder_add(command, next);
     hl_add_words(command, words);
-    hl_add_words(command, flags);
+    /* A remark's path is relative to its package, so a dependency's src/lib.rs would pass for the user's. */
+    gboolean is_dependency = g_strv_contains((const char *const *)words, "--cap-lints");
+    for (char **flag = flags; flag && *flag; flag++)
+        if (!is_dependency || !g_str_has_prefix(*flag, HL_RUSTC_REMARKS_PREFIX))
+            g_strv_builder_add(command, *flag);
     hl_add_words(command, member_flags);
     g_auto(GStrv) argv = g_strv_builder_end(command);
     execvp(argv[0], argv);

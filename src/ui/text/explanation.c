@@ -88,12 +88,12 @@ static void put_loop(const Drawing *drawing, const HlExplainedLoop *loop)
 {
     HlPage *page = drawing->page;
     guint indent = put_margin(drawing, loop->value, loop->depth);
-    g_autofree char *place = hl_place_text(loop->place.file, loop->first_line);
+    g_autofree char *place = hl_place_text(loop->place.file, loop->place.line);
     if (*place)
         hl_put(page, HL_BOLD, place);
     else
         hl_putf(page, HL_BOLD, "0x%" G_GINT64_MODIFIER "x", loop->address);
-    if (loop->last_line > loop->first_line)
+    if (loop->last_line > loop->place.line)
         hl_putf(page, HL_BOLD, "-%u", loop->last_line);
     GPtrArray *functions = drawing->explanation->functions;
     if (functions->len > 1 || !hl_function_equal(functions->pdata[0], loop->place.function)) {
