@@ -18,6 +18,11 @@ class SlowLoop(NamedTuple):
 def slow_loops() -> list[SlowLoop]:
     rows = re.findall(r"(?m)^\| `(\S+)` \|(.*)\|(.*)\|(.*)\|$", (FOLDER / "README.md").read_text())
     return [
-        SlowLoop(FOLDER / name, re.findall(r"[\w-]+", kinds), shlex.split(before.strip(" `")), shlex.split(after.strip(" `")))
+        SlowLoop(
+            FOLDER / name,
+            re.findall(r"[\w-]+", kinds),
+            shlex.split(before.strip(" `")),
+            shlex.split(after.strip(" `")),
+        )
         for name, kinds, before, after in rows
     ]

@@ -17,7 +17,12 @@ function costCell(one, total) {
 
 /** A finding of `explain`, which opens to its advice. @param {{kind: string, headline: string, text: string}} finding */
 const findingRow = ({ kind, headline, text }) =>
-  make("details.annotation", {}, make("summary", {}, make("b", {}, kind), `: ${headline}`), make("p", {}, text));
+  make(
+    "details.annotation",
+    {},
+    make("summary", {}, make("b", {}, kind), `: ${headline}`),
+    make("p", {}, text),
+  );
 
 /** @param {any} listing @param {number} total 0 without costs @param {number} [marked] a line to start at */
 export function listingView(listing, total, marked) {
@@ -91,7 +96,11 @@ export function listingView(listing, total, marked) {
   for (const kind of ["click", "focusin"])
     panes.addEventListener(kind, (event) => {
       const row = rowOf(event);
-      if (row) light(row, [source, assembly].filter((pane) => !pane.contains(row)));
+      if (row)
+        light(
+          row,
+          [source, assembly].filter((pane) => !pane.contains(row)),
+        );
     });
   const heat = (/** @type {Element} */ row) => Number(row.getAttribute("data-heat"));
   const hottest = [...assembly.querySelectorAll("[data-heat]")].sort((a, b) => heat(b) - heat(a))[0];

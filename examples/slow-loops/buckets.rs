@@ -11,7 +11,9 @@ fn buckets(keys: &[u64], size: u64) -> usize {
 }
 
 fn main() {
-    let keys: Vec<u64> = (1..4096u64).map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15)).collect();
+    let keys: Vec<u64> = (1..4096u64)
+        .map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        .collect();
     let mut count = 0;
     for _ in 0..30_000 {
         count += buckets(black_box(&keys), black_box(64));

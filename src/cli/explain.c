@@ -44,8 +44,9 @@ static gboolean explain_recording(const Job *job, GError **error)
             "record the program with `hotloupe cpu`",
             reading->metric->name);
     g_autoptr(HlCosts) costs = hl_costs_new(reading);
-    g_autoptr(GArray) functions = job->function.text ? hl_choose_in_reading(&job->function, reading, error)
-                                                     : hl_hot_functions(reading, costs, job->function.all, error);
+    g_autoptr(GArray) functions = job->function.text
+                                      ? hl_choose_in_reading(&job->function, reading, error)
+                                      : hl_hot_functions(reading, costs, job->function.all, error);
     g_autoptr(HlInquiry) inquiry = functions ? hl_inquiry_new(&cli->context, error) : NULL;
     HlTargetRequest named = {job->rebuild, NULL, HL_PURPOSE_RUN, cli->build};
     HlRebuildChoice rebuild = {job->shuns_rebuild, job->rebuild ? &named : NULL};

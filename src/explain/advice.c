@@ -29,7 +29,7 @@ static const HlAdvice table[] = {
          .caveat = "Another divisor gives other results, and the mask and the shift are wrong for negative "
                    "numbers."},
     [HL_ADVISE_FEWER_DIVISIONS] =
-        {"division", "it divides in every iteration",
+        {"division", "it divides by a value that changes",
          .change =
              "Divide less often. Let divisions share a denominator, as in `(a * d + c * b) / (b * d)` for "
              "`a / b + c / d`, or compare `a < limit * b` in place of `a / b < limit`.",

@@ -14,10 +14,10 @@ static gboolean has_annotation(GArray *annotations, const HlCodeFinding *finding
     return FALSE;
 }
 
-static void annotate_copy(const HlReading *reading, const HlCosts *costs, HlCostedCopy costed, GArray *annotations)
+static void annotate_copy(const HlReading *reading, const HlCosts *costs, HlCostedCopy costed,
+                          GArray *annotations)
 {
-    HlExplainOptions options = {reading->profile->own_origin, reading,
-                                costs};
+    HlExplainOptions options = {reading->profile->own_origin, reading, costs};
     if (!hl_reading_suits_explain(reading) ||
         !hl_is_notable(&options, costed.cost.self + costed.cost.callees))
         return;

@@ -121,6 +121,9 @@ static HlChain trace_back(const HlExamined *examined, const HlExaminedLoop *loop
         if (operation->kind != HL_OP_MOVE || links[position].is_through_address)
             g_array_prepend_val(chain.instructions, instruction);
     }
+    for (guint32 position = 0; position < loop->path->len; position++)
+        if (examined->operations[*hl_at(loop->path, guint32, position)].kind == HL_OP_CONTROL)
+            chain.steers |= links[position].depends;
     chain.is_reduction = is_reduction(examined, loop, &chain, links);
     return chain;
 }

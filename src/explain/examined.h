@@ -15,6 +15,7 @@ typedef struct {
     gboolean has_multiply; /* or any floating-point arithmetic */
     gboolean
         is_reduction; /* a floating-point sum, product, minimum or maximum whose steps nothing else uses */
+    gboolean steers;  /* a branch of the loop depends on it */
 } HlChain;
 
 /* What the compiler said kept it from vectorising a loop, as far as a rule depends on that. */
@@ -39,7 +40,8 @@ typedef struct {
     gboolean is_dispatch;
     guint exits; /* edges that leave it, other than by an exception */
 
-    /* The rest is only for an innermost loop, and for one whose samples show that it mostly skips its inner loops. */
+    /* The rest is only for an innermost loop, and for one whose samples show that it mostly skips its inner
+     * loops. */
     GArray *path; /* guint32: the instructions of one iteration, by the hottest way through; may be empty */
     gboolean has_call; /* on the path */
     /* The path is short, has no call, and takes most of the loop's time. Then whatever holds up one of its
@@ -59,7 +61,7 @@ typedef struct {
     HlControlFlow *flow;
     HlOperation *operations; /* for each instruction; NULL on an architecture that has no rules */
     HlCost *costs;           /* for each instruction; zeros without a recording */
-    guint32 *scope_of; /* for each instruction: its innermost scope */
+    guint32 *scope_of;       /* for each instruction: its innermost scope */
     guint8 *is_chosen_scope; /* for each scope: it is, or lies in, a copy that is being explained */
     HlExaminedLoop *loops;
     GArray *frames; /* scratch space */

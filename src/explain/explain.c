@@ -158,8 +158,8 @@ static void explain_loops_in(const HlExamined *examined, guint32 parent, guint d
     }
 }
 
-static gboolean explain_body(HlExplanation *explanation, const HlExplainOptions *options, HlCallees *callees, HlBody *body,
-                             GArray *scopes, GError **error)
+static gboolean explain_body(HlExplanation *explanation, const HlExplainOptions *options, HlCallees *callees,
+                             HlBody *body, GArray *scopes, GError **error)
 {
     g_autoptr(HlExamined) examined = hl_examined_new(options, explanation, callees, body, scopes, error);
     if (!examined)
@@ -184,8 +184,8 @@ static gboolean is_in_copies(HlBody *body, guint64 address, GArray *copies)
 }
 
 /* A small function may be hot only for being called so often. That finding lies in its callers. */
-static void explain_calls_of(HlExplanation *explanation, const HlExplainOptions *options, HlCallees *callees, HlBody *body,
-                             GArray *copies)
+static void explain_calls_of(HlExplanation *explanation, const HlExplainOptions *options, HlCallees *callees,
+                             HlBody *body, GArray *copies)
 {
     g_autoptr(GArray) sites = hl_hot_call_sites(options, body);
     g_autoptr(GArray) no_scopes = hl_array_new(guint32);
@@ -209,7 +209,8 @@ gboolean hl_explain_copies(HlExplanation *explanation, const HlExplainOptions *o
     if (copies->len == 0)
         return TRUE;
     HlModule *first_module = hl_at(copies, HlCopy, 0)->body->module;
-    g_autoptr(HlDisassembler) disassembler = hl_disassembler_new(first_module->context, HL_SYNTAX_FLOW, error);
+    g_autoptr(HlDisassembler) disassembler =
+        hl_disassembler_new(first_module->context, HL_SYNTAX_FLOW, error);
     if (!disassembler)
         return FALSE;
     g_auto(HlCallees) callees;

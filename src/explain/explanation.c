@@ -94,7 +94,8 @@ static int compare_calls(gconstpointer a, gconstpointer b)
 
 static gboolean is_same_call(const HlExplainedCall *a, const HlExplainedCall *b)
 {
-    return a->place.line == b->place.line && g_strcmp0(a->place.file, b->place.file) == 0 && strcmp(a->callee, b->callee) == 0;
+    return a->place.line == b->place.line && g_strcmp0(a->place.file, b->place.file) == 0 &&
+           strcmp(a->callee, b->callee) == 0;
 }
 
 void hl_explanation_add_call(HlExplanation *explanation, const HlExplainedCall *call)

@@ -35,12 +35,12 @@ typedef struct {
     HlBody *body;
     guint64 address;     /* of its header */
     HlSourcePlace place; /* of the statement that loops */
-    guint32 last_line; /* in that place's file */
-    guint depth;        /* 1 for an outermost loop */
-    double value;       /* with the loops inside it, and with what it calls */
-    guint instructions; /* without those of the loops inside it */
-    guint unrolling;    /* how many copies of the work one iteration holds; 0 if that was not worked out */
-    guint vector_bits;  /* 0 for a scalar loop */
+    guint32 last_line;   /* in that place's file */
+    guint depth;         /* 1 for an outermost loop */
+    double value;        /* with the loops inside it, and with what it calls */
+    guint instructions;  /* without those of the loops inside it */
+    guint unrolling;     /* how many copies of the work one iteration holds; 0 if that was not worked out */
+    guint vector_bits;   /* 0 for a scalar loop */
     gboolean is_innermost;
     gboolean is_remainder; /* it only does the iterations that a wider version of the same loop leaves over */
     HlCompilerReason not_vectorised;

@@ -128,7 +128,8 @@ GArray *hl_hot_functions(const HlReading *reading, const HlCosts *costs, gboolea
     }
     if (ids->len > 0)
         return g_steal_pointer(&ids);
-    hl_fail(error, HL_ERROR_FAILED, "there is nothing to explain: the profile has no %s\nrecord the program with `hotloupe cpu`%s",
+    hl_fail(error, HL_ERROR_FAILED,
+            "there is nothing to explain: the profile has no %s\nrecord the program with `hotloupe cpu`%s",
             rows->len ? "machine code" : "samples", rows->len ? "" : "; --repeat helps if it is short");
     return NULL;
 }

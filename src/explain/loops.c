@@ -2,7 +2,8 @@
  * path. */
 #include "explain/examined.h"
 
-/* A line that is further from the rest of a loop is another function's, which the debug info has misplaced. */
+/* A line that is further from the rest of a loop is another function's, which the debug info has misplaced.
+ */
 #define LONGEST_GAP 400
 
 #define LONGEST_TIGHT_PATH 160
@@ -123,11 +124,12 @@ static void find_lines(HlExamined *examined, HlExaminedLoop *loop)
     shown->place = hl_place_of_frame(examined, looping);
     loop->scope = looping.scope;
     g_autoptr(GArray) lines = hl_array_new(guint64);
-    HL_EACH_INDEX(i, loop->instructions) {
+    HL_EACH_INDEX (i, loop->instructions) {
         hl_body_frames(examined->body, hl_flow_instruction(examined->flow, i)->address, examined->frames);
         for (guint depth = 0; depth < examined->frames->len; depth++) {
             const HlFrame *frame = hl_at(examined->frames, HlFrame, depth);
-            if (frame->scope == loop->scope && frame->line > looping.line && g_strcmp0(frame->file, looping.file) == 0)
+            if (frame->scope == loop->scope && frame->line > looping.line &&
+                g_strcmp0(frame->file, looping.file) == 0)
                 hl_push(lines, guint64, frame->line);
         }
     }
@@ -296,8 +298,7 @@ gboolean hl_has_hot_tangle(const HlExamined *examined)
         guint32 loop = hl_flow_block(flow, block)->loop;
         while (loop != HL_NO_ID && examined->loops[loop].is_dispatch)
             loop = hl_flow_loop(flow, loop)->parent;
-        if (self == 0 || loop != HL_NO_ID ||
-            !leads_back_to_itself(flow, block))
+        if (self == 0 || loop != HL_NO_ID || !leads_back_to_itself(flow, block))
             continue;
         value += self;
         if (hl_is_notable(examined->options, value))

@@ -5,6 +5,9 @@
 
 #include <Zydis/Zydis.h>
 
+/* rax, rdx, xmm0 and xmm1, in which a call returns its result. */
+#define RESULT_REGISTERS ((HlRegisterSet)0x30005)
+
 /* By mnemonic, without the `v` of AVX. The first row that matches counts. */
 static const struct {
     HlOperationKind kind;
@@ -154,6 +157,8 @@ HlOperation hl_x86_operation(HlCursor bytes)
         operation.reads |= hl_register_bit(HL_REGISTER_FLAGS);
     if (instruction.cpu_flags && instruction.cpu_flags->modified)
         operation.writes |= hl_register_bit(HL_REGISTER_FLAGS);
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_CALL)
+        operation.writes |= RESULT_REGISTERS;
     if (visible > 0)
         operation.last_operand = register_of(&operands[visible - 1]);
     if (operation.kind == HL_OP_FLOAT_FUSED && visible >= 3)

@@ -163,7 +163,8 @@ void hl_find_reason_for_loop(const HlExamined *examined, HlExaminedLoop *loop)
     }
 }
 
-/* LLVM starts with the callee's symbol. GCC writes `CALLER/1 -> CALLEE/2`, with declarations for names in C++. */
+/* LLVM starts with the callee's symbol. GCC writes `CALLER/1 -> CALLEE/2`, with declarations for names in
+ * C++. */
 static gboolean is_about_callee(const HlRemark *remark, const char *callee)
 {
     g_autofree char *name = g_strndup(callee, strcspn(callee, "@"));

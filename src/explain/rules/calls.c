@@ -118,8 +118,9 @@ static void examine_call(const HlExamined *examined, guint32 call)
     const char *name = hl_callee_name(examined, call);
     HlCompilerReason reason = name ? hl_reason_for_call(examined, call, name) : (HlCompilerReason){0};
     if (reason.plain && hl_is_chosen(examined, call))
-        hl_explanation_add_call(examined->explanation, &(HlExplainedCall){hl_place_of(examined, call), name,
-                examined->costs[call].callees, reason});
+        hl_explanation_add_call(
+            examined->explanation,
+            &(HlExplainedCall){hl_place_of(examined, call), name, examined->costs[call].callees, reason});
     report_small_callee(examined, call, callee, reason);
 }
 

@@ -11,7 +11,8 @@ static gboolean loads_invariant(const HlExaminedLoop *loop, const HlOperation *o
     return operation->loads && !(hl_address_registers(operation) & loop->written);
 }
 
-/* Follows the divisor back through the moves of its block and of the loop's path. */
+/* Follows the divisor back through the moves of the loop's path. What is loaded from a fixed address is taken
+ * to stay the same. */
 static gboolean has_invariant_divisor(const HlExamined *examined, const HlExaminedLoop *loop,
                                       guint32 division)
 {
@@ -31,14 +32,12 @@ static gboolean has_invariant_divisor(const HlExamined *examined, const HlExamin
     return !hl_registers_have(loop->written, operation->last_operand);
 }
 
-/* The remainder of a division is mostly taken for the size of a table, whether the compiler can see that or
- * not. */
 static HlAdviceId advice_for(const HlExamined *examined, const HlExaminedLoop *loop, guint32 division)
 {
-    gboolean is_invariant = loop && has_invariant_divisor(examined, loop, division);
     if (examined->operations[division].kind == HL_OP_DIVIDE)
-        return is_invariant || !loop ? HL_ADVISE_CONSTANT_DIVISOR : HL_ADVISE_FEWER_DIVISIONS;
-    return is_invariant ? HL_ADVISE_RECIPROCAL : HL_ADVISE_FEWER_DIVISIONS;
+        return HL_ADVISE_CONSTANT_DIVISOR;
+    return loop && has_invariant_divisor(examined, loop, division) ? HL_ADVISE_RECIPROCAL
+                                                                   : HL_ADVISE_FEWER_DIVISIONS;
 }
 
 static void report_divisions(const HlExamined *examined, const HlExaminedLoop *loop, HlAdviceId advice,
@@ -47,13 +46,14 @@ static void report_divisions(const HlExamined *examined, const HlExaminedLoop *l
     double value = hl_value_at_stake(examined, loop, divisions);
     if (hl_value_near(examined, divisions) < LEAST_SHARE_OF_LOOP * value)
         return;
-    HlCodeFinding finding = hl_finding_at(examined, advice, hl_main_suspect(examined, divisions), value);
-    gboolean is_invariant = loop && advice != HL_ADVISE_FEWER_DIVISIONS;
+    guint32 division = hl_main_suspect(examined, divisions);
+    HlCodeFinding finding = hl_finding_at(examined, advice, division, value);
+    gboolean is_invariant = loop && has_invariant_divisor(examined, loop, division);
     finding.evidence =
         hl_explanation_text(examined->explanation,
                             "%s divides (%s)%s. A division takes several times as long as a multiplication.",
                             loop ? "The loop" : "This line", hl_spell_instructions(examined, divisions),
-                            is_invariant ? " by a value that is the same in every iteration" : "");
+                            is_invariant ? " by a value that seems to be the same in every iteration" : "");
     hl_report(examined, &finding);
 }
 

@@ -17,8 +17,8 @@ void hl_find_slow_chains(const HlExamined *examined, const HlExaminedLoop *loop)
     if (!loop || !hl_is_latency_bound(examined, loop))
         return;
     const HlChain *chain = hl_at(loop->chains, HlChain, 0);
-    /* A division has its own finding. */
-    if (chain->has_load || !chain->has_multiply || has_division(examined, chain))
+    /* A division has its own finding. Chains that decide when the loop ends cannot be run in step. */
+    if (chain->has_load || !chain->has_multiply || chain->steers || has_division(examined, chain))
         return;
     guint32 last = *hl_last(chain->instructions, guint32);
     /* Several vectors of partial results are what the advice leads to. */
