@@ -132,6 +132,19 @@ const char *hl_callee_name(const HlExamined *examined, guint32 instruction)
     return meaning->ref == HL_REF_CODE || place.kind == HL_PLACE_SLOT ? place.name : NULL;
 }
 
+gboolean hl_is_stack_register(const HlExamined *examined, guint reg)
+{
+    if (reg != HL_REGISTER_FP)
+        return reg == HL_REGISTER_SP;
+    for (guint32 i = 0; i <= hl_flow_block(examined->flow, 0)->last; i++) {
+        const HlOperation *operation = &examined->operations[i];
+        if (operation->kind == HL_OP_MOVE && operation->writes == hl_register_bit(HL_REGISTER_FP) &&
+            operation->reads == hl_register_bit(HL_REGISTER_SP))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean hl_indexes_have(GArray *indexes, guint32 index)
 {
     HL_EACH_INDEX (other, indexes)

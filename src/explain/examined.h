@@ -105,6 +105,9 @@ const char *hl_callee_name(const HlExamined *examined, guint32 instruction);
 /* The instruction's bytes. */
 HlCursor hl_bytes_of(const HlExamined *examined, guint32 instruction);
 
+/* Whether it is the stack pointer, or the frame pointer of a function that has one. */
+gboolean hl_is_stack_register(const HlExamined *examined, guint reg);
+
 gboolean hl_indexes_have(GArray *indexes, guint32 index);
 
 /* These fill in `loops`, in this order. The last two need `operations`. */

@@ -7,7 +7,8 @@
 #define LONGEST_MODELLED_PATH 400
 
 /* In unoptimised code, more than this share of the instructions go to the frame pointer's slots. */
-#define UNOPTIMISED_SHARE 0.4
+#define UNOPTIMISED_SHARE 0.25
+#define UNOPTIMISED_REGISTERS 10
 
 static HlFindingRule *const rules[] = {hl_find_slow_chains,   hl_find_missed_vectors, hl_find_divisions,
                                        hl_find_hot_calls,     hl_find_bounds_checks,  hl_find_spills,
@@ -31,16 +32,22 @@ static gboolean has_rules(const HlExamined *examined)
     return examined->operations && !is_jit(examined->body);
 }
 
+/* Without optimisation, variables live in the stack frame although most registers are free. */
 static gboolean looks_unoptimised(const HlExamined *examined, const HlExaminedLoop *loop)
 {
     guint accesses = 0;
-    HlRegisterSet written = 0;
+    gboolean stores = FALSE;
     HL_EACH_INDEX (i, loop->instructions) {
         const HlOperation *operation = &examined->operations[i];
-        accesses += operation->memory.base == HL_REGISTER_FP && operation->memory.displacement < 0;
-        written |= operation->writes;
+        if (operation->memory.base == HL_REGISTER_FP && operation->memory.index == HL_NO_REGISTER &&
+            operation->memory.size > 0) {
+            accesses++;
+            stores |= operation->stores;
+        }
     }
-    return accesses > UNOPTIMISED_SHARE * loop->instructions->len && __builtin_popcountll(written) < 10;
+    return stores && accesses > UNOPTIMISED_SHARE * loop->instructions->len &&
+           __builtin_popcountll(loop->written) <= UNOPTIMISED_REGISTERS &&
+           hl_is_stack_register(examined, HL_REGISTER_FP);
 }
 
 static void note_limits(const HlExamined *examined)

@@ -61,7 +61,11 @@ static Callee find_callee(const HlExamined *examined, guint32 call)
     if (hl_has_recording(examined))
         return find_by_samples(examined, call);
     HlModule *module = examined->body->module;
-    guint64 entry = hl_callee_of(examined->callees, hl_flow_instruction(examined->flow, call)).entry;
+    const HlDecoded *decoded = hl_flow_instruction(examined->flow, call);
+    /* In an object file, 0 is an address like any other. */
+    if (decoded->meaning.ref == HL_REF_CODE)
+        return (Callee){module->ops->body_at(module, decoded->meaning.target)};
+    guint64 entry = hl_callee_of(examined->callees, decoded).entry;
     return (Callee){entry ? module->ops->body_at(module, entry) : NULL};
 }
 

@@ -10,19 +10,6 @@
 #define BUSY_REGISTERS 14  /* of 16 */
 #define LARGEST_OBJECT 256 /* bytes after a taken address that count as part of its object */
 
-static gboolean is_stack_register(const HlExamined *examined, guint reg)
-{
-    if (reg != HL_REGISTER_FP)
-        return reg == HL_REGISTER_SP;
-    for (guint32 i = 0; i <= hl_flow_block(examined->flow, 0)->last; i++) {
-        const HlOperation *operation = &examined->operations[i];
-        if (operation->kind == HL_OP_MOVE && operation->writes == hl_register_bit(HL_REGISTER_FP) &&
-            operation->reads == hl_register_bit(HL_REGISTER_SP))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean is_in_object(const HlExamined *examined, const HlMemoryOperand *slot)
 {
     for (guint32 i = 0; i < hl_flow_length(examined->flow); i++) {
@@ -87,8 +74,9 @@ void hl_find_spills(const HlExamined *examined, const HlExaminedLoop *loop)
     HL_EACH_INDEX (i, loop->path) {
         const HlOperation *operation = &examined->operations[i];
         const HlMemoryOperand *slot = &operation->memory;
-        if (operation->stores && slot->index == HL_NO_REGISTER && is_stack_register(examined, slot->base) &&
-            !hl_indexes_have(uses, i) && !is_in_object(examined, slot))
+        if (operation->stores && slot->index == HL_NO_REGISTER &&
+            hl_is_stack_register(examined, slot->base) && !hl_indexes_have(uses, i) &&
+            !is_in_object(examined, slot))
             slots += (guint)add_uses(examined, loop, slot, uses);
     }
     if (slots < LEAST_SLOTS || uses->len < LEAST_SHARE_OF_PATH * loop->path->len)
