@@ -13,7 +13,7 @@ static gboolean has_manifest(const char *folder)
 static gboolean lies_in_project(const char *path)
 {
     g_autofree char *folder = g_canonicalize_filename(path, NULL);
-    for (char *slash; !has_manifest(folder); *slash = '\0')
+    for (char *slash; !has_manifest(*folder ? folder : "/"); *slash = '\0')
         if (!(slash = strrchr(folder, '/')))
             return FALSE;
     return TRUE;
