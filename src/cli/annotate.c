@@ -4,6 +4,7 @@
 #include "cli/profiles.h"
 #include "explain/annotations.h"
 #include "listing/lines.h"
+#include "profile/calls.h"
 #include "profile/table.h"
 #include "ui/json/listing.h"
 #include "ui/json/report.h"
@@ -84,6 +85,8 @@ static gboolean show_function(const Annotator *annotator, guint32 function, GErr
 static gboolean annotate(HlCli *cli, const HlListingOptions *options, const HlReading *reading,
                          GError **error)
 {
+    if (!hl_check_has_lines(reading->profile, error))
+        return FALSE;
     g_autoptr(HlDisassembler) disassembler =
         hl_disassembler_new(&cli->context, (HlSyntax)options->syntax, error);
     if (!disassembler)

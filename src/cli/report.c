@@ -100,6 +100,8 @@ static gboolean show(HlCli *cli, const Options *options, const HlReading *readin
         else
             hl_text_groups(cli->page, reading, rows, limit);
     } else if (options->lines) {
+        if (!hl_check_has_lines(reading->profile, error))
+            return FALSE;
         rows = hl_table_of_lines(reading);
         if (cli->json)
             hl_json_lines(cli->json, reading, rows);

@@ -3,10 +3,14 @@
  * Slices on a thread must nest, but our intervals may overlap: those that sum short waits each span a whole
  * slice of the recording. So a thread's intervals are laid end to end, each as long as its value and no
  * earlier than its start. Durations are then exact, and times are right to within such a slice. A wait has an
- * innermost slice of its own, which is named after its reason. */
+ * innermost slice of its own, which is named after its reason.
+ *
+ * Of a trace, each single call that was kept is a slice. It lasts as long as the call did by the clock, with
+ * the probes, so that slices nest. */
 #include "formats/calls.h"
 #include "formats/formats.h"
 #include "formats/tracks.h"
+#include "profile/calls.h"
 #include "profile/waits.h"
 
 #define NS_PER_US 1000
@@ -124,29 +128,63 @@ static void put_track(Writer *writer, const HlTrack *track)
     close_slices(writer, 0, now);
 }
 
-static gboolean write_chrome(const HlReading *asked, GString *out, HlSink *sink, GError **error)
+static void begin_thread(Writer *writer, const HlThread *thread)
+{
+    writer->thread = thread;
+    put_name(writer, "process_name", thread->process);
+    put_name(writer, "thread_name", thread->name);
+}
+
+static void put_samples(GString *out, const HlReading *asked)
 {
     static const HlThread only_thread = {1, 1};
-    if (!asked->profile->run.has_times || asked->metric->unit != HL_UNIT_NS)
-        return hl_fail(error, HL_ERROR_FAILED,
-                       "a Chrome trace shows time as it passes, and this profile %s\n"
-                       "choose another format, such as speedscope or pprof",
-                       asked->profile->run.has_times ? "does not measure time"
-                                                     : "has no times for its samples");
     g_autoptr(HlReading) reading = hl_reading_of_lifetimes(asked, asked->query.frames);
     g_autoptr(GArray) tracks = hl_tracks(reading);
     g_autoptr(GArray) open = hl_array_new(guint32);
     Writer writer = {out, reading, hl_calls_new(HL_CALLS_BY_FUNCTION), .open = open};
-    g_string_append(out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
     for (guint i = 0; i < tracks->len; i++) {
         const HlTrack *track = hl_at(tracks, HlTrack, i);
-        writer.thread = track->thread ? track->thread : &only_thread;
-        put_name(&writer, "process_name", writer.thread->process);
-        put_name(&writer, "thread_name", writer.thread->name);
+        begin_thread(&writer, track->thread ? track->thread : &only_thread);
         put_track(&writer, track);
     }
-    g_string_append(out, "\n]}\n");
     hl_calls_clear(&writer.calls);
+}
+
+static void put_single_calls(GString *out, const HlReading *reading, HlSink *sink)
+{
+    const HlProfile *profile = reading->profile;
+    g_autoptr(GArray) calls = hl_reading_single_calls(reading);
+    Writer writer = {out, reading};
+    for (guint i = 0; i < calls->len; i++) {
+        const HlCall *call = hl_at(calls, HlCall, i);
+        if (i == 0 || call->thread != call[-1].thread)
+            begin_thread(&writer, hl_at(profile->threads, HlThread, call->thread));
+        start_event(&writer, 'X', hl_reading_name(reading, hl_called_function(profile, call->stack)));
+        put_microseconds(out, "ts", call->start);
+        put_microseconds(out, "dur", call->extent);
+        g_string_append_printf(out, ",\"args\":{\"ns_without_probes\":%" G_GUINT64_FORMAT "}}",
+                               call->duration);
+    }
+    if (profile->trace->kept_from > 0)
+        hl_say(sink, HL_SAY_STATUS,
+               "a trace keeps only its longest calls; those of up to %s are mostly missing",
+               hl_format_time((double)profile->trace->kept_from).text);
+}
+
+static gboolean write_chrome(const HlReading *asked, GString *out, HlSink *sink, GError **error)
+{
+    const HlProfile *profile = asked->profile;
+    if (!profile->trace && (!profile->run.has_times || asked->metric->unit != HL_UNIT_NS))
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "a Chrome trace shows time as it passes, and this profile %s\n"
+                       "choose another format, such as speedscope or pprof",
+                       profile->run.has_times ? "does not measure time" : "has no times for its samples");
+    g_string_append(out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
+    if (profile->trace)
+        put_single_calls(out, asked, sink);
+    else
+        put_samples(out, asked);
+    g_string_append(out, "\n]}\n");
     return TRUE;
 }
 

@@ -113,14 +113,56 @@ static HlReading *read_metric(const HlReading *reading, HlTraceMetric metric)
     return hl_reading_new(reading->profile, &query, NULL);
 }
 
-/* A call is its function's only where the query shows that function. */
+/* Whether the query shows the function that was called at `stack`. */
+static gboolean shows_call(const HlReading *counted, guint32 stack)
+{
+    guint32 path = counted->path_of_stack[stack];
+    return path != HL_NO_ID &&
+           hl_reading_path(counted, path)->function == hl_called_function(counted->profile, stack);
+}
+
+static int compare_in_time(gconstpointer first, gconstpointer second)
+{
+    const HlCall *a = first;
+    const HlCall *b = second;
+    int order = HL_COMPARE(a->thread, b->thread);
+    order = order ? order : HL_COMPARE(a->start, b->start);
+    order = order ? order : HL_COMPARE(b->extent, a->extent);
+    return order ? order : HL_COMPARE(a->stack, b->stack);
+}
+
+GArray *hl_reading_single_calls(const HlReading *reading)
+{
+    HlQuery query = reading->query;
+    query.metric = hl_trace_metrics[HL_TRACE_CALLS].name;
+    query.has_time = FALSE;
+    g_autoptr(HlReading) counted = hl_reading_new(reading->profile, &query, NULL);
+    const GArray *all = reading->profile->trace->calls;
+    GArray *calls = hl_array_new(HlCall);
+    for (guint i = 0; counted && i < all->len; i++) {
+        const HlCall *call = hl_at(all, HlCall, i);
+        if (hl_reading_has_call(reading, call) && shows_call(counted, call->stack))
+            g_array_append_vals(calls, call, 1);
+    }
+    g_array_sort(calls, compare_in_time);
+    return calls;
+}
+
+gboolean hl_check_has_lines(const HlProfile *profile, GError **error)
+{
+    return !profile->trace ||
+           hl_fail(
+               error, HL_ERROR_FAILED,
+               "a trace knows the time of whole functions, and not of their lines\n`hotloupe cpu` finds the "
+               "hot lines, and `hotloupe asm` shows a function's code");
+}
+
 static void add_calls(HlCallRow *rows, const HlReading *counted)
 {
     for (guint i = 0; i < counted->leaves->len; i++) {
         const HlLeaf *leaf = hl_at(counted->leaves, HlLeaf, i);
-        guint32 function = hl_called_function(counted->profile, leaf->stack);
-        if (hl_reading_path(counted, leaf->path)->function == function)
-            rows[function].calls += leaf->value;
+        if (shows_call(counted, leaf->stack))
+            rows[hl_called_function(counted->profile, leaf->stack)].calls += leaf->value;
     }
 }
 

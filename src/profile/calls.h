@@ -63,3 +63,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCallTable, hl_call_table_free)
 
 /* Whether the call passes the reading's filters by thread and time. */
 gboolean hl_reading_has_call(const HlReading *reading, const HlCall *call);
+
+/* The single calls (HlCall) that pass all its filters: by thread, and each before those that it holds. */
+GArray *hl_reading_single_calls(const HlReading *reading);
+
+/* Fails for a trace, which knows the time of functions, and not that of their lines. */
+gboolean hl_check_has_lines(const HlProfile *profile, GError **error);

@@ -38,7 +38,8 @@ HlCosts *hl_costs_new(const HlReading *reading)
     const HlProfile *profile = reading->profile;
     g_autofree HlCost *sums = g_new0(HlCost, profile->locations->len);
     g_autofree guint *last_leaf = g_new0(guint, profile->locations->len);
-    for (guint i = 0; i < reading->leaves->len; i++) {
+    /* A trace does not know where in a function its time went. */
+    for (guint i = 0; !profile->trace && i < reading->leaves->len; i++) {
         const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, i);
         for (guint32 at = leaf->stack; at != HL_NO_ID; at = hl_at(profile->stacks, HlStackNode, at)->parent) {
             guint32 location = hl_at(profile->stacks, HlStackNode, at)->location;

@@ -2,7 +2,7 @@
 #include "profile/diff.h"
 
 #include "base/files.h"
-#include "profile/table.h"
+#include "profile/calls.h"
 
 #include <math.h>
 
@@ -85,20 +85,32 @@ static void pair(HlDiff *diff, guint parts)
     }
 }
 
+static HlDiffRow *row_of(HlDiff *diff, HlSide side, guint32 function, HlIdMap *row_ids)
+{
+    HlDiffRow fresh = {0};
+    fresh.function[side] = function;
+    fresh.function[!side] = diff->partners[side][function];
+    guint32 id = hl_id_map_intern(row_ids, hl_id_pair(fresh.function[HL_OLD], fresh.function[HL_NEW]),
+                                  diff->rows->len);
+    if (id == diff->rows->len)
+        g_array_append_val(diff->rows, fresh);
+    return hl_at(diff->rows, HlDiffRow, id);
+}
+
 static void add_side(HlDiff *diff, HlSide side, double scale, HlIdMap *row_ids)
 {
     g_autoptr(GArray) table = hl_table_of_functions(diff->readings[side]);
     for (guint i = 0; i < table->len; i++) {
         const HlTableRow *from = hl_at(table, HlTableRow, i);
-        HlDiffRow fresh = {0};
-        fresh.function[side] = from->function;
-        fresh.function[!side] = diff->partners[side][from->function];
-        guint32 id = hl_id_map_intern(row_ids, hl_id_pair(fresh.function[HL_OLD], fresh.function[HL_NEW]),
-                                      diff->rows->len);
-        if (id == diff->rows->len)
-            g_array_append_val(diff->rows, fresh);
-        hl_at(diff->rows, HlDiffRow, id)->self[side] = from->self * scale;
-        hl_at(diff->rows, HlDiffRow, id)->total[side] = from->total * scale;
+        HlDiffRow *row = row_of(diff, side, from->function, row_ids);
+        row->self[side] = from->self * scale;
+        row->total[side] = from->total * scale;
+    }
+    g_autoptr(HlCallTable) calls = diff->has_calls ? hl_call_table_new(diff->readings[side]) : NULL;
+    for (guint i = 0; calls && i < calls->rows->len; i++) {
+        const HlCallRow *from = hl_at(calls->rows, HlCallRow, i);
+        row_of(diff, side, from->row.function, row_ids)->calls[side] = from->calls;
+        diff->calls[side] += from->calls;
     }
 }
 
@@ -117,6 +129,11 @@ static int compare_rows(gconstpointer a, gconstpointer b)
                       fabs(left->self[HL_NEW] - left->self[HL_OLD]));
 }
 
+void hl_diff_sort_rows(GArray *rows)
+{
+    g_array_sort(rows, compare_rows);
+}
+
 HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *totals, GError **error)
 {
     if (!hl_metrics_are_alike(old->metric, new->metric)) {
@@ -128,7 +145,8 @@ HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *to
         return NULL;
     }
     HlDiff *diff = g_new(HlDiff, 1);
-    *diff = (HlDiff){{old, new}, .rows = hl_array_new(HlDiffRow)};
+    *diff = (HlDiff){
+        {old, new}, .has_calls = old->profile->trace && new->profile->trace, .rows = hl_array_new(HlDiffRow)};
     for (HlSide side = 0; side < HL_SIDES; side++) {
         guint count = diff->readings[side]->profile->functions->len + 1;
         diff->partners[side] = memset(g_new(guint32, count), 0xff, count * sizeof(guint32));
@@ -147,7 +165,7 @@ HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *to
     diff->is_noise = is_noise(diff->total, weights);
     for (guint i = 0; i < diff->rows->len; i++)
         hl_at(diff->rows, HlDiffRow, i)->is_noise = is_noise(hl_at(diff->rows, HlDiffRow, i)->self, weights);
-    g_array_sort(diff->rows, compare_rows);
+    hl_diff_sort_rows(diff->rows);
     return diff;
 }
 

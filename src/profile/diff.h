@@ -9,13 +9,16 @@ typedef struct {
     guint32 function[HL_SIDES]; /* its id in each Reading's profile; HL_NO_ID where that has none */
     double self[HL_SIDES];
     double total[HL_SIDES];
-    gboolean is_noise; /* sampling alone could have made the change in `self` */
+    double calls[HL_SIDES]; /* if both are traces */
+    gboolean is_noise;      /* sampling alone could have made the change in `self` */
 } HlDiffRow;
 
 typedef struct {
     const HlReading *readings[HL_SIDES];
     double total[HL_SIDES];
     gboolean is_noise;
+    gboolean has_calls;
+    double calls[HL_SIDES];
     GArray *rows;                /* HlDiffRow, the largest change in `self` first */
     guint32 *partners[HL_SIDES]; /* for each function of that side: its id on the other, or HL_NO_ID */
 } HlDiff;
@@ -25,6 +28,9 @@ typedef struct {
 HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *totals, GError **error);
 void hl_diff_free(HlDiff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDiff, hl_diff_free)
+
+/* Puts the HlDiffRow with the largest change in `self` first. */
+void hl_diff_sort_rows(GArray *rows);
 
 /* The side by which a row is named. */
 static inline HlSide hl_diff_side(const HlDiffRow *row)

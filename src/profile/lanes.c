@@ -166,7 +166,7 @@ HlLanes *hl_lanes_new(const HlReading *reading, HlGrouping grouping, guint steps
     if (!reading->profile->run.has_times || reading->profile->threads->len == 0) {
         hl_fail(error, HL_ERROR_FAILED,
                 "this profile has no timeline, as its samples lack times or threads\n"
-                "recordings of `hotloupe cpu` and `hotloupe wall` have one");
+                "recordings of `hotloupe cpu`, `wall` and `trace` have one");
         return NULL;
     }
     HlLanes *lanes = g_new(HlLanes, 1);

@@ -5,6 +5,7 @@ core_sources += files(
   'html/page.c',
   'html/profile.c',
   'html/sums.c',
+  'html/trace.c',
   'html/trees.c',
   'json/bench.c',
   'json/compare.c',

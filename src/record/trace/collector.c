@@ -123,6 +123,7 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
 {
     for (guint i = 0; i < HL_TRACE_METRICS; i++)
         hl_profile_add_metric(recording->profile, hl_trace_metrics[i]);
+    recording->profile->run.has_times = TRUE;
     return TRUE;
 }
 
@@ -183,6 +184,16 @@ static void warn_of_gaps(const HlTraceCollector *collector, const HlRecording *r
                 "name functions with --function, or trace every one with --all");
 }
 
+static void convert_ticks(GArray *calls, const HlAgentClock *clock)
+{
+    for (guint i = 0; i < calls->len; i++) {
+        HlCall *call = hl_at(calls, HlCall, i);
+        guint64 end = hl_agent_clock_convert(clock, call->start + call->extent);
+        call->start = hl_agent_clock_convert(clock, call->start);
+        call->extent = end - call->start;
+    }
+}
+
 static void report(HlTraceCollector *collector, HlProfile *profile)
 {
     const HlCallTally *tally = &collector->events.tally;
@@ -196,6 +207,7 @@ static void report(HlTraceCollector *collector, HlProfile *profile)
     g_array_append_vals(trace->calls, tally->longest.calls, tally->longest.count);
     hl_catalog_report(collector->catalog, trace);
     hl_trace_tidy_calls(trace);
+    convert_ticks(trace->calls, tally->contexts->clock);
 }
 
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)

@@ -59,16 +59,15 @@ static gboolean gains_rights(const char *path)
 gboolean hl_check_traceable(const HlElfFile *file, const char *path, GError **error)
 {
 #ifndef __x86_64__
-    return hl_fail(
-        error, HL_ERROR_FAILED,
-        "`trace` works only on x86-64 machines\n`hotloupe record` and `hotloupe wall` work here too");
+    return hl_fail(error, HL_ERROR_FAILED,
+                   "`trace` works only on x86-64 machines\n`hotloupe cpu` and `hotloupe wall` work here too");
 #endif
     if (!file)
         return TRUE;
     const char *name = hl_path_base(path);
     const char *obstacle = hl_find_patch_obstacle(file);
     if (obstacle)
-        return hl_fail(error, HL_ERROR_FAILED, "cannot trace %s: %s\n`hotloupe record` needs no probes", name,
+        return hl_fail(error, HL_ERROR_FAILED, "cannot trace %s: %s\n`hotloupe cpu` needs no probes", name,
                        obstacle);
     if (hl_is_linked_statically(file))
         return hl_fail(

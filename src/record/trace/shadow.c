@@ -20,12 +20,11 @@ typedef struct {
     Ending ending;
 } Suspended;
 
+/* Its start and extent stay in ticks until they are reported, so that all are converted alike, and nest. */
 static void keep_single_call(HlCallTally *tally, const HlOpenCall *call, guint64 duration, guint64 end)
 {
-    const HlAgentClock *clock = tally->contexts->clock;
-    guint64 start = hl_agent_clock_convert(clock, call->start);
-    guint64 extent = hl_agent_clock_duration(clock, end - MIN(call->start, end));
-    HlCall kept = {duration, start, MAX(extent, duration), call->context->stack, call->context->thread};
+    HlCall kept = {duration, call->start, end - MIN(call->start, end), call->context->stack,
+                   call->context->thread};
     hl_longest_calls_add(&call->site->chosen->durations->slowest, &kept);
     hl_longest_calls_add(&tally->longest, &kept);
 }

@@ -15,6 +15,7 @@
 #include "profile/table.h"
 #include "ui/html/column.h"
 #include "ui/html/page.h"
+#include "ui/html/trace.h"
 #include "ui/html/trees.h"
 #include "ui/json/report.h"
 #include "ui/json/waits.h"
@@ -183,7 +184,9 @@ void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisass
     add_samples(result, result, reading, ALL_CONTROLS);
     add_timeline(result, "timeline", reading, HL_BY_THREAD);
     add_timeline(result, "timeline_by_name", reading, HL_BY_NAME);
-    g_autoptr(GArray) functions = choose_functions_to_list(reading);
+    hl_html_add_calls(result, reading);
+    g_autoptr(GArray) functions =
+        reading->profile->trace ? hl_array_new(guint32) : choose_functions_to_list(reading);
     hl_html_add_listings(result, reading, functions, disassembler);
 }
 
@@ -196,7 +199,7 @@ static void add_side(json_object *object, json_object *page, const HlDiff *diff,
     for (guint i = 0; i < diff->rows->len; i++) {
         guint32 function = hl_at(diff->rows, HlDiffRow, i)->function[side];
         hl_column_add(ids, function == HL_NO_ID ? -1.0 : function);
-        if (function != HL_NO_ID && i < MAX_DIFF_LISTED)
+        if (function != HL_NO_ID && i < MAX_DIFF_LISTED && !diff->readings[side]->profile->trace)
             g_array_append_val(listed, function);
     }
     hl_column_finish(ids, object, "ids");

@@ -11,6 +11,14 @@ static void set_change(json_object *object, const double *values, gboolean is_no
     hl_json_flag(object, "noise", is_noise);
 }
 
+static void set_calls(json_object *object, const HlDiff *diff, const double *calls)
+{
+    if (!diff->has_calls)
+        return;
+    hl_json_number(object, "old_calls", calls[HL_OLD]);
+    hl_json_number(object, "new_calls", calls[HL_NEW]);
+}
+
 void hl_json_diff(json_object *result, const HlDiff *diff)
 {
     const HlReading *newer = diff->readings[HL_NEW];
@@ -20,6 +28,7 @@ void hl_json_diff(json_object *result, const HlDiff *diff)
     g_autofree char *new_gaps = hl_profile_gaps(newer->profile);
     hl_json_flag(result, "fully_seen", !old_gaps && !new_gaps);
     set_change(result, diff->total, diff->is_noise);
+    set_calls(result, diff, diff->calls);
     json_object *functions = hl_json_list(result, "functions");
     for (guint i = 0; i < diff->rows->len; i++) {
         const HlDiffRow *row = hl_at(diff->rows, HlDiffRow, i);
@@ -31,6 +40,7 @@ void hl_json_diff(json_object *result, const HlDiff *diff)
         set_change(item, row->self, row->is_noise);
         hl_json_number(item, "old_total", row->total[HL_OLD]);
         hl_json_number(item, "new_total", row->total[HL_NEW]);
+        set_calls(item, diff, row->calls);
         hl_json_flag(item, "own", hl_profile_is_own(reading->profile, id));
         hl_json_place(item, function->file, function->line);
     }

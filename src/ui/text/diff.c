@@ -35,34 +35,64 @@ static void end_row(HlPage *page, gboolean is_noise)
     hl_end_line(page);
 }
 
-void hl_text_diff(HlPage *page, const HlDiff *diff, guint limit)
+static void put_function(HlPage *page, const HlDiff *diff, const HlDiffRow *row)
 {
-    const HlMetric *metric = diff->readings[HL_NEW]->metric;
+    const HlReading *reading = diff->readings[hl_diff_side(row)];
+    guint32 id = row->function[hl_diff_side(row)];
+    const HlFunction *function = hl_profile_function(reading->profile, id);
+    g_autofree char *label = hl_function_label(reading, id);
+    g_autofree char *place = hl_place_text(function->file, function->line);
+    hl_put_tail(page, hl_profile_is_own(reading->profile, id) ? HL_NAME : HL_PLAIN, label,
+                page->width - MIN(page->column + MARKS_WIDTH, page->width - MARKS_WIDTH));
+    if (*place && page->column + hl_text_width(place) + MARKS_WIDTH + 2 <= page->width)
+        hl_putf(page, HL_DIM, "  %s", place);
+}
+
+/* Shows the `self` of each of `rows`, and of `whole`. */
+static void put_changes(HlPage *page, const HlDiff *diff, const HlDiffRow *whole, GArray *rows,
+                        HlValueUnit unit, guint limit)
+{
     hl_putf(page, HL_DIM, "%*s%*s%*s  function", FIGURE_WIDTH, "change", SHARE_WIDTH + FIGURE_WIDTH, "old",
             FIGURE_WIDTH, "new");
     hl_end_line(page);
-    put_change(page, diff->total, metric->unit, diff->is_noise);
+    put_change(page, whole->self, unit, whole->is_noise);
     hl_put(page, HL_BOLD, "in all");
-    end_row(page, diff->is_noise);
+    end_row(page, whole->is_noise);
     guint changed = 0;
-    for (guint i = 0; i < diff->rows->len; i++) {
-        const HlDiffRow *row = hl_at(diff->rows, HlDiffRow, i);
+    for (guint i = 0; i < rows->len; i++) {
+        const HlDiffRow *row = hl_at(rows, HlDiffRow, i);
         if (row->self[HL_OLD] == row->self[HL_NEW] || changed++ >= limit)
             continue;
-        const HlReading *reading = diff->readings[hl_diff_side(row)];
-        guint32 id = row->function[hl_diff_side(row)];
-        const HlFunction *function = hl_profile_function(reading->profile, id);
-        g_autofree char *label = hl_function_label(reading, id);
-        g_autofree char *place = hl_place_text(function->file, function->line);
-        put_change(page, row->self, metric->unit, row->is_noise);
-        hl_put_tail(page, hl_profile_is_own(reading->profile, id) ? HL_NAME : HL_PLAIN, label,
-                    page->width - MIN(page->column + MARKS_WIDTH, page->width - MARKS_WIDTH));
-        if (*place && page->column + hl_text_width(place) + MARKS_WIDTH + 2 <= page->width)
-            hl_putf(page, HL_DIM, "  %s", place);
+        put_change(page, row->self, unit, row->is_noise);
+        put_function(page, diff, row);
         end_row(page, row->is_noise);
     }
     if (changed > limit) {
         hl_putf(page, HL_DIM, "  and %u smaller change%s", changed - limit, hl_plural(changed - limit));
         hl_end_line(page);
     }
+}
+
+static void put_changes_in_calls(HlPage *page, const HlDiff *diff, guint limit)
+{
+    g_autoptr(GArray) rows = g_array_copy(diff->rows);
+    for (guint i = 0; i < rows->len; i++) {
+        HlDiffRow *row = hl_at(rows, HlDiffRow, i);
+        memcpy(row->self, row->calls, sizeof row->self);
+    }
+    hl_diff_sort_rows(rows);
+    hl_end_line(page);
+    hl_put(page, HL_BOLD, "Calls");
+    hl_end_line(page);
+    put_changes(page, diff, &(HlDiffRow){.self = {diff->calls[HL_OLD], diff->calls[HL_NEW]}}, rows,
+                HL_UNIT_COUNT, limit);
+}
+
+void hl_text_diff(HlPage *page, const HlDiff *diff, guint limit)
+{
+    HlValueUnit unit = diff->readings[HL_NEW]->metric->unit;
+    HlDiffRow whole = {.self = {diff->total[HL_OLD], diff->total[HL_NEW]}, .is_noise = diff->is_noise};
+    put_changes(page, diff, &whole, diff->rows, unit, limit);
+    if (diff->has_calls && unit != HL_UNIT_COUNT)
+        put_changes_in_calls(page, diff, limit);
 }
