@@ -12,12 +12,27 @@ export const SERIES_COLOURS = [
   "#8c6d31",
 ];
 
-/** @typedef {{low: number, high: number, unit: string, isLog?: boolean}} Axis */
+/** @typedef {{low: number, high: number, unit: string, isLog?: boolean, hasRoundTicks?: boolean}} Axis */
 
 /** @param {Axis} axis @returns {(value: number) => number} from 0 to 1 */
 export function scaleOf({ low, high, isLog }) {
   const shape = isLog ? Math.log : Number;
   return (value) => (high > low ? (shape(value) - shape(low)) / (shape(high) - shape(low)) : 0.5);
+}
+
+/** Evenly spread; or, with round ticks, at powers of ten. @param {Axis} axis @param {number} count */
+function ticksOf({ low, high, isLog, hasRoundTicks }, count) {
+  if (hasRoundTicks) {
+    const [first, last] = [Math.ceil(Math.log10(low)), Math.round(Math.log10(high))];
+    const step = Math.ceil((last - first + 1) / (2 * count));
+    return Array.from(
+      { length: Math.floor((last - first) / step) + 1 },
+      (_, at) => 10 ** (first + at * step),
+    );
+  }
+  return Array.from({ length: count }, (_, at) => at / (count - 1)).map((part) =>
+    Number((isLog ? low * (high / low) ** part : low + (high - low) * part).toPrecision(3)),
+  );
 }
 
 /** A chart with both axes drawn, as wide as the page. @param {Axis} across @param {Axis} up @param {string} title */
@@ -37,21 +52,19 @@ export function chart(across, up, title) {
     role: "img",
     "aria-label": title,
   });
-  /** @param {Axis} axis @param {number} part */
-  const tick = ({ low, high, isLog }, part) =>
-    Number((isLog ? low * (high / low) ** part : low + (high - low) * part).toPrecision(3));
-  for (const part of width > 600 ? [0, 0.25, 0.5, 0.75, 1] : [0, 0.5, 1]) {
-    const [column, row] = [tick(across, part), tick(up, part)];
+  for (const row of ticksOf(up, width > 600 ? 5 : 3))
     picture.append(
       make("svg:line.grid", { x1: left, x2: x(across.high), y1: y(row), y2: y(row) }),
       make("svg:text", { x: left - 6, y: y(row) + 4, "text-anchor": "end" }, figure(row, up.unit)),
+    );
+  for (const column of ticksOf(across, width > 600 ? 5 : 3))
+    picture.append(
       make(
         "svg:text",
         { x: x(column), y: bottom + 17, "text-anchor": "middle" },
         figure(column, across.unit),
       ),
     );
-  }
   const points = (/** @type {number[][]} */ pairs) =>
     pairs.map(([a, b]) => `${x(a).toFixed(1)},${y(b).toFixed(1)}`).join(" ");
   return { picture, x, y, points, width };

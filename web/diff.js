@@ -66,6 +66,26 @@ function oldAndNew(data, row) {
   return [make("h2.name", {}, data.functions[row].name), make("div.columns", {}, columns)];
 }
 
+/** @param {any[]} rows @param {import("./model.js").Name[]} names */
+function changedCalls(rows, names) {
+  const change = (/** @type {any} */ row) => row.new_calls - row.old_calls;
+  return table(
+    rows.filter(change).sort((a, b) => Math.abs(change(b)) - Math.abs(change(a))),
+    [
+      {
+        title: "change",
+        kind: "figure",
+        cell: (row) => changeText(row.old_calls, row.new_calls, "count"),
+        key: change,
+      },
+      { title: "old", kind: "figure wide", cell: (row) => figure(row.old_calls, "count") },
+      { title: "new", kind: "figure", cell: (row) => figure(row.new_calls, "count") },
+      { title: "function", kind: "name", cell: (row) => functionLink(names, row.id), key: (row) => row.name },
+    ],
+    12,
+  );
+}
+
 /** @param {any} data */
 export function diffPage(data) {
   const [older, newer] = data.sides;
@@ -127,6 +147,7 @@ export function diffPage(data) {
         12,
       ),
     ),
+    "old_calls" in data && section("Functions, by their calls", changedCalls(rows, names)),
     older.heap?.timeline.length &&
       newer.heap?.timeline.length &&
       section("Live bytes", overlaidTimelines([older.heap.timeline, newer.heap.timeline])),

@@ -4,7 +4,7 @@ import { fitLabel } from "./label.js";
 import { sumOnce } from "./model.js";
 import { address, go, link, setting } from "./state.js";
 
-const ROW = 20;
+export const ROW = 20;
 const MAX_ROWS = 400;
 
 /** @typedef {{node: number, x: number, width: number, row: number}} Box */
@@ -50,8 +50,8 @@ function layOutFlame({ parents, total, sum }, root, width) {
   return boxes;
 }
 
-/** @param {HTMLCanvasElement} canvas @param {Flame} flame @param {Box[]} boxes @param {boolean[]} matches @param {Box | undefined} chosen */
-function paintFlame(canvas, { tree, names, colour }, boxes, matches, chosen) {
+/** @param {HTMLCanvasElement} canvas @param {Pick<Flame, "names" | "colour"> & {tree: {frames: ArrayLike<number>}}} flame @param {Box[]} boxes @param {boolean[]} matches @param {Box | undefined} chosen */
+export function paintFlame(canvas, { tree, names, colour }, boxes, matches, chosen) {
   const height = ROW * (boxes.reduce((most, box) => Math.max(most, box.row), 0) + 1);
   canvas.style.height = `${height}px`;
   canvas.width = canvas.clientWidth * devicePixelRatio;
@@ -78,7 +78,7 @@ function paintFlame(canvas, { tree, names, colour }, boxes, matches, chosen) {
 }
 
 /** @param {Box[]} boxes @param {Box} from @param {string} key */
-function neighbour(boxes, from, key) {
+export function neighbour(boxes, from, key) {
   const row = boxes.filter(
     (box) => box.row === from.row + Number(key === "ArrowDown") - Number(key === "ArrowUp"),
   );

@@ -1,14 +1,16 @@
 // The page of one profile.
+import { callsOfFunction, callTable, untracedTable } from "./calls.js";
 import { heapTimeline } from "./chart.js";
 import { figure, hint, make, percent, section, shareBar, table, where } from "./dom.js";
 import { flameGraph } from "./flame.js";
+import { flameChart } from "./flame_chart.js";
 import { lanesView, threadFilter } from "./lanes.js";
 import { listingView } from "./listing.js";
 import { functionRows, invert, sumOnce, sumTree, TIME_STEPS } from "./model.js";
 import { choice, go, link, setting, tabs } from "./state.js";
 import { timeShares, waitTable } from "./waits.js";
 
-/** @typedef {{data: any, names: import("./model.js").Name[], tree: import("./model.js").Tree, unit: string, values: number[]}} Shown */
+/** @typedef {{data: any, names: import("./model.js").Name[], tree: import("./model.js").Tree, unit: string, values: number[], sumMetric: (name: string) => import("./model.js").Tree}} Shown */
 
 /** @param {import("./model.js").Name[]} names @param {number} id */
 export function functionLink(names, id) {
@@ -37,7 +39,9 @@ function placeLink({ names }, place) {
 }
 
 /** @param {Shown} shown @param {number} count */
-function functionTable({ names, tree, unit }, count) {
+function functionTable({ data, names, tree, unit, sumMetric }, count) {
+  if (data.traced)
+    return callTable(data, sumMetric("time"), sumMetric("calls"), (id) => functionLink(names, id), count);
   return table(
     functionRows(tree, names.length),
     [
@@ -110,7 +114,10 @@ function overview(shown) {
         "Longest waits of the whole run",
         waitTable(waits, (place) => placeLink(shown, place)),
       ),
-    timeline && (waits || timeline.lanes.length > 1) && section("Threads", lanesView(shown.data, 12)),
+    timeline &&
+      !shown.data.traced &&
+      (waits || timeline.lanes.length > 1) &&
+      section("Threads", lanesView(shown.data, 12)),
     heap &&
       section(
         "Live bytes",
@@ -119,6 +126,7 @@ function overview(shown) {
     heap
       ? section("Sites", siteTable(shown, 10))
       : section(waits ? "Functions" : "Hottest functions", functionTable(shown, 10)),
+    shown.data.traced && section("Flame chart", flameChart(shown.data)),
     section("Flame graph", flameGraph(shown)),
   ];
 }
@@ -137,6 +145,22 @@ function flameView(shown) {
   return [
     make("div.controls", {}, direction),
     flameGraph({ ...shown, tree: setting("inverted") ? invert(shown.tree, shown.names.length) : shown.tree }),
+  ];
+}
+
+/** @param {any} data @param {number} id */
+function codeOfFunction(data, id) {
+  /** @type {any[]} */
+  const listings = data.listings.filter((/** @type {any} */ one) => one.id === id);
+  return [
+    ...listings.map((one) => listingView(one, data.total, Number(setting("line")))),
+    listings.length
+      ? hint(
+          `Shares in the code are of ${data.metric} over the whole run.${listings[0].copies > listings.length ? ` These are the hottest of ${listings[0].copies} copies.` : ""}`,
+        )
+      : hint(
+          "This page has code only for the costliest functions of a recording; `hotloupe annotate` shows any.",
+        ),
   ];
 }
 
@@ -163,22 +187,13 @@ function functionView({ data, names, tree, unit }) {
     );
   }
   const row = functionRows(tree, names.length).find((one) => one.id === id) ?? { self: 0, total: 0 };
-  /** @type {any[]} */
-  const listings = data.listings.filter((/** @type {any} */ one) => one.id === id);
   return [
     make("h2.name", {}, names[id].name),
     remark(names[id]),
     hint(
       `${where(names[id])} · self ${percent(row.self, tree.sum) || "0%"} (${figure(row.self, unit)}) · total ${percent(row.total, tree.sum) || "0%"}`,
     ),
-    ...listings.map((one) => listingView(one, data.total, Number(setting("line")))),
-    listings.length
-      ? hint(
-          `Shares in the code are of ${data.metric} over the whole run.${listings[0].copies > listings.length ? ` These are the hottest of ${listings[0].copies} copies.` : ""}`,
-        )
-      : hint(
-          "This page has code only for the costliest functions of a recording; `hotloupe annotate` shows any.",
-        ),
+    ...(data.traced ? callsOfFunction(data, id) : codeOfFunction(data, id)),
     make(
       "div.columns",
       {},
@@ -236,8 +251,18 @@ export function profilePage(data) {
     Number(setting("to") || data.steps),
   ];
   const isChosen = threadFilter(data);
-  const tree = sumTree(data, calls, metric.values, (its, step) => isChosen(its) && step >= from && step < to);
-  const shown = { data, names: data.names, tree, unit: metric.unit, values: metric.values };
+  /** @type {(thread: number, step: number) => boolean} */
+  const passes = (its, step) => isChosen(its) && step >= from && step < to;
+  const tree = sumTree(data, calls, metric.values, passes);
+  /** With every function as itself, whatever the choice of frames. @param {string} name */
+  const sumMetric = (name) =>
+    sumTree(
+      data,
+      data.trees.find((/** @type {any} */ one) => one.mode === "source") ?? calls,
+      data.metrics.find((/** @type {any} */ one) => one.name === name).values,
+      passes,
+    );
+  const shown = { data, names: data.names, tree, unit: metric.unit, values: metric.values, sumMetric };
   /** @type {Record<string, (shown: Shown) => import("./dom.js").Child[]>} */
   const views = {
     overview,
@@ -246,6 +271,8 @@ export function profilePage(data) {
     function: functionView,
   };
   if (data.timeline) views.timeline = (it) => [lanesView(it.data, Infinity)];
+  if (data.traced) views.chart = (it) => [flameChart(it.data)];
+  if (data.untraced?.length) views.untraced = (it) => [untracedTable(it.data)];
   if (data.heap) views.sites = (it) => [siteTable(it, 100)];
   const view = Object.hasOwn(views, setting("view")) ? setting("view") : "overview";
   const threads = data.all_threads.map((/** @type {any} */ one, /** @type {number} */ index) => [
@@ -260,15 +287,18 @@ export function profilePage(data) {
       make("strong", { id: "total", "data-value": tree.sum }, figure(tree.sum, metric.unit)),
       ` ${metric.wording}`,
       data.duration > 0 && ` in a run of ${figure(data.duration, "ns")}`,
+      data.rebuilt && make("strong", {}, ", rebuilt without inlining"),
       gaps(data),
     ),
     tabs(
       {
         overview: "Overview",
         flame: "Flame graph",
+        ...(data.traced && { chart: "Flame chart" }),
         functions: "Functions",
-        ...(data.timeline && { timeline: "Timeline" }),
+        ...(data.timeline && !data.traced && { timeline: "Timeline" }),
         ...(data.heap && { sites: "Sites" }),
+        ...(data.untraced?.length > 0 && { untraced: "Not traced" }),
       },
       view,
     ),

@@ -56,6 +56,32 @@ def table_of(page):
     }
 
 
+@slow
+def test_the_page_of_a_trace_leads_from_a_function_to_its_slowest_call(hotloupe, program, visit):
+    hotloupe("trace", "-o", "t.loupe", program("requests.c", "gcc", "-O2", "-g", "-pthread"), 300)
+    reported = {row["name"]: row for row in hotloupe.json("report", "t.loupe")["functions"]}
+    hotloupe("html", "t.loupe", "-o", "t.html")
+    page = visit("t.html#view=functions")
+    rows = page.locator("tbody tr")
+    expect(rows).to_have_count(len(reported))
+    cells = rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
+    assert {row[7]: int(row[3].replace(",", "")) for row in cells} == {
+        name: row["calls"] for name, row in reported.items()
+    }
+
+    page.get_by_role("link", name="handle", exact=True).click()
+    expect(page.locator("#histogram")).to_be_visible()
+    bars = page.locator("#histogram rect title").all_text_contents()
+    assert sum(int(text.split()[0].replace(",", "")) for text in bars) == 600
+    slowest = page.locator("section", has_text="Slowest calls").locator("tbody tr").first
+    expect(slowest).to_contain_text("serve")
+    slowest.get_by_role("link").click()
+    chart = page.locator("#chart canvas[data-boxes]").first
+    chart.hover(position={"x": 500, "y": 30})
+    expect(page.locator("#chart-status")).to_contain_text("handle")
+    expect(page.locator("#chart-status")).to_contain_text("ms at")
+
+
 def test_the_svg_is_text_only_and_adds_up(hotloupe, folder):
     hotloupe("flame", "-", "-o", "f.svg", input=NASTY, text=False)
     frames = {group[0].text: group for group in ElementTree.parse(folder / "f.svg").iterfind("{*}g")}

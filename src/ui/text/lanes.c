@@ -57,13 +57,19 @@ static void put_lane(HlPage *page, const HlLanes *lanes, const HlThreadLane *lan
     hl_end_line(page);
 }
 
+/* A trace knows when a thread was in a call, whether it ran or waited there. */
+static const char *meaning_of(const HlLanes *lanes, guint shade)
+{
+    return shade == HL_SHADE_RUNNING && lanes->reading->profile->trace ? "in calls" : shades[shade].meaning;
+}
+
 static void put_axis(HlPage *page, const HlLanes *lanes, HlRange chosen)
 {
     guint end = LANE_COLUMN + lanes->steps;
     hl_pad_to(page, LANE_COLUMN);
     hl_put(page, HL_DIM, lanes->time.start ? hl_format_time((double)lanes->time.start).text : "0");
     hl_put_right(page, HL_DIM, hl_format_time((double)lanes->time.end).text, end - page->column);
-    hl_put_right(page, HL_DIM, "running", TOTAL_WIDTH);
+    hl_put_right(page, HL_DIM, meaning_of(lanes, HL_SHADE_RUNNING), TOTAL_WIDTH);
     hl_end_line(page);
     hl_pad_to(page, LANE_COLUMN);
     for (guint step = 0; step < lanes->steps; step++)
@@ -85,7 +91,7 @@ void hl_text_lanes(HlPage *page, const HlLanes *lanes, HlRange chosen)
             continue;
         hl_put(page, HL_PLAIN, page->column ? "  " : "");
         hl_put(page, shades[shade].style, shades[shade].sign);
-        hl_putf(page, HL_DIM, " %s", shades[shade].meaning);
+        hl_putf(page, HL_DIM, " %s", meaning_of(lanes, shade));
     }
     hl_end_line(page);
 }
