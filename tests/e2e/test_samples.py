@@ -1,6 +1,6 @@
 """What a release has stored opens whole in every later one. Never make these samples anew.
 
-Those of faults, of a gap and of waits had the machine code of system libraries taken out."""
+Those of faults, of a gap, of waits and of a trace had the machine code of system libraries taken out."""
 
 import json
 import shutil
