@@ -29,7 +29,9 @@ typedef struct {
     bool is_doing_chores;
     uint32_t introduced_in; /* the generation of the connection that knows this thread */
     uint64_t last_time;
-    uint64_t tail_caller; /* the CFA of the outermost call that has ended in a jump and not returned; or 0 */
+    uint64_t tail_caller;  /* the CFA of the outermost call that has ended in a jump and not returned; or 0 */
+    uint64_t signal_stack; /* the lowest address of its alternate stack */
+    uint64_t signal_stack_size;
     Slot slots[SLOTS];
     HlThreadEvent identity; /* as it was last sent */
 } Thread;
@@ -256,8 +258,13 @@ __attribute__((used)) void hl_take_hit(uint32_t hit, uint64_t cfa)
     if (thread.has_chores || thread.introduced_in != hl_connection->generation || !thread.introduced_in)
         do_chores();
     HlHitKind kind = hl_hit_kind(hit);
+    const uint64_t *frame = (const uint64_t *)cfa;
+    /* The alternate stack may be an array in a frame of the thread's own stack. Its frames must seem to be
+     * below all of those, or the calls that the signal interrupted would seem to have ended. */
+    if (cfa - thread.signal_stack < thread.signal_stack_size)
+        cfa /= 2;
     if (kind == HL_HIT_CALL || kind == HL_HIT_COUNT || kind == HL_HIT_ENTER) {
-        uint64_t return_address = ((const uint64_t *)cfa)[-1];
+        uint64_t return_address = frame[-1];
         write_event(HL_AGENT_HIT, (const uint64_t[]){cfa, hit, return_address}, 3, kind != HL_HIT_COUNT);
     } else if (kind == HL_HIT_LOADER) {
         hl_loader_scan();
@@ -275,6 +282,12 @@ static void end_thread(void *unused)
     hl_send(HL_AGENT_THREAD, &identity);
     hl_send(HL_AGENT_THREAD_END, NULL);
     thread.introduced_in = 0;
+}
+
+void hl_note_signal_stack(const void *start, size_t size)
+{
+    thread.signal_stack = (uint64_t)start;
+    thread.signal_stack_size = size;
 }
 
 void hl_hits_set_up(void)

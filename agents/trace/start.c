@@ -3,6 +3,7 @@
 #include "seccomp.h"
 #include "trace.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@ const bool hl_agent_waits_for_room = true;
 
 static bool has_recorder;
 static void (*next_exit)(int status);
+static int (*next_sigaltstack)(const stack_t *stack, stack_t *before);
 
 void hl_agent_prepare_for_filter(void)
 {
@@ -22,6 +24,7 @@ static void start(int count, char **arguments, char **environment)
     (void)count;
     (void)arguments;
     next_exit = HL_NEXT(_exit);
+    next_sigaltstack = HL_NEXT(sigaltstack);
     has_recorder = hl_system_set_up() && hl_connection_set_up(environment) && hl_connection_is_open();
     if (!has_recorder)
         return;
@@ -46,6 +49,14 @@ __attribute__((destructor)) static void end(void)
         hl_run_sheltered(check_owner, &is_own);
     if (is_own)
         hl_send(HL_AGENT_EXIT, NULL);
+}
+
+HL_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
+{
+    int result = (next_sigaltstack ? next_sigaltstack : HL_NEXT(sigaltstack))(stack, before);
+    if (result == 0 && stack)
+        hl_note_signal_stack(stack->ss_sp, stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size);
+    return result;
 }
 
 HL_EXPORT void _exit(int status)

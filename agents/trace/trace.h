@@ -16,6 +16,9 @@ void hl_imitate_stub(uint32_t hit);
 void hl_take_hit(uint32_t hit, uint64_t cfa);
 void hl_hits_set_up(void);
 
+/* Of this thread. A size of 0 means that it has none. */
+void hl_note_signal_stack(const void *start, size_t size);
+
 /* Runs `task` with signals blocked, the vector registers saved, and the thread's hits ignored, as the
  * functions of the C library that it calls may have probes. */
 void hl_run_sheltered(void (*task)(void *data), void *data);
