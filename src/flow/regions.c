@@ -237,15 +237,28 @@ static gboolean is_in_hull(const Finder *finder, guint32 block)
     return (finder->marks[block] & IN_HULL) == IN_HULL;
 }
 
-static gboolean is_entry(const Finder *finder, guint32 block)
+static gboolean has_own_instruction(const Finder *finder, const HlBasicBlock *block)
 {
-    HL_EACH_EDGE_IN (edge, finder->flow, block)
-        if (hl_flow_block(finder->flow, edge->from)->is_reachable && !is_in_hull(finder, edge->from))
+    for (guint32 i = block->first; i <= block->last; i++)
+        if (is_inside(finder, i))
             return TRUE;
-    return block == 0;
+    return FALSE;
 }
 
-/* Of the part of the hull that is connected with `first`. */
+/* Whether the copy has begun on every way into a block of the hull. */
+static gboolean has_begun_before(const Finder *finder, guint32 block)
+{
+    HL_EACH_EDGE_IN (edge, finder->flow, block) {
+        const HlBasicBlock *before = hl_flow_block(finder->flow, edge->from);
+        if (before->is_reachable && !is_in_hull(finder, edge->from) && !has_own_instruction(finder, before))
+            return FALSE;
+    }
+    return block != 0;
+}
+
+/* Of the part of the hull that is connected with `first`. Jump threading makes further entries, past the
+ * copy's first decisions. Those are not counted here, as what comes before them shows that they are calls of
+ * the copy. */
 static guint count_entries(Finder *finder, guint32 first)
 {
     g_autoptr(GArray) pending = hl_array_new(guint32);
@@ -253,7 +266,7 @@ static guint count_entries(Finder *finder, guint32 first)
     visit(finder->marks, VISITED, first, pending);
     while (pending->len > 0) {
         guint32 block = take_last(pending);
-        entries += is_entry(finder, block);
+        entries += !has_begun_before(finder, block);
         HL_EACH_EDGE_OUT (edge, finder->flow, block)
             if (is_in_hull(finder, edge->to))
                 visit(finder->marks, VISITED, edge->to, pending);
@@ -318,14 +331,6 @@ static gboolean repeats_an_anchor(const Finder *finder, guint32 loop, GArray *an
     return FALSE;
 }
 
-static gboolean has_own_instruction(const Finder *finder, const HlBasicBlock *block)
-{
-    for (guint32 i = block->first; i <= block->last; i++)
-        if (is_inside(finder, i))
-            return TRUE;
-    return FALSE;
-}
-
 /* Whether the copy's code runs on to the end of a block that has no decision. */
 static gboolean ends_in_own_code(const Finder *finder, const HlBasicBlock *block)
 {
@@ -359,7 +364,7 @@ static const char *add_group(Finder *finder, guint32 loop, guint32 group, GArray
         gboolean is_free = finder->regions->owner[hl_flow_block(flow, i)->last] == finder->outer;
         if (!is_free || finder->group[i] || has_foreign_decision(finder, i))
             return INTERWOVEN;
-        if (!(finder->marks[i] & VISITED) && count_entries(finder, i) != 1)
+        if (!(finder->marks[i] & VISITED) && count_entries(finder, i) > 1)
             return INTERWOVEN;
         if (shares_its_entry(finder, i))
             return INTERWOVEN;

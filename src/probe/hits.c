@@ -23,14 +23,17 @@ typedef struct {
     gboolean times_anything;
 } Mapper;
 
-static guint32 append(const Mapper *mapper, guint32 list, HlHitKind kind, guint32 scope)
+static guint32 append_hit(HlHitMap *map, guint32 list, guint32 hit)
 {
-    HlHitMap *map = mapper->map;
-    guint32 hit = hl_hit(kind, mapper->request->site_of_scope[scope]);
     guint32 id = hl_id_map_intern(&map->list_ids, hl_id_pair(list, hit), map->lists->len);
     if (id == map->lists->len)
         hl_push(map->lists, List, list, hit);
     return id;
+}
+
+static guint32 append(const Mapper *mapper, guint32 list, HlHitKind kind, guint32 scope)
+{
+    return append_hit(mapper->map, list, hl_hit(kind, mapper->request->site_of_scope[scope]));
 }
 
 /* Only the outermost region that is left is reported, as that ends those inside it. */
@@ -234,4 +237,20 @@ GArray *hl_hit_map_list(const HlHitMap *map, guint32 list)
     for (; list; list = hl_at(map->lists, List, list)->before)
         g_array_prepend_val(hits, hl_at(map->lists, List, list)->hit);
     return hits;
+}
+
+guint32 hl_hit_map_take(HlHitMap *map, guint32 first, gboolean with_arrival, guint32 last)
+{
+    guint32 list = 0;
+    if (with_arrival) {
+        list = map->at[first].arrival;
+        map->at[first].arrival = 0;
+    }
+    for (guint32 i = first; i < last; i++) {
+        g_autoptr(GArray) hits = hl_hit_map_list(map, map->at[i].next);
+        for (guint j = 0; j < hits->len; j++)
+            list = append_hit(map, list, *hl_at(hits, guint32, j));
+        map->at[i].next = 0;
+    }
+    return list;
 }

@@ -36,3 +36,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlHitMap, hl_hit_map_free)
 
 /* The hits (guint32) of a list, in order. The caller unrefs them. */
 GArray *hl_hit_map_list(const HlHitMap *map, guint32 list);
+
+/* Removes the hits between two instructions of a block, and gives them as one list. */
+guint32 hl_hit_map_take(HlHitMap *map, guint32 first, gboolean with_arrival, guint32 last);

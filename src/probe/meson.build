@@ -1,5 +1,6 @@
 core_sources += files(
   'hits.c',
+  'padding.c',
   'placement.c',
   'planner.c',
   'references.c',

@@ -21,7 +21,8 @@
 /* For one attempt. This bounds the recursion too. */
 #define MOST_MOVES 1000
 
-#define FUNCTION_ALIGNMENT 16
+/* Where the long jump may be to which a short gate leads. */
+typedef enum { NO_ISLANDS, IN_OWN_CODE, IN_PADDING } Islands;
 
 typedef struct {
     guint32 index;
@@ -31,13 +32,14 @@ typedef struct {
 typedef struct {
     const HlControlFlow *flow;
     HlHitMap *hits;
+    const HlPadding *padding;
     HlPlacedInstruction *placed;
     guint8 *is_exposed;
     guint8 *is_dead; /* padding that never runs */
     GArray *changes; /* Change, since the attempt began */
     guint moves_left;
     guint deepest_loop; /* whose instructions may move */
-    gboolean uses_short_gates;
+    Islands islands;
 } Placer;
 
 /* An instruction that leads straight to another, and the hits on that way. */
@@ -143,12 +145,7 @@ static guint padding_after(const Placer *placer, guint32 last)
     HlFlow flow = instruction->meaning.flow;
     if (flow != HL_FLOW_RETURN && flow != HL_FLOW_JUMP && !placer->is_dead[last])
         return 0;
-    guint64 start = instruction->address + instruction->size;
-    guint64 limit = (start + FUNCTION_ALIGNMENT - 1) / FUNCTION_ALIGNMENT * FUNCTION_ALIGNMENT;
-    guint64 end = start;
-    for (guint size = 1; size > 0 && end < limit && !module->ops->body_at(module, end); end += size)
-        size = hl_x86_padding_size(module->ops->bytes(module, (HlRange){end, limit}));
-    return (guint)(end - start);
+    return hl_padding_size(module, instruction->address + instruction->size);
 }
 
 /* Frees `size` bytes from the start of a gate's instruction on. */
@@ -214,7 +211,29 @@ static gboolean make_island(Placer *placer, guint32 first)
     return TRUE;
 }
 
-static gboolean find_island(Placer *placer, guint32 gate)
+static gboolean has_island_at(const Placer *placer, guint64 address)
+{
+    for (guint32 i = 0; i < hl_flow_length(placer->flow); i++)
+        if (placer->placed[i].gate_size == HL_SHORT_JUMP_SIZE && placer->placed[i].island == address)
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean find_island_in_padding(Placer *placer, guint32 gate)
+{
+    guint64 origin = instruction_at(placer, gate)->address + HL_SHORT_JUMP_SIZE;
+    g_autoptr(GArray) islands =
+        hl_padding_find(placer->padding, (HlRange){origin - MIN(origin, G_MAXINT8), origin + G_MAXINT8});
+    for (guint i = 0; i < islands->len; i++) {
+        if (has_island_at(placer, *hl_at(islands, guint64, i)))
+            continue;
+        change(placer, gate)->island = *hl_at(islands, guint64, i);
+        return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean find_island_in_own_code(Placer *placer, guint32 gate)
 {
     guint64 origin = instruction_at(placer, gate)->address + HL_SHORT_JUMP_SIZE;
     guint32 end = MIN(hl_flow_length(placer->flow), gate + G_MAXINT8);
@@ -224,7 +243,7 @@ static gboolean find_island(Placer *placer, guint32 gate)
             continue;
         guint kept = placer->changes->len;
         if (make_island(placer, first)) {
-            change(placer, gate)->island = first;
+            change(placer, gate)->island = instruction_at(placer, first)->address;
             return TRUE;
         }
         undo(placer, kept);
@@ -248,8 +267,10 @@ static gboolean move(Placer *placer, guint32 index)
     if (close_up(placer, index))
         return TRUE;
     undo(placer, kept);
-    return placer->uses_short_gates && open_gate(placer, index, HL_SHORT_JUMP_SIZE) &&
-           find_island(placer, index);
+    if (placer->islands == NO_ISLANDS || !open_gate(placer, index, HL_SHORT_JUMP_SIZE))
+        return FALSE;
+    return placer->islands == IN_PADDING ? find_island_in_padding(placer, index)
+                                         : find_island_in_own_code(placer, index);
 }
 
 static gboolean attempt(Placer *placer, guint32 index)
@@ -275,21 +296,35 @@ static gboolean has_only_arrivals(const Placer *placer, guint32 block)
     return TRUE;
 }
 
-/* Puts the hits of an arrival off until the call that ends its block. */
-static gboolean redirect_call(Placer *placer, guint32 arrival)
+/* Puts a transition's hits, and the later ones of its block, off until the call that ends the block. */
+static gboolean redirect_call(Placer *placer, const HlTransition *transition)
 {
     const HlControlFlow *flow = placer->flow;
-    guint32 call = hl_flow_block(flow, flow->block_of[arrival])->last;
+    if (transition->to == HL_NO_ID)
+        return FALSE;
+    guint32 block = flow->block_of[transition->to];
+    gboolean begins_block = hl_flow_block(flow, block)->first == transition->to;
+    if (begins_block && !(transition->is_arrival && has_only_arrivals(placer, block)))
+        return FALSE;
+    guint32 call = hl_flow_block(flow, block)->last;
     HlFrameAddress frame;
-    if (!examine(placer, call).can_be_redirected || !has_only_arrivals(placer, flow->block_of[arrival]) ||
+    if (!examine(placer, call).can_be_redirected || placer->placed[call].call_hits ||
         !hl_x86_frame_at(flow->body->module, instruction_at(placer, call)->address, &frame))
         return FALSE;
-    for (guint32 i = arrival; i < call; i++)
-        if (placer->hits->at[i].next || placer->is_exposed[i + 1])
+    guint32 first = begins_block ? transition->to : transition->from;
+    for (guint32 i = first; i < call; i++)
+        if (placer->placed[i].is_moved || placer->is_exposed[i + 1])
             return FALSE;
-    placer->placed[call].call_hits = placer->hits->at[arrival].arrival;
-    placer->hits->at[arrival].arrival = 0;
+    placer->placed[call].call_hits = hl_hit_map_take(placer->hits, first, begins_block, call);
     return TRUE;
+}
+
+/* Whether a redirected call has taken over the hits of a transition. */
+static gboolean is_put_off(const Placer *placer, const HlTransition *transition)
+{
+    return !transition->is_arrival && transition->to != HL_NO_ID &&
+           transition->from != hl_flow_block(placer->flow, placer->flow->block_of[transition->from])->last &&
+           placer->hits->at[transition->from].next == 0;
 }
 
 static gboolean place(Placer *placer, const HlTransition *transition)
@@ -299,19 +334,28 @@ static gboolean place(Placer *placer, const HlTransition *transition)
     if ((from != HL_NO_ID && placer->placed[from].is_moved) ||
         (to != HL_NO_ID && placer->placed[to].is_moved))
         return TRUE;
+    if (is_put_off(placer, transition))
+        return TRUE;
     guint depth = MIN(from == HL_NO_ID ? G_MAXUINT : depth_of(placer, from),
                       to == HL_NO_ID ? G_MAXUINT : depth_of(placer, to));
     const struct {
         guint deepest_loop;
-        gboolean uses_short_gates;
-    } ways[] = {{depth, FALSE}, {depth, TRUE}, {G_MAXUINT, FALSE}, {G_MAXUINT, TRUE}};
+        Islands islands;
+    } ways[] = {{depth, NO_ISLANDS},
+                {depth, IN_OWN_CODE},
+                {G_MAXUINT, NO_ISLANDS},
+                {G_MAXUINT, IN_OWN_CODE},
+                {G_MAXUINT, IN_PADDING}};
     for (guint i = 0; i < G_N_ELEMENTS(ways); i++) {
+        /* Padding is scarce, so it is the last resort. */
+        if (ways[i].islands == IN_PADDING && redirect_call(placer, transition))
+            return TRUE;
         placer->deepest_loop = ways[i].deepest_loop;
-        placer->uses_short_gates = ways[i].uses_short_gates;
+        placer->islands = ways[i].islands;
         if (attempt(placer, to) || attempt(placer, from))
             return TRUE;
     }
-    return transition->is_arrival && redirect_call(placer, to);
+    return FALSE;
 }
 
 /* A call may return although it was thought not to, and a debugger steps past a breakpoint. */
@@ -340,12 +384,13 @@ static void find_exposed_and_dead(Placer *placer, const guint8 *is_referenced)
     }
 }
 
-HlPlacedInstruction *hl_place_probes(const HlControlFlow *flow, HlHitMap *hits, const guint8 *is_referenced)
+HlPlacedInstruction *hl_place_probes(const HlControlFlow *flow, HlHitMap *hits, const guint8 *is_referenced,
+                                     const HlPadding *padding)
 {
     g_autofree guint8 *is_exposed = g_new0(guint8, hl_flow_length(flow));
     g_autofree guint8 *is_dead = g_new0(guint8, hl_flow_length(flow));
     g_autoptr(GArray) changes = hl_array_new(Change);
-    Placer placer = {flow,       hits,    g_new0(HlPlacedInstruction, hl_flow_length(flow)),
+    Placer placer = {flow,       hits,    padding, g_new0(HlPlacedInstruction, hl_flow_length(flow)),
                      is_exposed, is_dead, changes};
     find_exposed_and_dead(&placer, is_referenced);
     for (guint i = 0; i < hits->transitions->len; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/hits.h"
+#include "probe/padding.h"
 
 typedef struct {
     guint8 is_moved;   /* it runs in the stub */
@@ -9,7 +10,7 @@ typedef struct {
     guint8 gate_size;  /* of the jump that is written at its old address; or 0 */
     guint8 is_covered; /* a gate that starts before it has some of its bytes */
     guint8 is_island;  /* it has some bytes of the long jump to which a short gate leads */
-    guint32 island;    /* of a short gate: the instruction at which that long jump starts */
+    guint64 island;    /* of a short gate: the address of that long jump */
     guint32 gate_hits; /* the list for all that arrives at its gate */
     guint32
         call_hits; /* of a call that is redirected: the list that its stub reports on the way to the callee */
@@ -18,4 +19,5 @@ typedef struct {
 /* One for each instruction, which the caller frees. `is_referenced` flags those that other functions jump to.
  * Sets `has_failed` on each transition of `hits` for which there is no room; the result is void if any has
  * it. */
-HlPlacedInstruction *hl_place_probes(const HlControlFlow *flow, HlHitMap *hits, const guint8 *is_referenced);
+HlPlacedInstruction *hl_place_probes(const HlControlFlow *flow, HlHitMap *hits, const guint8 *is_referenced,
+                                     const HlPadding *padding);

@@ -2,6 +2,7 @@
 #include "probe/planner.h"
 
 #include "module/elf/elf.h"
+#include "probe/plan.h"
 #include "probe/references.h"
 #include "probe/stubs.h"
 #include "probe/x86.h"
@@ -13,6 +14,7 @@ struct HlPlanner {
     HlDisassembler *disassembler;
     HlCallees callees;
     HlReferences references;
+    HlPadding padding;
     HlStubs stubs;
     HlRange code;
     guint8 *is_taken; /* a bit for each byte of `code` that belongs to a body with probes */
@@ -24,7 +26,8 @@ HlPlanner *hl_planner_new(HlModule *module, GError **error)
     if (!disassembler)
         return NULL;
     HlPlanner *planner = g_new(HlPlanner, 1);
-    *planner = (HlPlanner){module, disassembler, .code = hl_elf_module_file(module)->code};
+    *planner = (HlPlanner){module, disassembler, .padding = {module, disassembler},
+                           .code = hl_elf_module_file(module)->code};
     planner->is_taken = g_new0(guint8, (planner->code.end - planner->code.start) / 8 + 1);
     hl_callees_init(&planner->callees, module, disassembler);
     hl_references_init(&planner->references, module);
@@ -35,6 +38,7 @@ HlPlanner *hl_planner_new(HlModule *module, GError **error)
 void hl_planner_free(HlPlanner *planner)
 {
     hl_stubs_clear(&planner->stubs);
+    hl_id_map_clear(&planner->padding.taken);
     hl_references_clear(&planner->references);
     hl_callees_clear(&planner->callees);
     hl_disassembler_free(planner->disassembler);
@@ -179,11 +183,15 @@ void hl_planner_probe(HlPlanner *planner, HlProbeRequest *request)
     g_autofree guint8 *omits_optional = g_new0(guint8, hl_flow_length(flow));
     for (;;) {
         g_autoptr(HlHitMap) hits = hl_hit_map_new(request, &planner->callees, omits_optional);
-        g_autofree HlPlacedInstruction *placed = hl_place_probes(flow, hits, is_referenced);
-        if (!lower_request(request, hits, omits_optional)) {
-            hl_stubs_add(&planner->stubs, flow, hits, placed);
-            return;
-        }
+        g_autofree HlPlacedInstruction *placed =
+            hl_place_probes(flow, hits, is_referenced, &planner->padding);
+        if (lower_request(request, hits, omits_optional))
+            continue;
+        for (guint32 i = 0; i < hl_flow_length(flow); i++)
+            if (placed[i].gate_size == HL_SHORT_JUMP_SIZE)
+                hl_padding_take(&planner->padding, placed[i].island);
+        hl_stubs_add(&planner->stubs, flow, hits, placed);
+        return;
     }
 }
 

@@ -192,7 +192,7 @@ static void put_gate(const Writer *writer, guint32 index)
     guint64 gate = hl_flow_instruction(writer->flow, index)->address;
     guint64 long_jump = gate;
     if (placed->gate_size == HL_SHORT_JUMP_SIZE) {
-        long_jump = hl_flow_instruction(writer->flow, placed->island)->address;
+        long_jump = placed->island;
         HlPatch *patch = add_patch(writer, gate, HL_SHORT_JUMP_SIZE, HL_X86_SHORT_JUMP);
         patch->after[1] = (guint8)(long_jump - (gate + HL_SHORT_JUMP_SIZE));
     }

@@ -134,6 +134,9 @@ static void note_outcome(const Planning *planning, const HlProbeRequest *request
         refuse(planning, wishes[0], request->refusal);
     else if (wishes[0])
         wishes[0]->has_probes = TRUE;
+    if (wishes[0] && hl_body_scope(body, 0)->is_split_part && !wishes[0]->function->file)
+        refuse(planning, wishes[0],
+               "the compiler split it to inline its start, which only debug info would show");
     for (guint32 scope = 1; scope < body->scopes->len; scope++) {
         if (wishes[scope] && request->regions->has_region[scope])
             wishes[scope]->has_probes = TRUE;
