@@ -5,7 +5,7 @@ import random
 import statistics
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,11 +56,13 @@ def race(
     folder: Path,
     rounds: int = 5,
     env: Mapping[str, str] | None = None,
+    prepare: Callable[[], None] = lambda: None,
 ) -> dict[str, Cost]:
-    """Each round runs every candidate once, in a random order. Prints and gives the medians."""
+    """Each round runs every candidate after `prepare`, in a random order. Prints and gives the medians."""
     runs: dict[str, list[Cost]] = {name: [] for name in candidates}
     for _ in range(rounds):
         for name in random.sample(list(candidates), len(candidates)):
+            prepare()
             runs[name].append(run_once(candidates[name], folder, env))
     print(f"\n{title} (median of {rounds})\n  {'':44}{'wall':>9}{'CPU':>10}{'memory':>10}")
     medians = {}

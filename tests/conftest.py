@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "traces")
 
 from support import BUILD, Hotloupe, compile_program, output  # noqa: E402
 
