@@ -149,6 +149,26 @@ def test_a_static_program_is_refused(hotloupe, program):
     assert "static" in assert_refused(hotloupe, program(*CALLS, "-static"), status=125)
 
 
+def test_a_program_for_musl_is_refused(hotloupe, program):
+    assert "musl" in assert_refused(hotloupe, program("calls.c", "musl-gcc"), status=125)
+
+
+def test_code_with_text_relocations_is_refused(hotloupe, program):
+    binary = program(*CALLS, "-fno-pie", "-mcmodel=large", "-pie", "-Wl,-z,notext")
+    assert "TEXTREL" in output("readelf", "--dynamic", binary)
+    assert "text relocations" in assert_refused(hotloupe, binary, status=125)
+
+
+@pytest.mark.parametrize(
+    "tools, flag, emulation", [("", "--32", "elf_i386"), ("aarch64-linux-gnu-", "-EL", "aarch64linux")]
+)
+def test_another_architecture_is_refused(hotloupe, folder, tools, flag, emulation):
+    (folder / "other.s").write_text(".globl _start\n_start: nop\n")
+    output(f"{tools}as", flag, "other.s", "-o", "other.o", cwd=folder)
+    output(f"{tools}ld", "-m", emulation, "other.o", "-o", "other", cwd=folder)
+    assert "x86-64" in assert_refused(hotloupe, "./other", status=125)
+
+
 def test_a_set_user_id_program_is_refused(hotloupe, folder, program):
     if not NOBODY or os.statvfs(folder).f_flag & os.ST_NOSUID:
         pytest.skip("only root can make a program that runs as another user, and not on a nosuid mount")

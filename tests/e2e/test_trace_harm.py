@@ -47,7 +47,9 @@ def trace_all(hotloupe, *command, libraries=(), at_least, **options):
     traced = trace(hotloupe, "--all", *command, **options)
     symbols = functions_with_symbols(command[0], *libraries)
     rows = traced.report["untraced"]
-    refused = symbols & {short_name(row["name"]) for row in rows if not row["reason"].startswith("it was inlined")}
+    refused = symbols & {
+        short_name(row["name"]) for row in rows if not row["reason"].startswith("it was inlined")
+    }
     print("SHARE", len(refused), len(symbols))
     assert traced.report["trace"]["traced_functions"] > len(symbols) >= at_least
     assert len(refused) <= 0.05 * len(symbols), refused
@@ -68,7 +70,9 @@ def test_sqlites_shell(hotloupe):
     hotloupe.as_self = True
     command = [DEV_CACHE / "sqlite/bin/sqlite3", "-bail", "-init", "/dev/null", ":memory:"]
     alone = output(*command, input=SQL)
-    traced = trace_all(hotloupe, *command, libraries=[DEV_CACHE / "sqlite/lib/libsqlite3.so"], at_least=2000, input=SQL)
+    traced = trace_all(
+        hotloupe, *command, libraries=[DEV_CACHE / "sqlite/lib/libsqlite3.so"], at_least=2000, input=SQL
+    )
     assert traced.stdout == alone != ""
     assert traced["sqlite3_step"]["calls"] > 100
 

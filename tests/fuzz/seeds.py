@@ -56,7 +56,8 @@ def record_heap(hotloupe):
 
 def recordings(hotloupe):
     samples = [
-        shutil.copy(SAMPLES / name, hotloupe.folder) for name in ("format-1-cpu.loupe", "format-2-wall.loupe")
+        shutil.copy(SAMPLES / name, hotloupe.folder)
+        for name in ("format-1-cpu.loupe", "format-2-wall.loupe", "format-2-trace.loupe")
     ]
     return [*samples, record_heap(hotloupe)]
 

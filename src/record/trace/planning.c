@@ -135,7 +135,8 @@ static void note_outcome(const Planning *planning, const HlProbeRequest *request
     else if (wishes[0])
         wishes[0]->has_probes = TRUE;
     if (request->host == HL_HOST_COUNTED && hl_choice_is_by_name(planning->catalog->choice))
-        hl_warn(planning->catalog->context->sink, "only-counted", "a copy of %s is counted but not timed, as %s", wishes[0]->function->name, request->refusal);
+        hl_warn(planning->catalog->context->sink, "only-counted",
+                "a copy of %s is counted but not timed, as %s", wishes[0]->function->name, request->refusal);
     if (wishes[0] && hl_body_scope(body, 0)->is_split_part && !wishes[0]->function->file)
         refuse(planning, wishes[0],
                "the compiler split it to inline its start, which only debug info would show");
