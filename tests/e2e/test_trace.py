@@ -95,8 +95,9 @@ def test_diff_shows_changes_in_calls(hotloupe, program):
         )
     rows = {row["name"]: row for row in hotloupe.json("diff", "--metric", "calls", "old", "new")["functions"]}
     assert (rows["step"]["old"], rows["step"]["new"], rows["step"]["noise"]) == (321, 987, False)
-    (line,) = [line for line in hotloupe("diff", "old", "new").stdout.splitlines() if " step" in line]
-    assert "666" in line or ("321" in line and "987" in line)
+    _, calls_table = hotloupe("diff", "old", "new").stdout.split("\nCalls\n")
+    (line,) = [line for line in calls_table.splitlines() if " step" in line]
+    assert line.split()[:4] == ["+666", "+207%", "321", "987"]
 
 
 def complete_events(hotloupe):

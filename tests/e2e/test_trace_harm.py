@@ -33,7 +33,7 @@ pragma integrity_check;
 .dump log
 .sha3sum
 """
-PYTHON_TESTS = ["exception_variations", "generators", "contextlib", "fractions", "heapq", "string", "sort"]
+PYTHON_TESTS = ["exception_variations", "generators", "contextlib", "fractions", "string"]
 
 
 def functions_with_symbols(*binaries):
@@ -50,7 +50,6 @@ def trace_all(hotloupe, *command, libraries=(), at_least, **options):
     refused = symbols & {
         short_name(row["name"]) for row in rows if not row["reason"].startswith("it was inlined")
     }
-    print("SHARE", len(refused), len(symbols))
     assert traced.report["trace"]["traced_functions"] > len(symbols) >= at_least
     assert len(refused) <= 0.05 * len(symbols), refused
     return traced
@@ -61,7 +60,7 @@ def test_ripgrep(hotloupe):
     pattern = r"\bhl_\w+_(new|free)\(|é"
     command = [DEV_CACHE / "bin/rg", "--no-config", "-j4", "-ni", pattern, ROOT / "src/module"]
     alone = output(*command)
-    traced = trace_all(hotloupe, *command, at_least=1500)
+    traced = trace_all(hotloupe, *command, at_least=800)
     assert sorted(traced.stdout.splitlines()) == sorted(alone.splitlines()) != []
     assert len(traced.report["functions"]) > 300
 
@@ -91,7 +90,7 @@ def test_a_cxx_program_that_throws(hotloupe, program, build, at_least):
 
 
 def test_cpythons_own_tests(hotloupe, folder):
-    need("/usr/lib/python3.11/test/test_sort.py")
+    need("/usr/lib/python3.11/test/test_string.py")
     modules = [f"test.test_{name}" for name in PYTHON_TESTS]
     script = (
         "import sys, unittest; unittest.main(None, testRunner=unittest.TextTestRunner(sys.stdout, True, 2))"

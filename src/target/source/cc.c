@@ -223,9 +223,10 @@ static gboolean add_inlining(const HlTarget *target, HlRecipe recipe, GStrvBuild
     if (recipe.inlining == HL_INLINE_NOTHING) {
         /* The next build shows the warnings. */
         hl_add_words(words, (char *[]){"-fno-inline", "-w", NULL});
-        /* Or a small `always_inline` function may leave no name. Before Clang 18 this does nothing. */
+        /* Or a small `always_inline` function may leave no name. Before Clang 18 these do nothing. */
         if (is_clang(target))
-            hl_add_words(words, (char *[]){"-mllvm", "-force-remove-attribute=alwaysinline", NULL});
+            hl_add_words(words, (char *[]){"-mllvm", "-force-remove-attribute=alwaysinline", "-mllvm",
+                                           "-force-attribute=noinline", NULL});
         return TRUE;
     }
     if (!is_clang(target)) {
