@@ -160,10 +160,11 @@ def test_many_switches_make_few_samples(either, program):
 
 
 def test_time_in_the_kernel_goes_to_the_call_that_caused_it(either, program):
-    recording, said = record(either, program(*LOADS), "kernel", 300_000)
+    """Only a sample that falls just after the system call shows it, and few do; so this takes many."""
+    recording, said = record(either, "-F", 9999, program(*LOADS), "kernel", 600_000)
     assert total(recording.under("read_zeros"), "cpu") > 0.8 * said["main", "cpu"][0]
-    assert recording.run["read_calls"] == pytest.approx(300_000, rel=0.01)
-    assert recording.run["read_bytes"] == pytest.approx(300_000 * 65536, rel=0.01)
+    assert recording.run["read_calls"] == pytest.approx(600_000, rel=0.01)
+    assert recording.run["read_bytes"] == pytest.approx(600_000 * 65536, rel=0.01)
     assert recording.run["cores"] == len(os.sched_getaffinity(0))
 
 
