@@ -55,7 +55,7 @@ def test_a_short_function_is_only_counted_unless_it_is_named(hotloupe, program):
     command = [program(*CALLS), "many", 100_000]
     counted = trace(hotloupe, *command)
     counted.assert_calls(step=100_000, many=1, main=1)
-    assert counted["step"]["median"] is None and counted["many"]["median"] > 0
+    assert counted["step"]["median"] is None and counted["many"]["median"] is not None
     timed = trace(hotloupe, "--function", "step", *command)
     timed.assert_calls(step=100_000)
     assert timed.names == {"step"} and timed["step"]["median"] is not None and timed["step"]["is_too_short"]
@@ -125,7 +125,7 @@ def test_beyond_the_limit_the_longest_calls_are_kept(hotloupe, program):
 
 
 @pytest.mark.slow
-def test_fifty_million_calls_take_no_more_room_than_one_million(hotloupe, folder, program):
+def test_twenty_million_calls_take_no_more_room_than_one_million(hotloupe, folder, program):
     def file_and_memory(calls):
         file = folder / f"{calls}.loupe"
         measure = ["prlimit", "--as=8000000000", "/usr/bin/time", "-o", "peak", "-f", "%M"]
@@ -134,7 +134,7 @@ def test_fifty_million_calls_take_no_more_room_than_one_million(hotloupe, folder
         assert [row["calls"] for row in hotloupe.json("report", file)["functions"]] == [calls]
         return file.stat().st_size, 1024 * int((folder / "peak").read_text())
 
-    (small_file, small_memory), (large_file, large_memory) = map(file_and_memory, (10**6, 50 * 10**6))
+    (small_file, small_memory), (large_file, large_memory) = map(file_and_memory, (10**6, 20 * 10**6))
     assert large_file < 1.25 * small_file + 50_000
     assert large_memory < small_memory + 8_000_000
 

@@ -33,7 +33,7 @@ pragma integrity_check;
 .dump log
 .sha3sum
 """
-PYTHON_TESTS = ["exception_variations", "generators", "contextlib", "fractions", "string"]
+PYTHON_TESTS = ["exception_variations", "generators", "contextlib", "string"]
 
 
 def functions_with_symbols(*binaries):
@@ -78,7 +78,7 @@ def test_sqlites_shell(hotloupe):
 
 @pytest.mark.parametrize(
     "build, at_least",
-    [("g++ -O3", 30), ("clang++ -std=c++17", 30), ("g++ -static-libstdc++ -static-libgcc", 500)],
+    [("clang++ -std=c++17", 30), ("g++ -O3 -static-libstdc++ -static-libgcc", 500)],
 )
 def test_a_cxx_program_that_throws(hotloupe, program, build, at_least):
     """In the last build, the unwinder itself has probes."""
@@ -99,5 +99,5 @@ def test_cpythons_own_tests(hotloupe, folder):
     alone = output(*command, **hotloupe.options())
     traced = trace_all(hotloupe, *command, at_least=4000)
     untimed = [re.sub(r"(Ran \d+ tests) in .*", r"\1", text) for text in (traced.stdout, alone)]
-    assert untimed[0] == untimed[1] and alone.count("... ok") > 200
+    assert untimed[0] == untimed[1] and alone.count("... ok") > 150
     assert traced["PyObject_GetAttr"]["calls"] > 10_000

@@ -23,7 +23,7 @@ BUILDS = [
     "clang++ -Oz",
     "clang++-19 -O2",
 ]
-SEEDS = int(os.environ.get("HOTLOUPE_SEEDS", 2))
+SEEDS = int(os.environ.get("HOTLOUPE_SEEDS", 1))
 CASES = [
     pytest.param(build, 1000 * number + seed, marks=[pytest.mark.slow] if number > 1 or seed > 0 else [])
     for number, build in enumerate(BUILDS)

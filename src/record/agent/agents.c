@@ -199,11 +199,11 @@ static void take_event(gpointer data, HlAgentHeader header, const guint64 *words
     memcpy(&report->payload, payload, sizeof report->payload);
 }
 
-static void take_raw_event(gpointer data, HlAgentHeader header, const guint64 *words)
+static void take_raw_events(gpointer data, HlEventRun *run)
 {
     Process *process = data;
     const HlAgents *agents = process->agents;
-    agents->listener->take_raw(agents->data, &process->known, header, words + HL_WORDS_OF(HlAgentHeader));
+    agents->listener->take_raw(agents->data, &process->known, run);
 }
 
 static void end_process(Process *process)
@@ -257,8 +257,8 @@ static guint64 find_ended_processes(HlAgents *agents)
 
 guint64 hl_agents_drain(HlAgents *agents)
 {
-    const HlMergeListener merge_listener = {agents->listener->take_raw ? take_raw_event : take_event,
-                                            finish_round};
+    const HlMergeListener merge_listener = {take_event, finish_round,
+                                            agents->listener->take_raw ? take_raw_events : NULL};
     accept_processes(agents);
     for (guint i = 0; i < agents->processes->len; i++)
         hl_arena_reader_mark_due(process_at(agents, i)->reader);

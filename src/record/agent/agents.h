@@ -4,6 +4,7 @@
 
 #include "record/agent/clock.h"
 #include "record/agent/events.h"
+#include "record/agent/run.h"
 #include "record/agent/socket.h"
 #include "record/recorder.h"
 
@@ -34,7 +35,7 @@ typedef struct {
     void (*inspect)(gpointer data, guint32 pid);
     gboolean follows_jits; /* which costs too much for each of millions of events */
     /* In place of `take`, for events that have no stack: each as it was sent, with its time in ticks. */
-    void (*take_raw)(gpointer data, HlAgentProcess *process, HlAgentHeader header, const guint64 *payload);
+    void (*take_raw)(gpointer data, HlAgentProcess *process, HlEventRun *run);
     HlPlanProbes *plan_probes; /* may be NULL */
 } HlAgentListener;
 

@@ -139,27 +139,29 @@ static guint64 second_time(GArray *heap)
     return time;
 }
 
-/* Takes at least one event, and then those up to the time `until`, but none past the position `end`. */
+static void take_one_by_one(gpointer data, HlEventRun *run, const HlMergeListener *listener)
+{
+    for (HlAgentHeader header; hl_event_run_peek(run, &header);) {
+        listener->take(data, header, run->next);
+        hl_event_run_take(run, header);
+    }
+}
+
+/* Takes the events up to the time `until`, but none past the position `end`. */
 static void take_events(Buffer *buffer, guint32 end, guint64 until, const HlMergeListener *listener)
 {
     HlArenaReader *reader = buffer->reader;
-    const guint64 *event = next_event(buffer);
-    do {
-        __builtin_prefetch(event + HL_WORDS_AHEAD);
-        HlAgentHeader header;
-        memcpy(&header, event, sizeof header);
-        gboolean is_sound = header.kind < HL_AGENT_KINDS &&
-                            header.length >= hl_event_fixed_words(hl_event_layout(header.kind)) &&
-                            header.length <= buffer->visible - buffer->read;
-        if (!is_sound) {
-            reader->damaged++;
-            buffer->read = buffer->visible;
-            return;
-        }
-        listener->take(reader->data, header, event);
-        buffer->read += header.length;
-        event += header.length;
-    } while (buffer->read < end && time_of(event) <= until);
+    const guint64 *words = reader->arena->buffers[buffer->index];
+    HlEventRun run = {next_event(buffer), words + end, words + buffer->visible, until};
+    if (listener->take_run)
+        listener->take_run(reader->data, &run);
+    else
+        take_one_by_one(reader->data, &run, listener);
+    /* The first event was in time when the buffer was chosen, so only scribbling can have made it late. */
+    gboolean is_damaged = run.is_damaged || run.next == next_event(buffer);
+    if (is_damaged)
+        reader->damaged++;
+    buffer->read = is_damaged ? buffer->visible : (guint32)(run.next - words);
 }
 
 static void take_from_first(GArray *heap, const HlMergeListener *listener)

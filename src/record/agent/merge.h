@@ -15,10 +15,7 @@
  * The program can scribble on its arena, so nothing in one is trusted. */
 #pragma once
 
-#include "record/agent/arena.h"
-#include "record/agent/events.h"
-
-#include <glib.h>
+#include "record/agent/run.h"
 
 typedef struct HlArenaReader HlArenaReader;
 
@@ -40,6 +37,9 @@ typedef struct {
     void (*take)(gpointer data, HlAgentHeader header, const guint64 *words);
     /* After the round's last event of this arena; at once if it has none. */
     void (*finish)(gpointer data);
+    /* If it is set, this is called in place of `take`, and takes all of the run. That saves a call for each
+     * event. */
+    void (*take_run)(gpointer data, HlEventRun *run);
 } HlMergeListener;
 
 /* The second look and the merge, for `readers` (HlArenaReader). */

@@ -147,9 +147,8 @@ static void end_thread(Process *process, HlShadowStack *stack, HlAgentHeader hea
     process->last_thread = NULL;
 }
 
-static __attribute__((noinline)) void take_other_event(HlTraceEvents *events, HlAgentProcess *known,
-                                                       HlShadowStack *stack, HlAgentHeader header,
-                                                       const guint64 *words)
+static void take_other_event(HlTraceEvents *events, HlAgentProcess *known, HlShadowStack *stack,
+                             HlAgentHeader header, const guint64 *words)
 {
     Process *process = known->data;
     union {
@@ -185,26 +184,25 @@ static __attribute__((noinline)) void take_other_event(HlTraceEvents *events, Hl
     }
 }
 
-void hl_trace_events_take(gpointer data, HlAgentProcess *known, HlAgentHeader header, const guint64 *payload)
+static void take_hits(HlTraceEvents *events, const HlAgentProcess *known, HlShadowStack *stack, guint32 id,
+                      HlEventRun *run)
+{
+    give_root(events, known, stack, id);
+    hl_shadow_take_hits(stack, run, id, events->catalog);
+}
+
+void hl_trace_events_take(gpointer data, HlAgentProcess *known, HlEventRun *run)
 {
     HlTraceEvents *events = data;
-    const Process *process = known->data;
-    gboolean is_last = process && process->last_thread && process->last_thread_id == header.thread;
-    HlShadowStack *stack = is_last ? process->last_thread : find_thread(events, known, header.thread);
-    if (G_UNLIKELY(header.kind != HL_AGENT_HIT)) {
-        take_other_event(events, known, stack, header, payload);
-        return;
+    for (HlAgentHeader header; hl_event_run_peek(run, &header);) {
+        const Process *process = known->data;
+        gboolean is_last = process && process->last_thread && process->last_thread_id == header.thread;
+        HlShadowStack *stack = is_last ? process->last_thread : find_thread(events, known, header.thread);
+        if (header.kind != HL_AGENT_HIT)
+            take_other_event(events, known, stack, header, hl_event_run_take(run, header));
+        else
+            take_hits(events, known, stack, header.thread, run);
     }
-    HlHitEvent event;
-    memcpy(&event, payload, sizeof event);
-    HlShadowHit hit = {hl_hit_kind((guint32)event.hit),
-                       hl_catalog_site(events->catalog, hl_hit_site((guint32)event.hit)), header.time,
-                       event.cfa, payload[HL_WORDS_OF(HlHitEvent)]};
-    if (!hit.site)
-        return;
-    if (G_UNLIKELY(!stack->calls->context))
-        give_root(events, known, stack, header.thread);
-    hl_shadow_take_hit(stack, &hit);
 }
 
 /* A process that was killed has run until it was found to have ended. One that went on as another program has

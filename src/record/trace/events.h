@@ -20,8 +20,7 @@ void hl_trace_events_init(HlTraceEvents *events, HlRecording *recording, HlCatal
 void hl_trace_events_clear(HlTraceEvents *events);
 
 /* For an HlAgentListener, whose data starts with an HlTraceEvents. */
-void hl_trace_events_take(gpointer data, HlAgentProcess *process, HlAgentHeader header,
-                          const guint64 *payload);
+void hl_trace_events_take(gpointer data, HlAgentProcess *process, HlEventRun *run);
 void hl_trace_events_end(gpointer data, HlAgentProcess *process);
 
 /* Of one timed call, in nanoseconds. */

@@ -8,6 +8,14 @@
 typedef enum { END_SEEN, END_UNSEEN } Ending;
 
 typedef struct {
+    HlHitKind kind;
+    HlSite *site;
+    guint64 time;
+    guint64 cfa;
+    guint64 return_address; /* where a call begins */
+} Hit;
+
+typedef struct {
     guint64 cfa;
     const HlSite *site;
 } FrameKey;
@@ -163,7 +171,7 @@ static inline HlOpenCall *find_open_call(const HlShadowStack *stack, guint64 dep
  * another return address by now. Where it leads to a function that is open already, the earlier call ends, or
  * a loop of jumps would fill the stack. So does a function that jumps to a library, and is called again from
  * one place. */
-static void follow_tail_call(HlShadowStack *stack, guint64 depth, const HlShadowHit *hit)
+static void follow_tail_call(HlShadowStack *stack, guint64 depth, const Hit *hit)
 {
     if (stack->top->return_address != hit->return_address) {
         while (stack->top->depth == depth)
@@ -177,7 +185,7 @@ static void follow_tail_call(HlShadowStack *stack, guint64 depth, const HlShadow
 }
 
 /* Clears the frame of calls that cannot hold the one that begins, and says how that one is reached. */
-static HlReached make_way(HlShadowStack *stack, guint64 depth, const HlShadowHit *hit)
+static HlReached make_way(HlShadowStack *stack, guint64 depth, const Hit *hit)
 {
     while (stack->top->depth == depth && stack->top->tail == HL_TAIL_NONE) {
         if (lies_in(hit->site, stack->top->site))
@@ -189,7 +197,7 @@ static HlReached make_way(HlShadowStack *stack, guint64 depth, const HlShadowHit
     return stack->top->depth == depth ? HL_REACHED_BY_JUMP : HL_REACHED_BY_CALL;
 }
 
-static inline void begin_call(HlShadowStack *stack, guint64 depth, const HlShadowHit *hit)
+static inline void begin_call(HlShadowStack *stack, guint64 depth, const Hit *hit)
 {
     HlShadowProcess *process = stack->process;
     HlContexts *contexts = process->tally->contexts;
@@ -241,7 +249,7 @@ static inline void advance(HlShadowStack *stack, guint64 time)
     stack->time = time;
 }
 
-void hl_shadow_take_hit(HlShadowStack *stack, const HlShadowHit *hit)
+static inline void take_hit(HlShadowStack *stack, const Hit *hit)
 {
     HlHitKind kind = hit->kind;
     if (kind == HL_HIT_COUNT) {
@@ -274,6 +282,25 @@ void hl_shadow_take_hit(HlShadowStack *stack, const HlShadowHit *hit)
     } else if (kind == HL_HIT_CATCH || kind == HL_HIT_RESUME) {
         go_on_in(stack, depth, hit->site);
     }
+}
+
+void hl_shadow_take_hits(HlShadowStack *stack, HlEventRun *run, guint32 thread, const HlCatalog *catalog)
+{
+    /* Copies, which can stay in registers. */
+    HlEventRun rest = *run;
+    HlSite *const *sites = (HlSite *const *)catalog->sites->pdata;
+    guint site_count = catalog->sites->len;
+    HlAgentHeader header;
+    while (hl_event_run_peek(&rest, &header) && header.kind == HL_AGENT_HIT && header.thread == thread) {
+        const guint64 *payload = hl_event_run_take(&rest, header);
+        HlHitEvent event;
+        memcpy(&event, payload, sizeof event);
+        guint32 site = hl_hit_site((guint32)event.hit);
+        if (site < site_count && sites[site])
+            take_hit(stack, &(Hit){hl_hit_kind((guint32)event.hit), sites[site], header.time, event.cfa,
+                                   payload[HL_WORDS_OF(HlHitEvent)]});
+    }
+    *run = rest;
 }
 
 /* A signal handler may have had hits during the pause, and their time is accounted for. */

@@ -16,6 +16,7 @@
 #pragma once
 
 #include "probe/plan.h"
+#include "record/agent/run.h"
 #include "record/trace/contexts.h"
 
 typedef enum { HL_TAIL_NONE, HL_TAIL_TO_UNKNOWN, HL_TAIL_TO_PROBED } HlTailCall;
@@ -65,15 +66,8 @@ void hl_shadow_init(HlShadowStack *stack, HlShadowProcess *process, HlCallContex
 /* Ends the calls that are still open at `time`. `is_cut_short` says that they would have gone on. */
 void hl_shadow_clear(HlShadowStack *stack, guint64 time, gboolean is_cut_short);
 
-typedef struct {
-    HlHitKind kind;
-    HlSite *site;
-    guint64 time;
-    guint64 cfa;
-    guint64 return_address; /* where a call begins */
-} HlShadowHit;
-
-void hl_shadow_take_hit(HlShadowStack *stack, const HlShadowHit *hit);
+/* Takes events off the run for as long as they are hits of `thread`, whose stack this is. */
+void hl_shadow_take_hits(HlShadowStack *stack, HlEventRun *run, guint32 thread, const HlCatalog *catalog);
 
 /* The thread was held up for `ticks`, until `time`. */
 void hl_shadow_pause(HlShadowStack *stack, guint64 time, guint64 ticks);
