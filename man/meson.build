@@ -1,6 +1,6 @@
 pages = ['hotloupe.1']
-foreach command : ['annotate', 'asm', 'bench', 'config', 'cpu', 'diff', 'doctor', 'export', 'flame', 'heap', 'html',
-  'push', 'report', 'trace', 'view', 'wall']
+foreach command : ['annotate', 'asm', 'bench', 'config', 'cpu', 'diff', 'doctor', 'explain', 'export', 'flame', 'heap',
+  'html', 'push', 'report', 'trace', 'view', 'wall']
   pages += 'hotloupe-' + command + '.1'
 endforeach
 
