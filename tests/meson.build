@@ -5,6 +5,7 @@ foreach name : [
   'cursor',
   'names',
   'process',
+  'remarks',
 ]
   executable('test_' + name, 'unit' / 'test_' + name + '.c', dependencies: [core, cmocka])
 endforeach

@@ -20,19 +20,30 @@ typedef struct {
     HlRemark remark;
 } Entry;
 
-/* Takes LINE and COLUMN off the end of `place`. Gives 0 if it does not end so. */
-static guint32 cut_line_number(char *place)
+/* Finds the first `:LINE:COLUMN: `, and gives its start. A later one is part of the text, which may quote
+ * the program's strings. `*rest` gets what follows it. */
+static char *find_position(char *message, char **rest)
 {
-    char *column = strrchr(place, ':');
-    if (!column)
-        return 0;
-    *column = '\0';
-    char *line = strrchr(place, ':');
-    guint64 number = 0;
-    if (!line || !g_ascii_string_to_unsigned(line + 1, 10, 1, G_MAXUINT32, &number, NULL))
-        return 0;
-    *line = '\0';
-    return (guint32)number;
+    for (char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
+        char *after_line = colon + 1 + strspn(colon + 1, G_CSET_DIGITS);
+        if (after_line == colon + 1 || *after_line != ':')
+            continue;
+        char *after_column = after_line + 1 + strspn(after_line + 1, G_CSET_DIGITS);
+        if (after_column > after_line + 1 && strncmp(after_column, ": ", 2) == 0) {
+            *rest = after_column + 2;
+            return colon;
+        }
+    }
+    return NULL;
+}
+
+/* Steps over the prefix if the text starts with it. */
+static gboolean take_prefix(char **text, const char *prefix)
+{
+    if (!g_str_has_prefix(*text, prefix))
+        return FALSE;
+    *text += strlen(prefix);
+    return TRUE;
 }
 
 static const char *without_leading_dots(const char *path)
@@ -48,29 +59,28 @@ static gboolean is_of_inliner(const char *text)
            g_str_has_prefix(text, "will not early inline: ");
 }
 
-static void add_remark(HlRemarks *remarks, char *line)
+static void add_remark(HlRemarks *remarks, char *message)
 {
-    gboolean is_llvms = g_str_has_prefix(line, LLVM_PREFIX);
-    char *place = is_llvms ? line + strlen(LLVM_PREFIX) : line;
-    const char *separator = ": ";
-    if (!is_llvms)
-        separator = strstr(line, ": missed: ") ? ": missed: " : ": remark: ";
-    char *end = strstr(place, separator);
-    if (!end)
+    gboolean is_llvms = take_prefix(&message, LLVM_PREFIX);
+    /* rustc's threads print at once, so a line may hold parts of two remarks. */
+    if (is_llvms && strstr(message, LLVM_PREFIX))
         return;
-    *end = '\0';
-    char *text = g_strstrip(end + strlen(separator));
+    char *text = NULL;
+    char *position = find_position(message, &text);
+    if (!position || !(is_llvms || take_prefix(&text, "remark: ") || take_prefix(&text, "missed: ")))
+        return;
+    guint64 line = g_ascii_strtoull(position + 1, NULL, 10);
+    if (line == 0 || line > G_MAXUINT32)
+        return;
+    *position = '\0';
     char *option = strstr(text, " [-Rpass");
     if (option)
         *option = '\0';
-    guint32 number = cut_line_number(place);
-    /* rustc's threads print at once, so a line may hold parts of two remarks. */
-    if (number == 0 || strstr(text, LLVM_PREFIX))
-        return;
+    g_strstrip(text);
     HlRemark remark = {is_of_inliner(text) ? HL_REMARK_INLINER : HL_REMARK_VECTORISER,
-                       g_string_chunk_insert_const(remarks->strings, without_leading_dots(place)), number,
-                       g_string_chunk_insert_const(remarks->strings, text)};
-    hl_push(remarks->by_line, Entry, number, remark);
+                       g_string_chunk_insert_const(remarks->strings, without_leading_dots(message)),
+                       (guint32)line, g_string_chunk_insert_const(remarks->strings, text)};
+    hl_push(remarks->by_line, Entry, line, remark);
 }
 
 HlRemarks *hl_remarks_parse(const char *messages)
