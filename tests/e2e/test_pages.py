@@ -82,6 +82,21 @@ def test_the_page_of_a_trace_leads_from_a_function_to_its_slowest_call(hotloupe,
     expect(page.locator("#chart-status")).to_contain_text("ms at")
 
 
+@slow
+def test_a_finding_stands_at_its_line_and_opens_to_its_advice(hotloupe, program, visit):
+    hotloupe("cpu", program("dispatch.c", "gcc"))
+    [finding] = hotloupe.json("explain")["findings"]
+    hotloupe("html", "-o", "d.html")
+    page = visit("d.html#view=functions")
+    page.get_by_role("link", name="interpret", exact=True).click()
+    shown = page.locator(".source details.annotation")
+    expect(shown.locator("xpath=preceding-sibling::*[1]")).to_contain_text("/ divisor")
+    expect(shown.locator("p")).to_be_hidden()
+    shown.get_by_text("division:").click()
+    expect(shown.locator("p")).to_be_visible()
+    expect(shown.locator("p")).to_have_text(finding["text"])
+
+
 def test_the_svg_is_text_only_and_adds_up(hotloupe, folder):
     hotloupe("flame", "-", "-o", "f.svg", input=NASTY, text=False)
     frames = {group[0].text: group for group in ElementTree.parse(folder / "f.svg").iterfind("{*}g")}

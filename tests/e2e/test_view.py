@@ -106,3 +106,18 @@ def test_a_lane_or_a_marked_time_filters_the_other_views(hotloupe, program):
         terminal.press("q", sees="status 0")
     finally:
         terminal.tmux("kill-server")
+
+
+def test_a_finding_stands_at_its_instruction_and_at_its_line(hotloupe, program):
+    need("tmux")
+    hotloupe.as_self = True
+    hotloupe("cpu", program("dispatch.c", "gcc"))
+    terminal = Terminal(hotloupe)
+    terminal.tmux("new-session", "-d", "-x", 100, "-y", 100, f"{shlex.quote(str(hotloupe.program))} view")
+    try:
+        terminal.press(sees="interpret")
+        assert re.search(r"div .*\n.*▲ division", terminal.press("Enter", sees="▲"))
+        terminal.press("s", sees="▲", misses="/ divisor")
+        assert re.search(r"/ divisor.*\n.*▲ division", terminal.press("s", sees="/ divisor"))
+    finally:
+        terminal.tmux("kill-server")
