@@ -210,6 +210,23 @@ def test_reasons_for_a_call_and_a_loop_in_c(hotloupe, folder, compiler):
     assert "calls a function" in result["loops"][0]["reason"]
 
 
+@pytest.mark.parametrize(
+    "source, compiler, flagged",
+    [("checks.rs", "rustc", {"in_vector", "in_range", "swapped"}), ("checks.cpp", "g++", {"in_vector"})],
+)
+def test_a_bounds_check_is_a_finding_only_where_the_line_wrote_the_index(
+    hotloupe, program, source, compiler, flagged
+):
+    binary = program(source, compiler)
+    assert "bounds check" in hotloupe("asm", binary, "in_library").stdout
+    found = {
+        function
+        for function in {"in_library", *flagged}
+        if "bounds-check" in kinds(hotloupe.json("explain", binary, function))
+    }
+    assert found == flagged
+
+
 def test_a_small_hot_function_is_explained_at_its_caller(hotloupe):
     hotloupe("cpu", "-F", "4999", copy_source(hotloupe, FOLDER / "clamp.rs"))
     finding = finding_of(hotloupe.json("explain", "limit"), "not-inlined")
@@ -221,6 +238,16 @@ def test_a_loop_around_a_jump_table_is_found_in_a_recording(hotloupe, program):
     result = hotloupe.json("explain")
     assert result["loops"][0]["value"] > 0.9 * result["total"]
     assert finding_of(result, "division")["line"] == line_of("dispatch.c", "/ divisor")
+
+
+@pytest.mark.slow
+def test_the_division_of_cpythons_big_integers_is_found(hotloupe):
+    need("/usr/bin/python3.11")
+    hotloupe("cpu", "/usr/bin/python3.11", "-c", "n = 7**100_000\nfor _ in range(10_000): n % 1_000_003")
+    result = hotloupe.json("explain")
+    [finding] = result["findings"]
+    assert (finding["kind"], finding["function"]) == ("division", "inplace_rem1")
+    assert finding["value"] > 0.5 * result["total"]
 
 
 def counting_compiler(folder):

@@ -1,4 +1,5 @@
 /* The rule for bounds checks: a branch out of a loop that leads straight to the report of a bad index. */
+#include "base/spelling.h"
 #include "base/units.h"
 #include "explain/rules.h"
 #include "module/failures.h"
@@ -76,6 +77,21 @@ static gboolean is_run(const HlExamined *examined, const HlExaminedLoop *loop, g
     return hl_indexes_have(loop->path, branch) || value_of_check(examined, branch) > 0;
 }
 
+/* Whether the user's line wrote the index. It did not if it calls a standard function that does its own
+ * indexing, as `write_all` does, and then no change to that line would remove the check. */
+static gboolean checks_own_index(const HlExamined *examined, guint32 branch)
+{
+    static const char *const accessors[] = {"*::index", "*::index_mut", "*::swap", "*::at", NULL};
+    guint32 own = hl_own_frame(examined, branch).scope;
+    guint32 called = examined->scope_of[branch];
+    if (called == own)
+        return TRUE;
+    while (hl_body_scope(examined->body, called)->parent != own)
+        called = hl_body_scope(examined->body, called)->parent;
+    const HlFunction *function = hl_body_scope(examined->body, called)->function;
+    return function->origin != HL_ORIGIN_TOOLCHAIN || hl_any_wildcard_matches(accessors, function->name);
+}
+
 /* Iterators only replace an index that advances regularly. */
 static HlAdviceId advice_for(const HlExamined *examined, const HlExaminedLoop *loop, guint32 branch)
 {
@@ -89,7 +105,7 @@ void hl_find_bounds_checks(const HlExamined *examined, const HlExaminedLoop *loo
     g_autoptr(GArray) checks = hl_array_new(guint32);
     HL_EACH_INDEX (i, loop->instructions)
         if (hl_is_in_question(examined, loop, i) && is_run(examined, loop, i) &&
-            report_of_branch(examined, i))
+            report_of_branch(examined, i) && checks_own_index(examined, i))
             g_array_append_val(checks, i);
     /* While a loop waits for each load in turn, its checks cost nothing. */
     gboolean is_waiting = hl_is_latency_bound(examined, loop);
