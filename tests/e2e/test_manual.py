@@ -1,6 +1,7 @@
 """The manual is true of the product."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from support import ROOT, commands, copy_example, need
 
 README = (ROOT / "README.md").read_text()
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+ON_ALLOCATIONS, ON_LOOPS = (ROOT / "docs/tutorial.md").read_text().split("## Why is this loop slow?")
 
 
 def prose(page):
@@ -69,18 +71,36 @@ def test_the_readmes_commands(hotloupe, folder):
         assert text in printed
 
 
+def follow(hotloupe, text, bench_options):
+    """Types each command of a part of the tutorial, and checks its findings. Gives what each printed."""
+    outputs = []
+    for command, shown in re.findall(r"(?ms)^\$ ([^\n]*)\n(.*?)^```", text):
+        briefly = command.replace("hotloupe bench", f"hotloupe bench {bench_options}")
+        printed = type_in(hotloupe, briefly, 3 if "Over budget" in shown else 0)
+        for finding in re.findall(r"(?m)^\d\. (\S+  \S+)", shown):
+            assert finding in printed, command
+        outputs.append(printed)
+    return outputs
+
+
 @pytest.mark.slow
 @pytest.mark.xdist_group("examples")
 def test_the_tutorials_commands(hotloupe):
     need("cargo")
     copy_example(hotloupe, "brackets")
-    steps = re.findall(r"(?ms)^\$ ([^\n]*)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text())
-    assert len(steps) > 5
-    for command, shown in steps:
-        briefly = command.replace("hotloupe bench", "hotloupe bench --runs 6")
-        printed = type_in(hotloupe, briefly, 3 if "Over budget" in shown else 0)
-        for finding in re.findall(r"(?m)^\d\. (\S+  src/\S+)", shown):
-            assert finding in printed, command
+    assert len(follow(hotloupe, ON_ALLOCATIONS, "--runs 6")) > 5
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the rules of explain are for x86-64")
+def test_the_tutorial_goes_through_explain_to_a_proven_gain(hotloupe, folder):
+    need("rustc")
+    hotloupe.as_self = True
+    shutil.copy(ROOT / "examples/slow-loops/sum.rs", folder)
+    recorded, explained, _, raced = follow(hotloupe, ON_LOOPS, "--runs 8")
+    assert "hotloupe explain sum::sum" in recorded
+    assert "Test: hotloupe bench sum.rs" in explained
+    assert "sum.rs  faster" in raced and "different output" not in raced
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
-/* The reader of compilers' remarks, on seeded random messages. tests/e2e/test_explain.py gives it real ones. */
+/* The reader of compilers' remarks, on seeded random messages. tests/e2e/test_explain.py gives it real ones.
+ */
 #include "base/arrays.h"
 #include "explain/remarks.h"
 #include "unit.h"
