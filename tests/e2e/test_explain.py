@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from benchmarks.gallery import FOLDER, slow_loops
 
 from support import PROGRAMS, line_of, need, output, warning_kinds

@@ -60,7 +60,7 @@ def test_vector_width_and_unrolling_are_those_that_clang_reports(hotloupe, flag,
     assert len(reported) == len(kinds)
     assert sorted((loop["line"], loop["vector_bits"], loop["unrolling"]) for loop in main_loops(result)) == [
         (int(line), int(lanes) * BITS_OF_TYPE[kind], int(copies))
-        for kind, (line, lanes, copies) in zip(kinds, reported)
+        for kind, (line, lanes, copies) in zip(kinds, reported, strict=True)
     ]
 
 
