@@ -107,13 +107,13 @@ static inline const HlEdge *hl_flow_edge(const HlControlFlow *flow, guint32 inde
     return index == HL_NO_ID ? NULL : hl_at(flow->edges, HlEdge, index);
 }
 
-#define HL_EACH_EDGE_OUT(edge, flow, block)                                                    \
-    for (const HlEdge *edge = hl_flow_edge(flow, hl_flow_block(flow, block)->first_out); edge; \
-         edge = hl_flow_edge(flow, edge->next_out))
+#define HL_EACH_EDGE_OUT(edge, flow, block)                                                        \
+    for (const HlEdge *(edge) = hl_flow_edge(flow, hl_flow_block(flow, block)->first_out); (edge); \
+         (edge) = hl_flow_edge(flow, (edge)->next_out))
 
-#define HL_EACH_EDGE_IN(edge, flow, block)                                                    \
-    for (const HlEdge *edge = hl_flow_edge(flow, hl_flow_block(flow, block)->first_in); edge; \
-         edge = hl_flow_edge(flow, edge->next_in))
+#define HL_EACH_EDGE_IN(edge, flow, block)                                                        \
+    for (const HlEdge *(edge) = hl_flow_edge(flow, hl_flow_block(flow, block)->first_in); (edge); \
+         (edge) = hl_flow_edge(flow, (edge)->next_in))
 
 /* How many loops hold the block. */
 static inline guint hl_flow_depth(const HlControlFlow *flow, guint32 block)

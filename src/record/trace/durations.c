@@ -26,7 +26,7 @@ void hl_longest_calls_add(HlLongestCalls *longest, const HlCall *call)
     if (call->duration < longest->floor)
         return;
     if (!longest->calls)
-        longest->calls = g_new(HlCall, longest->capacity);
+        longest->calls = g_new0(HlCall, longest->capacity);
     if (longest->count < longest->capacity)
         sift_up(longest->calls, longest->count++, call);
     else

@@ -134,7 +134,7 @@ static void note_outcome(const Planning *planning, const HlProbeRequest *request
         wishes[0]->refusal = request->refusal; /* This matters more than any reason of an inlined copy. */
     else if (wishes[0])
         wishes[0]->has_probes = TRUE;
-    if (request->host == HL_HOST_COUNTED && hl_choice_is_by_name(planning->catalog->choice))
+    if (wishes[0] && request->host == HL_HOST_COUNTED && hl_choice_is_by_name(planning->catalog->choice))
         hl_warn(planning->catalog->context->sink, "only-counted",
                 "a copy of %s is counted but not timed, as %s", wishes[0]->function->name, request->refusal);
     if (wishes[0] && hl_body_scope(body, 0)->is_split_part && !wishes[0]->function->file)
