@@ -21,9 +21,9 @@ __attribute__((noinline)) long ratios(const std::vector<Case> &cases, double lim
 
 int main()
 {
-    std::vector<Case> cases;
+    std::vector<Case> cases(2048);
     for (int i = 0; i < 2048; i++)
-        cases.push_back({double(i % 13), double(i % 7 + 17)});
+        cases[i] = {double(i % 13), double(i % 7 + 17)};
     long count = 0;
     for (int round = 0; round < 100000; round++)
         count += ratios(cases, 0.3141 + round % 2);

@@ -51,7 +51,7 @@ static guint32 follow_register(const HlExamined *examined, const HlExaminedLoop 
                                Link *links)
 {
     HlRegisterSet dependent = hl_register_bit(start);
-    guint32 writer[HL_REGISTERS];
+    guint32 writer[HL_REGISTERS] = {0}; /* by register: the position that last wrote it */
     writer[start] = HL_NO_ID;
     for (guint32 position = 0; position < loop->path->len; position++) {
         const HlOperation *operation = &examined->operations[*hl_at(loop->path, guint32, position)];

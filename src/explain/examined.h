@@ -76,7 +76,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlExamined, hl_examined_free)
 /* Loops over an array of instruction indexes. */
 #define HL_EACH_INDEX(index, array)     \
     for (guint32 index##_at = 0, index; \
-         index##_at < (array)->len && (index = *hl_at(array, guint32, index##_at), 1); index##_at++)
+         index##_at < (array)->len && ((index) = *hl_at(array, guint32, index##_at), 1); index##_at++)
 
 static inline gboolean hl_has_recording(const HlExamined *examined)
 {
