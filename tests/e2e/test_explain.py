@@ -74,6 +74,7 @@ def test_a_finding_is_there_before_its_fix_and_gone_after_it(hotloupe, loop):
     assert after["loops"] and not kinds(after) & set(loop.kinds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
 def test_clean_loops_get_no_finding(hotloupe, compiler):
     need(compiler)
@@ -350,6 +351,7 @@ def test_another_architecture_gets_its_loops_and_a_note(hotloupe, folder):
     assert any("no rules for aarch64" in note and "divisions" in note for note in result["notes"])
 
 
+@pytest.mark.slow
 def test_a_jit_gets_its_loops_and_a_note(hotloupe):
     need("node")
     hotloupe("cpu", "node", copy_source(hotloupe, PROGRAMS / "split.js"))

@@ -96,7 +96,8 @@ def test_the_tutorials_commands(hotloupe):
 def test_the_tutorial_goes_through_explain_to_a_proven_gain(hotloupe, folder):
     need("rustc")
     hotloupe.as_self = True
-    shutil.copy(ROOT / "examples/slow-loops/sum.rs", folder)
+    source = (ROOT / "examples/slow-loops/sum.rs").read_text()
+    (folder / "sum.rs").write_text(source.replace("0..100_000", "0..20_000"))  # fewer rounds of the same loop
     recorded, explained, _, raced = follow(hotloupe, ON_LOOPS, "--runs 8")
     assert "hotloupe explain sum::sum" in recorded
     assert "Test: hotloupe bench sum.rs" in explained

@@ -108,6 +108,7 @@ def test_a_lane_or_a_marked_time_filters_the_other_views(hotloupe, program):
         terminal.tmux("kill-server")
 
 
+@pytest.mark.slow
 def test_a_finding_stands_at_its_instruction_and_at_its_line(hotloupe, program):
     need("tmux")
     hotloupe.as_self = True
