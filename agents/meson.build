@@ -21,14 +21,28 @@ agent_sources = agent_walker_sources + freestanding_sources + files(
   'walkers.c',
   'writer.c',
 )
+probe_sources = files('probes/loader.c', 'probes/patch.c')
+heap_sources = probe_sources + files(
+  'heap/binding.c',
+  'heap/calls.c',
+  'heap/diverted.c',
+  'heap/exit.c',
+  'heap/malloc.c',
+  'heap/mmap.c',
+  'heap/new.c',
+  'heap/sampling.c',
+)
+if host_machine.cpu_family() == 'x86_64'
+  heap_sources += files('heap/handler.S')
+endif
 agents = {
-  'heap': {'sources': files('heap/malloc.c', 'heap/new.c')},
+  'heap': {'sources': heap_sources},
   'timer': {'sources': files('timer/sample.c', 'timer/signal_stack.c', 'timer/signals.c', 'timer/threads.c')},
 }
 if host_machine.cpu_family() == 'x86_64'
   agents += {
     'trace': {
-      'sources': files('trace/handler.S', 'trace/hits.c', 'trace/loader.c', 'trace/patch.c', 'trace/start.c'),
+      'sources': probe_sources + files('trace/handler.S', 'trace/hits.c', 'trace/start.c'),
       'flags': ['-mgeneral-regs-only'],
       'link_flags': ['-Wl,-z,initfirst'],
     },

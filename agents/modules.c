@@ -25,7 +25,7 @@ typedef struct {
 } Sent;
 
 static Sent *sent;
-static struct dl_find_object loader;
+struct dl_find_object hl_loader_module;
 
 static Mapping *end_of_mappings(void)
 {
@@ -88,7 +88,7 @@ static void remember(uint64_t start, uint64_t end)
 
 bool hl_modules_set_up(void)
 {
-    _dl_find_object((void *)hl_loader_code, &loader);
+    _dl_find_object((void *)hl_loader_code, &hl_loader_module);
     sent = hl_map_process_memory(sizeof *sent);
     if (sent)
         hl_maps_send(is_new, remember);
@@ -100,10 +100,8 @@ uint32_t hl_modules_generation(void)
     return sent->generation;
 }
 
-void hl_modules_notice_free(const void *block, const void *caller)
+void hl_modules_notice_free(const void *block)
 {
-    if (caller < loader.dlfo_map_start || caller >= loader.dlfo_map_end)
-        return;
     for (Mapping *mapping; (mapping = find_by_module(block)); sent->generation++)
         remove_mapping(mapping);
 }

@@ -75,7 +75,7 @@ function siteTable(shown, count) {
   const heap = shown.data.heap;
   const unitOf = (/** @type {string} */ key) =>
     shown.data.metrics.find((/** @type {any} */ one) => one.name === key).unit;
-  const figures = ["bytes", "allocations", "peak", "leaked", "reallocs", "unused"]
+  const figures = ["bytes", "allocations", "peak", "leaked", "unreachable", "reallocs", "unused"]
     .filter((key) => heap[key])
     .map((key, index) => ({
       title: key === "leaked" && heap.stopped ? "live at stop" : key,

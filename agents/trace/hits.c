@@ -201,7 +201,7 @@ static void introduce_thread(void)
     hl_send(HL_AGENT_THREAD, &identity);
     thread.introduced_in = hl_connection->generation;
     if (!is_known)
-        hl_loader_announce();
+        hl_loader_announce(hl_send);
 }
 
 /* The median of a few runs of hits, as any one may be interrupted. */

@@ -9,12 +9,28 @@
 
 const bool hl_agent_waits_for_room = true;
 
+void (*const hl_probe_handler)(void) = hl_hit_handler;
+
 static bool has_recorder;
 static void (*next_exit)(int status);
 static int (*next_sigaltstack)(const stack_t *stack, stack_t *before);
 
 void hl_agent_prepare_for_filter(void)
 {
+}
+
+static void probe_new_modules(void *unused)
+{
+    (void)unused;
+    hl_loader_probe_new_modules();
+}
+
+void hl_loader_scan(void)
+{
+    uint64_t start = hl_ticks();
+    hl_run_sheltered(probe_new_modules, NULL);
+    hl_send(HL_AGENT_PAUSE, &(HlPauseEvent){hl_ticks() - start});
+    hl_loader_announce(hl_send);
 }
 
 /* The library is marked to start before all others, whose constructors are then traced too. The C library has

@@ -5,8 +5,7 @@
  * under hl_run_sheltered. */
 #pragma once
 
-#include "probe/plan.h"
-#include "writer.h"
+#include "probes/probes.h"
 
 /* handler.S: what stubs call, and a function that reports `hit` just as a stub does. */
 void hl_hit_handler(void);
@@ -32,18 +31,8 @@ static inline uint64_t hl_ticks(void)
     return hl_agent_ticks(hl_plan.has_counter, hl_read_clock);
 }
 
-/* loader.c: looks for modules that were loaded or unloaded, and gives probes to the new ones. */
-void hl_loader_set_up(void);
+/* start.c: gives probes to the modules that are new.
+ *
+ * The loader calls an empty function, for debuggers to stop at, after it has mapped a module and before that
+ * module's constructors run. That function has a probe, so no code of a module runs before it has its own. */
 void hl_loader_scan(void);
-
-/* Tells the recorder of the modules that it does not know this process to have. */
-void hl_loader_announce(void);
-
-/* patch.c: the memory that holds a module's stubs. */
-typedef struct {
-    void *start;
-    size_t size;
-} HlStubs;
-
-/* Places all of the plan's probes in the module at `bias`, or none. No thread may be inside that module. */
-HlModuleState hl_apply_plan(const HlProbePlan *plan, uint64_t bias, HlStubs *stubs);

@@ -7,6 +7,7 @@ core_sources += files(
   'ids.c',
   'library.c',
   'process.c',
+  'ranges.c',
   'settings.c',
   'settings_file.c',
   'sink.c',

@@ -102,7 +102,7 @@ static gboolean count(const HlCandidate *candidate, guint iterations, int interr
     g_auto(HlCandidateProfile) heap = {0};
     Job job = {candidate, interrupts, &heap};
     g_autoptr(HlProgram) program = candidate->runner->alone(candidate, 0, iterations);
-    g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(FALSE);
+    g_autoptr(HlHeapCollector) collector = hl_heap_collector_new((HlHeapOptions){0});
     if (!begin(&job, context, error) || !record(&job, program, &hl_heap_collector, collector, error))
         return FALSE;
     g_autofree char *gaps = hl_profile_gaps(heap.profile);

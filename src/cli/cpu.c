@@ -13,7 +13,6 @@ static gboolean run(HlCli *cli, GError **error)
     HlSamplerOptions sampling = {0};
     g_auto(HlProfileView) view = {0};
     g_auto(HlPushOptions) push = {0};
-    guint64 push_interval = 10 * HL_NS_PER_SECOND;
     const char *event = NULL;
     int kind = HL_SAMPLER_ANY;
     guint64 stack_size = HL_DEFAULT_STACK_SIZE;
@@ -41,13 +40,7 @@ static gboolean run(HlCli *cli, GError **error)
     hl_recording_options_add_subjects(&options, cli);
     hl_recording_options_add(&options, cli);
     hl_profile_view_add_options(&view, cli);
-    const HlOption for_pushing[] = {
-        {"push", 0, "URL", "keep no file: send the profile to Pyroscope as it comes", HL_OPTION_TEXT,
-         &push.url},
-        {"every", 0, "SECONDS", "how often to push (10)", HL_OPTION_TIME, &push_interval},
-    };
-    hl_cli_add_options(cli, for_pushing);
-    hl_push_options_add(&push, cli);
+    hl_push_options_add_for_windows(&push, cli);
     if (!hl_cli_parse(cli, G_MAXUINT, error) || !(sampling.event = hl_event_find(event, error)))
         return FALSE;
     if (stack_size > SIXTY_FOUR_KIB)
@@ -60,7 +53,7 @@ static gboolean run(HlCli *cli, GError **error)
 
     g_autoptr(HlCpuSampler) sampler = hl_cpu_sampler_new((HlSamplerKind)kind, &sampling);
     if (push.url)
-        return hl_cli_record_and_push(cli, &options, &push, push_interval, &hl_cpu_collector, sampler, error);
+        return hl_cli_record_and_push(cli, &options, &push, &hl_cpu_collector, sampler, error);
     if (!hl_cli_record(cli, &options, &hl_cpu_collector, sampler, &view, error))
         return FALSE;
     hl_text_summary(cli->page, view.reading, options.output);

@@ -1,12 +1,13 @@
 /* hotloupe heap: runs a program, and says which of its lines allocate, and what to change. */
 #include "ui/text/heap.h"
 #include "base/units.h"
-#include "cli/recording.h"
+#include "cli/pushing.h"
 #include "record/heap/collector.h"
 #include "ui/json/heap.h"
 #include "ui/json/report.h"
 
 #define NO_LIMIT G_MAXUINT64
+#define LONGEST_PERIOD G_GUINT64_CONSTANT(1000000000000)
 
 static void add_budget(GArray *budgets, const char *option, HlHeapMetric metric, guint64 limit)
 {
@@ -33,22 +34,28 @@ static gboolean run(HlCli *cli, GError **error)
 {
     HlRecordingOptions options = {0};
     g_auto(HlProfileView) view = {0};
-    gboolean measures_unused = FALSE;
+    g_auto(HlPushOptions) push = {0};
+    HlHeapOptions heap = {0};
+    guint64 sample_period = NO_LIMIT;
     double most_allocations = -1;
     guint64 most_live = NO_LIMIT;
     guint64 most_leaked = NO_LIMIT;
+    guint64 most_unreachable = NO_LIMIT;
     const HlOption own[] = {
         {"unused", 0, NULL, "also measure how much of the peak is never written", HL_OPTION_FLAG,
-         &measures_unused},
+         &heap.measures_unused},
+        {"sample", 0, "BYTES", "record about one allocation per BYTES, and\nestimate the figures: 512KiB", HL_OPTION_BYTES, &sample_period},
         {"max-peak", 0, "BYTES", "exit with 3 if more than this is ever live: 10MB", HL_OPTION_BYTES,
          &most_live},
         {"max-allocations", 0, "N", "exit with 3 if there are more allocations", HL_OPTION_NUMBER,
          &most_allocations},
         {"max-leaked", 0, "BYTES", "exit with 3 if more is leaked", HL_OPTION_BYTES, &most_leaked},
+        {"max-unreachable", 0, "BYTES", "exit with 3 if more is leaked that no pointer\nleads to", HL_OPTION_BYTES, &most_unreachable},
     };
     hl_cli_add_options(cli, own);
     hl_recording_options_add(&options, cli);
     hl_profile_view_add_options(&view, cli);
+    hl_push_options_add_for_windows(&push, cli);
     if (!hl_cli_parse(cli, G_MAXUINT, error))
         return FALSE;
     g_autoptr(GArray) budgets = hl_array_new(HlBudget);
@@ -56,8 +63,18 @@ static gboolean run(HlCli *cli, GError **error)
     add_budget(budgets, "max-allocations", HL_HEAP_ALLOCATIONS,
                most_allocations < 0 ? NO_LIMIT : (guint64)MIN(most_allocations, (double)G_MAXINT64));
     add_budget(budgets, "max-leaked", HL_HEAP_LEAKED, most_leaked);
+    add_budget(budgets, "max-unreachable", HL_HEAP_UNREACHABLE, most_unreachable);
+    if (sample_period == 0 || (sample_period != NO_LIMIT && sample_period > LONGEST_PERIOD))
+        return hl_fail(error, HL_ERROR_USAGE, "--sample must be between 1 byte and 1TB\n512KiB suits most servers");
+    heap.sample_period = sample_period == NO_LIMIT ? 0 : sample_period;
+    if ((heap.sample_period || push.url) && (budgets->len > 0 || heap.measures_unused))
+        return hl_fail(error, HL_ERROR_USAGE, "--%s needs a recording of every allocation, so it does not go with --%s",
+                       budgets->len > 0 ? hl_at(budgets, HlBudget, 0)->option : "unused",
+                       heap.sample_period ? "sample" : "push");
 
-    g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(measures_unused);
+    g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(heap);
+    if (push.url)
+        return hl_cli_record_and_push(cli, &options, &push, &hl_heap_collector, collector, error);
     if (!hl_cli_record(cli, &options, &hl_heap_collector, collector, &view, error))
         return FALSE;
     g_autoptr(HlSites) sites = hl_sites_new(view.reading);
@@ -74,7 +91,8 @@ const HlCommand hl_heap_command = {
     .examples = "hotloupe heap ./program input.txt        # options go before the program\n"
                 "hotloupe heap --unused ./program         # with capacity that is never used\n"
                 "hotloupe heap --duration 60 ./server     # what keeps growing\n"
-                "hotloupe heap --max-peak 10MB --max-leaked 0 ./program",
+                "hotloupe heap --sample 512KiB ./server   # estimates, at little cost\n"
+                "hotloupe heap --max-peak 10MB --max-unreachable 0 ./program",
     .runs_program = TRUE,
     .run = run,
 };

@@ -1,9 +1,10 @@
-/* hotloupe push: sends a profile to Pyroscope; and the same without end, for `cpu --push`. */
+/* hotloupe push: sends a profile to Pyroscope; and the same without end, for `cpu --push` and `heap --push`. */
 #include "base/units.h"
 #include "cli/pushing.h"
 #include "ui/json/report.h"
 
 #define DEFAULT_TIMEOUT (10 * HL_NS_PER_SECOND)
+#define DEFAULT_INTERVAL (10 * HL_NS_PER_SECOND)
 #define DEFAULT_RETRIES 3
 
 void hl_push_options_add(HlPushOptions *options, HlCli *cli)
@@ -23,16 +24,27 @@ void hl_push_options_add(HlPushOptions *options, HlCli *cli)
     hl_cli_add_options(cli, table);
 }
 
+void hl_push_options_add_for_windows(HlPushOptions *options, HlCli *cli)
+{
+    const HlOption table[] = {
+        {"push", 0, "URL", "keep no file: send the profile to Pyroscope as it comes", HL_OPTION_TEXT, &options->url},
+        {"every", 0, "SECONDS", "how often to push (10)", HL_OPTION_TIME, &options->interval},
+    };
+    hl_cli_add_options(cli, table);
+    hl_push_options_add(options, cli);
+    options->interval = DEFAULT_INTERVAL;
+}
+
 void hl_push_options_clear(HlPushOptions *options)
 {
     g_clear_pointer(&options->labels, g_ptr_array_unref);
 }
 
 gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording, const HlPushOptions *push,
-                                guint64 interval, const HlCollector *collector, gpointer state,
+                                const HlCollector *collector, gpointer state,
                                 GError **error)
 {
-    if (!push->service || recording->output || interval < 100 * HL_NS_PER_MS)
+    if (!push->service || recording->output || push->interval < 100 * HL_NS_PER_MS)
         return hl_fail(error, HL_ERROR_USAGE,
                        !push->service      ? "--push needs --service NAME"
                        : recording->output ? "--push keeps no file, so it does not go with -o"
@@ -42,7 +54,7 @@ gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording,
         return FALSE;
     HlFeed *feed = hl_feed_new(pusher, cli->context.sink);
     HlRecordingOptions options = *recording;
-    options.windows = (HlWindows){interval, hl_feed_take, feed};
+    options.windows = (HlWindows){push->interval, hl_feed_take, feed};
     HlRun recorded = {0};
     options.run = &recorded;
     gboolean is_recorded = hl_cli_record(cli, &options, collector, state, NULL, error);

@@ -41,7 +41,7 @@ static char *record_shell(const char *script, const char *what, const HlCollecto
 
 static char *check_heap(const HlContext *context, GError **error)
 {
-    g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(FALSE);
+    g_autoptr(HlHeapCollector) collector = hl_heap_collector_new((HlHeapOptions){0});
     return record_shell("x=1", "allocation", &hl_heap_collector, collector, context, error);
 }
 

@@ -8,6 +8,9 @@
  * zone, and passes the hit in edi and the function's canonical frame address (CFA) in rsi. The handler keeps
  * the flags and every register but rdi.
  *
+ * A *diversion* is a hit that hands the whole call to the handler. The stub pushes the site and rax, and jumps
+ * to the handler with the address at which the function goes on in rax.
+ *
  * The plan is written as if the stubs were at the module's address 0. Where they really lie `distance` above
  * that, the agent subtracts `distance` from the 32 bits at each fixup, and adds it to each long jump's
  * or call's. */
@@ -46,6 +49,7 @@ typedef enum {
     HL_HIT_CATCH,          /* an exception has reached a landing pad */
     HL_HIT_RESUME,         /* setjmp or swapcontext has returned, perhaps from elsewhere */
     HL_HIT_LOADER,         /* the dynamic loader has changed its list of modules */
+    HL_HIT_DIVERT,         /* a function is about to begin, and the handler is to call it */
 } HlHitKind;
 
 /* A hit is a kind and a *site*, the recorder's number for a copy of a function. */

@@ -12,6 +12,7 @@ typedef enum {
     HL_HOST_COUNTED,
     HL_HOST_TIMED,
     HL_HOST_LOADER, /* it is the function by which the dynamic loader tells debuggers of changes */
+    HL_HOST_DIVERTED,
 } HlHostProbes;
 
 /* What is known of the functions that a body calls. */

@@ -120,9 +120,31 @@ static void put_load_of_frame(GByteArray *code, HlFrameAddress frame)
     put_32_bits(code, (guint32)(frame.offset + pushed));
 }
 
+static void put_distance_to_first_word(GByteArray *stubs)
+{
+    put_32_bits(stubs, 0 - (stubs->len + (guint32)sizeof(guint32)));
+}
+
+/* At a function's entry, the red zone holds nothing yet. */
+static void put_diversion(GByteArray *stubs, guint32 site)
+{
+    enum { SIZE_OF_JUMP = 6 };
+    PUT(stubs, 0x68); /* push SITE */
+    put_32_bits(stubs, site);
+    PUT(stubs, 0x50);             /* push rax */
+    PUT(stubs, 0x48, 0x8d, 0x05); /* lea rax, [rip + SIZE_OF_JUMP] */
+    put_32_bits(stubs, SIZE_OF_JUMP);
+    PUT(stubs, 0xff, 0x25); /* jmp [rip + the distance to the first word] */
+    put_distance_to_first_word(stubs);
+}
+
 /* None of these instructions changes a flag. */
 void hl_x86_put_hits(GByteArray *stubs, HlFrameAddress frame, const guint32 *hits, guint count)
 {
+    if (count == 1 && hl_hit_kind(hits[0]) == HL_HIT_DIVERT) {
+        put_diversion(stubs, hl_hit_site(hits[0]));
+        return;
+    }
     PUT(stubs, 0x48, 0x8d, 0x64, 0x24, 0x80); /* lea rsp, [rsp - 128] */
     PUT(stubs, 0x57, 0x56);                   /* push rdi; push rsi */
     put_load_of_frame(stubs, frame);
@@ -130,7 +152,7 @@ void hl_x86_put_hits(GByteArray *stubs, HlFrameAddress frame, const guint32 *hit
         PUT(stubs, 0xbf); /* mov edi, HIT */
         put_32_bits(stubs, hits[i]);
         PUT(stubs, 0xff, 0x15); /* call [rip + the distance to the first word] */
-        put_32_bits(stubs, 0 - (stubs->len + (guint32)sizeof(guint32)));
+        put_distance_to_first_word(stubs);
     }
     PUT(stubs, 0x5e, 0x5f);             /* pop rsi; pop rdi */
     PUT(stubs, 0x48, 0x8d, 0xa4, 0x24); /* lea rsp, [rsp + 128] */

@@ -140,7 +140,7 @@ guint64 hl_live_resident_size(guint32 pid)
 
 /* The numbers in /proc/PID/stat, counted from the space after the name, which may itself hold spaces and
  * brackets. */
-enum { USER_FIELD = 12, KERNEL_FIELD, START_FIELD = 20, STAT_FIELDS };
+enum { USER_FIELD = 12, KERNEL_FIELD, START_FIELD = 20, HEAP_FIELD = 45, STAT_FIELDS };
 
 static gboolean read_stat(guint32 pid, guint64 numbers[STAT_FIELDS])
 {
@@ -153,6 +153,12 @@ static gboolean read_stat(guint32 pid, guint64 numbers[STAT_FIELDS])
     for (guint i = 0; i < STAT_FIELDS; i++)
         numbers[i] = g_ascii_strtoull(fields[i], NULL, 10);
     return TRUE;
+}
+
+guint64 hl_live_heap_start(guint32 pid)
+{
+    guint64 numbers[STAT_FIELDS];
+    return read_stat(pid, numbers) ? numbers[HEAP_FIELD] : 0;
 }
 
 gboolean hl_live_cpu_times(guint32 pid, HlCpuTimes *times)

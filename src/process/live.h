@@ -30,6 +30,9 @@ GArray *hl_live_sharers(guint64 inode);
 /* In bytes; 0 if the process is gone. */
 guint64 hl_live_resident_size(guint32 pid);
 
+/* The lowest address that brk gives out; 0 if the process is gone or may not be read. */
+guint64 hl_live_heap_start(guint32 pid);
+
 /* In nanoseconds, to the nearest clock tick. */
 typedef struct {
     guint64 user;

@@ -3,7 +3,9 @@ core_sources += files(
   'jits.c',
   'live.c',
   'machine.c',
+  'memory.c',
   'perf_records.c',
   'stack_reader.c',
+  'stopping.c',
   'unwinder.c',
 )

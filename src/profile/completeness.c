@@ -17,7 +17,7 @@ HlGap hl_gap_of_warning(const char *kind)
         {"lost-events", HL_GAP_EVENTS},        {"time-unseen", HL_GAP_CPU_TIME},
         {"waits-unread", HL_GAP_PROCESSES},    {"running-unsampled", HL_GAP_CPU_TIME},
         {"module-unprobed", HL_GAP_EVENTS},    {"loader-unseen", HL_GAP_EVENTS},
-        {"function-unmatched", HL_GAP_EVENTS},
+        {"function-unmatched", HL_GAP_EVENTS}, {"allocator-unseen", HL_GAP_EVENTS}, {"frees-unseen", HL_GAP_EVENTS}, {"memory-unseen", HL_GAP_MEMORY},
     };
     for (guint i = 0; i < G_N_ELEMENTS(warnings); i++)
         if (strcmp(warnings[i].kind, kind) == 0)
@@ -48,6 +48,9 @@ char *hl_profile_gaps(const HlProfile *profile)
                 hl_format_share((double)run->unseen_time, (double)run->cpu_time).text);
     else if (run->gaps & HL_GAP_CPU_TIME)
         add_gap(list, "some CPU time");
+    if (run->gaps & HL_GAP_MEMORY)
+        add_gap(list, "%s of the %s that were resident", hl_format_bytes((double)run->unseen_memory).text,
+                hl_format_bytes((double)run->resident_memory).text);
     if (run->gaps & HL_GAP_EVENTS)
         add_gap(list, "some events");
     double taken = (double)run->samples + (double)run->lost;

@@ -13,6 +13,7 @@ typedef enum {
     HL_GAP_PROCESSES = 1 << 1, /* some of its processes could not, or not to their end */
     HL_GAP_EVENTS = 1 << 2,    /* single events of an exact metric were lost */
     HL_GAP_CPU_TIME = 1 << 3,  /* the samples fall short of the CPU time that the kernel counted */
+    HL_GAP_MEMORY = 1 << 4,    /* the allocations fall short of the resident memory */
 } HlGap;
 
 /* The gap that a warning of this kind tells of, or 0. */

@@ -47,7 +47,7 @@ static char *look_for_unused(const HlSites *sites, const HlSite *site, double *w
 {
     double unused = site->figures[HL_HEAP_UNUSED];
     *weight = share(sites, unused, HL_HEAP_PEAK);
-    if (!sites->knows_unused || unused < LARGE || *weight < NOTABLE_SHARE ||
+    if (!hl_sites_know(sites, HL_HEAP_UNUSED) || unused < LARGE || *weight < NOTABLE_SHARE ||
         unused < site->figures[HL_HEAP_PEAK] / 10)
         return NULL;
     return g_strdup_printf("%s of the %s that this line held at the peak was never written (%s)",

@@ -18,8 +18,52 @@ const HlMetric hl_heap_metrics[HL_HEAP_METRICS] = {
     [HL_HEAP_COPIED] = HEAP_METRIC("copied", HL_UNIT_BYTES, "copied"),
     [HL_HEAP_SHORT_LIVED] = HEAP_METRIC("short-lived", HL_UNIT_COUNT, "short-lived"),
     [HL_HEAP_MAPPED] = HEAP_METRIC("mapped", HL_UNIT_BYTES, "mapped"),
+    [HL_HEAP_UNREACHABLE] = HEAP_METRIC("unreachable", HL_UNIT_BYTES, "unreachable"),
+    [HL_HEAP_INDIRECT] = HEAP_METRIC("unreachable-indirectly", HL_UNIT_BYTES, "indirectly unreachable"),
+    [HL_HEAP_STOPPED] = HEAP_METRIC("live-at-stop", HL_UNIT_BYTES, "live in stopped processes"),
     [HL_HEAP_UNUSED] = HEAP_METRIC("unused", HL_UNIT_BYTES, "unused"),
 };
+
+const HlMetric hl_heap_window_metrics[HL_HEAP_WINDOW_METRICS] = {
+    [HL_HEAP_WINDOW_LIVE] = HEAP_METRIC("inuse_space", HL_UNIT_BYTES, "live"),
+    [HL_HEAP_WINDOW_BYTES] = HEAP_METRIC("alloc_space", HL_UNIT_BYTES, "allocated"),
+    [HL_HEAP_WINDOW_ALLOCATIONS] = HEAP_METRIC("alloc_objects", HL_UNIT_COUNT, "allocations"),
+};
+
+HlMetric hl_heap_sampled(HlMetric metric, guint64 period)
+{
+    metric.is_exact = period == 0;
+    metric.sample_weight = metric.unit == HL_UNIT_BYTES ? (double)period : 0;
+    return metric;
+}
+
+guint64 hl_heap_sample_period(const HlProfile *profile)
+{
+    guint32 id = hl_profile_find_metric(profile, hl_heap_metrics[HL_HEAP_BYTES].name);
+    const HlMetric *bytes = id == HL_NO_ID ? NULL : hl_profile_metric(profile, id);
+    return bytes && !bytes->is_exact ? (guint64)CLAMP(bytes->sample_weight, 0, 1e18) : 0;
+}
+
+gboolean hl_heap_knows(const HlProfile *profile, HlHeapMetric metric)
+{
+    static const guint unknown_with[HL_HEAP_METRICS] = {[HL_HEAP_UNUSED] = HL_HEAP_UNUSED_UNKNOWN,
+                                                        [HL_HEAP_UNREACHABLE] = HL_HEAP_UNREACHABLE_UNKNOWN,
+                                                        [HL_HEAP_INDIRECT] = HL_HEAP_UNREACHABLE_UNKNOWN};
+    return hl_profile_find_metric(profile, hl_heap_metrics[metric].name) != HL_NO_ID &&
+           !(profile->heap && profile->heap->flags & unknown_with[metric]);
+}
+
+gboolean hl_heap_check_known(const HlProfile *profile, const HlMetric *metric, GError **error)
+{
+    gboolean is_of_search = strcmp(metric->name, hl_heap_metrics[HL_HEAP_UNREACHABLE].name) == 0 ||
+                            strcmp(metric->name, hl_heap_metrics[HL_HEAP_INDIRECT].name) == 0;
+    if (!is_of_search || !profile->heap || !(profile->heap->flags & HL_HEAP_UNREACHABLE_UNKNOWN))
+        return TRUE;
+    return hl_fail(error, HL_ERROR_FAILED,
+                   "the unreachable bytes are unknown, as the heap could not be searched\nthe program must exit by "
+                   "itself, with all of its heap seen, as a user whose memory hotloupe may read, and not under a "
+                   "debugger");
+}
 
 const guint64 hl_heap_size_limits[] = {16, 64, 256, 1024, 4096, 65536, 1048576};
 const guint64 hl_heap_lifetime_limits[] = {1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
@@ -149,12 +193,16 @@ void hl_heap_set_apart(HlProfile *profile)
 {
     double *leaked = values_of(profile, HL_HEAP_LEAKED);
     double *kept = values_of(profile, HL_HEAP_KEPT);
+    double *unreachable = values_of(profile, HL_HEAP_UNREACHABLE);
+    double *indirect = values_of(profile, HL_HEAP_INDIRECT);
     g_autofree guint8 *owners = g_new0(guint8, profile->functions->len);
     for (guint i = 0; leaked && kept && i < profile->samples->len; i++) {
         if (leaked[i] != 0 &&
             owner_of(profile, hl_at(profile->samples, HlSample, i)->stack, owners) == OF_RUNTIME) {
             kept[i] += leaked[i];
             leaked[i] = 0;
+            if (unreachable && indirect)
+                unreachable[i] = indirect[i] = 0;
         }
     }
 }

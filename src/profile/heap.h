@@ -14,11 +14,36 @@ typedef enum {
     HL_HEAP_COPIED,
     HL_HEAP_SHORT_LIVED,
     HL_HEAP_MAPPED,
+    HL_HEAP_UNREACHABLE, /* the part of HL_HEAP_LEAKED that no pointer leads to */
+    HL_HEAP_INDIRECT,    /* the part of that which other unreachable blocks point to */
+    HL_HEAP_STOPPED,     /* live in child processes that a signal ended */
     HL_HEAP_UNUSED, /* only with --unused */
     HL_HEAP_METRICS
 } HlHeapMetric;
 
 extern const HlMetric hl_heap_metrics[HL_HEAP_METRICS];
+
+/* The metrics of a window that is pushed, under the names that Pyroscope knows from Go. */
+typedef enum {
+    HL_HEAP_WINDOW_LIVE, /* at its end */
+    HL_HEAP_WINDOW_BYTES,
+    HL_HEAP_WINDOW_ALLOCATIONS,
+    HL_HEAP_WINDOW_METRICS
+} HlHeapWindowMetric;
+
+extern const HlMetric hl_heap_window_metrics[HL_HEAP_WINDOW_METRICS];
+
+/* `metric` as it is when one allocation is recorded for about `period` bytes; with 0, as it is. */
+HlMetric hl_heap_sampled(HlMetric metric, guint64 period);
+
+/* The period of a heap profile whose figures are estimates, or 0. */
+guint64 hl_heap_sample_period(const HlProfile *profile);
+
+/* Whether a heap profile has the metric, and its figures are known. */
+gboolean hl_heap_knows(const HlProfile *profile, HlHeapMetric metric);
+
+/* Fails, with the likely cause, for a metric of leaks whose figures are unknown. */
+gboolean hl_heap_check_known(const HlProfile *profile, const HlMetric *metric, GError **error);
 
 /* A block is short-lived if it is freed before this many more are allocated. */
 #define HL_SHORT_LIFE 8
@@ -42,10 +67,18 @@ typedef struct {
     HlHeapShape shape;
 } HlHeapStack;
 
+/* A stack's live bytes during an interval, less those at its start. */
 typedef struct {
     guint32 stack;
-    gint64 bytes;
+    gint64 bytes;   /* at the end */
+    gint64 at_most; /* when the whole heap was at its most */
+    gint64 rise;    /* at the stack's own most; where that was not kept, the highest of the other two and 0 */
 } HlHeapChange;
+
+static inline gint64 hl_heap_least_rise(const HlHeapChange *change)
+{
+    return MAX(0, MAX(change->bytes, change->at_most));
+}
 
 /* An interval of the run, from the end of the one before it. */
 typedef struct {
@@ -54,7 +87,7 @@ typedef struct {
     guint64 most;
     guint64 time_of_most;
     guint64 resident;    /* the most that was seen; 0 if nobody looked */
-    GArray *changes;     /* HlHeapChange: how each stack's live bytes differ from the interval before */
+    GArray *changes;     /* HlHeapChange, for the stacks that have any */
     gboolean starts_run; /* in merged profiles: nothing is live before it */
 } HlHeapInterval;
 
@@ -63,6 +96,7 @@ typedef enum {
     HL_HEAP_WAS_STOPPED = 1,    /* it had no chance to clean up: what is live at the end is no leak */
     HL_HEAP_UNUSED_UNKNOWN = 2, /* some block of the peak could not be looked into */
     HL_HEAP_IS_BLIND = 4,       /* the program's allocator cannot be watched */
+    HL_HEAP_UNREACHABLE_UNKNOWN = 8, /* some process could not be searched for leaks */
 } HlHeapFlags;
 
 struct HlHeap {

@@ -72,6 +72,10 @@ static void merge_runs(HlProfile *profile, const HlRun *other)
     run->gaps |= other->gaps;
     run->cpu_time += other->cpu_time;
     run->unseen_time += other->unseen_time;
+    if (other->unseen_memory > run->unseen_memory) {
+        run->unseen_memory = other->unseen_memory;
+        run->resident_memory = other->resident_memory;
+    }
 }
 
 gboolean hl_profile_merge(HlProfile *profile, const HlProfile *other, GError **error)

@@ -115,6 +115,8 @@ typedef struct {
     guint64 gaps;        /* HlGap; ask completeness.h */
     guint64 cpu_time;    /* by the kernel's count, as far as it was to be sampled */
     guint64 unseen_time; /* the part of that which the samples lack, if it is notable */
+    guint64 resident_memory; /* anonymous, of the process with the most that its heap does not explain */
+    guint64 unseen_memory;   /* that part of it */
     guint64 cores;       /* that the program could run on */
     guint64 read_calls;  /* system calls, and the bytes that they moved */
     guint64 read_bytes;

@@ -2,6 +2,7 @@
  * parent's path and some more, so each node of the stack tree is read once. */
 #include "profile/reading.h"
 
+#include "profile/heap.h"
 #include "base/spelling.h"
 #include "module/spellings.h"
 #include "profile/activity.h"
@@ -49,6 +50,8 @@ static gboolean choose_metric(HlReading *reading, GError **error)
 {
     GArray *metrics = reading->profile->metrics;
     guint32 id = reading->query.metric ? hl_profile_find_metric(reading->profile, reading->query.metric) : 0;
+    if (id < metrics->len && !hl_heap_check_known(reading->profile, hl_at(metrics, HlMetric, id), error))
+        return FALSE;
     if (id < metrics->len) {
         reading->metric = hl_at(metrics, HlMetric, id);
         reading->values = hl_profile_values(reading->profile, id);

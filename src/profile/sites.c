@@ -102,25 +102,66 @@ static gboolean kept_growing(const gint64 *live, guint length)
     return TRUE;
 }
 
-static void add_timelines(HlSites *sites, const guint32 *site_of_stack)
+/* Sums of a damaged file may overflow, which does no harm. */
+static gint64 plus(gint64 a, gint64 b)
+{
+    return (gint64)((guint64)a + (guint64)b);
+}
+
+/* What a site holds while one interval is added. */
+typedef struct {
+    gint64 live;
+    gint64 at_most;   /* when the whole heap was at its most */
+    gint64 unchanged; /* in the stacks that have no change */
+    gint64 highest;   /* the most of any one of the other stacks */
+} Holding;
+
+/* Each candidate for the site's most is what it really held at some moment, or less. The greatest is the true most
+ * if only one of its stacks changed, or if the whole heap was at its most then too. */
+static void add_interval(HlSites *sites, guint index, const guint32 *site_of_stack, gint64 *live_of_stack,
+                         Holding *holdings)
 {
     GArray *timeline = sites->heap->timeline;
-    for (guint i = 0; i < timeline->len; i++) {
-        GArray *changes = hl_at(timeline, HlHeapInterval, i)->changes;
-        for (guint j = 0; j < changes->len; j++) {
-            const HlHeapChange *change = hl_at(changes, HlHeapChange, j);
-            HlSite *site = site_at(sites, site_of_stack[change->stack]);
-            if (site && !site->live)
-                site->live = g_new0(gint64, timeline->len);
-            if (site)
-                (void)__builtin_add_overflow(site->live[i], change->bytes, &site->live[i]);
+    GArray *changes = hl_at(timeline, HlHeapInterval, index)->changes;
+    for (guint i = 0; i < sites->sites->len; i++)
+        holdings[i] = (Holding){holdings[i].live, holdings[i].live, holdings[i].live};
+    for (guint i = 0; i < changes->len; i++) {
+        const HlHeapChange *change = hl_at(changes, HlHeapChange, i);
+        HlSite *site = site_at(sites, site_of_stack[change->stack]);
+        if (!site)
+            continue;
+        if (!site->live) {
+            site->live = g_new0(gint64, timeline->len);
+            site->most = g_new0(gint64, timeline->len);
         }
+        Holding *holding = &holdings[site_of_stack[change->stack] - 1];
+        gint64 before = live_of_stack[change->stack];
+        live_of_stack[change->stack] = plus(before, change->bytes);
+        *holding = (Holding){plus(holding->live, change->bytes), plus(holding->at_most, change->at_most),
+                             (gint64)((guint64)holding->unchanged - (guint64)before), MAX(holding->highest, plus(before, change->rise))};
     }
     for (guint i = 0; i < sites->sites->len; i++) {
         HlSite *site = hl_at(sites->sites, HlSite, i);
-        for (guint j = 1; site->live && j < timeline->len; j++)
-            if (!hl_at(timeline, HlHeapInterval, j)->starts_run)
-                (void)__builtin_add_overflow(site->live[j], site->live[j - 1], &site->live[j]);
+        const Holding *holding = &holdings[i];
+        if (!site->live)
+            continue;
+        site->live[index] = holding->live;
+        site->most[index] = MAX(MAX(holding->live, holding->at_most), plus(holding->unchanged, holding->highest));
+    }
+}
+
+static void add_timelines(HlSites *sites, const guint32 *site_of_stack)
+{
+    GArray *timeline = sites->heap->timeline;
+    g_autofree gint64 *live_of_stack = g_new0(gint64, sites->reading->profile->stacks->len);
+    g_autofree Holding *holdings = g_new0(Holding, sites->sites->len);
+    for (guint i = 0; i < timeline->len && holdings; i++) {
+        if (hl_at(timeline, HlHeapInterval, i)->starts_run)
+            memset(holdings, 0, sites->sites->len * sizeof *holdings);
+        add_interval(sites, i, site_of_stack, live_of_stack, holdings);
+    }
+    for (guint i = 0; i < sites->sites->len; i++) {
+        HlSite *site = hl_at(sites->sites, HlSite, i);
         site->kept_growing = site->live && kept_growing(site->live, timeline->len);
     }
 }
@@ -136,6 +177,7 @@ static int compare_sites(gconstpointer a, gconstpointer b, gpointer metric)
 static void clear_site(gpointer site)
 {
     g_free(((HlSite *)site)->live);
+    g_free(((HlSite *)site)->most);
 }
 
 HlSites *hl_sites_new(const HlReading *reading)
@@ -145,9 +187,6 @@ HlSites *hl_sites_new(const HlReading *reading)
         return NULL;
     HlSites *sites = g_new(HlSites, 1);
     *sites = (HlSites){reading, heap, .sites = hl_array_new(HlSite)};
-    sites->knows_unused =
-        hl_profile_find_metric(reading->profile, hl_heap_metrics[HL_HEAP_UNUSED].name) != HL_NO_ID &&
-        !(heap->flags & HL_HEAP_UNUSED_UNKNOWN);
     g_array_set_clear_func(sites->sites, clear_site);
     g_autofree guint32 *site_of_stack = place_stacks(sites);
     add_figures(sites, site_of_stack);
@@ -169,7 +208,7 @@ static gint64 most_live(const HlSite *site, guint length)
 {
     gint64 most = 0;
     for (guint i = 0; i < length; i++)
-        most = MAX(most, site->live[i]);
+        most = MAX(most, site->most[i]);
     return most;
 }
 
@@ -193,7 +232,5 @@ GPtrArray *hl_sites_on_timeline(const HlSites *sites, guint limit)
 
 gboolean hl_sites_know(const HlSites *sites, HlHeapMetric metric)
 {
-    return metric == HL_HEAP_UNUSED
-               ? sites->knows_unused
-               : hl_profile_find_metric(sites->reading->profile, hl_heap_metrics[metric].name) != HL_NO_ID;
+    return hl_heap_knows(sites->reading->profile, metric);
 }

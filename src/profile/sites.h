@@ -16,13 +16,13 @@ typedef struct {
     double figures[HL_HEAP_METRICS];
     HlHeapShape shape;
     gint64 *live;          /* at the end of each interval of the timeline; NULL if always 0 */
+    gint64 *most;          /* in each interval; NULL likewise */
     gboolean kept_growing; /* through each of the last three quarters of the run */
 } HlSite;
 
 typedef struct {
     const HlReading *reading;
     const HlHeap *heap;
-    gboolean knows_unused;
     HlSite total;
     GArray *sites; /* HlSite, by the reading's metric */
 } HlSites;
@@ -32,7 +32,7 @@ HlSites *hl_sites_new(const HlReading *reading);
 void hl_sites_free(HlSites *sites);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSites, hl_sites_free)
 
-/* An imported profile has only some of the metrics; the figures of the others are 0, and mean nothing. */
+/* As hl_heap_knows. The figures of a metric that is not known are 0, and mean nothing. */
 gboolean hl_sites_know(const HlSites *sites, HlHeapMetric metric);
 
 /* The sites (const HlSite *) that hold the most at some time, largest first. */

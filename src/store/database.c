@@ -39,7 +39,7 @@ const HlRunField hl_run_fields[] = {TEXT(kind),          TEXT(command),
                                     NUMBER(unseen_time), NUMBER(exit_code),
                                     NUMBER(cores),       NUMBER(read_calls),
                                     NUMBER(read_bytes),  NUMBER(write_calls),
-                                    NUMBER(write_bytes), {NULL}};
+                                    NUMBER(write_bytes), NUMBER(resident_memory), NUMBER(unseen_memory), {NULL}};
 
 static const char schema[] =
     "PRAGMA page_size = 1024; PRAGMA synchronous = OFF; BEGIN;"

@@ -1,6 +1,23 @@
 /* The `heap` block of docs/recording-format.md. */
 #include "store/heap.h"
 
+/* As differences, which are mostly 0. */
+static void pack_maxima(HlPacker *packer, const GArray *changes)
+{
+    for (guint i = 0; i < changes->len; i++) {
+        const HlHeapChange *change = hl_at(changes, HlHeapChange, i);
+        hl_pack_signed(packer, (gint64)((guint64)change->at_most - (guint64)change->bytes));
+        hl_pack_number(packer, (guint64)change->rise - (guint64)hl_heap_least_rise(change));
+    }
+}
+
+/* Format 1 ends before these. */
+static void unpack_maxima(HlUnpacker *blob, gboolean is_stored, HlHeapChange *change)
+{
+    change->at_most = (gint64)((guint64)change->bytes + (is_stored ? (guint64)hl_unpack_signed(blob) : 0));
+    change->rise = (gint64)((guint64)hl_heap_least_rise(change) + (is_stored ? hl_cursor_uleb(&blob->cursor) : 0));
+}
+
 void hl_pack_heap(HlPacker *packer, const HlHeap *heap)
 {
     hl_pack_number(packer, heap->flags);
@@ -34,6 +51,8 @@ void hl_pack_heap(HlPacker *packer, const HlHeap *heap)
             hl_pack_signed(packer, change->bytes);
         }
     }
+    for (guint i = 0; i < heap->timeline->len; i++)
+        pack_maxima(packer, hl_at(heap->timeline, HlHeapInterval, i)->changes);
 }
 
 static guint32 unpack_stack(const HlProfile *profile, HlUnpacker *blob, guint32 *previous)
@@ -73,5 +92,11 @@ void hl_unpack_heap(HlProfile *profile, HlUnpacker *blob)
             hl_push(interval.changes, HlHeapChange, stack, hl_unpack_signed(blob));
         }
         g_array_append_val(heap->timeline, interval);
+    }
+    gboolean has_maxima = hl_cursor_left(cursor) > 0;
+    for (guint i = 0; i < heap->timeline->len; i++) {
+        GArray *changes = hl_at(heap->timeline, HlHeapInterval, i)->changes;
+        for (guint j = 0; j < changes->len; j++)
+            unpack_maxima(blob, has_maxima, hl_at(changes, HlHeapChange, j));
     }
 }

@@ -71,7 +71,6 @@ HlAgents *hl_agents_new(const HlAgentListener *listener, gpointer data, HlAgentP
         hl_agents_free(agents);
         return NULL;
     }
-    agents->socket.inspect = listener->inspect;
     agents->socket.plan_probes = listener->plan_probes;
     agents->socket.data = data;
     hl_push(recording->fds, struct pollfd, .fd = agents->socket.fd, .events = POLLIN);

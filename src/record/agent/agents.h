@@ -31,8 +31,6 @@ typedef struct {
     void (*take)(gpointer data, HlAgentProcess *process, const HlAgentReport *reports, guint count);
     /* After a process's last event; may be NULL. */
     void (*end)(gpointer data, HlAgentProcess *process);
-    /* When a process has executed a program, and waits for the plan; may be NULL. */
-    void (*inspect)(gpointer data, guint32 pid);
     gboolean follows_jits; /* which costs too much for each of millions of events */
     /* In place of `take`, for events that have no stack: each as it was sent, with its time in ticks. */
     void (*take_raw)(gpointer data, HlAgentProcess *process, HlEventRun *run);

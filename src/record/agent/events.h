@@ -23,6 +23,8 @@ typedef enum {
     HL_AGENT_BEGIN_RESIZE,
     HL_AGENT_RESIZE,
     HL_AGENT_MAP_MEMORY,
+    HL_AGENT_OWN_MEMORY,
+    HL_AGENT_ROOTS, /* the heap agent's, at the exit; all threads then wait until it is read */
     HL_AGENT_EXIT,
     HL_AGENT_HIT, /* where a call begins, the tail is the return address of its physical frame */
     HL_AGENT_MODULE,
@@ -58,9 +60,11 @@ typedef struct {
     uint64_t size;
 } HlAllocateEvent;
 
+#define HL_NOT_FILLED UINT64_MAX
+
 typedef struct {
     uint64_t address;
-    uint64_t written; /* how far the block no longer holds the fill */
+    uint64_t written; /* how far the block no longer holds the fill; or HL_NOT_FILLED */
 } HlFreeEvent;
 
 /* Another thread may be given the old block's address before the resize itself is sent. */
@@ -79,6 +83,21 @@ typedef struct {
 typedef struct {
     uint64_t size;
 } HlMapMemoryEvent;
+
+/* Any memory that the program itself, and not its allocator, has mapped or is about to unmap. */
+typedef struct {
+    uint64_t address;
+    uint64_t size;
+    uint64_t is_mapped;
+} HlOwnMemoryEvent;
+
+/* Of the thread that ends the process. */
+typedef struct {
+    uint64_t stack_pointer; /* all that the program still holds in registers lies on the stack above this */
+    uint64_t thread_pointer;
+    uint64_t tls_size;  /* each thread's static thread-local storage is within this of its thread pointer */
+    uint64_t is_forked; /* the process has inherited blocks, which the recorder does not know */
+} HlRootsEvent;
 
 typedef struct {
     uint64_t cfa; /* the canonical frame address of the physical function */
@@ -125,6 +144,9 @@ typedef union {
     HlBeginResizeEvent begin_resize;
     HlResizeEvent resize;
     HlMapMemoryEvent map_memory;
+    HlOwnMemoryEvent own_memory;
+    HlRootsEvent roots;
+    HlModuleEvent module;
 } HlAgentPayload;
 
 typedef struct {
@@ -143,6 +165,8 @@ static inline HlEventLayout hl_event_layout(HlAgentEventKind kind)
         [HL_AGENT_BEGIN_RESIZE] = {HL_WORDS_OF(HlBeginResizeEvent)},
         [HL_AGENT_RESIZE] = {HL_WORDS_OF(HlResizeEvent), .has_stack = true},
         [HL_AGENT_MAP_MEMORY] = {HL_WORDS_OF(HlMapMemoryEvent), .has_stack = true},
+        [HL_AGENT_OWN_MEMORY] = {HL_WORDS_OF(HlOwnMemoryEvent)},
+        [HL_AGENT_ROOTS] = {HL_WORDS_OF(HlRootsEvent)},
         [HL_AGENT_EXIT] = {0},
         [HL_AGENT_HIT] = {HL_WORDS_OF(HlHitEvent)},
         [HL_AGENT_MODULE] = {HL_WORDS_OF(HlModuleEvent)},

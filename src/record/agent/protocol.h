@@ -6,7 +6,7 @@
  *    the HlAgentCensus that all processes of the recording share. A forked child inherits both.
  * 2. Each process makes an arena (arena.h) in a sealed memory file, and sends its descriptor.
  * 3. The process's threads write events (events.h) to the arena, and now and then wake the recorder.
- * 4. The trace agent also sends the descriptor of each module that is loaded. The answer is an
+ * 4. The trace and heap agents also send the descriptor of each module that is loaded. The answer is an
  *    HlModuleAnswer, with the descriptor of a file that holds the plan of its probes, if it gets any.
  *
  * The agent keeps no descriptor open in between, as the program might close or count it. */
@@ -51,7 +51,7 @@ typedef struct {
     uint32_t buffer_count;  /* of each arena; 0 if the recorder does not want this process */
     bool has_counter;       /* hl_agent_ticks may use the processor's counter */
     bool fills_blocks;      /* the heap agent measures unused bytes */
-    uint64_t sample_period; /* of the timer agent, in nanoseconds */
+    uint64_t sample_period; /* of the timer agent, in nanoseconds; of the heap agent, in bytes or 0 */
 } HlAgentPlan;
 
 typedef enum {
@@ -93,6 +93,27 @@ static inline uint64_t hl_timer_resolution(void)
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     return (uint64_t)tick.tv_nsec;
 }
+
+typedef enum {
+    HL_CALL_ALLOCATES,
+    HL_CALL_RESIZES,
+    HL_CALL_FREES,
+    HL_CALL_SETS_UP, /* the memory that it maps is the allocator's */
+} HlAllocatorRole;
+
+/* How to read a call of an allocator's function. As a number, this is the site of the function's diversion
+ * (probe/plan.h). Arguments are counted from 1, and 0 is none. */
+typedef union {
+    struct {
+        uint32_t role : 2;     /* HlAllocatorRole */
+        uint32_t block : 3;    /* that is freed or resized */
+        uint32_t size : 3;     /* with none, the result is a string */
+        uint32_t count : 3;    /* by which the size is multiplied */
+        uint32_t result : 3;   /* where the new block is stored if 0 is returned; with none, it is returned */
+        uint32_t may_wrap : 1; /* it may pass the call on to another allocator */
+    };
+    uint32_t number;
+} HlAllocatorSignature;
 
 /* With `fills_blocks`, new blocks up to this size are filled with a byte that no UTF-8 text holds. */
 #define HL_FILL_BYTE 0xf7

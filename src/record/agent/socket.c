@@ -105,8 +105,6 @@ static gboolean send_answer(const HlAgentSocket *self, Datagram *to, void *answe
 /* An agent waits for an answer, so one that cannot have the census is told that it is not wanted. */
 static void send_plan(const HlAgentSocket *self, Datagram *to)
 {
-    if (is_welcome(to) && self->inspect)
-        self->inspect(self->data, (guint32)to->sender.pid);
     HlAgentPlan plan = self->plan;
     if (!is_welcome(to) || !send_answer(self, to, &plan, sizeof plan, self->census_fd))
         send_answer(self, to, &(HlAgentPlan){0}, sizeof plan, -1);

@@ -15,8 +15,6 @@ typedef struct {
     HlAgentCensus *census;
     guint64 census_inode; /* is kept when the socket is closed */
     HlAgentPlan plan;
-    /* Called while a new program waits for its plan; may be NULL. */
-    void (*inspect)(gpointer data, guint32 pid);
     HlPlanProbes *plan_probes; /* may be NULL */
     gpointer data;
 } HlAgentSocket;

@@ -7,6 +7,9 @@
 #define HL_UNMEASURED G_MAXUINT32
 #define HL_CHAINS_PER_SLOT 4
 
+/* What the search for leaks has found of a block. */
+typedef enum { HL_REACH_UNSEARCHED, HL_REACHABLE, HL_LOST_DIRECTLY, HL_LOST_INDIRECTLY } HlReach;
+
 typedef struct {
     guint64 address;
     guint64 size;
@@ -15,7 +18,8 @@ typedef struct {
     guint32 account;
     guint32 unused; /* or HL_UNMEASURED */
     guint32 next;   /* the table's */
-    gboolean is_live;
+    guint8 is_live;
+    guint8 reach; /* HlReach */
 } HlBlock;
 
 /* All zeros is an empty table. Slot 0 holds no block, and ends a chain. */
@@ -50,6 +54,7 @@ static inline HlBlock *hl_blocks_add(HlBlocks *blocks, guint64 address)
     guint32 *chain = hl_blocks_chain(blocks, address);
     block->address = address;
     block->is_live = TRUE;
+    block->reach = HL_REACH_UNSEARCHED;
     block->next = *chain;
     *chain = slot;
     return block;

@@ -1,174 +1,101 @@
-/* Matches each free with its block, process by process, and keeps the ledger. */
+/* Follows the heap of each process from its start to its end, and reports the ledger. */
 #include "record/heap/collector.h"
 
-#include "base/files.h"
 #include "base/units.h"
-#include "record/agent/agents.h"
 #include "record/agent/preload.h"
-#include "record/heap/allocator.h"
-#include "record/heap/ledger.h"
-
-#include <sys/uio.h>
+#include "record/heap/leaks.h"
+#include "record/heap/program.h"
+#include "record/heap/verdicts.h"
 
 /* Totals are written whole, so with many stacks they are written more rarely. */
 #define REPORT_INTERVAL (500 * HL_NS_PER_MS)
 #define REPORT_INTERVAL_PER_STACK 20000
 #define FEW_STACKS 10000
 
-#define FEW_BLOCKS 8192
-#define CHUNK_SIZE 16384
-
-/* A forked child starts with none: what it inherits stays its parent's. */
-typedef struct {
-    HlBlocks blocks;
-    HlBlock resizing[HL_AGENT_WALKERS];
-    gboolean has_exited;
-} ProcessHeap;
+#define LOOK_INTERVAL (50 * HL_NS_PER_MS)
 
 struct HlHeapCollector {
-    gboolean measures_unused;
+    HlHeapOptions options;
     guint flags;
     HlRecording *recording;
     HlAgents *agents;
+    HlAllocators *allocators;
+    GPtrArray *heaps;      /* HlProcessHeap, of the processes that run */
     gboolean has_survivor; /* a process that sent events has outlived the program */
     HlLedger *ledger;
-    GHashTable *inspected; /* paths of programs */
     guint64 next_report;
+    guint64 next_look; /* at resident memory */
 };
 
-HlHeapCollector *hl_heap_collector_new(gboolean measures_unused)
+HlHeapCollector *hl_heap_collector_new(HlHeapOptions options)
 {
     HlHeapCollector *collector = g_new0(HlHeapCollector, 1);
-    collector->measures_unused = measures_unused;
-    collector->inspected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    collector->options = options;
+    collector->heaps = g_ptr_array_new_with_free_func((GDestroyNotify)hl_process_heap_free);
     return collector;
 }
 
 void hl_heap_collector_free(HlHeapCollector *collector)
 {
     g_clear_pointer(&collector->agents, hl_agents_free);
+    g_clear_pointer(&collector->allocators, hl_allocators_free);
     g_clear_pointer(&collector->ledger, hl_ledger_free);
-    g_hash_table_unref(collector->inspected);
+    g_ptr_array_unref(collector->heaps);
     g_free(collector);
 }
 
-static void set_written(HlBlock *block, guint64 written)
+static gboolean is_of_loader(const HlBlock *block, gconstpointer data)
 {
-    block->unused = block->size <= HL_LARGEST_FILLED ? (guint32)(block->size - MIN(written, block->size)) : 0;
+    const HlHeapCollector *collector = data;
+    const HlProfile *profile = collector->recording->profile;
+    guint32 module = hl_profile_stack_location(profile, hl_ledger_stack_of(collector->ledger, block))->module;
+    return module != HL_NO_ID && g_str_has_prefix(((const HlModule *)profile->modules->pdata[module])->name, "ld-linux");
 }
 
-static void measure_in_process(guint32 pid, HlBlock *block)
+/* The process waits meanwhile. */
+static void take_exit(HlHeapCollector *collector, HlProcessHeap *heap, const HlRootsEvent *roots)
 {
-    guint8 chunk[CHUNK_SIZE];
-    guint64 end = block->size;
-    for (guint64 written = 0; end > 0 && written == 0;) {
-        gsize size = MIN(end, sizeof chunk);
-        struct iovec theirs = {(void *)(block->address + end - size), size};
-        if (process_vm_readv((pid_t)pid, &(struct iovec){chunk, size}, 1, &theirs, 1, 0) != (gssize)size)
-            return;
-        written = hl_written_length(chunk, size);
-        end -= size - written;
-    }
-    set_written(block, end);
+    if (heap->has_exited)
+        return;
+    heap->has_exited = TRUE;
+    hl_residence_look(&heap->residence, heap->pid, &heap->seen);
+    if (collector->options.measures_unused)
+        hl_process_heap_measure_unused(heap);
+    HlLeakSearch search = {heap->pid, &heap->blocks, heap->seen.own_memory, *roots, is_of_loader, collector};
+    if (!collector->options.sample_period && !collector->recording->has_windows)
+        heap->was_searched = heap->seen.live == 0 || hl_search_for_leaks(&search);
 }
 
-/* A block that is already there was freed unseen. */
-static HlBlock *place_block(HlLedger *ledger, ProcessHeap *heap, guint64 address)
-{
-    HlBlock *stale = hl_blocks_take(&heap->blocks, address);
-    if (stale)
-        hl_ledger_release(ledger, stale, HL_BLOCK_DROPPED);
-    return hl_blocks_add(&heap->blocks, address);
-}
-
-/* Takes a block that is being resized out of the table, as its address may be given out again. */
-static HlBlock *park(ProcessHeap *heap, const HlBeginResizeEvent *event)
-{
-    HlBlock *parked = &heap->resizing[event->walker % HL_AGENT_WALKERS];
-    if (parked->address)
-        return parked;
-    const HlBlock *block = hl_blocks_take(&heap->blocks, event->old_address);
-    *parked = block ? *block : (HlBlock){0};
-    return parked;
-}
-
-static void resize(HlLedger *ledger, ProcessHeap *heap, const HlResizeEvent *event, guint32 stack)
-{
-    HlBlock *old = park(heap, &event->begin);
-    if (event->address) {
-        set_written(old, event->old_written);
-        hl_ledger_allocate(ledger, place_block(ledger, heap, event->address), stack, event->size, old);
-    } else if (old->address) {
-        HlBlock *same = place_block(ledger, heap, old->address);
-        old->next = same->next;
-        *same = *old;
-    }
-    old->address = 0;
-}
-
-static void take_event(HlHeapCollector *collector, HlAgentProcess *process, const HlAgentReport *report)
-{
-    HlLedger *ledger = collector->ledger;
-    ProcessHeap *heap = process->data;
-    const HlAgentPayload *payload = &report->payload;
-    HlBlock *block;
-    hl_ledger_set_time(ledger, report->time);
-    switch (report->kind) {
-    case HL_AGENT_ALLOCATE:
-        block = place_block(ledger, heap, payload->allocate.address);
-        hl_ledger_allocate(ledger, block, report->stack, payload->allocate.size, NULL);
-        break;
-    case HL_AGENT_FREE:
-        if ((block = hl_blocks_take(&heap->blocks, payload->free.address))) {
-            set_written(block, payload->free.written);
-            hl_ledger_release(ledger, block, HL_BLOCK_FREED);
-        }
-        break;
-    case HL_AGENT_BEGIN_RESIZE:
-        park(heap, &payload->begin_resize);
-        break;
-    case HL_AGENT_RESIZE:
-        resize(ledger, heap, &payload->resize, report->stack);
-        break;
-    case HL_AGENT_MAP_MEMORY:
-        hl_ledger_map_memory(ledger, report->stack, payload->map_memory.size);
-        break;
-    case HL_AGENT_EXIT:
-        heap->has_exited = TRUE;
-        for (gsize i = 0; collector->measures_unused && i < heap->blocks.used; i++)
-            if (heap->blocks.slots[i].is_live && hl_ledger_was_live_at_peak(ledger, &heap->blocks.slots[i]))
-                measure_in_process(process->pid, &heap->blocks.slots[i]);
-        break;
-    default:
-        break;
-    }
-}
-
-/* The chain of the block that an event is most likely about. It is only prefetched, so any will do. */
-static const guint32 *likely_chain(const ProcessHeap *heap, const HlAgentReport *report)
-{
-    const HlAgentPayload *payload = &report->payload;
-    return hl_blocks_chain(&heap->blocks,
-                           report->kind == HL_AGENT_FREE ? payload->free.address : payload->allocate.address);
-}
-
-/* Waiting for memory is most of the cost of a large table, so a batch's waits are made to overlap. */
 static void take_events(gpointer data, HlAgentProcess *process, const HlAgentReport *reports, guint count)
 {
-    ProcessHeap *heap = process->data ? process->data : (process->data = g_new0(ProcessHeap, 1));
-    for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
-        __builtin_prefetch(likely_chain(heap, &reports[i]));
-    for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
-        __builtin_prefetch(&heap->blocks.slots[*likely_chain(heap, &reports[i])]);
-    for (guint i = 0; i < count; i++)
-        take_event(data, process, &reports[i]);
+    HlHeapCollector *collector = data;
+    if (!process->data) {
+        process->data = hl_process_heap_new(collector->ledger, process->pid);
+        g_ptr_array_add(collector->heaps, process->data);
+    }
+    for (guint i = 0; (i += hl_process_heap_take(process->data, reports + i, count - i)) < count; i++)
+        take_exit(collector, process->data, &reports[i].payload.roots);
+}
+
+static HlBlockFate fate_of_blocks(HlHeapCollector *collector, const HlAgentProcess *process, gboolean is_subject)
+{
+    const HlProcessHeap *heap = process->data;
+    gboolean is_cut_short = !process->has_ended && !collector->recording->subject->was_stopped;
+    collector->has_survivor |= is_cut_short;
+    if (process->was_replaced || is_cut_short)
+        return HL_BLOCK_DROPPED;
+    if (!is_subject && !heap->has_exited)
+        return HL_BLOCK_STOPPED;
+    if (!heap->was_searched)
+        collector->flags |= HL_HEAP_UNREACHABLE_UNKNOWN;
+    return HL_BLOCK_LEAKED;
 }
 
 static void end_process(gpointer data, HlAgentProcess *process)
 {
     HlHeapCollector *collector = data;
     const HlSubject *subject = collector->recording->subject;
-    g_autofree ProcessHeap *heap = process->data;
+    HlProcessHeap *heap = process->data;
     gboolean is_subject = process->pid == (guint32)subject->pid && !process->was_replaced;
     if (is_subject)
         hl_ledger_stop_timeline(collector->ledger);
@@ -180,52 +107,59 @@ static void end_process(gpointer data, HlAgentProcess *process)
             "foreground, or name that program directly");
     if (!heap)
         return;
-    gboolean is_cut_short = !process->has_ended && !subject->was_stopped;
-    if (is_cut_short)
-        collector->has_survivor = TRUE;
-    HlBlockFate fate = process->was_replaced || is_cut_short ? HL_BLOCK_DROPPED : HL_BLOCK_LEAKED;
-    for (gsize i = 0; i < heap->blocks.used; i++)
-        if (heap->blocks.slots[i].is_live)
-            hl_ledger_release(collector->ledger, &heap->blocks.slots[i], fate);
-    for (guint i = 0; i < HL_AGENT_WALKERS; i++)
-        if (heap->resizing[i].address)
-            hl_ledger_release(collector->ledger, &heap->resizing[i], fate);
-    hl_blocks_clear(&heap->blocks);
+    collector->flags |= hl_judge_process(heap, is_subject, collector->allocators, collector->recording);
+    hl_process_heap_end(heap, fate_of_blocks(collector, process, is_subject));
+    g_ptr_array_remove_fast(collector->heaps, heap);
 }
 
-/* A build may run one compiler thousands of times, and its symbols are read only once. */
-static void inspect(gpointer data, guint32 pid)
+static HlModuleAnswer plan_probes(gpointer data, int fd, const HlModuleQuestion *question, int *plan_fd)
 {
-    HlHeapCollector *collector = data;
-    g_autofree char *link = g_strdup_printf("/proc/%u/exe", pid);
-    char *path = g_file_read_link(link, NULL);
-    gboolean is_new = path && g_hash_table_add(collector->inspected, path);
-    gboolean is_subject = pid == (guint32)collector->recording->subject->pid;
-    HlSink *sink = collector->recording->context->sink;
-    if (is_new && hl_warn_of_hidden_allocator(link, hl_path_base(path), is_subject, sink) && is_subject)
-        collector->flags |= HL_HEAP_IS_BLIND;
+    return hl_allocators_plan(((HlHeapCollector *)data)->allocators, fd, question, plan_fd);
 }
 
 static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram *program, GStrv *environment,
                         GError **error)
 {
-    static const HlAgentListener listener = {"libhotloupe-heap.so", take_events, end_process, inspect};
+    static const HlAgentListener listener = {"libhotloupe-heap.so", take_events, end_process,
+                                             .plan_probes = plan_probes};
     HlHeapCollector *collector = state;
     collector->recording = recording;
-    collector->ledger = hl_ledger_new(recording->profile);
+    collector->ledger = hl_ledger_new(recording->profile, collector->options.sample_period);
+    collector->allocators = hl_allocators_new(recording->context);
     if (hl_warn_of_unwatchable_program(program->path, recording->context->sink))
         collector->flags |= HL_HEAP_IS_BLIND;
-    HlAgentPlan plan = {.fills_blocks = collector->measures_unused};
+    HlAgentPlan plan = {.fills_blocks = collector->options.measures_unused,
+                        .sample_period = collector->options.sample_period};
     collector->agents = hl_agents_new(&listener, collector, plan, environment, recording, error);
     return collector->agents != NULL;
 }
 
+/* A sample of the blocks shows neither what follows what, nor what points to what. */
+static gboolean measures(const HlHeapOptions *options, HlHeapMetric metric)
+{
+    switch (metric) {
+    case HL_HEAP_UNUSED:
+        return options->measures_unused;
+    case HL_HEAP_REALLOCS:
+    case HL_HEAP_COPIED:
+    case HL_HEAP_SHORT_LIVED:
+    case HL_HEAP_UNREACHABLE:
+    case HL_HEAP_INDIRECT:
+        return !options->sample_period;
+    default:
+        return TRUE;
+    }
+}
+
 static gboolean attach(gpointer state, HlRecording *recording, GError **error)
 {
-    const HlHeapCollector *collector = state;
-    for (guint i = 0; i < HL_HEAP_METRICS; i++)
-        if (i != HL_HEAP_UNUSED || collector->measures_unused)
-            hl_profile_add_metric(recording->profile, hl_heap_metrics[i]);
+    const HlHeapOptions *options = &((const HlHeapCollector *)state)->options;
+    for (guint i = 0; recording->has_windows && i < HL_HEAP_WINDOW_METRICS; i++)
+        hl_profile_add_metric(recording->profile, hl_heap_sampled(hl_heap_window_metrics[i], options->sample_period));
+    for (guint i = 0; !recording->has_windows && i < HL_HEAP_METRICS; i++)
+        if (measures(options, i))
+            hl_profile_add_metric(recording->profile,
+                                  hl_heap_sampled(hl_heap_metrics[i], i == HL_HEAP_MAPPED ? 0 : options->sample_period));
     return TRUE;
 }
 
@@ -237,6 +171,13 @@ static void drain(gpointer state, HlRecording *recording)
     if (resident) {
         hl_ledger_set_time(collector->ledger, time);
         hl_ledger_note_resident(collector->ledger, resident);
+    }
+    if (time < collector->next_look)
+        return;
+    collector->next_look = time + LOOK_INTERVAL;
+    for (guint i = 0; i < collector->heaps->len; i++) {
+        HlProcessHeap *heap = collector->heaps->pdata[i];
+        hl_residence_look(&heap->residence, heap->pid, &heap->seen);
     }
 }
 
@@ -274,17 +215,31 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
 {
     HlHeapCollector *collector = state;
     HlProfile *profile = recording->profile;
-    /* New code is handed over early, so that its debug info is read while the program runs. */
-    gboolean is_early = profile->run.duration < REPORT_INTERVAL && profile->stacks->len < FEW_STACKS;
     if (is_last)
         finish(collector, recording);
-    else if (!is_early && profile->run.duration < collector->next_report)
+    if (recording->has_windows) {
+        hl_ledger_report_window(collector->ledger, profile);
+        return TRUE;
+    }
+    /* New code is handed over early, so that its debug info is read while the program runs. */
+    gboolean is_early = profile->run.duration < REPORT_INTERVAL && profile->stacks->len < FEW_STACKS;
+    if (!is_last && !is_early && profile->run.duration < collector->next_report)
         return FALSE;
     collector->next_report = profile->run.duration +
                              MAX(REPORT_INTERVAL, (guint64)profile->stacks->len * REPORT_INTERVAL_PER_STACK);
     gboolean was_stopped = !is_last || recording->subject->was_stopped || recording->subject->signal;
-    hl_ledger_report(collector->ledger, profile, collector->flags | (was_stopped ? HL_HEAP_WAS_STOPPED : 0));
+    guint flags = collector->flags | (was_stopped ? HL_HEAP_WAS_STOPPED : 0);
+    if (!is_last || flags & HL_HEAP_IS_BLIND)
+        flags |= HL_HEAP_UNREACHABLE_UNKNOWN;
+    hl_ledger_report(collector->ledger, profile, flags);
     return TRUE;
 }
 
-const HlCollector hl_heap_collector = {"heap", HL_SAMPLES_REPLACE, prepare, attach, drain, flush};
+static void start_window(gpointer state)
+{
+    HlHeapCollector *collector = state;
+    hl_agents_forget_stacks(collector->agents);
+    hl_ledger_start_window(collector->ledger, collector->recording->profile);
+}
+
+const HlCollector hl_heap_collector = {"heap", HL_SAMPLES_REPLACE, prepare, attach, drain, flush, start_window};

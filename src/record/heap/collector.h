@@ -5,7 +5,12 @@
 
 typedef struct HlHeapCollector HlHeapCollector;
 
-HlHeapCollector *hl_heap_collector_new(gboolean measures_unused);
+typedef struct {
+    gboolean measures_unused;
+    guint64 sample_period; /* the mean bytes between two recorded allocations; with 0, all are recorded */
+} HlHeapOptions;
+
+HlHeapCollector *hl_heap_collector_new(HlHeapOptions options);
 void hl_heap_collector_free(HlHeapCollector *collector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlHeapCollector, hl_heap_collector_free)
 

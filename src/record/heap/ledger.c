@@ -1,24 +1,38 @@
 /* An account for each stack that allocates.
  *
  * A growing heap sets a new peak with every allocation, so accounts are not copied then. Each notes its live
- * bytes when it first changes after a peak: until then they are its bytes at the peak. */
+ * bytes when it first changes after a peak: until then they are its bytes at the peak. The same is done for the
+ * most of each interval of the timeline. */
 #include "record/heap/ledger.h"
 
+#include <math.h>
+
 typedef struct {
-    guint32 stack;
-    gboolean is_changed; /* in the open interval */
+    guint32 stack;       /* HL_NO_ID if the account is vacant */
+    guint32 change;      /* in the open interval, plus one; or 0 */
     guint64 peak_serial; /* the peak that its figures of the peak and of unused bytes belong to */
     guint64 live;
-    gint64 change;
+    guint64 blocks; /* that are live */
     guint64 figures[HL_HEAP_METRICS];
     HlHeapShape shape;
 } Account;
+
+typedef struct {
+    guint32 account;
+    guint64 most_serial; /* the most that `at_most` belongs to */
+    HlHeapChange change;
+} OpenChange;
 
 struct HlLedger {
     const HlProfile *profile;
     GArray *accounts;
     GArray *account_of_stack; /* guint32, plus one */
-    GArray *changed;          /* guint32: accounts */
+    GArray *changes;          /* OpenChange */
+    guint64 most_serial;
+    guint64 sample_period;
+    double count_carried;     /* the fraction of a block that the counts still lack */
+    GArray *vacant;           /* guint32: accounts that were given up at the start of a window */
+    GArray *window_stacks;    /* HlStackNode: those of the last window */
     HlTimeline timeline;
     gboolean is_stopped;
     guint64 time;
@@ -34,10 +48,10 @@ struct HlLedger {
     gboolean newest_may_replace;
 };
 
-HlLedger *hl_ledger_new(const HlProfile *profile)
+HlLedger *hl_ledger_new(const HlProfile *profile, guint64 sample_period)
 {
     HlLedger *ledger = g_new(HlLedger, 1);
-    *ledger = (HlLedger){profile, hl_array_new(Account), hl_array_new(guint32), hl_array_new(guint32)};
+    *ledger = (HlLedger){profile, hl_array_new(Account), hl_array_new(guint32), hl_array_new(OpenChange), .sample_period = sample_period, .vacant = hl_array_new(guint32), .window_stacks = hl_array_new(HlStackNode)};
     hl_timeline_init(&ledger->timeline);
     return ledger;
 }
@@ -45,7 +59,9 @@ HlLedger *hl_ledger_new(const HlProfile *profile)
 void hl_ledger_free(HlLedger *ledger)
 {
     hl_timeline_clear(&ledger->timeline);
-    g_array_unref(ledger->changed);
+    g_array_unref(ledger->changes);
+    g_array_unref(ledger->vacant);
+    g_array_unref(ledger->window_stacks);
     g_array_unref(ledger->account_of_stack);
     g_array_unref(ledger->accounts);
     g_free(ledger);
@@ -56,36 +72,86 @@ static Account *account_at(const HlLedger *ledger, guint32 id)
     return hl_at(ledger->accounts, Account, id);
 }
 
-static inline guint32 account_of(HlLedger *ledger, guint32 stack)
+static __attribute__((noinline)) guint32 open_account(HlLedger *ledger, guint32 stack)
+{
+    if (ledger->vacant->len == 0)
+        return hl_push(ledger->accounts, Account, stack)->len - 1;
+    guint32 id = *hl_last(ledger->vacant, guint32);
+    g_array_set_size(ledger->vacant, ledger->vacant->len - 1);
+    account_at(ledger, id)->stack = stack;
+    return id;
+}
+
+static inline guint32 *account_slot(HlLedger *ledger, guint32 stack)
 {
     if (stack >= ledger->account_of_stack->len)
         g_array_set_size(ledger->account_of_stack, stack + 1);
-    guint32 *id = hl_at(ledger->account_of_stack, guint32, stack);
+    return hl_at(ledger->account_of_stack, guint32, stack);
+}
+
+static inline guint32 account_of(HlLedger *ledger, guint32 stack)
+{
+    guint32 *id = account_slot(ledger, stack);
     if (!*id)
-        *id = hl_push(ledger->accounts, Account, stack)->len;
+        *id = open_account(ledger, stack) + 1;
     return *id - 1;
+}
+
+guint32 hl_ledger_stack_of(const HlLedger *ledger, const HlBlock *block)
+{
+    return account_at(ledger, block->account)->stack;
+}
+
+/* How many blocks one of `size` bytes stands for: the inverse of its chance to be chosen. */
+static double weight_of(const HlLedger *ledger, guint64 size)
+{
+    return -1 / expm1(-(double)MAX(size, 1) / (double)ledger->sample_period);
+}
+
+inline guint64 hl_ledger_scale(const HlLedger *ledger, guint64 size, guint64 amount)
+{
+    return ledger->sample_period ? (guint64)((double)amount * weight_of(ledger, size) + 0.5) : amount;
+}
+
+/* In whole blocks. What is rounded off goes to the next, so the counts have no bias. */
+static inline guint64 count_of(HlLedger *ledger, guint64 size)
+{
+    if (!ledger->sample_period)
+        return 1;
+    double count = weight_of(ledger, size) + ledger->count_carried;
+    ledger->count_carried = count - floor(count);
+    return (guint64)count;
+}
+
+static inline void catch_up_with_most(const HlLedger *ledger, OpenChange *open)
+{
+    if (open->most_serial != ledger->most_serial)
+        open->change.at_most = open->change.bytes;
+    open->most_serial = ledger->most_serial;
 }
 
 static GArray *list_changes(const HlLedger *ledger)
 {
     GArray *changes = hl_array_new(HlHeapChange);
-    for (guint i = 0; i < ledger->changed->len; i++) {
-        const Account *account = account_at(ledger, *hl_at(ledger->changed, guint32, i));
-        if (account->change != 0)
-            hl_push(changes, HlHeapChange, account->stack, account->change);
+    for (guint i = 0; i < ledger->changes->len; i++) {
+        OpenChange *open = hl_at(ledger->changes, OpenChange, i);
+        catch_up_with_most(ledger, open);
+        g_array_append_val(changes, open->change);
     }
     return changes;
+}
+
+static void forget_changes(HlLedger *ledger)
+{
+    for (guint i = 0; i < ledger->changes->len; i++)
+        account_at(ledger, hl_at(ledger->changes, OpenChange, i)->account)->change = 0;
+    g_array_set_size(ledger->changes, 0);
 }
 
 static __attribute__((noinline)) void close_interval(HlLedger *ledger, guint64 time)
 {
     hl_timeline_advance(&ledger->timeline, time, list_changes(ledger));
-    for (guint i = 0; i < ledger->changed->len; i++) {
-        Account *account = account_at(ledger, *hl_at(ledger->changed, guint32, i));
-        account->change = 0;
-        account->is_changed = FALSE;
-    }
-    g_array_set_size(ledger->changed, 0);
+    forget_changes(ledger);
 }
 
 void hl_ledger_set_time(HlLedger *ledger, guint64 time)
@@ -112,11 +178,13 @@ static inline void change_live(HlLedger *ledger, guint32 id, guint64 by)
     ledger->live += by;
     if (ledger->is_stopped)
         return;
-    account->change = (gint64)((guint64)account->change + by);
-    if (!account->is_changed)
-        g_array_append_val(ledger->changed, id);
-    account->is_changed = TRUE;
-    hl_timeline_set_live(&ledger->timeline, ledger->time, ledger->live);
+    if (!account->change)
+        account->change = hl_push(ledger->changes, OpenChange, id, ledger->most_serial, {account->stack})->len;
+    OpenChange *open = hl_at(ledger->changes, OpenChange, account->change - 1);
+    catch_up_with_most(ledger, open);
+    open->change.bytes = (gint64)((guint64)open->change.bytes + by);
+    open->change.rise = MAX(open->change.rise, open->change.bytes);
+    ledger->most_serial += hl_timeline_set_live(&ledger->timeline, ledger->time, ledger->live);
 }
 
 static guint class_of(const guint64 *limits, guint64 value)
@@ -141,11 +209,14 @@ void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64
     block->account = account_of(ledger, stack);
     block->unused = HL_UNMEASURED;
     Account *account = account_at(ledger, block->account);
-    account->figures[HL_HEAP_ALLOCATIONS]++;
-    account->figures[HL_HEAP_BYTES] += size;
+    guint64 count = count_of(ledger, size);
+    guint64 bytes = hl_ledger_scale(ledger, size, size);
+    account->blocks++;
+    account->figures[HL_HEAP_ALLOCATIONS] += count;
+    account->figures[HL_HEAP_BYTES] += bytes;
     account->figures[HL_HEAP_REALLOCS] += old != NULL;
     account->shape.largest = MAX(account->shape.largest, size);
-    account->shape.sizes[class_of(hl_heap_size_limits, size)]++;
+    account->shape.sizes[class_of(hl_heap_size_limits, size)] += count;
     if (old && old->address) {
         hl_ledger_release(ledger, old, HL_BLOCK_DROPPED);
         block->born = old->born;
@@ -153,13 +224,13 @@ void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64
         account->shape.growths += size > old->size;
         account->shape.outgrown += size > old->size ? old->size : 0;
     }
-    change_live(ledger, block->account, size);
+    change_live(ledger, block->account, bytes);
     if (ledger->live > ledger->peak) {
         ledger->peak = ledger->live;
         ledger->peak_serial = block->serial;
         ledger->is_unused_unknown = FALSE;
     }
-    ledger->newest_may_replace = !old;
+    ledger->newest_may_replace = !old && !ledger->sample_period;
     ledger->newest.serial = block->serial;
     ledger->newest.size = size;
     ledger->newest.account = block->account;
@@ -175,19 +246,34 @@ static gboolean is_outgrown(const HlLedger *ledger, const HlBlock *block)
                hl_profile_stack_location(ledger->profile, account_at(ledger, block->account)->stack);
 }
 
+static void note_unfreed(Account *account, const HlBlock *block, guint64 bytes, HlBlockFate fate)
+{
+    if (fate == HL_BLOCK_STOPPED)
+        account->figures[HL_HEAP_STOPPED] += bytes;
+    if (fate != HL_BLOCK_LEAKED)
+        return;
+    account->figures[HL_HEAP_LEAKED] += bytes;
+    if (block->reach == HL_LOST_DIRECTLY || block->reach == HL_LOST_INDIRECTLY)
+        account->figures[HL_HEAP_UNREACHABLE] += bytes;
+    if (block->reach == HL_LOST_INDIRECTLY)
+        account->figures[HL_HEAP_INDIRECT] += bytes;
+}
+
 void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
 {
     Account *account = account_at(ledger, block->account);
-    change_live(ledger, block->account, -block->size);
+    guint64 bytes = hl_ledger_scale(ledger, block->size, block->size);
+    account->blocks--;
+    change_live(ledger, block->account, -bytes);
     if (hl_ledger_was_live_at_peak(ledger, block)) {
         ledger->is_unused_unknown |= block->unused == HL_UNMEASURED;
         account->figures[HL_HEAP_UNUSED] += block->unused == HL_UNMEASURED ? 0 : block->unused;
     }
-    if (fate == HL_BLOCK_LEAKED)
-        account->figures[HL_HEAP_LEAKED] += block->size;
-    if (fate != HL_BLOCK_FREED)
+    if (fate != HL_BLOCK_FREED) {
+        note_unfreed(account, block, bytes, fate);
         return;
-    account->shape.lifetimes[class_of(hl_heap_lifetime_limits, ledger->time - block->born)]++;
+    }
+    account->shape.lifetimes[class_of(hl_heap_lifetime_limits, ledger->time - block->born)] += count_of(ledger, block->size);
     if (is_outgrown(ledger, block)) {
         HlHeapShape *grower = &account_at(ledger, ledger->newest.account)->shape;
         grower->growths++;
@@ -214,23 +300,92 @@ void hl_ledger_stop_timeline(HlLedger *ledger)
     ledger->is_stopped = TRUE;
 }
 
+/* When the whole run was stopped, its children's blocks are no different from the program's. */
+static void settle(const HlLedger *ledger, Account *account, guint flags)
+{
+    catch_up_with_peak(ledger, account);
+    account->figures[HL_HEAP_LEAKED] += account->live;
+    if (flags & HL_HEAP_WAS_STOPPED) {
+        account->figures[HL_HEAP_LEAKED] += account->figures[HL_HEAP_STOPPED];
+        account->figures[HL_HEAP_STOPPED] = 0;
+    }
+    if (flags & HL_HEAP_UNUSED_UNKNOWN)
+        account->figures[HL_HEAP_UNUSED] = 0;
+    if (flags & HL_HEAP_UNREACHABLE_UNKNOWN)
+        account->figures[HL_HEAP_UNREACHABLE] = account->figures[HL_HEAP_INDIRECT] = 0;
+}
+
 void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags)
 {
     g_clear_pointer(&profile->heap, hl_heap_free);
     HlHeap *heap = profile->heap = hl_heap_new();
-    gboolean is_unknown = ledger->is_unused_unknown || ledger->live > 0;
-    heap->flags = flags | (is_unknown ? HL_HEAP_UNUSED_UNKNOWN : 0);
+    heap->flags = flags | (ledger->is_unused_unknown || ledger->live > 0 ? HL_HEAP_UNUSED_UNKNOWN : 0);
+    guint32 ids[HL_HEAP_METRICS];
+    for (guint i = 0; i < HL_HEAP_METRICS; i++)
+        ids[i] = hl_profile_find_metric(profile, hl_heap_metrics[i].name);
     for (guint i = 0; i < ledger->accounts->len; i++) {
         Account account = *account_at(ledger, i);
-        catch_up_with_peak(ledger, &account);
-        account.figures[HL_HEAP_LEAKED] += account.live;
-        if (is_unknown)
-            account.figures[HL_HEAP_UNUSED] = 0;
+        settle(ledger, &account, heap->flags);
         double values[HL_HEAP_METRICS];
         for (guint j = 0; j < HL_HEAP_METRICS; j++)
-            values[j] = (double)account.figures[j];
+            if (ids[j] != HL_NO_ID)
+                values[ids[j]] = (double)account.figures[j];
         hl_profile_add_sample(profile, (HlSample){0, account.stack, HL_NO_ID}, values);
         hl_push(heap->stacks, HlHeapStack, account.stack, account.shape);
     }
     hl_timeline_copy(&ledger->timeline, ledger->time, list_changes(ledger), heap->timeline);
+}
+
+void hl_ledger_report_window(HlLedger *ledger, HlProfile *profile)
+{
+    for (guint i = 0; i < ledger->accounts->len; i++) {
+        const Account *account = account_at(ledger, i);
+        double values[HL_HEAP_WINDOW_METRICS] = {
+            [HL_HEAP_WINDOW_LIVE] = (double)account->live,
+            [HL_HEAP_WINDOW_BYTES] = (double)account->figures[HL_HEAP_BYTES],
+            [HL_HEAP_WINDOW_ALLOCATIONS] = (double)account->figures[HL_HEAP_ALLOCATIONS]};
+        if (account->blocks > 0 || account->figures[HL_HEAP_ALLOCATIONS] > 0)
+            hl_profile_add_sample(profile, (HlSample){0, account->stack, HL_NO_ID}, values);
+    }
+    g_array_append_vals(g_array_set_size(ledger->window_stacks, 0), profile->stacks->data, profile->stacks->len);
+}
+
+/* Gives the new id of each stack of the last window that a live block needs. Parents have the lower ids. */
+static guint32 *intern_live_stacks(const HlLedger *ledger, HlProfile *profile)
+{
+    GArray *old = ledger->window_stacks;
+    g_autofree guint8 *is_needed = g_new0(guint8, old->len);
+    for (guint i = 0; i < ledger->accounts->len; i++) {
+        const Account *account = account_at(ledger, i);
+        for (guint32 at = account->stack; account->blocks > 0 && at != HL_NO_ID && !is_needed[at];
+             at = hl_at(old, HlStackNode, at)->parent)
+            is_needed[at] = TRUE;
+    }
+    guint32 *new_ids = g_new0(guint32, old->len);
+    for (guint i = 0; i < old->len; i++) {
+        const HlStackNode *node = hl_at(old, HlStackNode, i);
+        if (is_needed[i])
+            new_ids[i] = hl_profile_intern_stack(profile, node->parent == HL_NO_ID ? HL_NO_ID : new_ids[node->parent],
+                                                 node->location);
+    }
+    return new_ids;
+}
+
+void hl_ledger_start_window(HlLedger *ledger, HlProfile *profile)
+{
+    g_autofree guint32 *new_ids = intern_live_stacks(ledger, profile);
+    forget_changes(ledger);
+    ledger->is_stopped = TRUE;
+    ledger->newest_may_replace = FALSE;
+    g_array_set_size(ledger->account_of_stack, 0);
+    g_array_set_size(ledger->vacant, 0);
+    for (guint32 i = 0; i < ledger->accounts->len; i++) {
+        Account *account = account_at(ledger, i);
+        *account = (Account){account->blocks > 0 ? new_ids[account->stack] : HL_NO_ID, .live = account->live,
+                             .blocks = account->blocks};
+        if (account->blocks > 0)
+            *account_slot(ledger, account->stack) = i + 1;
+        else
+            g_array_append_val(ledger->vacant, i);
+    }
 }

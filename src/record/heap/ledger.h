@@ -9,10 +9,12 @@ typedef struct HlLedger HlLedger;
 typedef enum {
     HL_BLOCK_FREED,
     HL_BLOCK_LEAKED,
+    HL_BLOCK_STOPPED, /* a signal ended its process, which was not the program's first */
     HL_BLOCK_DROPPED, /* by exec, or because its free went unseen */
 } HlBlockFate;
 
-HlLedger *hl_ledger_new(const HlProfile *profile);
+/* With a `sample_period`, each block stands for as many as were passed over for it. */
+HlLedger *hl_ledger_new(const HlProfile *profile, guint64 sample_period);
 void hl_ledger_free(HlLedger *ledger);
 
 /* What follows happens at `time`, or at the latest time so far. */
@@ -27,8 +29,20 @@ void hl_ledger_note_resident(HlLedger *ledger, guint64 size);
 
 gboolean hl_ledger_was_live_at_peak(const HlLedger *ledger, const HlBlock *block);
 
+guint32 hl_ledger_stack_of(const HlLedger *ledger, const HlBlock *block);
+
+/* `amount` for each of the blocks that one of `size` bytes stands for. */
+guint64 hl_ledger_scale(const HlLedger *ledger, guint64 size, guint64 amount);
+
 /* Ends the timeline: the blocks released from here on outlived the run. */
 void hl_ledger_stop_timeline(HlLedger *ledger);
 
 /* Gives the profile its samples and heap tables. What is still live counts as leaked. */
 void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags);
+
+/* In place of that: a sample of hl_heap_window_metrics for each stack that is live or has allocated in this window.
+ */
+void hl_ledger_report_window(HlLedger *ledger, HlProfile *profile);
+
+/* After the window was taken: gives the profile back the stacks of the live blocks. */
+void hl_ledger_start_window(HlLedger *ledger, HlProfile *profile);

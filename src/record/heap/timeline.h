@@ -18,11 +18,13 @@ void hl_timeline_advance(HlTimeline *timeline, guint64 time, GArray *changes);
 /* Appends all intervals to `copy`, the open one as ending at `time` with `changes`, which it takes. */
 void hl_timeline_copy(const HlTimeline *timeline, guint64 time, GArray *changes, GArray *copy);
 
-static inline void hl_timeline_set_live(HlTimeline *timeline, guint64 time, guint64 live)
+/* Gives whether that is the most of the open interval. */
+static inline gboolean hl_timeline_set_live(HlTimeline *timeline, guint64 time, guint64 live)
 {
     timeline->open.live = live;
-    if (live > timeline->open.most) {
-        timeline->open.most = live;
-        timeline->open.time_of_most = time;
-    }
+    if (live <= timeline->open.most)
+        return FALSE;
+    timeline->open.most = live;
+    timeline->open.time_of_most = time;
+    return TRUE;
 }

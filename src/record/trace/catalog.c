@@ -1,17 +1,12 @@
 /* Keeps the modules and the chosen functions. */
 #include "record/trace/catalog.h"
 
-#include "module/elf/elf.h"
 #include "probe/planner.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
 
 static void free_module(gpointer data)
 {
     HlCatalogModule *module = data;
-    if (module->plan_fd >= 0)
-        close(module->plan_fd);
+    hl_shared_plan_clear(&module->plan);
     g_clear_pointer(&module->matches, g_ptr_array_unref);
     g_hash_table_unref(module->chosen);
     hl_module_unref(module->module);
@@ -56,26 +51,19 @@ void hl_catalog_free(HlCatalog *catalog)
 
 HlCatalogModule *hl_catalog_open(HlCatalog *catalog, int fd, GError **error)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0) {
-        hl_fail_errno(error, "cannot read a module of the program");
+    g_autofree char *key = hl_sent_module_key(fd, error);
+    if (!key)
         return NULL;
-    }
-    g_autofree char *key =
-        g_strdup_printf("%ju %ju %jd.%ld", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
-                        (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     HlCatalogModule *known = g_hash_table_lookup(catalog->by_file, key);
     if (known)
         return known;
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autofree char *path = g_file_read_link(link, error);
-    HlModule *opened = path ? hl_elf_module_open_as(link, path, catalog->context, error) : NULL;
+    HlModule *opened = hl_sent_module_open(fd, catalog->context, error);
     if (!opened)
         return NULL;
     HlCatalogModule *module = g_new(HlCatalogModule, 1);
     *module =
         (HlCatalogModule){opened, catalog->modules->len + 1, HL_NO_ID,
-                          .chosen = g_hash_table_new(hl_function_hash, hl_function_equal), .plan_fd = -1};
+                          .chosen = g_hash_table_new(hl_function_hash, hl_function_equal), .plan = HL_NO_PLAN};
     g_ptr_array_add(catalog->modules, module);
     g_hash_table_insert(catalog->by_file, g_steal_pointer(&key), module);
     return module;

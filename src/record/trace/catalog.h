@@ -4,6 +4,7 @@
  * to the profile, because from then on it belongs to the thread that writes the recording. */
 #pragma once
 
+#include "record/agent/modules.h"
 #include "record/agent/protocol.h"
 #include "record/trace/choice.h"
 #include "record/trace/durations.h"
@@ -25,8 +26,7 @@ typedef struct {
     GPtrArray *matches; /* from hl_choice_select */
     GHashTable *chosen; /* HlChosenFunction by HlFunction, for those that have no file to tell them apart */
     gboolean is_planned;
-    int plan_fd; /* or -1 */
-    guint64 plan_size;
+    HlSharedPlan plan;
     guint32 first_site; /* its sites follow one another */
     guint32 end_site;
 } HlCatalogModule;

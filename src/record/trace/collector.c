@@ -97,8 +97,8 @@ static HlModuleAnswer plan_probes(gpointer data, int fd, const HlModuleQuestion 
     if (!question->loader_hook)
         hl_catalog_select(catalog, module, FALSE);
     hl_catalog_plan(catalog, module, question->loader_hook);
-    *plan_fd = module->plan_fd;
-    return (HlModuleAnswer){module->id, module->plan_size};
+    *plan_fd = module->plan.fd;
+    return (HlModuleAnswer){module->id, module->plan.size};
 }
 
 static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram *program, GStrv *environment,

@@ -6,10 +6,6 @@
 #include "probe/planner.h"
 #include "record/trace/program.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 /* A function of at most this many instructions, without a loop or a call, takes less time than its probes. */
 #define MOST_INSTRUCTIONS_COUNTED 40
 
@@ -196,22 +192,6 @@ static void probe_body(Planning *planning, HlBody *body)
             request.refusal);
 }
 
-static void store_plan(const Planning *planning)
-{
-    HlCatalogModule *module = planning->module;
-    g_autoptr(GBytes) plan = hl_planner_finish(planning->planner);
-    if (!plan)
-        return;
-    gsize size;
-    const void *bytes = g_bytes_get_data(plan, &size);
-    module->plan_size = size;
-    module->plan_fd = memfd_create("hotloupe", MFD_CLOEXEC);
-    if (module->plan_fd >= 0 && write(module->plan_fd, bytes, size) != (gssize)size) {
-        close(module->plan_fd);
-        module->plan_fd = -1;
-    }
-}
-
 static void probe_bodies(Planning *planning, guint64 loader_hook)
 {
     HlModule *module = planning->module->module;
@@ -224,7 +204,7 @@ static void probe_bodies(Planning *planning, guint64 loader_hook)
     }
     for (guint i = 0; i < planning->bodies->len; i++)
         probe_body(planning, planning->bodies->pdata[i]);
-    store_plan(planning);
+    planning->module->plan = hl_shared_plan_new(hl_planner_finish(planning->planner));
 }
 
 void hl_catalog_plan(HlCatalog *catalog, HlCatalogModule *module, guint64 loader_hook)

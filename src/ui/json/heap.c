@@ -24,9 +24,10 @@ static void add_classes(json_object *object, const char *key, const guint64 *cou
 
 static void add_figures(json_object *object, const HlSites *sites, const HlSite *site)
 {
-    for (guint i = 0; i < HL_HEAP_METRICS; i++)
-        hl_json_set(object, i == HL_HEAP_SHORT_LIVED ? "short_lived" : hl_heap_metrics[i].name,
-                    hl_sites_know(sites, i) ? hl_json_new_number(site->figures[i]) : NULL);
+    for (guint i = 0; i < HL_HEAP_METRICS; i++) {
+        g_autofree char *key = g_strdelimit(g_strdup(hl_heap_metrics[i].name), "-", '_');
+        hl_json_set(object, key, hl_sites_know(sites, i) ? hl_json_new_number(site->figures[i]) : NULL);
+    }
     hl_json_number(object, "largest", (double)site->shape.largest);
     hl_json_number(object, "growths", (double)site->shape.growths);
     add_classes(object, "sizes", site->shape.sizes, hl_heap_size_limits);
@@ -61,8 +62,12 @@ static void add_timelines(json_object *heap, const HlSites *sites)
         json_object *item = hl_json_item(list);
         add_place(item, sites->reading, &site->place);
         json_object *points = hl_json_list(item, "timeline");
-        for (guint j = 0; j < timeline->len; j++)
-            add_point(points, hl_at(timeline, HlHeapInterval, j)->end, (double)site->live[j]);
+        for (guint j = 0; j < timeline->len; j++) {
+            const HlHeapInterval *interval = hl_at(timeline, HlHeapInterval, j);
+            if (site->most[j] > MAX(site->live[j], j ? site->live[j - 1] : 0))
+                add_point(points, interval->time_of_most, (double)site->most[j]);
+            add_point(points, interval->end, (double)site->live[j]);
+        }
     }
 }
 
@@ -71,6 +76,9 @@ static json_object *new_heap(const HlSites *sites)
     json_object *heap = json_object_new_object();
     hl_json_flag(heap, "watched", !(sites->heap->flags & HL_HEAP_IS_BLIND));
     hl_json_flag(heap, "stopped", (sites->heap->flags & HL_HEAP_WAS_STOPPED) != 0);
+    guint64 period = hl_heap_sample_period(sites->reading->profile);
+    hl_json_flag(heap, "sampled", period > 0);
+    hl_json_set(heap, "sample_bytes", period ? hl_json_new_number((double)period) : NULL);
     add_figures(heap, sites, &sites->total);
     add_timelines(heap, sites);
     json_object *list = hl_json_list(heap, "sites");

@@ -13,12 +13,29 @@ static const char *title_of(const HlSites *sites, HlHeapMetric metric)
 {
     if (metric == HL_HEAP_LEAKED && sites->heap->flags & HL_HEAP_WAS_STOPPED)
         return "live at stop";
+    if (metric == HL_HEAP_STOPPED)
+        return "live at stop";
     return metric == HL_HEAP_PEAK ? "at peak" : hl_heap_metrics[metric].name;
 }
 
 static HlFigure figure_of(const HlSite *site, HlHeapMetric metric)
 {
     return hl_format_value(site->figures[metric], hl_heap_metrics[metric].unit);
+}
+
+static void put_reach(HlPage *page, const HlSites *sites)
+{
+    const HlSite *total = &sites->total;
+    gboolean was_to_be_searched =
+        hl_profile_find_metric(sites->reading->profile, hl_heap_metrics[HL_HEAP_UNREACHABLE].name) != HL_NO_ID;
+    if (!was_to_be_searched || total->figures[HL_HEAP_LEAKED] == 0 || sites->heap->flags & HL_HEAP_WAS_STOPPED)
+        return;
+    if (!hl_sites_know(sites, HL_HEAP_UNREACHABLE))
+        hl_put(page, HL_PLAIN, " (unknown how much is unreachable)");
+    else if (total->figures[HL_HEAP_UNREACHABLE] == 0)
+        hl_put(page, HL_PLAIN, " (all still reachable)");
+    else
+        hl_putf(page, HL_HOT, " (%s unreachable)", figure_of(total, HL_HEAP_UNREACHABLE).text);
 }
 
 static void put_totals(HlPage *page, const HlSites *sites)
@@ -30,11 +47,12 @@ static void put_totals(HlPage *page, const HlSites *sites)
                   {HL_HEAP_COPIED, "copied"},
                   {HL_HEAP_SHORT_LIVED, "short-lived"},
                   {HL_HEAP_KEPT, "kept by the runtime"},
+                  {HL_HEAP_STOPPED, "live at stop in child processes"},
                   {HL_HEAP_MAPPED, "mmap"}};
     const HlSite *total = &sites->total;
     hl_put(page, HL_BOLD, figure_of(total, HL_HEAP_PEAK).text);
     hl_put(page, HL_PLAIN, " at the peak");
-    if (sites->knows_unused)
+    if (hl_sites_know(sites, HL_HEAP_UNUSED))
         hl_putf(page, HL_PLAIN, " (%s never written)", figure_of(total, HL_HEAP_UNUSED).text);
     if (!hl_sites_know(sites, HL_HEAP_ALLOCATIONS)) {
         hl_end_line(page);
@@ -45,7 +63,14 @@ static void put_totals(HlPage *page, const HlSites *sites)
             hl_plural(total->figures[HL_HEAP_ALLOCATIONS] == 1), figure_of(total, HL_HEAP_BYTES).text);
     hl_put(page, HL_BOLD, figure_of(total, HL_HEAP_LEAKED).text);
     hl_putf(page, HL_PLAIN, " %s", title_of(sites, HL_HEAP_LEAKED));
+    put_reach(page, sites);
     hl_end_line(page);
+    guint64 period = hl_heap_sample_period(sites->reading->profile);
+    if (period) {
+        hl_putf(page, HL_PLAIN, "These figures are estimates, from one allocation in about every %s.",
+                hl_format_bytes((double)period).text);
+        hl_end_line(page);
+    }
     for (guint i = 0; i < G_N_ELEMENTS(others); i++)
         if (total->figures[others[i].metric] != 0)
             hl_putf(page, HL_DIM, "%s%s: %s", page->column ? ", " : "", others[i].words,
@@ -60,7 +85,7 @@ static void put_sites(HlPage *page, const HlSites *sites, guint limit)
     hl_end_line(page);
     for (guint i = 0; i < HL_HEAP_METRICS; i++) {
         gboolean is_main =
-            (i <= HL_HEAP_LEAKED || i == HL_HEAP_REALLOCS || i == HL_HEAP_UNUSED) && hl_sites_know(sites, i);
+            (i <= HL_HEAP_LEAKED || i == HL_HEAP_REALLOCS || i == HL_HEAP_UNREACHABLE || i >= HL_HEAP_STOPPED) && hl_sites_know(sites, i);
         if (strcmp(sites->reading->metric->name, hl_heap_metrics[i].name) == 0 ||
             (is_main && sites->total.figures[i] != 0)) {
             widths[i] = 2 + MAX(MAX(hl_text_width(title_of(sites, i)),
@@ -109,6 +134,8 @@ static guint count_notable(const HlSites *sites)
         for (guint metric = 0; metric <= HL_HEAP_LEAKED; metric++)
             if (figures[metric] > SUMMARY_SHARE * sites->total.figures[metric])
                 count = i + 1;
+        if (figures[HL_HEAP_UNREACHABLE] > 0)
+            count = i + 1;
     }
     return count;
 }

@@ -75,7 +75,7 @@ void hl_text_timeline(HlPage *page, const HlSites *sites)
         const HlSite *site = top->pdata[i];
         Curve curve = {0};
         for (guint j = 0; j < timeline->len; j++)
-            add_interval(&curve, timeline, j, (double)site->live[j]);
+            add_interval(&curve, timeline, j, (double)site->most[j]);
         if (curve.most < LEAST_SHARE * live.most)
             break;
         g_autofree char *text = hl_site_text(sites->reading, &site->place);

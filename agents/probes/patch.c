@@ -1,5 +1,5 @@
 /* Applies a plan of probes to a module that is loaded. */
-#include "trace.h"
+#include "probes/probes.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -71,7 +71,7 @@ static void write_stubs(const HlProbePlan *plan, uint8_t *stubs, uint32_t distan
     memcpy(stubs, fixups + plan->fixup_count, plan->stubs_size);
     for (uint32_t i = 0; i < plan->fixup_count; i++)
         add_to_displacement(stubs + fixups[i], -distance);
-    *(void (**)(void))stubs = hl_hit_handler;
+    *(void (**)(void))stubs = hl_probe_handler;
 }
 
 /* Sets the protection of the pages that have patches, a run of neighbours at a time. */

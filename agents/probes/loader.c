@@ -1,9 +1,6 @@
-/* Follows the dynamic loader's list of modules.
- *
- * The loader calls an empty function, for debuggers to stop at, after it has mapped a module and before that
- * module's constructors run. That function has a probe, so no code of a module runs before it has its own.
- * The loader holds its lock meanwhile, so one thread at a time changes the table here. */
-#include "trace.h"
+/* Follows the dynamic loader's list of modules. The loader's lock lets one thread at a time change the table
+ * here. */
+#include "probes/probes.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -23,6 +20,7 @@ static const struct r_debug_extended *debug;
 static Module modules[MOST_MODULES];
 static _Atomic uint32_t module_count;
 static uint32_t scans;
+static bool has_probed;
 
 void hl_loader_set_up(void)
 {
@@ -72,6 +70,7 @@ static HlModuleState give_probes(Module *module)
         return answer.id && !answer.plan_size ? HL_MODULE_READY : HL_MODULE_IS_UNREADABLE;
     HlModuleState state = apply_plan_file(module, plan_fd, answer.plan_size);
     HL_SYSTEM_CALL(close, plan_fd);
+    has_probed = true;
     return state;
 }
 
@@ -102,16 +101,30 @@ static void note_module(const struct link_map *map)
     module_count += !module;
 }
 
+static void retire(Module *module)
+{
+    if (module->stubs.start)
+        hl_unmap_memory(module->stubs.start, module->stubs.size);
+    *module = (Module){.event = {module->event.id, HL_MODULE_UNLOADED, module->event.bias}};
+}
+
 static void retire_unloaded_modules(void)
 {
-    for (uint32_t i = 0; i < module_count; i++) {
-        Module *module = &modules[i];
-        if (!module->map || module->last_scan == scans)
-            continue;
-        if (module->stubs.start)
-            hl_unmap_memory(module->stubs.start, module->stubs.size);
-        *module = (Module){.event = {module->event.id, HL_MODULE_UNLOADED, module->event.bias}};
-    }
+    for (uint32_t i = 0; i < module_count; i++)
+        if (modules[i].map && modules[i].last_scan != scans)
+            retire(&modules[i]);
+}
+
+void hl_loader_notice_free(const void *block)
+{
+    Module *module = find_module(block);
+    if (module)
+        retire(module);
+}
+
+bool hl_loader_has_probed(void)
+{
+    return has_probed;
 }
 
 /* Each namespace of dlmopen has a list of its own. */
@@ -120,9 +133,8 @@ static const struct r_debug_extended *next_namespace(const struct r_debug_extend
     return debug->base.r_version >= 2 ? namespace->r_next : NULL;
 }
 
-static void scan(void *unused)
+void hl_loader_probe_new_modules(void)
 {
-    (void)unused;
     for (const struct r_debug_extended *list = debug; list; list = next_namespace(list))
         if (list->base.r_state != RT_CONSISTENT)
             return;
@@ -136,18 +148,10 @@ static void scan(void *unused)
     retire_unloaded_modules();
 }
 
-void hl_loader_scan(void)
-{
-    uint64_t start = hl_ticks();
-    hl_run_sheltered(scan, NULL);
-    hl_send(HL_AGENT_PAUSE, &(HlPauseEvent){hl_ticks() - start});
-    hl_loader_announce();
-}
-
-void hl_loader_announce(void)
+void hl_loader_announce(void (*send)(HlAgentEventKind kind, const void *payload))
 {
     uint32_t generation = hl_connection->generation;
     for (uint32_t i = 0; i < module_count; i++)
         if (atomic_exchange(&modules[i].announced_in, generation) != generation)
-            hl_send(HL_AGENT_MODULE, &modules[i].event);
+            send(HL_AGENT_MODULE, &modules[i].event);
 }

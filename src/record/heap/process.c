@@ -1,0 +1,185 @@
+/* Every event of a recording passes through here. */
+#include "record/heap/process.h"
+
+#include "base/ranges.h"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define FEW_BLOCKS 8192
+#define CHUNK_SIZE 16384
+
+HlProcessHeap *hl_process_heap_new(HlLedger *ledger, guint32 pid)
+{
+    HlProcessHeap *heap = g_new(HlProcessHeap, 1);
+    *heap = (HlProcessHeap){ledger, pid, .seen.own_memory = hl_array_new(HlRange),
+                            .modules = hl_array_new(HlModuleEvent)};
+    return heap;
+}
+
+void hl_process_heap_free(HlProcessHeap *heap)
+{
+    hl_blocks_clear(&heap->blocks);
+    g_array_unref(heap->seen.own_memory);
+    g_array_unref(heap->modules);
+    g_free(heap);
+}
+
+static void set_written(HlBlock *block, guint64 written)
+{
+    if (written != HL_NOT_FILLED)
+        block->unused = block->size <= HL_LARGEST_FILLED ? (guint32)(block->size - MIN(written, block->size)) : 0;
+}
+
+static void measure_in_process(guint32 pid, HlBlock *block)
+{
+    guint8 chunk[CHUNK_SIZE];
+    guint64 end = block->size;
+    for (guint64 written = 0; end > 0 && written == 0;) {
+        gsize size = MIN(end, sizeof chunk);
+        struct iovec theirs = {(void *)(block->address + end - size), size};
+        if (process_vm_readv((pid_t)pid, &(struct iovec){chunk, size}, 1, &theirs, 1, 0) != (gssize)size)
+            return;
+        written = hl_written_length(chunk, size);
+        end -= size - written;
+    }
+    set_written(block, end);
+}
+
+void hl_process_heap_measure_unused(HlProcessHeap *heap)
+{
+    for (gsize i = 0; i < heap->blocks.used; i++)
+        if (heap->blocks.slots[i].is_live && hl_ledger_was_live_at_peak(heap->ledger, &heap->blocks.slots[i]))
+            measure_in_process(heap->pid, &heap->blocks.slots[i]);
+}
+
+/* The memory that a block stands for. */
+static inline guint64 footprint(const HlProcessHeap *heap, guint64 size)
+{
+    return hl_ledger_scale(heap->ledger, size, size + HL_BLOCK_OVERHEAD);
+}
+
+static inline HlBlock *take_block(HlProcessHeap *heap, guint64 address)
+{
+    HlBlock *block = hl_blocks_take(&heap->blocks, address);
+    if (block)
+        heap->seen.live -= footprint(heap, block->size);
+    return block;
+}
+
+/* A block that is already there was freed unseen. */
+static inline HlBlock *place_block(HlProcessHeap *heap, guint64 address, guint64 size)
+{
+    HlBlock *stale = take_block(heap, address);
+    if (stale) {
+        heap->unseen_frees++;
+        hl_ledger_release(heap->ledger, stale, HL_BLOCK_DROPPED);
+    }
+    hl_seen_memory_add(&heap->seen, footprint(heap, size));
+    return hl_blocks_add(&heap->blocks, address);
+}
+
+/* Takes a block that is being resized out of the table, as its address may be given out again. */
+static HlBlock *park(HlProcessHeap *heap, const HlBeginResizeEvent *event)
+{
+    HlBlock *parked = &heap->resizing[event->walker % HL_AGENT_WALKERS];
+    if (parked->address)
+        return parked;
+    const HlBlock *block = take_block(heap, event->old_address);
+    *parked = block ? *block : (HlBlock){0};
+    return parked;
+}
+
+static void resize(HlProcessHeap *heap, const HlResizeEvent *event, guint32 stack)
+{
+    HlBlock *old = park(heap, &event->begin);
+    if (event->address) {
+        set_written(old, event->old_written);
+        hl_ledger_allocate(heap->ledger, place_block(heap, event->address, event->size), stack, event->size, old);
+    } else if (old->address) {
+        HlBlock *same = place_block(heap, old->address, old->size);
+        old->next = same->next;
+        old->is_live = TRUE;
+        *same = *old;
+    }
+    old->address = 0;
+}
+
+static void note_own_memory(HlProcessHeap *heap, const HlOwnMemoryEvent *event)
+{
+    guint64 page = (guint64)getpagesize();
+    HlRange range = {event->address, event->address + (event->size + page - 1) / page * page};
+    if (event->is_mapped)
+        hl_ranges_add(heap->seen.own_memory, range);
+    else
+        hl_ranges_remove(heap->seen.own_memory, range);
+}
+
+static inline void take_event(HlProcessHeap *heap, const HlAgentReport *report)
+{
+    HlLedger *ledger = heap->ledger;
+    const HlAgentPayload *payload = &report->payload;
+    HlBlock *block;
+    hl_ledger_set_time(ledger, report->time);
+    switch (report->kind) {
+    case HL_AGENT_ALLOCATE:
+        block = place_block(heap, payload->allocate.address, payload->allocate.size);
+        hl_ledger_allocate(ledger, block, report->stack, payload->allocate.size, NULL);
+        break;
+    case HL_AGENT_FREE:
+        if ((block = take_block(heap, payload->free.address))) {
+            set_written(block, payload->free.written);
+            hl_ledger_release(ledger, block, HL_BLOCK_FREED);
+        }
+        break;
+    case HL_AGENT_BEGIN_RESIZE:
+        park(heap, &payload->begin_resize);
+        break;
+    case HL_AGENT_RESIZE:
+        resize(heap, &payload->resize, report->stack);
+        break;
+    case HL_AGENT_MAP_MEMORY:
+        hl_ledger_map_memory(ledger, report->stack, payload->map_memory.size);
+        break;
+    case HL_AGENT_OWN_MEMORY:
+        note_own_memory(heap, &payload->own_memory);
+        break;
+    case HL_AGENT_MODULE:
+        if (payload->module.state != HL_MODULE_UNLOADED)
+            g_array_append_val(heap->modules, payload->module);
+        break;
+    default:
+        break;
+    }
+}
+
+/* The chain of the block that an event is most likely about. It is only prefetched, so any will do. */
+static const guint32 *likely_chain(const HlProcessHeap *heap, const HlAgentReport *report)
+{
+    const HlAgentPayload *payload = &report->payload;
+    return hl_blocks_chain(&heap->blocks,
+                           report->kind == HL_AGENT_FREE ? payload->free.address : payload->allocate.address);
+}
+
+/* Waiting for memory is most of the cost of a large table, so a batch's waits are made to overlap. */
+guint hl_process_heap_take(HlProcessHeap *heap, const HlAgentReport *reports, guint count)
+{
+    for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
+        __builtin_prefetch(likely_chain(heap, &reports[i]));
+    for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
+        __builtin_prefetch(&heap->blocks.slots[*likely_chain(heap, &reports[i])]);
+    guint taken = 0;
+    for (; taken < count && reports[taken].kind != HL_AGENT_ROOTS; taken++)
+        take_event(heap, &reports[taken]);
+    return taken;
+}
+
+void hl_process_heap_end(HlProcessHeap *heap, HlBlockFate fate)
+{
+    for (gsize i = 0; i < heap->blocks.used; i++)
+        if (heap->blocks.slots[i].is_live)
+            hl_ledger_release(heap->ledger, &heap->blocks.slots[i], fate);
+    for (guint i = 0; i < HL_AGENT_WALKERS; i++)
+        if (heap->resizing[i].address)
+            hl_ledger_release(heap->ledger, &heap->resizing[i], fate);
+}
