@@ -27,11 +27,22 @@ static uint64_t read_hex(const char **text)
     return number;
 }
 
+/* After chroot there may be no /proc, but the recorder has one. */
+static void ask_recorder_to_read(void)
+{
+    if (!hl_agent_waits_for_room)
+        return;
+    hl_write_plain_event(HL_AGENT_MAPPING, NULL);
+    hl_connection_pause_until_read();
+}
+
 void hl_maps_send(bool (*is_new)(uint64_t start), void (*remember)(uint64_t start, uint64_t end))
 {
     long fd = HL_SYSTEM_CALL(openat, AT_FDCWD, (long)"/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    if (fd < 0) {
+        ask_recorder_to_read();
         return;
+    }
     Buffers *buffers = hl_map_memory(sizeof *buffers, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     size_t length = 0;
     for (long size;

@@ -65,8 +65,10 @@ HlSlowStep hl_rows_step(HlRows *rows, HlPosition *position, bool is_interrupted)
     bool has_row = find_row(rows, position->address);
     if (!is_interrupted && is_fiber_entry(rows, position->address, has_row))
         return (HlSlowStep){HL_STEP_FIBER_ENTRY, .is_certain = true};
+    /* The loader's entry point, which calls the libraries' constructors, has no row. */
     if (!has_row && !rows->widen)
-        return (HlSlowStep){HL_STEP_LOST, .is_certain = true};
+        return (HlSlowStep){hl_is_in_loader(position->address) ? HL_STEP_END : HL_STEP_LOST,
+                            .is_certain = true};
     cache_if_plain(rows, position->address, &rows->row);
 
     const HlFrameRegisters *registers = hl_arch_host()->registers;

@@ -89,6 +89,7 @@ function siteTable(shown, count) {
       ...figures,
       { title: "site", kind: "name", cell: (site) => placeLink(shown, site) },
       { title: "through", kind: "hint wide name", cell: (site) => site.via },
+      { title: "type", kind: "hint wide name", cell: (site) => site.type },
     ],
     count,
   );

@@ -59,7 +59,8 @@ static uint64_t dynamic_address(const struct link_map *module, int64_t tag)
 {
     for (const ElfW(Dyn) *entry = module->l_ld; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
-            return entry->d_un.d_ptr < module->l_addr ? entry->d_un.d_ptr + module->l_addr : entry->d_un.d_ptr;
+            return entry->d_un.d_ptr < module->l_addr ? entry->d_un.d_ptr + module->l_addr
+                                                      : entry->d_un.d_ptr;
     return 0;
 }
 
@@ -106,7 +107,8 @@ void hl_redirect_libc_symbols(void)
         HL_SYSTEM_CALL(mprotect, (long)first_page, size, protection | PROT_WRITE) != 0)
         return;
     for (ElfW(Sym) *symbol = (ElfW(Sym) *)symbols; (uint64_t)(symbol + 1) <= names; symbol++) {
-        const void *ours = stand_in_for((const char *)names + symbol->st_name, libc->l_addr + symbol->st_value);
+        const void *ours =
+            stand_in_for((const char *)names + symbol->st_name, libc->l_addr + symbol->st_value);
         if (ours)
             symbol->st_value = (uint64_t)ours - libc->l_addr;
     }

@@ -19,7 +19,8 @@ typedef struct {
     atomic_bool is_set_up;
     bool has_recorder;
     bool fills;
-    /* Blocks are sampled, and no allocator calls another. So a call that is not chosen need not be entered. */
+    /* Blocks are sampled, and no allocator calls another. So a call that is not chosen need not be entered.
+     */
     bool has_shortcut;
 } HlHeapAgent;
 
@@ -82,7 +83,8 @@ static inline bool hl_takes_allocation(HlPlace outer, void *block, size_t size)
     return true;
 }
 
-/* Likewise for a free. A wrapper that puts a header before its blocks frees another address than it is given. */
+/* Likewise for a free. A wrapper that puts a header before its blocks frees another address than it is given.
+ */
 static inline bool hl_takes_free(HlPlace outer, const void *block, uint64_t caller)
 {
     bool is_unwrapped = outer == HL_IN_WRAPPER && block != hl_wrapped.freed;

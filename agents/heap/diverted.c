@@ -1,4 +1,5 @@
-/* Records the calls of allocators that are linked in, which handler.S brings here. Their blocks are not filled.
+/* Records the calls of allocators that are linked in, which handler.S brings here. Their blocks are not
+ * filled.
  *
  * A function that may be a wrapper, such as a program's own operator new, may also have been inlined in some
  * places, where only the allocator under it is seen. So that each free matches its allocation in any case, a
@@ -45,8 +46,8 @@ FOR_HANDLER _Unwind_Reason_Code hl_leave_by_exception(int version, _Unwind_Actio
 void hl_diversion_handler(void);
 void (*const hl_probe_handler)(void) = hl_diversion_handler;
 
-/* Whether a function that may be a wrapper has ever given out a block of its own. Until then, all blocks are of
- * the allocator under it, and their frees and resizes are recorded there. */
+/* Whether a function that may be a wrapper has ever given out a block of its own. Until then, all blocks are
+ * of the allocator under it, and their frees and resizes are recorded there. */
 static atomic_bool has_pool;
 
 static uint64_t argument(const HlDivertedCall *call, unsigned number, uint64_t otherwise)

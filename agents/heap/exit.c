@@ -1,9 +1,9 @@
-/* The end of the process. The recorder then looks into the blocks that are still live, and for pointers to them,
- * so the process waits until that is done.
+/* The end of the process. The recorder then looks into the blocks that are still live, and for pointers to
+ * them, so the process waits until that is done.
  *
  * The frames of the exit code lie where those of the program lay before, and their unused slots hold stale
- * pointers, which would hide leaks. So the stack counts only from where the program called exit, and not at all
- * if main has returned. */
+ * pointers, which would hide leaks. So the stack counts only from where the program called exit, and not at
+ * all if main has returned. */
 #include "heap/calls.h"
 
 #include <unistd.h>
@@ -16,7 +16,8 @@ static __thread uint64_t stack_at_exit;
 
 void hl_prepare_for_exit(void)
 {
-    void (*get_tls_size)(size_t *size, size_t *alignment) = hl_find_symbol(RTLD_NEXT, "_dl_get_tls_static_info");
+    void (*get_tls_size)(size_t * size, size_t * alignment) =
+        hl_find_symbol(RTLD_NEXT, "_dl_get_tls_static_info");
     size_t alignment;
     if (get_tls_size)
         get_tls_size(&tls_size, &alignment);
@@ -33,7 +34,8 @@ HL_IN_ENTRY uint64_t stack_after_main(void)
     bool has_returned = !stack.is_truncated && stack.depth > 0;
     for (uint32_t i = 1; i < stack.depth; i++) {
         uint64_t address = stack.addresses[i];
-        bool is_ours = address >= hl_connection->arena->agent_start && address < hl_connection->arena->agent_end;
+        bool is_ours =
+            address >= hl_connection->arena->agent_start && address < hl_connection->arena->agent_end;
         has_returned &= is_ours || hl_is_in_loader(address) || hl_is_of_libc((const void *)address);
     }
     uint64_t outermost = pooled->walker.frames[0].sp;

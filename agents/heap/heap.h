@@ -62,8 +62,8 @@ bool hl_is_of_libc(const void *code);
 /* Makes libraries that are opened with RTLD_DEEPBIND call the agent too. */
 void hl_redirect_libc_symbols(void);
 
-/* new.c: looks up where C++'s operators lead. That takes more stack than a thread may have when it first calls
- * one. */
+/* new.c: looks up where C++'s operators lead. That takes more stack than a thread may have when it first
+ * calls one. */
 void hl_find_operators(void);
 
 /* exit.c: looks up what the exit needs, when a signal handler may be what ends the process. */

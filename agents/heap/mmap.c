@@ -1,5 +1,5 @@
-/* Stands in for mmap and its relatives. Memory that the program maps for itself is no part of the heap, but it
- * may hold pointers to blocks, and it explains resident memory. */
+/* Stands in for mmap and its relatives. Memory that the program maps for itself is no part of the heap, but
+ * it may hold pointers to blocks, and it explains resident memory. */
 #include "heap/calls.h"
 
 #include <stdarg.h>

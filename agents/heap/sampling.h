@@ -1,8 +1,8 @@
 /* Chooses the allocations that are recorded under --sample.
  *
- * Each thread counts down the bytes to its next sample. The distances are exponentially distributed, so a block
- * of `size` bytes is chosen with the probability 1 - exp(-size / period), whatever came before it. The recorder
- * divides by that.
+ * Each thread counts down the bytes to its next sample. The distances are exponentially distributed, so a
+ * block of `size` bytes is chosen with the probability 1 - exp(-size / period), whatever came before it. The
+ * recorder divides by that.
  *
  * A free is sent only if its block may have been chosen. The recorder ignores those that it does not know. */
 #pragma once

@@ -128,8 +128,10 @@ static gboolean run(HlCli *cli, GError **error)
     hl_listing_options_add(&options, cli);
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&view, cli);
-    if (!hl_cli_parse(cli, 2, error) || !hl_split_operands(cli, &files[0], &options.function, error) ||
-        !hl_profile_view_open(&view, cli, (char *const *)files, error))
+    if (!hl_cli_parse(cli, 2, error) || !hl_split_operands(cli, &files[0], &options.function, error))
+        return FALSE;
+    view.charges_heap_to_user = !options.function.text;
+    if (!hl_profile_view_open(&view, cli, (char *const *)files, error))
         return FALSE;
     options.style.total = view.reading->total;
     return annotate(cli, &options, view.reading, error);

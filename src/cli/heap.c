@@ -44,13 +44,15 @@ static gboolean run(HlCli *cli, GError **error)
     const HlOption own[] = {
         {"unused", 0, NULL, "also measure how much of the peak is never written", HL_OPTION_FLAG,
          &heap.measures_unused},
-        {"sample", 0, "BYTES", "record about one allocation per BYTES, and\nestimate the figures: 512KiB", HL_OPTION_BYTES, &sample_period},
+        {"sample", 0, "BYTES", "record about one allocation per BYTES, and\nestimate the figures: 512KiB",
+         HL_OPTION_BYTES, &sample_period},
         {"max-peak", 0, "BYTES", "exit with 3 if more than this is ever live: 10MB", HL_OPTION_BYTES,
          &most_live},
         {"max-allocations", 0, "N", "exit with 3 if there are more allocations", HL_OPTION_NUMBER,
          &most_allocations},
         {"max-leaked", 0, "BYTES", "exit with 3 if more is leaked", HL_OPTION_BYTES, &most_leaked},
-        {"max-unreachable", 0, "BYTES", "exit with 3 if more is leaked that no pointer\nleads to", HL_OPTION_BYTES, &most_unreachable},
+        {"max-unreachable", 0, "BYTES", "exit with 3 if more is leaked that no pointer\nleads to",
+         HL_OPTION_BYTES, &most_unreachable},
     };
     hl_cli_add_options(cli, own);
     hl_recording_options_add(&options, cli);
@@ -65,10 +67,12 @@ static gboolean run(HlCli *cli, GError **error)
     add_budget(budgets, "max-leaked", HL_HEAP_LEAKED, most_leaked);
     add_budget(budgets, "max-unreachable", HL_HEAP_UNREACHABLE, most_unreachable);
     if (sample_period == 0 || (sample_period != NO_LIMIT && sample_period > LONGEST_PERIOD))
-        return hl_fail(error, HL_ERROR_USAGE, "--sample must be between 1 byte and 1TB\n512KiB suits most servers");
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--sample must be between 1 byte and 1TB\n512KiB suits most servers");
     heap.sample_period = sample_period == NO_LIMIT ? 0 : sample_period;
     if ((heap.sample_period || push.url) && (budgets->len > 0 || heap.measures_unused))
-        return hl_fail(error, HL_ERROR_USAGE, "--%s needs a recording of every allocation, so it does not go with --%s",
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--%s needs a recording of every allocation, so it does not go with --%s",
                        budgets->len > 0 ? hl_at(budgets, HlBudget, 0)->option : "unused",
                        heap.sample_period ? "sample" : "push");
 

@@ -74,8 +74,9 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
     query.focus = view->focus_pattern;
     query.hide = view->hide_pattern;
     view->profile = hl_profile_open_all(files, &cli->context, error);
-    if (view->frames < 0 && view->charges_waits_to_user && view->profile &&
-        hl_profile_has_waits(view->profile))
+    if (view->frames < 0 && view->profile &&
+        ((view->charges_waits_to_user && hl_profile_has_waits(view->profile)) ||
+         (view->charges_heap_to_user && view->profile->heap)))
         query.frames = HL_FRAMES_OWN;
     if (!view->metric && view->prefers_running_time && view->profile && hl_profile_has_waits(view->profile))
         query.metric = hl_cpu_metric.name;

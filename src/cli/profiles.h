@@ -7,6 +7,7 @@
 typedef struct {
     int frames;                     /* negative unless the user chose */
     gboolean charges_waits_to_user; /* for a wall profile, the default is --frames own */
+    gboolean charges_heap_to_user;  /* likewise for a heap profile */
     gboolean prefers_running_time;  /* for a wall profile, the default is --metric cpu */
     const char *metric;
     const char *focus;

@@ -1,4 +1,5 @@
-/* hotloupe push: sends a profile to Pyroscope; and the same without end, for `cpu --push` and `heap --push`. */
+/* hotloupe push: sends a profile to Pyroscope; and the same without end, for `cpu --push` and `heap --push`.
+ */
 #include "base/units.h"
 #include "cli/pushing.h"
 #include "ui/json/report.h"
@@ -27,7 +28,8 @@ void hl_push_options_add(HlPushOptions *options, HlCli *cli)
 void hl_push_options_add_for_windows(HlPushOptions *options, HlCli *cli)
 {
     const HlOption table[] = {
-        {"push", 0, "URL", "keep no file: send the profile to Pyroscope as it comes", HL_OPTION_TEXT, &options->url},
+        {"push", 0, "URL", "keep no file: send the profile to Pyroscope as it comes", HL_OPTION_TEXT,
+         &options->url},
         {"every", 0, "SECONDS", "how often to push (10)", HL_OPTION_TIME, &options->interval},
     };
     hl_cli_add_options(cli, table);
@@ -41,8 +43,7 @@ void hl_push_options_clear(HlPushOptions *options)
 }
 
 gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording, const HlPushOptions *push,
-                                const HlCollector *collector, gpointer state,
-                                GError **error)
+                                const HlCollector *collector, gpointer state, GError **error)
 {
     if (!push->service || recording->output || push->interval < 100 * HL_NS_PER_MS)
         return hl_fail(error, HL_ERROR_USAGE,

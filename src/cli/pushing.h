@@ -14,5 +14,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlPushOptions, hl_push_options_clear)
 
 /* Records as hl_cli_record does, but keeps no file: each `interval` is pushed. */
 gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording, const HlPushOptions *push,
-                                const HlCollector *collector, gpointer state,
-                                GError **error);
+                                const HlCollector *collector, gpointer state, GError **error);

@@ -1,6 +1,8 @@
 /* Windows go through a bounded queue to a thread that resolves and pushes them. */
 #include "formats/feed.h"
 
+#include "profile/heap.h"
+
 /* While the server is away, no more windows than this wait; the oldest are dropped. */
 #define MAX_WAITING_WINDOWS 6
 
@@ -24,6 +26,8 @@ HlFeed *hl_feed_new(HlPusher *pusher, HlSink *sink)
 static gboolean push_window(HlFeed *feed, HlProfile *window, GError **error)
 {
     hl_profile_resolve(window);
+    if (hl_profile_metric(window, 0)->resource == HL_RESOURCE_MEMORY)
+        hl_heap_set_apart(window);
     g_autoptr(HlReading) reading = hl_reading_new(window, &(HlQuery){0}, error);
     return reading && hl_push_reading(feed->pusher, reading, error);
 }

@@ -9,7 +9,7 @@ typedef struct {
     GPtrArray *labels;   /* "name=value" */
     const char *tenant;  /* or NULL */
     const char *ca_file; /* or NULL, for the system's */
-    guint64 interval; /* between two windows of a run that is pushed as it goes */
+    guint64 interval;    /* between two windows of a run that is pushed as it goes */
     guint64 timeout;     /* of each attempt */
     guint retries;
 } HlPushOptions;

@@ -23,6 +23,7 @@ core_sources += files(
   'elf/dwarf/naming.c',
   'elf/dwarf/package.c',
   'elf/dwarf/package_ranges.c',
+  'elf/dwarf/parameters.c',
   'elf/dwarf/scan.c',
   'elf/dwarf/sections.c',
   'elf/dwarf/sparse.c',

@@ -98,8 +98,10 @@ static void add_arrival(const Mapper *mapper, HlTransition transition, guint32 l
 
 static void add_entry(const Mapper *mapper)
 {
-    static const HlHitKind kinds[] = {
-        [HL_HOST_COUNTED] = HL_HIT_COUNT, [HL_HOST_TIMED] = HL_HIT_CALL, [HL_HOST_LOADER] = HL_HIT_LOADER, [HL_HOST_DIVERTED] = HL_HIT_DIVERT};
+    static const HlHitKind kinds[] = {[HL_HOST_COUNTED] = HL_HIT_COUNT,
+                                      [HL_HOST_TIMED] = HL_HIT_CALL,
+                                      [HL_HOST_LOADER] = HL_HIT_LOADER,
+                                      [HL_HOST_DIVERTED] = HL_HIT_DIVERT};
     HlHostProbes host = mapper->request->host;
     guint32 list = host == HL_HOST_UNPROBED ? 0 : append(mapper, 0, kinds[host], 0);
     add_arrival(mapper, (HlTransition){RANK_ENTRY, HL_NO_ID, 0},

@@ -8,8 +8,8 @@
  * zone, and passes the hit in edi and the function's canonical frame address (CFA) in rsi. The handler keeps
  * the flags and every register but rdi.
  *
- * A *diversion* is a hit that hands the whole call to the handler. The stub pushes the site and rax, and jumps
- * to the handler with the address at which the function goes on in rax.
+ * A *diversion* is a hit that hands the whole call to the handler. The stub pushes the site and rax, and
+ * jumps to the handler with the address at which the function goes on in rax.
  *
  * The plan is written as if the stubs were at the module's address 0. Where they really lie `distance` above
  * that, the agent subtracts `distance` from the 32 bits at each fixup, and adds it to each long jump's

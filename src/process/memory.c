@@ -51,13 +51,15 @@ static HlArea describe_area(const Line *line, const Line *before, const char *co
     } else if (follows && !line->path[0] && strcmp(before->path, code) == 0) {
         area.kind = HL_AREA_STATIC;
         area.name = hl_path_base(code);
-    } else if (follows && before->rights[0] == '-' && before->range.end - before->range.start <= LARGEST_GUARD) {
+    } else if (follows && before->rights[0] == '-' &&
+               before->range.end - before->range.start <= LARGEST_GUARD) {
         area.kind = HL_AREA_GUARDED;
     }
     return area;
 }
 
-/* All that lies between the program's data and its heap is static too. The kernel may join that with the heap. */
+/* All that lies between the program's data and its heap is static too. The kernel may join that with the
+ * heap. */
 static void add_area(HlAddressSpace *space, HlArea area, guint64 heap_start)
 {
     const HlArea *last = space->areas->len > 0 ? hl_last(space->areas, HlArea) : NULL;
@@ -138,7 +140,8 @@ struct HlMemoryReader {
 
 static gssize copy_memory(pid_t tid, guint64 address, void *into, gsize size)
 {
-    return process_vm_readv(tid, &(struct iovec){into, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
+    return process_vm_readv(tid, &(struct iovec){into, size}, 1, &(struct iovec){(void *)address, size}, 1,
+                            0);
 }
 
 HlMemoryReader *hl_memory_reader_new(guint32 tid)
@@ -173,7 +176,8 @@ static gboolean may_be_used(HlMemoryReader *reader, guint64 address)
                             (off_t)(page * sizeof *reader->entries));
         reader->looked_at = (HlRange){page, page + (guint64)MAX(size, 0) / sizeof *reader->entries};
     }
-    return !hl_range_has(reader->looked_at, page) || reader->entries[page - reader->looked_at.start] & PAGE_IS_USED;
+    return !hl_range_has(reader->looked_at, page) ||
+           reader->entries[page - reader->looked_at.start] & PAGE_IS_USED;
 }
 
 /* The window ends before the first page that is unused or cannot be read, and so may be empty. */
@@ -195,7 +199,8 @@ void hl_memory_reader_visit(HlMemoryReader *reader, HlRange range, HlTakeWords *
             move_window(reader, range.start - range.start % reader->page_size);
         HlRange part = hl_range_intersection(range, reader->window);
         if (part.start < part.end)
-            take(reader->words + (part.start - reader->window.start) / word, (part.end - part.start) / word, data);
+            take(reader->words + (part.start - reader->window.start) / word, (part.end - part.start) / word,
+                 data);
         range.start = MAX(reader->window.end, reader->window.start + reader->page_size);
     }
 }

@@ -6,9 +6,9 @@
 typedef enum {
     HL_AREA_ANONYMOUS,
     HL_AREA_FILE,
-    HL_AREA_STATIC,     /* a module's data, and the zeroed memory after it */
+    HL_AREA_STATIC, /* a module's data, and the zeroed memory after it */
     HL_AREA_MAIN_STACK,
-    HL_AREA_GUARDED,    /* anonymous memory above a guard page, as the stacks of threads are */
+    HL_AREA_GUARDED, /* anonymous memory above a guard page, as the stacks of threads are */
 } HlAreaKind;
 
 /* A writable mapping. */

@@ -1,7 +1,7 @@
 /* Holds all threads of a process still, and reads their registers.
  *
- * This takes ptrace, which may make a thread's system call fail with EINTR. So it is only for a process that is
- * about to end. */
+ * This takes ptrace, which may make a thread's system call fail with EINTR. So it is only for a process that
+ * is about to end. */
 #pragma once
 
 #include "base/arrays.h"

@@ -17,7 +17,8 @@ HlGap hl_gap_of_warning(const char *kind)
         {"lost-events", HL_GAP_EVENTS},        {"time-unseen", HL_GAP_CPU_TIME},
         {"waits-unread", HL_GAP_PROCESSES},    {"running-unsampled", HL_GAP_CPU_TIME},
         {"module-unprobed", HL_GAP_EVENTS},    {"loader-unseen", HL_GAP_EVENTS},
-        {"function-unmatched", HL_GAP_EVENTS}, {"allocator-unseen", HL_GAP_EVENTS}, {"frees-unseen", HL_GAP_EVENTS}, {"memory-unseen", HL_GAP_MEMORY},
+        {"function-unmatched", HL_GAP_EVENTS}, {"allocator-unseen", HL_GAP_EVENTS},
+        {"frees-unseen", HL_GAP_EVENTS},       {"memory-unseen", HL_GAP_MEMORY},
     };
     for (guint i = 0; i < G_N_ELEMENTS(warnings); i++)
         if (strcmp(warnings[i].kind, kind) == 0)

@@ -163,6 +163,8 @@ GArray *hl_costs_copies(const HlCosts *costs, guint32 function)
             HlBody *body = depth != HL_NO_ID ? hl_module_frames(profile->modules->pdata[location->module],
                                                                 entry->address, frames)
                                              : NULL;
+            /* A heap profile lacks the innermost frames, if they are the allocator's. */
+            depth += body && frames->len > location->frame_count ? frames->len - location->frame_count : 0;
             if (body && depth < frames->len)
                 add_to_copy(copies, &indexes, (HlCopy){body, hl_at(frames, HlFrame, depth)->scope},
                             entry->cost);

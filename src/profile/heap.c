@@ -2,6 +2,7 @@
 #include "profile/heap.h"
 
 #include "base/spelling.h"
+#include "profile/findings.h"
 
 #define HEAP_METRIC(name, unit, wording)                          \
     {                                                             \
@@ -59,10 +60,11 @@ gboolean hl_heap_check_known(const HlProfile *profile, const HlMetric *metric, G
                             strcmp(metric->name, hl_heap_metrics[HL_HEAP_INDIRECT].name) == 0;
     if (!is_of_search || !profile->heap || !(profile->heap->flags & HL_HEAP_UNREACHABLE_UNKNOWN))
         return TRUE;
-    return hl_fail(error, HL_ERROR_FAILED,
-                   "the unreachable bytes are unknown, as the heap could not be searched\nthe program must exit by "
-                   "itself, with all of its heap seen, as a user whose memory hotloupe may read, and not under a "
-                   "debugger");
+    return hl_fail(
+        error, HL_ERROR_FAILED,
+        "the unreachable bytes are unknown, as the heap could not be searched\nthe program must exit by "
+        "itself, with all of its heap seen, as a user whose memory hotloupe may read, and not under a "
+        "debugger");
 }
 
 const guint64 hl_heap_size_limits[] = {16, 64, 256, 1024, 4096, 65536, 1048576};
@@ -189,8 +191,58 @@ static Owner owner_of(const HlProfile *profile, guint32 stack, guint8 *owners)
     return has_library || (location && location->module == HL_NO_ID) ? OF_USER : OF_RUNTIME;
 }
 
+/* Also the program's own operator new or Rust allocator, which hl_is_allocator leaves to the user. */
+static gboolean is_part_of_allocator(const HlProfile *profile, guint32 function)
+{
+    static const char *const patterns[] = {"operator new*", "*GlobalAlloc>::*",     "*GlobalAlloc::*",
+                                           "*__rust_alloc", "*__rust_alloc_zeroed", "*__rust_realloc"};
+    for (guint i = 0; i < G_N_ELEMENTS(patterns); i++)
+        if (hl_wildcard_matches(patterns[i], hl_profile_function(profile, function)->name))
+            return TRUE;
+    return hl_is_allocator(profile, function);
+}
+
+typedef enum { OUTSIDE, ENTERS_ALLOCATOR, INSIDE } Position;
+
+/* Leaves a location only the frames outside the allocator, if it has any. */
+static Position cut_location(const HlProfile *profile, HlLocation *location, const guint8 *is_allocator)
+{
+    guint kept = 0;
+    while (kept < location->frame_count &&
+           !is_allocator[hl_profile_frame(profile, location, location->frame_count - 1 - kept)->function])
+        kept++;
+    if (kept == location->frame_count)
+        return OUTSIDE;
+    if (kept == 0)
+        return INSIDE;
+    location->first_frame += location->frame_count - kept;
+    location->frame_count = kept;
+    return ENTERS_ALLOCATOR;
+}
+
+/* A stack that ends in the allocator keeps its id, and becomes a copy of the stack that called it. */
+static void drop_allocator_frames(HlProfile *profile)
+{
+    g_autofree guint8 *is_allocator = g_new0(guint8, profile->functions->len);
+    for (guint32 i = 0; i < profile->functions->len; i++)
+        is_allocator[i] = (guint8)is_part_of_allocator(profile, i);
+    g_autofree guint8 *positions = g_new0(guint8, profile->locations->len);
+    for (guint32 i = 0; i < profile->locations->len; i++)
+        positions[i] = (guint8)cut_location(profile, hl_at(profile->locations, HlLocation, i), is_allocator);
+    g_autofree guint8 *has_entered = g_new0(guint8, profile->stacks->len);
+    for (guint32 i = 0; i < profile->stacks->len; i++) {
+        HlStackNode *node = hl_at(profile->stacks, HlStackNode, i);
+        if (node->parent == HL_NO_ID)
+            continue;
+        has_entered[i] = has_entered[node->parent] || positions[node->location] != OUTSIDE;
+        if (has_entered[node->parent] || positions[node->location] == INSIDE)
+            *node = *hl_at(profile->stacks, HlStackNode, node->parent);
+    }
+}
+
 void hl_heap_set_apart(HlProfile *profile)
 {
+    drop_allocator_frames(profile);
     double *leaked = values_of(profile, HL_HEAP_LEAKED);
     double *kept = values_of(profile, HL_HEAP_KEPT);
     double *unreachable = values_of(profile, HL_HEAP_UNREACHABLE);

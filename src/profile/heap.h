@@ -17,7 +17,7 @@ typedef enum {
     HL_HEAP_UNREACHABLE, /* the part of HL_HEAP_LEAKED that no pointer leads to */
     HL_HEAP_INDIRECT,    /* the part of that which other unreachable blocks point to */
     HL_HEAP_STOPPED,     /* live in child processes that a signal ended */
-    HL_HEAP_UNUSED, /* only with --unused */
+    HL_HEAP_UNUSED,      /* only with --unused */
     HL_HEAP_METRICS
 } HlHeapMetric;
 
@@ -93,9 +93,9 @@ typedef struct {
 
 /* These values are stored in recordings. */
 typedef enum {
-    HL_HEAP_WAS_STOPPED = 1,    /* it had no chance to clean up: what is live at the end is no leak */
-    HL_HEAP_UNUSED_UNKNOWN = 2, /* some block of the peak could not be looked into */
-    HL_HEAP_IS_BLIND = 4,       /* the program's allocator cannot be watched */
+    HL_HEAP_WAS_STOPPED = 1,         /* it had no chance to clean up: what is live at the end is no leak */
+    HL_HEAP_UNUSED_UNKNOWN = 2,      /* some block of the peak could not be looked into */
+    HL_HEAP_IS_BLIND = 4,            /* the program's allocator cannot be watched */
     HL_HEAP_UNREACHABLE_UNKNOWN = 8, /* some process could not be searched for leaks */
 } HlHeapFlags;
 
@@ -113,7 +113,8 @@ GArray *hl_heap_timeline_new(void);
 
 void hl_heap_shape_add(HlHeapShape *sum, const HlHeapShape *shape);
 
-/* Once the profile is resolved: tells what libc and language runtimes keep until exit from leaks. */
+/* Once the profile is resolved: drops the allocator's frames, and tells what libc and language runtimes keep
+ * until exit from leaks. */
 void hl_heap_set_apart(HlProfile *profile);
 
 /* After `other`'s stacks and samples were appended to `profile`. The higher peak is the peak of both. */

@@ -4,6 +4,7 @@ core_sources += files(
   'budget.c',
   'calls.c',
   'completeness.c',
+  'containers.c',
   'costs.c',
   'diff.c',
   'findings.c',

@@ -111,14 +111,14 @@ typedef struct {
     guint64 lost;
     guint64 truncated;
     guint64 has_times;
-    guint64 complete;    /* the recorder reached the end of the run */
-    guint64 gaps;        /* HlGap; ask completeness.h */
-    guint64 cpu_time;    /* by the kernel's count, as far as it was to be sampled */
-    guint64 unseen_time; /* the part of that which the samples lack, if it is notable */
+    guint64 complete;        /* the recorder reached the end of the run */
+    guint64 gaps;            /* HlGap; ask completeness.h */
+    guint64 cpu_time;        /* by the kernel's count, as far as it was to be sampled */
+    guint64 unseen_time;     /* the part of that which the samples lack, if it is notable */
     guint64 resident_memory; /* anonymous, of the process with the most that its heap does not explain */
     guint64 unseen_memory;   /* that part of it */
-    guint64 cores;       /* that the program could run on */
-    guint64 read_calls;  /* system calls, and the bytes that they moved */
+    guint64 cores;           /* that the program could run on */
+    guint64 read_calls;      /* system calls, and the bytes that they moved */
     guint64 read_bytes;
     guint64 write_calls;
     guint64 write_bytes;

@@ -2,11 +2,11 @@
  * parent's path and some more, so each node of the stack tree is read once. */
 #include "profile/reading.h"
 
-#include "profile/heap.h"
 #include "base/spelling.h"
 #include "module/spellings.h"
 #include "profile/activity.h"
 #include "profile/calls.h"
+#include "profile/heap.h"
 #include "profile/same_code.h"
 
 enum { IN_FOCUS = 1, HIDDEN = 2, TRACED = 4 };

@@ -54,10 +54,11 @@ static guint32 *place_stacks(HlSites *sites)
             HlSitePlace place = hl_site_of_path(reading, leaf->path);
             guint32 id = hl_site_id(&ids, &place);
             if (id == sites->sites->len)
-                g_array_set_size(most, hl_push(sites->sites, HlSite, place)->len);
+                g_array_set_size(most, hl_push(sites->sites, HlSite, place, leaf->stack)->len);
             if (events[i] == HL_HEAP_ALLOCATIONS && leaf->value > *hl_at(most, double, id)) {
                 *hl_at(most, double, id) = leaf->value;
                 hl_at(sites->sites, HlSite, id)->place = place;
+                hl_at(sites->sites, HlSite, id)->main_stack = leaf->stack;
             }
             site_of_stack[leaf->stack] = id + 1;
         }
@@ -116,8 +117,8 @@ typedef struct {
     gint64 highest;   /* the most of any one of the other stacks */
 } Holding;
 
-/* Each candidate for the site's most is what it really held at some moment, or less. The greatest is the true most
- * if only one of its stacks changed, or if the whole heap was at its most then too. */
+/* Each candidate for the site's most is what it really held at some moment, or less. The greatest is the true
+ * most if only one of its stacks changed, or if the whole heap was at its most then too. */
 static void add_interval(HlSites *sites, guint index, const guint32 *site_of_stack, gint64 *live_of_stack,
                          Holding *holdings)
 {
@@ -138,7 +139,8 @@ static void add_interval(HlSites *sites, guint index, const guint32 *site_of_sta
         gint64 before = live_of_stack[change->stack];
         live_of_stack[change->stack] = plus(before, change->bytes);
         *holding = (Holding){plus(holding->live, change->bytes), plus(holding->at_most, change->at_most),
-                             (gint64)((guint64)holding->unchanged - (guint64)before), MAX(holding->highest, plus(before, change->rise))};
+                             (gint64)((guint64)holding->unchanged - (guint64)before),
+                             MAX(holding->highest, plus(before, change->rise))};
     }
     for (guint i = 0; i < sites->sites->len; i++) {
         HlSite *site = hl_at(sites->sites, HlSite, i);
@@ -146,7 +148,8 @@ static void add_interval(HlSites *sites, guint index, const guint32 *site_of_sta
         if (!site->live)
             continue;
         site->live[index] = holding->live;
-        site->most[index] = MAX(MAX(holding->live, holding->at_most), plus(holding->unchanged, holding->highest));
+        site->most[index] =
+            MAX(MAX(holding->live, holding->at_most), plus(holding->unchanged, holding->highest));
     }
 }
 
@@ -204,18 +207,18 @@ void hl_sites_free(HlSites *sites)
     g_free(sites);
 }
 
-static gint64 most_live(const HlSite *site, guint length)
+gint64 hl_site_most_live(const HlSites *sites, const HlSite *site)
 {
     gint64 most = 0;
-    for (guint i = 0; i < length; i++)
+    for (guint i = 0; site->most && i < sites->heap->timeline->len; i++)
         most = MAX(most, site->most[i]);
     return most;
 }
 
-static int compare_most_live(gconstpointer a, gconstpointer b, gpointer length)
+static int compare_most_live(gconstpointer a, gconstpointer b, gpointer sites)
 {
-    gint64 left = most_live(*(const HlSite *const *)a, GPOINTER_TO_UINT(length));
-    gint64 right = most_live(*(const HlSite *const *)b, GPOINTER_TO_UINT(length));
+    gint64 left = hl_site_most_live(sites, *(const HlSite *const *)a);
+    gint64 right = hl_site_most_live(sites, *(const HlSite *const *)b);
     return HL_COMPARE(right, left);
 }
 
@@ -225,7 +228,7 @@ GPtrArray *hl_sites_on_timeline(const HlSites *sites, guint limit)
     for (guint i = 0; i < sites->sites->len; i++)
         if (hl_at(sites->sites, HlSite, i)->live)
             g_ptr_array_add(top, hl_at(sites->sites, HlSite, i));
-    g_ptr_array_sort_with_data(top, compare_most_live, GUINT_TO_POINTER(sites->heap->timeline->len));
+    g_ptr_array_sort_with_data(top, compare_most_live, (gpointer)sites);
     g_ptr_array_set_size(top, (gint)MIN(limit, top->len));
     return top;
 }

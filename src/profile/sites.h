@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     HlSitePlace place;
+    guint32 main_stack; /* the one that allocates most often */
     double figures[HL_HEAP_METRICS];
     HlHeapShape shape;
     gint64 *live;          /* at the end of each interval of the timeline; NULL if always 0 */
@@ -34,6 +35,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSites, hl_sites_free)
 
 /* As hl_heap_knows. The figures of a metric that is not known are 0, and mean nothing. */
 gboolean hl_sites_know(const HlSites *sites, HlHeapMetric metric);
+
+gint64 hl_site_most_live(const HlSites *sites, const HlSite *site);
 
 /* The sites (const HlSite *) that hold the most at some time, largest first. */
 GPtrArray *hl_sites_on_timeline(const HlSites *sites, guint limit);

@@ -135,10 +135,11 @@ static void warn_of_run(const HlReading *reading, HlSink *sink)
     hl_run_warn_of_losses(run, sink);
     if (heap && heap->flags & HL_HEAP_UNUSED_UNKNOWN &&
         hl_profile_find_metric(reading->profile, hl_heap_metrics[HL_HEAP_UNUSED].name) != HL_NO_ID)
-        hl_warn(
-            sink, "unused-unknown",
-            "unused bytes are unknown: some blocks of the peak were neither freed nor could be read at exit, or are of an allocator that is linked in\n"
-            "let the program exit by itself, not by a signal or exec, and use the system's allocator for this run");
+        hl_warn(sink, "unused-unknown",
+                "unused bytes are unknown: some blocks of the peak were neither freed nor could be read at "
+                "exit, or are of an allocator that is linked in\n"
+                "let the program exit by itself, not by a signal or exec, and use the system's allocator for "
+                "this run");
     /* Waits are timed, not sampled, so few samples matter only if the whole run was short. */
     if (!hl_profile_has_waits(reading->profile) || run->duration < FEW_SAMPLES * HL_NS_PER_MS)
         warn_of_few_samples(reading, sink);

@@ -15,7 +15,8 @@ static void pack_maxima(HlPacker *packer, const GArray *changes)
 static void unpack_maxima(HlUnpacker *blob, gboolean is_stored, HlHeapChange *change)
 {
     change->at_most = (gint64)((guint64)change->bytes + (is_stored ? (guint64)hl_unpack_signed(blob) : 0));
-    change->rise = (gint64)((guint64)hl_heap_least_rise(change) + (is_stored ? hl_cursor_uleb(&blob->cursor) : 0));
+    change->rise =
+        (gint64)((guint64)hl_heap_least_rise(change) + (is_stored ? hl_cursor_uleb(&blob->cursor) : 0));
 }
 
 void hl_pack_heap(HlPacker *packer, const HlHeap *heap)

@@ -103,7 +103,7 @@ def test_naive_brackets_are_explained_and_reserved_ones_are_clean(hotloupe, brac
     result = hotloupe("heap", "--unused", brackets, "naive", 12)
     report = hotloupe.json("report")
     assert findings(report)[0] == ("realloc-chain", brackets_line("text.push"))
-    assert ("unused-capacity", brackets_line("text.push")) in findings(report)
+    assert ("unused-capacity", brackets_line("text.push")) not in findings(report), "it has the same cause"
     assert "via String::push" in result.stderr and "with_capacity" in result.stderr
     assert report["heap"]["unused"] == pytest.approx(int(result.stdout.split()[2]), rel=0.01)
     assert len(report["heap"]["timeline"]) <= 512

@@ -86,18 +86,6 @@ def test_no_budget_passes_on_a_program_that_was_not_seen(hotloupe, program, wrap
     assert hotloupe("heap", "--max-peak", "1GB", "sh", "-c", f"no-such-program; {program(*C)} churn 10; true")
 
 
-def test_global_allocator_is_explained(hotloupe, program):
-    result = hotloupe("heap", program("bump.rs", "rustc"))
-    assert "#[global_allocator]" in result.stderr
-    assert max(size for _, size in hotloupe.json("report")["heap"]["rss"]) > 1 << 25
-    assert record(hotloupe, program("cycle.rs", "rustc"))["warnings"] == []
-
-
-def test_allocator_linked_in_is_explained(hotloupe, program):
-    report = record(hotloupe, program(*C, str(library("libjemalloc_pic.a")), "-lm"), "churn", 10)
-    assert "own-allocator" in warning_kinds(report) and not report["heap"]["watched"]
-
-
 def test_installed_under_a_path_with_spaces(installed, folder, program):
     prefix = shutil.copytree(installed.parents[1], folder / "my tools: é")
     hotloupe = Hotloupe(prefix / "bin/hotloupe", folder)

@@ -192,3 +192,17 @@ def test_continuous_pushing_outlasts_an_outage(hotloupe, server, program):
         shares(report, "total")["work_for_ever"] > 95
         and 0 < report["total"] <= 1.1 * report["duration"] < 2e9
     )
+
+
+def test_heap_windows_hold_what_is_live_and_what_is_new(hotloupe, server, program):
+    server.start()
+    push = ["--push", server.url, "--service", "shop", "--every", "200ms"]
+    hotloupe("heap", "--sample", "512KiB", *push, program("allocators.cpp", "g++"), "serve")
+    assert len(server.requests) >= 3 and server.requests[0]["labels"]["__name__"] == "memory"
+    allocated = 0
+    for request in server.requests[:-1]:
+        (hotloupe.folder / "pushed").write_bytes(request["profile"])
+        live = hotloupe.json("report", "pushed", "--focus", "^serve$")
+        assert live["total"] == pytest.approx(50e6, rel=0.05)
+        allocated += hotloupe.json("report", "pushed", "--metric", "alloc_space")["unfiltered_total"]
+    assert allocated == pytest.approx(50e6, rel=0.05)

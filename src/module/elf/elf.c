@@ -255,6 +255,12 @@ const HlElfFile *hl_elf_module_file(const HlModule *module)
     return ((const HlElfModule *)module)->file;
 }
 
+int hl_elf_module_parameter_register(HlModule *module, guint64 entry, guint position, const char *member)
+{
+    HlDwarf *dwarf = hl_elf_load(module)->dwarf;
+    return dwarf ? hl_dwarf_parameter_register(dwarf, entry, position, member) : -1;
+}
+
 const HlSymbol *hl_elf_module_symbol(HlModule *module, guint64 address)
 {
     return hl_symbols_at(hl_elf_load(module)->symbols, address);

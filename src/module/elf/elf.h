@@ -20,5 +20,9 @@ const HlElfFile *hl_elf_module_file(const HlModule *module);
 /* The best symbol that covers `address`, or NULL. */
 const HlSymbol *hl_elf_module_symbol(HlModule *module, guint64 address);
 
+/* The DWARF number of the register that holds a parameter, or its `member` if that is not NULL, at a
+ * function's `entry`. Positions count from 0, as in the source. -1 if the debug info does not tell. */
+int hl_elf_module_parameter_register(HlModule *module, guint64 entry, guint position, const char *member);
+
 /* The addresses of its .text section. */
 HlRange hl_elf_module_text(const HlModule *module);

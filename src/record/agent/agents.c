@@ -30,7 +30,7 @@ struct HlAgents {
     const HlAgentListener *listener;
     gpointer data;
     HlRecording *recording;
-    int library_fd;
+    HlPreload preload;
     HlAgentSocket socket;
     HlAgentClock clock;
     HlAgentStacks *stacks;
@@ -57,17 +57,13 @@ HlAgents *hl_agents_new(const HlAgentListener *listener, gpointer data, HlAgentP
                         HlRecording *recording, GError **error)
 {
     HlAgents *agents = g_new(HlAgents, 1);
-    *agents = (HlAgents){listener,
-                         data,
-                         recording,
-                         .library_fd = -1,
-                         .stacks = hl_agent_stacks_new(recording),
+    *agents = (HlAgents){listener, data, recording, .stacks = hl_agent_stacks_new(recording),
                          .processes = g_ptr_array_new_with_free_func(free_process)};
     hl_agent_clock_init(&agents->clock);
     plan.has_counter = agents->clock.has_counter;
     plan.buffer_count = CLAMP(BUFFERS_PER_CORE * g_get_num_processors(), HL_MIN_BUFFERS, HL_MAX_BUFFERS);
     if (!hl_agent_socket_open(&agents->socket, plan, environment, error) ||
-        !hl_preload(listener->library, environment, &agents->library_fd, error)) {
+        !hl_preload(&agents->preload, listener->library, environment, error)) {
         hl_agents_free(agents);
         return NULL;
     }
@@ -81,8 +77,7 @@ void hl_agents_free(HlAgents *agents)
 {
     g_ptr_array_unref(agents->processes);
     hl_agent_socket_close(&agents->socket);
-    if (agents->library_fd >= 0)
-        close(agents->library_fd);
+    hl_preload_clear(&agents->preload);
     g_free(agents->stacks);
     g_free(agents);
 }

@@ -15,7 +15,7 @@
 #define HL_AGENT_WALKERS 32
 
 typedef enum {
-    HL_AGENT_MAPPING, /* the tail is a line of /proc/PID/maps */
+    HL_AGENT_MAPPING, /* the tail is a line of /proc/PID/maps; with none, the recorder reads that file */
     HL_AGENT_FRAMES,  /* the outer part of a stack that is too deep for one event */
     HL_AGENT_SAMPLE,
     HL_AGENT_ALLOCATE,

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "module/elf/file.h"
 
+#include <stdio.h>
+
 #define HL_CANNOT_PRELOAD                                                                                   \
     "hotloupe's library cannot watch a program that is static, set-user-ID, 32-bit or built for musl, nor " \
     "one "                                                                                                  \
@@ -12,7 +14,13 @@
 gboolean hl_is_linked_statically(const HlElfFile *file);
 gboolean hl_is_built_for_musl(const HlElfFile *file);
 
+/* What must last while programs start. All zeros is nothing. */
+typedef struct {
+    FILE *held;
+    char *copy; /* in a folder of its own */
+} HlPreload;
+
 /* Finds the library `name` beside the executable or where it is installed, and adds it to `*environment`.
- * Sets
- * `*held` to a descriptor that must stay open while programs start, or to -1. */
-gboolean hl_preload(const char *name, GStrv *environment, int *held, GError **error);
+ * Clear `preload` also after a failure. */
+gboolean hl_preload(HlPreload *preload, const char *name, GStrv *environment, GError **error);
+void hl_preload_clear(HlPreload *preload);

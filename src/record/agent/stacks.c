@@ -139,7 +139,10 @@ guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, cons
 void hl_process_stacks_map(HlProcessStacks *self, const guint64 *words, guint count)
 {
     g_autofree char *line = g_strndup((const char *)words, count * sizeof *words);
-    hl_live_read_mapping(self->shared->recording->machine, self->pid, line);
+    if (count > 0)
+        hl_live_read_mapping(self->shared->recording->machine, self->pid, line);
+    else
+        hl_live_read_mappings(self->shared->recording->machine, self->pid, self->pid, NULL);
     forget_recent_frames(self);
 }
 

@@ -50,16 +50,34 @@ static gboolean does_nothing(const HlControlFlow *flow)
 {
     return flow->blocks->len == 1 && hl_flow_length(flow) <= 2 &&
            hl_flow_block(flow, 0)->leaves == HL_LEAVES_BY_RETURN &&
-           (hl_flow_length(flow) == 1 || g_str_has_prefix(hl_flow_instruction(flow, 0)->text ? hl_flow_instruction(flow, 0)->text : "", "endbr"));
+           (hl_flow_length(flow) == 1 ||
+            g_str_has_prefix(hl_flow_instruction(flow, 0)->text ? hl_flow_instruction(flow, 0)->text : "",
+                             "endbr"));
+}
+
+static gboolean calls_system_allocator(HlPlanner *planner, const HlControlFlow *flow)
+{
+    for (guint32 i = 0; i < flow->blocks->len; i++) {
+        const HlDecoded *last = hl_flow_instruction(flow, hl_flow_block(flow, i)->last);
+        gboolean is_call =
+            last->meaning.flow == HL_FLOW_CALL || hl_flow_block(flow, i)->leaves == HL_LEAVES_BY_TAIL_CALL;
+        const char *name = is_call ? hl_callee_of(hl_planner_callees(planner), last).name : NULL;
+        if (name && g_str_has_suffix(name, "malloc"))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* Gives why the function takes no probe, or NULL. */
-static const char *divert(HlPlanner *planner, HlModule *module, const HlEntryPoint *entry)
+static const char *divert(HlPlanner *planner, HlAllocatorModule *owner, const HlEntryPoint *entry)
 {
+    HlModule *module = owner->module;
     HlBody *body = module->ops->body_at(module, entry->address);
-    g_autoptr(HlControlFlow) flow = body ? hl_control_flow_new(body, hl_planner_callees(planner), NULL) : NULL;
+    g_autoptr(HlControlFlow) flow =
+        body ? hl_control_flow_new(body, hl_planner_callees(planner), NULL) : NULL;
     if (!flow || hl_body_entry(body) != entry->address)
         return "its code cannot be read";
+    owner->is_pool &= !calls_system_allocator(planner, flow);
     if (does_nothing(flow))
         return NULL;
     g_autofree guint8 *no_scopes = g_new0(guint8, body->scopes->len);
@@ -83,9 +101,10 @@ static char *plan_diversions(HlAllocatorModule *module)
     g_autoptr(HlPlanner) planner = hl_planner_new(module->module, &error);
     if (!planner)
         return g_strdup(error->message);
+    module->is_pool = !module->entries.is_known;
     for (guint i = 0; i < module->entries.list->len; i++) {
         const HlEntryPoint *entry = hl_at(module->entries.list, HlEntryPoint, i);
-        const char *refusal = divert(planner, module->module, entry);
+        const char *refusal = divert(planner, module, entry);
         if (refusal && entry->signature.role != HL_CALL_SETS_UP)
             return g_strdup_printf("%s takes no probe, as %s", entry->name, refusal);
     }
@@ -100,20 +119,23 @@ static gboolean may_have_allocator(const HlModule *module, const HlModuleQuestio
     return question->is_executable || !hl_is_system_module(module->path) || strstr(module->name, "malloc");
 }
 
-static HlAllocatorModule *add_module(HlAllocators *allocators, HlModule *opened, const HlModuleQuestion *question)
+static HlAllocatorModule *add_module(HlAllocators *allocators, HlModule *opened,
+                                     const HlModuleQuestion *question)
 {
     HlAllocatorModule *module = g_new(HlAllocatorModule, 1);
-    *module = (HlAllocatorModule){opened, allocators->modules->len + 1, question->is_executable != 0, .plan = HL_NO_PLAN};
+    *module = (HlAllocatorModule){opened, allocators->modules->len + 1, question->is_executable != 0,
+                                  .plan = HL_NO_PLAN};
     g_ptr_array_add(allocators->modules, module);
     if (!may_have_allocator(opened, question))
         return module;
-    module->entries = hl_find_entry_points(hl_elf_module_file(opened));
+    module->entries = hl_find_entry_points(opened);
     if (module->entries.list->len > 0)
         module->obstacle = plan_diversions(module);
     return module;
 }
 
-HlModuleAnswer hl_allocators_plan(HlAllocators *allocators, int fd, const HlModuleQuestion *question, int *plan_fd)
+HlModuleAnswer hl_allocators_plan(HlAllocators *allocators, int fd, const HlModuleQuestion *question,
+                                  int *plan_fd)
 {
     g_autofree char *key = hl_sent_module_key(fd, NULL);
     HlAllocatorModule *module = key ? g_hash_table_lookup(allocators->by_file, key) : NULL;
@@ -122,33 +144,33 @@ HlModuleAnswer hl_allocators_plan(HlAllocators *allocators, int fd, const HlModu
         module = add_module(allocators, opened, question);
         g_hash_table_insert(allocators->by_file, g_steal_pointer(&key), module);
     }
-    if (!module || hl_dynamic_section_address(hl_elf_module_file(module->module)) != question->dynamic_section)
+    if (!module ||
+        hl_dynamic_section_address(hl_elf_module_file(module->module)) != question->dynamic_section)
         return (HlModuleAnswer){0};
     *plan_fd = module->plan.fd;
     return (HlModuleAnswer){module->id, module->plan.size};
 }
 
-/* The name of an allocation function of the user's that has an inlined copy, or NULL. */
-static const char *find_inlined_entry(HlModule *module)
+/* Whether a function of the user's whose name ends in `name` has an inlined copy; or with `is_exact`, has
+ * that name. */
+static gboolean is_inlined(HlModule *module, const char *name, gboolean is_exact)
 {
-    static const char *const names[] = {"operator new", "malloc", "__rust_alloc"};
-    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autoptr(HlPattern) pattern = hl_pattern_new(names[i]);
-        g_autoptr(GPtrArray) matches = hl_module_find(module, pattern);
-        for (guint j = 0; j < matches->len; j++) {
-            const HlMatch *match = matches->pdata[j];
-            if (match->function->origin > HL_ORIGIN_TOOLCHAIN && g_str_has_suffix(match->function->name, names[i]) &&
-                (i == G_N_ELEMENTS(names) - 1 || strcmp(match->function->name, names[i]) == 0) &&
-                hl_last(match->copies, HlCopy)->scope != 0)
-                return names[i];
-        }
+    g_autoptr(HlPattern) pattern = hl_pattern_new(name);
+    g_autoptr(GPtrArray) matches = hl_module_find(module, pattern);
+    for (guint i = 0; i < matches->len; i++) {
+        const HlMatch *match = matches->pdata[i];
+        const char *found = match->function->name;
+        if (match->function->origin > HL_ORIGIN_TOOLCHAIN && hl_last(match->copies, HlCopy)->scope != 0 &&
+            (is_exact ? strcmp(found, name) == 0
+                      : strstr(found, "GlobalAlloc>::") && g_str_has_suffix(found, name)))
+            return TRUE;
     }
-    return NULL;
+    return FALSE;
 }
 
-static gboolean has_entry_without_debug_info(const HlAllocatorModule *module)
+static gboolean has_pool_without_debug_info(const HlAllocatorModule *module)
 {
-    return module->entries.list->len > 0 && !hl_elf_section(hl_elf_module_file(module->module), ".debug_info");
+    return module->is_pool && !hl_elf_section(hl_elf_module_file(module->module), ".debug_info");
 }
 
 char *hl_describe_hidden_allocator(const HlAllocatorModule *module)
@@ -158,13 +180,19 @@ char *hl_describe_hidden_allocator(const HlAllocatorModule *module)
         return NULL;
     const char *stripped = hl_find_allocator_by_messages(hl_elf_module_file(module->module));
     if (stripped && module->entries.list->len == 0)
-        return g_strdup_printf("%s has %s linked in, but not its symbols\nbuild it without stripping", name, stripped);
-    const char *inlined = find_inlined_entry(module->module);
-    if (inlined || has_entry_without_debug_info(module))
-        return g_strdup_printf("%s has an allocator of its own, which %s inlined\n%s", name,
-                               inlined ? "was" : "may have been",
-                               inlined && g_str_has_prefix(inlined, "__rust")
-                                   ? "build it without LTO for this run"
-                                   : "mark its functions __attribute__((noinline)) for this run");
-    return NULL;
+        return g_strdup_printf("%s has %s linked in, but not its symbols\nbuild it without stripping", name,
+                               stripped);
+    if (module->entries.list->len > 0 && !module->is_pool)
+        return NULL;
+    if (is_inlined(module->module, "alloc", FALSE))
+        return g_strdup_printf(
+            "the #[global_allocator] of %s was inlined\nmark its methods #[inline(never)] for this run",
+            name);
+    gboolean is_certain =
+        is_inlined(module->module, "operator new", TRUE) || is_inlined(module->module, "malloc", TRUE);
+    if (!is_certain && !has_pool_without_debug_info(module))
+        return NULL;
+    return g_strdup_printf(
+        "the allocator of %s %s inlined\nmark its functions as never to be inlined, for this run", name,
+        is_certain ? "was" : "may have been");
 }

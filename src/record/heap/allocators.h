@@ -10,6 +10,7 @@ typedef struct {
     guint32 id; /* from 1 */
     gboolean is_program;
     HlEntryPoints entries; /* zeros if the module was not looked into */
+    gboolean is_pool;      /* it has an allocator of its own making, which does not call malloc */
     HlSharedPlan plan;
     char *obstacle; /* why the allocator cannot be watched, as a clause; or NULL */
 } HlAllocatorModule;
@@ -20,7 +21,8 @@ HlAllocators *hl_allocators_new(const HlContext *context);
 void hl_allocators_free(HlAllocators *allocators);
 
 /* An HlPlanProbes. */
-HlModuleAnswer hl_allocators_plan(HlAllocators *allocators, int fd, const HlModuleQuestion *question, int *plan_fd);
+HlModuleAnswer hl_allocators_plan(HlAllocators *allocators, int fd, const HlModuleQuestion *question,
+                                  int *plan_fd);
 
 /* NULL for an id that was not given out. */
 const HlAllocatorModule *hl_allocators_module(const HlAllocators *allocators, guint32 id);

@@ -49,7 +49,8 @@ static gboolean is_of_loader(const HlBlock *block, gconstpointer data)
     const HlHeapCollector *collector = data;
     const HlProfile *profile = collector->recording->profile;
     guint32 module = hl_profile_stack_location(profile, hl_ledger_stack_of(collector->ledger, block))->module;
-    return module != HL_NO_ID && g_str_has_prefix(((const HlModule *)profile->modules->pdata[module])->name, "ld-linux");
+    return module != HL_NO_ID &&
+           g_str_has_prefix(((const HlModule *)profile->modules->pdata[module])->name, "ld-linux");
 }
 
 /* The process waits meanwhile. */
@@ -77,7 +78,8 @@ static void take_events(gpointer data, HlAgentProcess *process, const HlAgentRep
         take_exit(collector, process->data, &reports[i].payload.roots);
 }
 
-static HlBlockFate fate_of_blocks(HlHeapCollector *collector, const HlAgentProcess *process, gboolean is_subject)
+static HlBlockFate fate_of_blocks(HlHeapCollector *collector, const HlAgentProcess *process,
+                                  gboolean is_subject)
 {
     const HlProcessHeap *heap = process->data;
     gboolean is_cut_short = !process->has_ended && !collector->recording->subject->was_stopped;
@@ -155,11 +157,13 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
 {
     const HlHeapOptions *options = &((const HlHeapCollector *)state)->options;
     for (guint i = 0; recording->has_windows && i < HL_HEAP_WINDOW_METRICS; i++)
-        hl_profile_add_metric(recording->profile, hl_heap_sampled(hl_heap_window_metrics[i], options->sample_period));
+        hl_profile_add_metric(recording->profile,
+                              hl_heap_sampled(hl_heap_window_metrics[i], options->sample_period));
     for (guint i = 0; !recording->has_windows && i < HL_HEAP_METRICS; i++)
         if (measures(options, i))
-            hl_profile_add_metric(recording->profile,
-                                  hl_heap_sampled(hl_heap_metrics[i], i == HL_HEAP_MAPPED ? 0 : options->sample_period));
+            hl_profile_add_metric(
+                recording->profile,
+                hl_heap_sampled(hl_heap_metrics[i], i == HL_HEAP_MAPPED ? 0 : options->sample_period));
     return TRUE;
 }
 
@@ -242,4 +246,5 @@ static void start_window(gpointer state)
     hl_ledger_start_window(collector->ledger, collector->recording->profile);
 }
 
-const HlCollector hl_heap_collector = {"heap", HL_SAMPLES_REPLACE, prepare, attach, drain, flush, start_window};
+const HlCollector hl_heap_collector = {"heap", HL_SAMPLES_REPLACE, prepare, attach, drain,
+                                       flush,  start_window};

@@ -1,16 +1,38 @@
-/* Allocators name their functions after C's, with a prefix of their own, and with suffixes for variants that take
- * further arguments. */
+/* Allocators name their functions after C's, with a prefix of their own, and with suffixes for variants that
+ * take further arguments. */
 #include "record/heap/entry_points.h"
+
+#include "module/elf/elf.h"
 
 typedef struct {
     const char *name;
     HlAllocatorSignature signature;
 } Row;
 
-#define ALLOCATES(...) {{HL_CALL_ALLOCATES, __VA_ARGS__}}
-#define RESIZES(...) {{HL_CALL_RESIZES, .block = 1, __VA_ARGS__}}
-#define FREES {{HL_CALL_FREES, .block = 1}}
-#define SETS_UP {{HL_CALL_SETS_UP}}
+#define ALLOCATES(...)                     \
+    {                                      \
+        {                                  \
+            HL_CALL_ALLOCATES, __VA_ARGS__ \
+        }                                  \
+    }
+#define RESIZES(...)                                 \
+    {                                                \
+        {                                            \
+            HL_CALL_RESIZES, .block = 1, __VA_ARGS__ \
+        }                                            \
+    }
+#define FREES                         \
+    {                                 \
+        {                             \
+            HL_CALL_FREES, .block = 1 \
+        }                             \
+    }
+#define SETS_UP             \
+    {                       \
+        {                   \
+            HL_CALL_SETS_UP \
+        }                   \
+    }
 
 /* These also count without a prefix, in a module that defines malloc. */
 static const Row standard_functions[] = {
@@ -57,8 +79,13 @@ static const Row prefixed_functions[] = {
 };
 
 static const Row set_up_functions[] = {
-    {"jemalloc_constructor", SETS_UP}, {"_mi_process_init", SETS_UP}, {"mi_process_attach", SETS_UP},
-    {"mi_process_load", SETS_UP},      {"mi_process_init", SETS_UP},  {NULL},
+    {"jemalloc_constructor", SETS_UP},
+    {"_mi_process_init", SETS_UP},
+    {"mi_process_attach", SETS_UP},
+    {"mi_process_load", SETS_UP},
+    {"mi_process_init", SETS_UP},
+    {"_mi_auto_process_init", SETS_UP},
+    {NULL},
 };
 
 /* The compiler puts its own prefix before these. */
@@ -67,6 +94,17 @@ static const Row rust_functions[] = {
     {"__rust_alloc_zeroed", ALLOCATES(.size = 1)},
     {"__rust_realloc", RESIZES(.size = 4)},
     {"__rust_dealloc", FREES},
+    {NULL},
+};
+
+/* The methods of GlobalAlloc, as their names are mangled. Here arguments are positions in the source, after
+ * `self`.
+ */
+static const Row rust_methods[] = {
+    {"5alloc", ALLOCATES(.size = 1)},
+    {"12alloc_zeroed", ALLOCATES(.size = 1)},
+    {"7realloc", RESIZES(.size = 3)},
+    {"7dealloc", FREES},
     {NULL},
 };
 
@@ -117,8 +155,8 @@ static gboolean is_of_known_allocator(const char *name, HlAllocatorSignature *si
 /* The global ones, without those for placement. */
 static gboolean is_operator(const char *name, HlAllocatorSignature *signature)
 {
-    static const char *const endings[] = {"", "RKSt9nothrow_t", "St11align_val_t", "St11align_val_tRKSt9nothrow_t",
-                                          NULL};
+    static const char *const endings[] = {"", "RKSt9nothrow_t", "St11align_val_t",
+                                          "St11align_val_tRKSt9nothrow_t", NULL};
     if (g_str_has_prefix(name, "_Znwm") || g_str_has_prefix(name, "_Znam")) {
         *signature = (HlAllocatorSignature)ALLOCATES(.size = 1);
         return g_strv_contains(endings, name + strlen("_Znwm"));
@@ -130,7 +168,53 @@ static gboolean is_operator(const char *name, HlAllocatorSignature *signature)
     return g_strv_contains(endings, ending + (*ending == 'm'));
 }
 
-typedef enum { KNOWN, STANDARD, OPERATOR, RUST, FAMILIES } Family;
+/* The standard library's own allocator calls malloc. */
+static gboolean is_rust_method(const char *name, HlAllocatorSignature *signature)
+{
+    const char *trait = strstr(name, "GlobalAlloc");
+    if (!trait || strstr(name, "System"))
+        return FALSE;
+    const char *method = trait + strlen("GlobalAlloc");
+    method += g_str_has_prefix(method, "$GT$") ? strlen("$GT$") : 0;
+    for (const Row *row = rust_methods; row->name; row++) {
+        const char *rest = g_str_has_prefix(method, row->name) ? method + strlen(row->name) : NULL;
+        *signature = row->signature;
+        /* What follows is the hash, or the crate; a longer name would be a closure's. */
+        if (rest && (g_str_has_prefix(rest, "17h") || (name[1] == 'R' && name[3] == 'v')))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The number of the argument that has a parameter, by x86-64's convention; 0 if that is not known. */
+static guint find_argument(HlModule *module, guint64 address, guint position, const char *member)
+{
+    static const int registers[] = {5, 4, 1, 2, 8, 9};
+    int found = hl_elf_module_parameter_register(module, address, position, member);
+    for (guint i = 0; i < G_N_ELEMENTS(registers); i++)
+        if (registers[i] == found)
+            return i + 1;
+    return 0;
+}
+
+/* Rust has no fixed convention, and link-time optimization drops unused parameters. So the debug info is
+ * asked. Without it, only the compiler's own functions can be read. */
+static gboolean place_rust_arguments(HlModule *module, HlEntryPoint *entry, gboolean is_method)
+{
+    HlAllocatorSignature *signature = &entry->signature;
+    guint first = is_method ? 0 : 1;
+    const char *member = is_method && signature->role == HL_CALL_ALLOCATES ? "size" : NULL;
+    guint block =
+        signature->block ? find_argument(module, entry->address, signature->block - first, NULL) : 0;
+    guint size = signature->size ? find_argument(module, entry->address, signature->size - first, member) : 0;
+    if (!block != !signature->block || !size != !signature->size)
+        return !is_method;
+    signature->block = block;
+    signature->size = size;
+    return TRUE;
+}
+
+typedef enum { KNOWN, STANDARD, OPERATOR, RUST, RUST_METHOD, FAMILIES } Family;
 
 typedef struct {
     GArray *members[FAMILIES]; /* HlEntryPoint */
@@ -148,6 +232,8 @@ static Family find_family(const char *name, HlAllocatorSignature *signature)
         return STANDARD;
     if (is_operator(name, signature))
         return OPERATOR;
+    if (is_rust_method(name, signature))
+        return RUST_METHOD;
     return rust && find_row(rust_functions, rust, signature) ? RUST : FAMILIES;
 }
 
@@ -189,8 +275,16 @@ static void keep_first_names(GArray *entries)
             g_array_remove_index(entries, i);
 }
 
-HlEntryPoints hl_find_entry_points(const HlElfFile *file)
+static void place_family(HlModule *module, GArray *members, gboolean are_methods)
 {
+    for (guint i = members->len; i-- > 0;)
+        if (!place_rust_arguments(module, hl_at(members, HlEntryPoint, i), are_methods))
+            g_array_remove_index(members, i);
+}
+
+HlEntryPoints hl_find_entry_points(HlModule *module)
+{
+    const HlElfFile *file = hl_elf_module_file(module);
     Symbols symbols = {0};
     for (Family family = 0; family < FAMILIES; family++)
         symbols.members[family] = hl_array_new(HlEntryPoint);
@@ -198,12 +292,15 @@ HlEntryPoints hl_find_entry_points(const HlElfFile *file)
     symbols.has_malloc[RUST] &= !symbols.has_rust_default;
     GArray *entries = hl_array_new(HlEntryPoint);
     for (Family family = 0; family < FAMILIES; family++) {
+        if (symbols.has_malloc[family] && family >= RUST)
+            place_family(module, symbols.members[family], family == RUST_METHOD);
         if (symbols.has_malloc[family])
             g_array_append_vals(entries, symbols.members[family]->data, symbols.members[family]->len);
         g_array_unref(symbols.members[family]);
     }
     keep_first_names(entries);
-    return (HlEntryPoints){entries, symbols.has_malloc[KNOWN], symbols.has_malloc[STANDARD], symbols.has_sanitizer};
+    return (HlEntryPoints){entries, symbols.has_malloc[KNOWN], symbols.has_malloc[STANDARD],
+                           symbols.has_sanitizer};
 }
 
 const char *hl_find_allocator_by_messages(const HlElfFile *file)
@@ -211,7 +308,8 @@ const char *hl_find_allocator_by_messages(const HlElfFile *file)
     static const struct {
         const char *name;
         const char *message;
-    } allocators[] = {{"mimalloc", "mimalloc: error: "}, {"jemalloc", "<jemalloc>: "}, {"tcmalloc", "TCMALLOC_"}};
+    } allocators[] = {
+        {"mimalloc", "mimalloc: error: "}, {"jemalloc", "<jemalloc>: "}, {"tcmalloc", "TCMALLOC_"}};
     HlCursor constants = hl_elf_section_raw(file, hl_elf_section(file, ".rodata"));
     gsize size = hl_cursor_left(&constants);
     const guint8 *bytes = hl_cursor_take(&constants, size);

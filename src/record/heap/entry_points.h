@@ -2,6 +2,7 @@
 #pragma once
 
 #include "module/elf/file.h"
+#include "module/module.h"
 #include "record/agent/protocol.h"
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     gboolean has_sanitizer;
 } HlEntryPoints;
 
-HlEntryPoints hl_find_entry_points(const HlElfFile *file);
+HlEntryPoints hl_find_entry_points(HlModule *module);
 
 /* The name of a well-known allocator whose messages are among the file's constants, or NULL. */
 const char *hl_find_allocator_by_messages(const HlElfFile *file);

@@ -1,9 +1,10 @@
-/* A conservative search, as a garbage collector's: each aligned word that holds an address within a block counts
- * as a pointer to it.
+/* A conservative search, as a garbage collector's: each aligned word that holds an address within a block
+ * counts as a pointer to it.
  *
- * Another process's memory is slow to read at random. So all blocks are read once, in order of their addresses,
- * into a graph, and then the graph is searched. A block that the roots do not lead to is lost. It is lost
- * indirectly if another lost block leads to it; of a cycle that nothing leads to, one block is lost directly. */
+ * Another process's memory is slow to read at random. So all blocks are read once, in order of their
+ * addresses, into a graph, and then the graph is searched. A block that the roots do not lead to is lost. It
+ * is lost indirectly if another lost block leads to it; of a cycle that nothing leads to, one block is lost
+ * directly. */
 #include "record/heap/leaks.h"
 
 #include "base/ranges.h"
@@ -13,7 +14,8 @@
 
 #define NO_BLOCK G_MAXUINT32
 
-/* The search is given up for roots past this size, most of which would be address space that was never used. */
+/* The search is given up for roots past this size, most of which would be address space that was never used.
+ */
 #define LARGEST_ROOTS (G_GUINT64_CONSTANT(1) << 40)
 
 #define CHUNK_ALIGNMENT 16
@@ -51,7 +53,8 @@ static guint32 find_node(Graph *graph, guint64 address)
     guint32 high = low + 1;
     for (guint32 step = 1; node_at(graph, low)->range.start > address; step *= 2)
         low -= MIN(low, step);
-    for (guint32 step = 1; high < graph->nodes->len && node_at(graph, high)->range.start <= address; step *= 2)
+    for (guint32 step = 1; high < graph->nodes->len && node_at(graph, high)->range.start <= address;
+         step *= 2)
         high += MIN(graph->nodes->len - high, step);
     while (high - low > 1) {
         guint32 middle = low + (high - low) / 2;
@@ -72,7 +75,8 @@ static void add_edges(const guint64 *words, gsize count, gpointer data)
     Graph *graph = data;
     for (gsize i = 0; i < count; i++) {
         guint32 node = hl_range_has(graph->extent, words[i]) ? find_node(graph, words[i]) : NO_BLOCK;
-        if (node != NO_BLOCK && !(graph->ignores_headers && may_be_next_header(node_at(graph, node)->range, words[i])))
+        if (node != NO_BLOCK &&
+            !(graph->ignores_headers && may_be_next_header(node_at(graph, node)->range, words[i])))
             g_array_append_val(graph->edges, node);
     }
 }
@@ -94,7 +98,8 @@ static void list_nodes(Graph *graph)
 static void read_between_blocks(Graph *graph, HlRange range)
 {
     guint rank = hl_array_rank(graph->nodes, range.start);
-    for (guint i = rank ? rank - 1 : 0; i < graph->nodes->len && node_at(graph, i)->range.start < range.end; i++) {
+    for (guint i = rank ? rank - 1 : 0; i < graph->nodes->len && node_at(graph, i)->range.start < range.end;
+         i++) {
         HlRange block = node_at(graph, i)->range;
         hl_memory_reader_visit(graph->reader, (HlRange){range.start, block.start}, add_edges, graph);
         range.start = MAX(range.start, block.end);

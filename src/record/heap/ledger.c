@@ -1,8 +1,8 @@
 /* An account for each stack that allocates.
  *
  * A growing heap sets a new peak with every allocation, so accounts are not copied then. Each notes its live
- * bytes when it first changes after a peak: until then they are its bytes at the peak. The same is done for the
- * most of each interval of the timeline. */
+ * bytes when it first changes after a peak: until then they are its bytes at the peak. The same is done for
+ * the most of each interval of the timeline. */
 #include "record/heap/ledger.h"
 
 #include <math.h>
@@ -30,9 +30,9 @@ struct HlLedger {
     GArray *changes;          /* OpenChange */
     guint64 most_serial;
     guint64 sample_period;
-    double count_carried;     /* the fraction of a block that the counts still lack */
-    GArray *vacant;           /* guint32: accounts that were given up at the start of a window */
-    GArray *window_stacks;    /* HlStackNode: those of the last window */
+    double count_carried;  /* the fraction of a block that the counts still lack */
+    GArray *vacant;        /* guint32: accounts that were given up at the start of a window */
+    GArray *window_stacks; /* HlStackNode: those of the last window */
     HlTimeline timeline;
     gboolean is_stopped;
     guint64 time;
@@ -51,7 +51,13 @@ struct HlLedger {
 HlLedger *hl_ledger_new(const HlProfile *profile, guint64 sample_period)
 {
     HlLedger *ledger = g_new(HlLedger, 1);
-    *ledger = (HlLedger){profile, hl_array_new(Account), hl_array_new(guint32), hl_array_new(OpenChange), .sample_period = sample_period, .vacant = hl_array_new(guint32), .window_stacks = hl_array_new(HlStackNode)};
+    *ledger = (HlLedger){profile,
+                         hl_array_new(Account),
+                         hl_array_new(guint32),
+                         hl_array_new(OpenChange),
+                         .sample_period = sample_period,
+                         .vacant = hl_array_new(guint32),
+                         .window_stacks = hl_array_new(HlStackNode)};
     hl_timeline_init(&ledger->timeline);
     return ledger;
 }
@@ -179,7 +185,8 @@ static inline void change_live(HlLedger *ledger, guint32 id, guint64 by)
     if (ledger->is_stopped)
         return;
     if (!account->change)
-        account->change = hl_push(ledger->changes, OpenChange, id, ledger->most_serial, {account->stack})->len;
+        account->change =
+            hl_push(ledger->changes, OpenChange, id, ledger->most_serial, {account->stack})->len;
     OpenChange *open = hl_at(ledger->changes, OpenChange, account->change - 1);
     catch_up_with_most(ledger, open);
     open->change.bytes = (gint64)((guint64)open->change.bytes + by);
@@ -273,7 +280,8 @@ void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
         note_unfreed(account, block, bytes, fate);
         return;
     }
-    account->shape.lifetimes[class_of(hl_heap_lifetime_limits, ledger->time - block->born)] += count_of(ledger, block->size);
+    account->shape.lifetimes[class_of(hl_heap_lifetime_limits, ledger->time - block->born)] +=
+        count_of(ledger, block->size);
     if (is_outgrown(ledger, block)) {
         HlHeapShape *grower = &account_at(ledger, ledger->newest.account)->shape;
         grower->growths++;
@@ -347,7 +355,8 @@ void hl_ledger_report_window(HlLedger *ledger, HlProfile *profile)
         if (account->blocks > 0 || account->figures[HL_HEAP_ALLOCATIONS] > 0)
             hl_profile_add_sample(profile, (HlSample){0, account->stack, HL_NO_ID}, values);
     }
-    g_array_append_vals(g_array_set_size(ledger->window_stacks, 0), profile->stacks->data, profile->stacks->len);
+    g_array_append_vals(g_array_set_size(ledger->window_stacks, 0), profile->stacks->data,
+                        profile->stacks->len);
 }
 
 /* Gives the new id of each stack of the last window that a live block needs. Parents have the lower ids. */
@@ -365,8 +374,8 @@ static guint32 *intern_live_stacks(const HlLedger *ledger, HlProfile *profile)
     for (guint i = 0; i < old->len; i++) {
         const HlStackNode *node = hl_at(old, HlStackNode, i);
         if (is_needed[i])
-            new_ids[i] = hl_profile_intern_stack(profile, node->parent == HL_NO_ID ? HL_NO_ID : new_ids[node->parent],
-                                                 node->location);
+            new_ids[i] = hl_profile_intern_stack(
+                profile, node->parent == HL_NO_ID ? HL_NO_ID : new_ids[node->parent], node->location);
     }
     return new_ids;
 }

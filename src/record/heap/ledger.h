@@ -40,7 +40,8 @@ void hl_ledger_stop_timeline(HlLedger *ledger);
 /* Gives the profile its samples and heap tables. What is still live counts as leaked. */
 void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags);
 
-/* In place of that: a sample of hl_heap_window_metrics for each stack that is live or has allocated in this window.
+/* In place of that: a sample of hl_heap_window_metrics for each stack that is live or has allocated in this
+ * window.
  */
 void hl_ledger_report_window(HlLedger *ledger, HlProfile *profile);
 

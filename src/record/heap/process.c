@@ -28,7 +28,8 @@ void hl_process_heap_free(HlProcessHeap *heap)
 static void set_written(HlBlock *block, guint64 written)
 {
     if (written != HL_NOT_FILLED)
-        block->unused = block->size <= HL_LARGEST_FILLED ? (guint32)(block->size - MIN(written, block->size)) : 0;
+        block->unused =
+            block->size <= HL_LARGEST_FILLED ? (guint32)(block->size - MIN(written, block->size)) : 0;
 }
 
 static void measure_in_process(guint32 pid, HlBlock *block)
@@ -95,7 +96,8 @@ static void resize(HlProcessHeap *heap, const HlResizeEvent *event, guint32 stac
     HlBlock *old = park(heap, &event->begin);
     if (event->address) {
         set_written(old, event->old_written);
-        hl_ledger_allocate(heap->ledger, place_block(heap, event->address, event->size), stack, event->size, old);
+        hl_ledger_allocate(heap->ledger, place_block(heap, event->address, event->size), stack, event->size,
+                           old);
     } else if (old->address) {
         HlBlock *same = place_block(heap, old->address, old->size);
         old->next = same->next;

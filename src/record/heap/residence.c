@@ -11,16 +11,11 @@
 
 /* A hidden allocator leaves next to nothing to be seen. */
 #define LEAST_TIMES_SEEN 32
-#define SLACK_IF_HIDDEN (1U << 20)
+#define SLACK_IF_HIDDEN (2U << 20)
 
 static guint64 allowance(const HlSeenMemory *seen)
 {
     return MIN(2 * seen->ever, MOST_TIMES_PEAK * seen->peak);
-}
-
-static gboolean may_be_hidden(guint64 resident, const HlSeenMemory *seen)
-{
-    return resident > SLACK_IF_HIDDEN + LEAST_TIMES_SEEN * seen->peak;
 }
 
 static gboolean is_sanitizer(const char *name)
@@ -31,8 +26,7 @@ static gboolean is_sanitizer(const char *name)
 void hl_residence_look(HlResidence *residence, guint32 pid, const HlSeenMemory *seen)
 {
     guint64 anonymous = hl_anonymous_resident_size(pid);
-    gboolean has_grown = anonymous > residence->anonymous + residence->anonymous / 8;
-    if (!has_grown || !(anonymous > SLACK + allowance(seen) || may_be_hidden(anonymous, seen)))
+    if (anonymous <= MAX(SLACK_IF_HIDDEN, residence->anonymous + residence->anonymous / 8))
         return;
     g_auto(HlAddressSpace) space = {0};
     if (!hl_address_space_read(&space, pid, TRUE))
@@ -58,8 +52,10 @@ guint64 hl_residence_unexplained(const HlResidence *residence, const HlSeenMemor
     return !residence->has_sanitizer && rest > SLACK + allowance(seen) ? rest - seen->peak : 0;
 }
 
-guint64 hl_residence_unexplained_by_heap(const HlResidence *residence, const HlSeenMemory *seen)
+guint64 hl_residence_unexplained_by_heap(const HlResidence *residence, const HlSeenMemory *seen,
+                                         gboolean has_pool)
 {
     guint64 rest = residence->anonymous - residence->stacks;
-    return !residence->has_sanitizer && may_be_hidden(rest, seen) ? rest - seen->peak : 0;
+    guint64 explained = has_pool ? seen->peak + seen->peak / 8 : LEAST_TIMES_SEEN * seen->peak;
+    return !residence->has_sanitizer && rest > SLACK_IF_HIDDEN + explained ? rest - seen->peak : 0;
 }

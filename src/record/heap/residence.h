@@ -1,8 +1,8 @@
 /* Checks what was seen of a process's heap against its anonymous resident memory.
  *
  * The memory is looked at as it grows, and judged at the end, when all events are in. Stacks, static data and
- * what the program mapped itself need no allocations to explain them. The rest may be several times the heap's
- * peak, as allocators round sizes up, and keep what was freed. */
+ * what the program mapped itself need no allocations to explain them. The rest may be several times the
+ * heap's peak, as allocators round sizes up, and keep what was freed. */
 #pragma once
 
 #include "process/memory.h"
@@ -32,12 +32,13 @@ typedef struct {
     gboolean has_sanitizer;
 } HlResidence;
 
-/* Looks at the process, but closely only if its memory has grown and the heap does not explain it. */
+/* Looks at the process, but closely only if its memory has grown. */
 void hl_residence_look(HlResidence *residence, guint32 pid, const HlSeenMemory *seen);
 
 /* The resident bytes that nothing explains, if they are many; else 0. */
 guint64 hl_residence_unexplained(const HlResidence *residence, const HlSeenMemory *seen);
 
-/* The same for a process with an allocator that may be hidden, and may keep its blocks in the program's own memory.
- */
-guint64 hl_residence_unexplained_by_heap(const HlResidence *residence, const HlSeenMemory *seen);
+/* The same if an allocator is hidden, which may keep its blocks in the program's own memory. With `has_pool`
+ * one is known to do that, and some of its calls may have been seen. */
+guint64 hl_residence_unexplained_by_heap(const HlResidence *residence, const HlSeenMemory *seen,
+                                         gboolean has_pool);

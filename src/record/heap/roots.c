@@ -30,8 +30,8 @@ static void add_area(HlRoots *roots, const HlArea *area, GArray *own_memory, gbo
 }
 
 /* glibc puts a thread's storage at the top of its stack, and the main thread's elsewhere. */
-static void add_thread(HlRoots *roots, const HlAddressSpace *space, guint64 stack_start, guint64 thread_pointer,
-                       guint64 tls_size)
+static void add_thread(HlRoots *roots, const HlAddressSpace *space, guint64 stack_start,
+                       guint64 thread_pointer, guint64 tls_size)
 {
     const HlArea *stack = hl_array_find_range(space->areas, stack_start);
     const HlArea *home = hl_array_find_range(space->areas, thread_pointer);
@@ -46,7 +46,8 @@ static void add_thread(HlRoots *roots, const HlAddressSpace *space, guint64 stac
         hl_ranges_add(roots->memory, (HlRange){stack_start, stack->range.end});
         return;
     }
-    /* It is in a fiber or a signal handler. That stack is a root or a block, and its own may be in use too. */
+    /* It is in a fiber or a signal handler. That stack is a root or a block, and its own may be in use too.
+     */
     g_array_append_val(roots->registers, stack_start);
     for (guint i = 0; i < space->areas->len; i++) {
         const HlArea *area = hl_at(space->areas, HlArea, i);

@@ -1,5 +1,5 @@
-/* The roots of a process that is ending: all that the program can reach without following a pointer to a block.
- * These are its static data, the memory that it mapped itself, and each thread's registers, stack and
+/* The roots of a process that is ending: all that the program can reach without following a pointer to a
+ * block. These are its static data, the memory that it mapped itself, and each thread's registers, stack and
  * thread-local storage. The allocator's own memory is no root. */
 #pragma once
 

@@ -27,8 +27,8 @@ static int compare_rises(gconstpointer a, gconstpointer b)
     return HL_COMPARE(right->rise - hl_heap_least_rise(right), left->rise - hl_heap_least_rise(left));
 }
 
-/* Nearly every stack rises and falls again in each interval, so only the highest rises are kept. This leaves the
- * changes sorted by stack, without those that say nothing. */
+/* Nearly every stack rises and falls again in each interval, so only the highest rises are kept. This leaves
+ * the changes sorted by stack, without those that say nothing. */
 static GArray *thin_out(GArray *changes)
 {
     g_array_sort(changes, compare_rises);

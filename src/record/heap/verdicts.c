@@ -8,7 +8,8 @@
 
 #define BYTES(value) hl_format_bytes((double)(value)).text
 
-static const HlAllocatorModule *module_at(const HlProcessHeap *heap, const HlAllocators *allocators, guint index)
+static const HlAllocatorModule *module_at(const HlProcessHeap *heap, const HlAllocators *allocators,
+                                          guint index)
 {
     return hl_allocators_module(allocators, hl_at(heap->modules, HlModuleEvent, index)->id);
 }
@@ -28,7 +29,8 @@ static const char *describe_state(HlModuleState state)
 }
 
 /* A shared library's malloc is seen without probes. */
-static guint judge_module(const HlAllocatorModule *module, HlModuleState state, gboolean is_subject, HlSink *sink)
+static guint judge_module(const HlAllocatorModule *module, HlModuleState state, gboolean is_subject,
+                          HlSink *sink)
 {
     if (!module || !module->entries.list || module->entries.list->len == 0)
         return 0;
@@ -38,8 +40,12 @@ static guint judge_module(const HlAllocatorModule *module, HlModuleState state, 
     if (!obstacle)
         return module->entries.is_known ? HL_HEAP_UNUSED_UNKNOWN : 0;
     gboolean is_blind = module->is_program && (module->entries.has_malloc || module->entries.is_known);
-    hl_warn(sink, !is_blind ? "allocator-unseen" : is_subject ? "own-allocator" : "process-unseen",
-            "%s has an allocator linked in that cannot be watched: %s\nbuild it without that allocator for this run",
+    hl_warn(sink,
+            !is_blind    ? "allocator-unseen"
+            : is_subject ? "own-allocator"
+                         : "process-unseen",
+            "%s has an allocator linked in that cannot be watched: %s\nbuild it without that allocator for "
+            "this run",
             module->module->name, obstacle);
     return is_blind && is_subject ? HL_HEAP_IS_BLIND : HL_HEAP_UNREACHABLE_UNKNOWN;
 }
@@ -60,18 +66,22 @@ static guint judge_memory(const HlProcessHeap *heap, const HlAllocators *allocat
     if (!program || !program->is_program)
         return 0;
     guint64 unseen = hl_residence_unexplained(&heap->residence, &heap->seen);
-    guint64 if_hidden = hl_residence_unexplained_by_heap(&heap->residence, &heap->seen);
+    gboolean has_pool = FALSE;
+    for (guint i = 0; i < heap->modules->len; i++)
+        has_pool |= module_at(heap, allocators, i) && module_at(heap, allocators, i)->is_pool;
+    guint64 if_hidden = hl_residence_unexplained_by_heap(&heap->residence, &heap->seen, has_pool);
     g_autofree char *cause = unseen || if_hidden ? find_hidden_allocator(heap, allocators) : NULL;
     if (cause)
         unseen = MAX(unseen, if_hidden);
     if (!unseen)
         return 0;
-    hl_warn(recording->context->sink, "memory-unseen",
-            "%s had %s of anonymous memory resident, and the allocations that were seen explain only %s: %s",
-            program->module->name, BYTES(heap->residence.anonymous), BYTES(heap->residence.anonymous - unseen),
-            cause ? cause
-                  : "it probably takes memory by sbrk or by a system call of its own\nbuild it with the system's "
-                    "allocator for this run");
+    hl_warn(
+        recording->context->sink, "memory-unseen",
+        "%s had %s of anonymous memory resident, and the allocations that were seen explain only %s: %s",
+        program->module->name, BYTES(heap->residence.anonymous), BYTES(heap->residence.anonymous - unseen),
+        cause ? cause
+              : "it probably takes memory by sbrk or by a system call of its own\nbuild it with the system's "
+                "allocator for this run");
     HlRun *run = &recording->profile->run;
     if (unseen > run->unseen_memory) {
         run->unseen_memory = unseen;
@@ -93,8 +103,10 @@ guint hl_judge_process(const HlProcessHeap *heap, gboolean is_subject, const HlA
     if (heap->unseen_frees >= MANY_UNSEEN_FREES) {
         flags |= HL_HEAP_UNREACHABLE_UNKNOWN;
         hl_warn(sink, "frees-unseen",
-                "blocks were freed without a call that could be seen, so the peak and the leaks are too high\nthe "
-                "allocator's free may have been inlined, or it frees a whole arena at once; build without LTO, or "
+                "blocks were freed without a call that could be seen, so the peak and the leaks are too "
+                "high\nthe "
+                "allocator's free may have been inlined, or it frees a whole arena at once; build without "
+                "LTO, or "
                 "with the system's allocator, for this run");
     }
     return flags | judge_memory(heap, allocators, recording);

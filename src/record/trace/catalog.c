@@ -61,9 +61,9 @@ HlCatalogModule *hl_catalog_open(HlCatalog *catalog, int fd, GError **error)
     if (!opened)
         return NULL;
     HlCatalogModule *module = g_new(HlCatalogModule, 1);
-    *module =
-        (HlCatalogModule){opened, catalog->modules->len + 1, HL_NO_ID,
-                          .chosen = g_hash_table_new(hl_function_hash, hl_function_equal), .plan = HL_NO_PLAN};
+    *module = (HlCatalogModule){opened, catalog->modules->len + 1, HL_NO_ID,
+                                .chosen = g_hash_table_new(hl_function_hash, hl_function_equal),
+                                .plan = HL_NO_PLAN};
     g_ptr_array_add(catalog->modules, module);
     g_hash_table_insert(catalog->by_file, g_steal_pointer(&key), module);
     return module;

@@ -1,6 +1,8 @@
 /* The keys "findings" and "heap". */
 #include "ui/json/heap.h"
 
+#include "profile/containers.h"
+
 #define SITES_ON_TIMELINE 8
 
 static void add_place(json_object *item, const HlReading *reading, const HlSitePlace *place)
@@ -24,10 +26,12 @@ static void add_classes(json_object *object, const char *key, const guint64 *cou
 
 static void add_figures(json_object *object, const HlSites *sites, const HlSite *site)
 {
-    for (guint i = 0; i < HL_HEAP_METRICS; i++) {
-        g_autofree char *key = g_strdelimit(g_strdup(hl_heap_metrics[i].name), "-", '_');
-        hl_json_set(object, key, hl_sites_know(sites, i) ? hl_json_new_number(site->figures[i]) : NULL);
-    }
+    static const char *const keys[HL_HEAP_METRICS] = {[HL_HEAP_SHORT_LIVED] = "short_lived",
+                                                      [HL_HEAP_INDIRECT] = "unreachable_indirectly",
+                                                      [HL_HEAP_STOPPED] = "live_at_stop"};
+    for (guint i = 0; i < HL_HEAP_METRICS; i++)
+        hl_json_set(object, keys[i] ? keys[i] : hl_heap_metrics[i].name,
+                    hl_sites_know(sites, i) ? hl_json_new_number(site->figures[i]) : NULL);
     hl_json_number(object, "largest", (double)site->shape.largest);
     hl_json_number(object, "growths", (double)site->shape.growths);
     add_classes(object, "sizes", site->shape.sizes, hl_heap_size_limits);
@@ -86,6 +90,8 @@ static json_object *new_heap(const HlSites *sites)
         const HlSite *site = hl_at(sites->sites, HlSite, i);
         json_object *item = hl_json_item(list);
         add_place(item, sites->reading, &site->place);
+        g_autofree char *type = hl_site_type(sites, site);
+        hl_json_text(item, "type", type);
         add_figures(item, sites, site);
         hl_json_flag(item, "kept_growing", site->kept_growing);
     }

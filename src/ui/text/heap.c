@@ -3,11 +3,13 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "profile/containers.h"
 #include "ui/text/parts.h"
 
 #define SUMMARY_SITES 6
 #define SUMMARY_SHARE 0.003
 #define MIN_SITE_WIDTH 30
+#define MIN_TYPE_WIDTH 12
 
 static const char *title_of(const HlSites *sites, HlHeapMetric metric)
 {
@@ -27,8 +29,10 @@ static void put_reach(HlPage *page, const HlSites *sites)
 {
     const HlSite *total = &sites->total;
     gboolean was_to_be_searched =
-        hl_profile_find_metric(sites->reading->profile, hl_heap_metrics[HL_HEAP_UNREACHABLE].name) != HL_NO_ID;
-    if (!was_to_be_searched || total->figures[HL_HEAP_LEAKED] == 0 || sites->heap->flags & HL_HEAP_WAS_STOPPED)
+        hl_profile_find_metric(sites->reading->profile, hl_heap_metrics[HL_HEAP_UNREACHABLE].name) !=
+        HL_NO_ID;
+    if (!was_to_be_searched || total->figures[HL_HEAP_LEAKED] == 0 ||
+        sites->heap->flags & HL_HEAP_WAS_STOPPED)
         return;
     if (!hl_sites_know(sites, HL_HEAP_UNREACHABLE))
         hl_put(page, HL_PLAIN, " (unknown how much is unreachable)");
@@ -84,8 +88,9 @@ static void put_sites(HlPage *page, const HlSites *sites, guint limit)
     guint widths[HL_HEAP_METRICS] = {0};
     hl_end_line(page);
     for (guint i = 0; i < HL_HEAP_METRICS; i++) {
-        gboolean is_main =
-            (i <= HL_HEAP_LEAKED || i == HL_HEAP_REALLOCS || i == HL_HEAP_UNREACHABLE || i >= HL_HEAP_STOPPED) && hl_sites_know(sites, i);
+        gboolean is_main = (i <= HL_HEAP_LEAKED || i == HL_HEAP_REALLOCS || i == HL_HEAP_UNREACHABLE ||
+                            i >= HL_HEAP_STOPPED) &&
+                           hl_sites_know(sites, i);
         if (strcmp(sites->reading->metric->name, hl_heap_metrics[i].name) == 0 ||
             (is_main && sites->total.figures[i] != 0)) {
             widths[i] = 2 + MAX(MAX(hl_text_width(title_of(sites, i)),
@@ -105,6 +110,12 @@ static void put_sites(HlPage *page, const HlSites *sites, guint limit)
         hl_pad_to(page, page->column + 2);
         hl_put_head(page, hl_profile_is_own(sites->reading->profile, site->place.function) ? HL_BOLD : HL_DIM,
                     text, MAX(page->width, page->column + MIN_SITE_WIDTH) - page->column);
+        g_autofree char *type =
+            page->column + MIN_TYPE_WIDTH < page->width ? hl_site_type(sites, site) : NULL;
+        if (type) {
+            hl_put(page, HL_DIM, ", of ");
+            hl_put_head(page, HL_DIM, type, page->width - page->column);
+        }
         hl_end_line(page);
     }
     if (sites->sites->len > limit) {

@@ -40,6 +40,9 @@ const HlFunction *hl_dwarf_discarded_function(HlDwarf *dwarf, guint64 address, c
 /* Sets the file and line of a function that has a symbol but no DIE, if the line table has them. */
 void hl_dwarf_place_symbol(HlDwarf *dwarf, const HlSymbol *symbol, HlFunction *place);
 
+/* See hl_elf_module_parameter_register. */
+int hl_dwarf_parameter_register(HlDwarf *dwarf, guint64 entry, guint position, const char *member);
+
 /* Whether GCC compiled the code at `address`. */
 gboolean hl_dwarf_is_from_gcc(HlDwarf *dwarf, guint64 address);
 
