@@ -24,6 +24,7 @@ def compare(title: str, program: Command, folder: Path) -> None:
     env = {"PYTHONMALLOC": "malloc"}
     alone, ours, theirs = race(f"Every allocation: {title}", candidates, folder, env=env).values()
     ratio("CPU time added", ours.cpu - alone.cpu, theirs.cpu - alone.cpu, "s")
+    ratio("peak memory", ours.memory / 1e6, theirs.memory / 1e6, "MB")
     ratio("file", size_of(folder / "run.loupe"), size_of(folder / "run.zst"), "MB")
     printers: dict[str, list[Command]] = {
         "hotloupe report": [[HOTLOUPE, "report", "run.loupe"]],
@@ -31,6 +32,14 @@ def compare(title: str, program: Command, folder: Path) -> None:
     }
     ours, theirs = race("  and its report", printers, folder, rounds=3).values()
     ratio("time", ours.wall, theirs.wall, "s")
+
+
+def compare_sampling(title: str, program: Command, folder: Path) -> None:
+    sampled: Command = [HOTLOUPE, "heap", "--sample", "512KiB", "-o", "run.loupe", *program]
+    candidates: dict[str, list[Command]] = {"alone": [program], "hotloupe heap --sample 512KiB": [sampled]}
+    env = {"PYTHONMALLOC": "malloc"}
+    alone, ours = race(f"A sample: {title}", candidates, folder, rounds=9, env=env).values()
+    ratio("CPU time, with the recorder's", ours.cpu, alone.cpu, "s")
 
 
 def run(folder: Path) -> None:
@@ -41,3 +50,7 @@ def run(folder: Path) -> None:
     compare("brackets, 13 pairs", [folder / "release/brackets", "naive", "13"], folder)
     compare("CPython, 80 rounds of JSON", ["/usr/bin/python3", "-c", JSON_WORK, "80"], folder)
     compare("C, 8 allocating threads", [folder / "heap", "workers"], folder)
+    compare("C, 16 threads that free each other's blocks", [folder / "heap", "threads"], folder)
+    compare("C, 524,288 distinct stacks", [folder / "heap", "branch", "19"], folder)
+    compare_sampling("CPython, 300 rounds of JSON", ["/usr/bin/python3", "-c", JSON_WORK, "300"], folder)
+    compare_sampling("brackets, 16 pairs", [folder / "release/brackets", "naive", "16"], folder)

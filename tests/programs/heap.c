@@ -104,6 +104,20 @@ static void *replace_own(void *number)
     return NULL;
 }
 
+/* Each of the 2^depth leaves allocates under a stack of its own. */
+static APART void branch(int depth)
+{
+    if (depth == 0) {
+        kept = malloc(64);
+        free(kept);
+        return;
+    }
+    branch(depth - 1);
+    kept = NULL;
+    branch(depth - 1);
+    kept = NULL;
+}
+
 static APART void threads(size_t count, void *(*work)(void *))
 {
     pthread_t ids[THREADS];
@@ -208,6 +222,8 @@ int main(int argc, char **argv)
         threads(RELAY_THREADS, relay);
     } else if (is(mode, "workers")) {
         threads(THREADS / 2, replace_own);
+    } else if (is(mode, "branch")) {
+        branch((int)number);
     } else if (is(mode, "churn")) {
         churn(number);
     } else if (is(mode, "end")) {
