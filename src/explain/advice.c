@@ -98,10 +98,9 @@ static const HlAdvice table[] = {
          .in_rust =
              "Compile with `-C target-cpu=native`, or with `-C target-cpu=x86-64-v3` for all processors "
              "that have AVX2.",
-         .caveat =
-             "The program then no longer runs on older processors. In C and C++, fused multiply-adds may "
-             "also change how results are rounded.",
-         .target_cpu = "native"},
+         .caveat = "The program then no longer runs on older processors. Fused multiply-adds may "
+                   "also change how results are rounded.",
+         .caveat_in_rust = "The program then no longer runs on older processors.", .target_cpu = "native"},
 };
 
 const HlAdvice *hl_advice(HlAdviceId id)
@@ -116,4 +115,9 @@ const char *hl_advice_change(const HlAdvice *advice, HlLanguage language)
     if (language == HL_LANGUAGE_CXX && advice->in_cxx)
         return advice->in_cxx;
     return advice->change;
+}
+
+const char *hl_advice_caveat(const HlAdvice *advice, HlLanguage language)
+{
+    return language == HL_LANGUAGE_RUST && advice->caveat_in_rust ? advice->caveat_in_rust : advice->caveat;
 }

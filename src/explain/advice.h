@@ -28,11 +28,13 @@ typedef struct {
     const char *change;   /* for C, and for any language that has no text of its own */
     const char *in_cxx;   /* these two may be NULL */
     const char *in_rust;
-    const char *caveat;     /* how the change may alter results or portability; or NULL */
-    const char *cflags;     /* where the change is to the build: what it adds to --cflags, */
-    const char *target_cpu; /* or what it gives as --target-cpu */
+    const char *caveat;         /* how the change may alter results or portability; or NULL */
+    const char *caveat_in_rust; /* if it differs */
+    const char *cflags;         /* where the change is to the build: what it adds to --cflags, */
+    const char *target_cpu;     /* or what it gives as --target-cpu */
 } HlAdvice;
 
 const HlAdvice *hl_advice(HlAdviceId id);
 
 const char *hl_advice_change(const HlAdvice *advice, HlLanguage language);
+const char *hl_advice_caveat(const HlAdvice *advice, HlLanguage language);

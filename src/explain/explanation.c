@@ -113,5 +113,5 @@ void hl_explanation_add_call(HlExplanation *explanation, const HlExplainedCall *
 
 char *hl_finding_text(const HlCodeFinding *finding)
 {
-    return g_strjoin(" ", finding->evidence, hl_finding_change(finding), finding->advice->caveat, NULL);
+    return g_strjoin(" ", finding->evidence, hl_finding_change(finding), hl_finding_caveat(finding), NULL);
 }

@@ -103,5 +103,11 @@ static inline const char *hl_finding_change(const HlCodeFinding *finding)
     return hl_advice_change(finding->advice, finding->place.function->language);
 }
 
+/* How that change may alter results or portability; or NULL. */
+static inline const char *hl_finding_caveat(const HlCodeFinding *finding)
+{
+    return hl_advice_caveat(finding->advice, finding->place.function->language);
+}
+
 /* Its evidence, its change and any caveat, as one paragraph. */
 char *hl_finding_text(const HlCodeFinding *finding);

@@ -5,6 +5,7 @@
 #include "explain/model.h"
 #include "profile/table.h"
 #include "search/generated.h"
+#include "target/mentions.h"
 
 HlInquiry *hl_inquiry_new(const HlContext *context, GError **error)
 {
@@ -13,9 +14,12 @@ HlInquiry *hl_inquiry_new(const HlContext *context, GError **error)
         return NULL;
     HlInquiry *inquiry = g_new(HlInquiry, 1);
     *inquiry =
-        (HlInquiry){hl_explanation_new(), .context = context, .disassembler = disassembler,
+        (HlInquiry){hl_explanation_new(),
+                    .context = context,
+                    .disassembler = disassembler,
                     .generated = g_ptr_array_new_with_free_func((GDestroyNotify)hl_variant_listings_free),
-                    .copies = hl_array_new(HlCopy)};
+                    .copies = hl_array_new(HlCopy),
+                    .special_builds = g_hash_table_new(NULL, NULL)};
     return inquiry;
 }
 
@@ -24,6 +28,7 @@ void hl_inquiry_free(HlInquiry *inquiry)
     hl_explanation_free(inquiry->explanation);
     g_strfreev(inquiry->trial.arguments);
     g_array_unref(inquiry->copies);
+    g_hash_table_unref(inquiry->special_builds);
     g_ptr_array_unref(inquiry->generated);
     g_clear_pointer(&inquiry->remembered, hl_remembered_target_free);
     hl_disassembler_free(inquiry->disassembler);
@@ -189,9 +194,38 @@ gboolean hl_inquiry_add_match(HlInquiry *inquiry, HlTarget *target, const HlSear
     if (result->is_generated)
         return add_generated_copies(inquiry, target, result, match, error);
     if (result->remark)
-        hl_explanation_note(inquiry->explanation, "%s is %s.", match->function->name, result->remark);
+        g_hash_table_insert(inquiry->special_builds, (gpointer)match->function,
+                            (gpointer)hl_intern(inquiry->explanation->strings, result->remark));
     g_array_append_vals(inquiry->copies, match->copies->data, hl_search_copy_count(result, match));
     return TRUE;
+}
+
+static gboolean has_loop_in(const HlExplanation *explanation, const HlFunction *function)
+{
+    for (guint i = 0; i < explanation->loops->len; i++) {
+        const HlExplainedLoop *loop = hl_at(explanation->loops, HlExplainedLoop, i);
+        if (hl_function_equal(hl_body_scope(loop->body, 0)->function, function))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Among many functions, only those of which something is shown need a note. */
+static void note_special_builds(const HlInquiry *inquiry)
+{
+    HlExplanation *explanation = inquiry->explanation;
+    for (guint i = 0; i < explanation->functions->len; i++) {
+        const HlFunction *function = explanation->functions->pdata[i];
+        const char *remark = g_hash_table_lookup(inquiry->special_builds, function);
+        if (remark && (explanation->functions->len == 1 || has_loop_in(explanation, function)))
+            hl_explanation_note(explanation, "%s is %s.", function->name, remark);
+    }
+}
+
+static gboolean has_main(const HlTarget *target)
+{
+    g_auto(HlMention) mention = hl_unit_mention(hl_at(target->units, HlUnit, 0), "main");
+    return mention.kind >= HL_MENTION_DEFINITION;
 }
 
 gboolean hl_inquire_into_target(HlInquiry *inquiry, const HlTarget *target, GError **error)
@@ -209,5 +243,15 @@ gboolean hl_inquire_into_target(HlInquiry *inquiry, const HlTarget *target, GErr
             "or a call not inlined. Name its Cargo project or its source file to add those reasons.",
             request->name);
     HlExplainOptions options = {HL_ORIGIN_PROGRAM, .remarks = remarks};
-    return explain(inquiry, &options, error);
+    if (!explain(inquiry, &options, error))
+        return FALSE;
+    note_special_builds(inquiry);
+    if (target->file && !has_main(target) && inquiry->explanation->findings->len > 0) {
+        inquiry->trial = (HlTrial){.name = "PROGRAM"};
+        hl_explanation_note(inquiry->explanation,
+                            "%s has no main function, so PROGRAM stands for a program or benchmark of yours "
+                            "that calls this code.",
+                            request->name);
+    }
+    return TRUE;
 }

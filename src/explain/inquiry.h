@@ -14,8 +14,9 @@ typedef struct {
     const HlContext *context;
     HlDisassembler *disassembler;
     HlRememberedTarget *remembered;
-    GPtrArray *generated; /* HlVariantListings, which keep a JIT's code alive */
-    GArray *copies;       /* HlCopy */
+    GPtrArray *generated;       /* HlVariantListings, which keep a JIT's code alive */
+    GArray *copies;             /* HlCopy */
+    GHashTable *special_builds; /* by HlFunction: how it came to be compiled, if not as in the program */
 } HlInquiry;
 
 HlInquiry *hl_inquiry_new(const HlContext *context, GError **error);

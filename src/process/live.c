@@ -130,6 +130,19 @@ gboolean hl_live_is_running(guint32 pid)
            !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
 }
 
+gboolean hl_live_has_runnable_thread(guint32 pid)
+{
+    g_autoptr(GArray) threads = hl_live_threads(pid);
+    for (guint i = 0; i < threads->len; i++) {
+        g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/stat", pid, *hl_at(threads, guint32, i));
+        g_autofree char *text = NULL;
+        const char *after_name = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+        if (after_name && g_str_has_prefix(after_name, ") R"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 guint64 hl_live_resident_size(guint32 pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%u/statm", pid);

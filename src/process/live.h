@@ -24,6 +24,9 @@ void hl_live_read_mapping(HlMachine *machine, guint32 pid, const char *line);
 
 gboolean hl_live_is_running(guint32 pid);
 
+/* Whether one of its threads is on a core, or ready for one. */
+gboolean hl_live_has_runnable_thread(guint32 pid);
+
 /* The ids (guint32) of the processes that started after this one and have the memory file `inode` mapped. */
 GArray *hl_live_sharers(guint64 inode);
 

@@ -59,6 +59,7 @@ static void merge_runs(HlProfile *profile, const HlRun *other)
         run->command = NULL;
     run->duration += other->duration;
     run->kernel_time += other->kernel_time;
+    run->runnable_time += other->runnable_time;
     run->samples += other->samples;
     run->lost += other->lost;
     run->truncated += other->truncated;

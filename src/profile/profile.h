@@ -122,7 +122,8 @@ typedef struct {
     guint64 read_bytes;
     guint64 write_calls;
     guint64 write_bytes;
-    guint64 exit_code; /* of a program that ended by itself, as a shell would report it */
+    guint64 exit_code;     /* of a program that ended by itself, as a shell would report it */
+    guint64 runnable_time; /* about how much of the duration a thread ran, or was ready to */
 } HlRun;
 
 typedef struct HlHeap HlHeap;

@@ -24,6 +24,7 @@ static gboolean is_from_timers(const HlRun *run)
 gboolean hl_run_mostly_waited(const HlRun *run, double sampled_time)
 {
     double busy = MAX(sampled_time + (double)run->kernel_time, (double)run->cpu_time);
+    busy = MAX(busy, (double)run->runnable_time);
     return run->duration > SHORTEST_WAITING_RUN && !run->gaps && busy < (double)run->duration / 2;
 }
 

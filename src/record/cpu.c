@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "record/agent/preload.h"
 #include "record/agent/protocol.h"
+#include "record/runnable.h"
 #include "record/survivors.h"
 #include "record/timer/sampler.h"
 
@@ -23,6 +24,7 @@ struct HlCpuSampler {
     const HlCollector *collector;
     gpointer state;
     double sampled_time; /* the sum of all samples so far */
+    HlRunnableWatch runnable;
 };
 
 HlCpuSampler *hl_cpu_sampler_new(HlSamplerKind kind, const HlSamplerOptions *options)
@@ -90,8 +92,9 @@ static gboolean attach(gpointer state, HlRecording *recording, GError **error)
 
 static void drain(gpointer state, HlRecording *recording)
 {
-    const HlCpuSampler *sampler = state;
+    HlCpuSampler *sampler = state;
     sampler->collector->drain(sampler->state, recording);
+    hl_watch_runnable(&sampler->runnable, recording);
 }
 
 /* How far the samples may fall short of the kernel's count by chance alone. The kernel's total is exact, but

@@ -28,6 +28,7 @@ core_sources += files(
   'perf/sampler.c',
   'perf/snapshots.c',
   'recorder.c',
+  'runnable.c',
   'scheduling.c',
   'subject.c',
   'survivors.c',

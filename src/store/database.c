@@ -29,13 +29,31 @@
 #field, G_STRUCT_OFFSET(HlRun, field), TRUE \
     }
 
-const HlRunField hl_run_fields[] = {
-    TEXT(kind),          TEXT(command),           TEXT(event),           NUMBER(frequency),
-    NUMBER(started),     NUMBER(duration),        NUMBER(kernel_time),   NUMBER(samples),
-    NUMBER(lost),        NUMBER(truncated),       NUMBER(has_times),     NUMBER(complete),
-    NUMBER(gaps),        NUMBER(cpu_time),        NUMBER(unseen_time),   NUMBER(exit_code),
-    NUMBER(cores),       NUMBER(read_calls),      NUMBER(read_bytes),    NUMBER(write_calls),
-    NUMBER(write_bytes), NUMBER(resident_memory), NUMBER(unseen_memory), {NULL}};
+const HlRunField hl_run_fields[] = {TEXT(kind),
+                                    TEXT(command),
+                                    TEXT(event),
+                                    NUMBER(frequency),
+                                    NUMBER(started),
+                                    NUMBER(duration),
+                                    NUMBER(kernel_time),
+                                    NUMBER(samples),
+                                    NUMBER(lost),
+                                    NUMBER(truncated),
+                                    NUMBER(has_times),
+                                    NUMBER(complete),
+                                    NUMBER(gaps),
+                                    NUMBER(cpu_time),
+                                    NUMBER(unseen_time),
+                                    NUMBER(exit_code),
+                                    NUMBER(cores),
+                                    NUMBER(read_calls),
+                                    NUMBER(read_bytes),
+                                    NUMBER(write_calls),
+                                    NUMBER(write_bytes),
+                                    NUMBER(resident_memory),
+                                    NUMBER(unseen_memory),
+                                    NUMBER(runnable_time),
+                                    {NULL}};
 
 static const char schema[] =
     "PRAGMA page_size = 1024; PRAGMA synchronous = OFF; BEGIN;"

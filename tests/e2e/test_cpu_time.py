@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
@@ -97,3 +98,23 @@ def test_the_kernel_time_of_tiny_processes_is_not_a_gap(hotloupe):
     # A kernel that accounts exactly, and not by ticks, leaves no shortfall to explain.
     assert "has no samples" not in said or "--kernel" in said
     assert "raise -F" in hotloupe("cpu", "-F", 200, *loop).stderr
+
+
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_a_program_that_was_preempted_did_not_wait(hotloupe, program, sampler):
+    spin = program("spin.c", "gcc")
+    on_one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    rivals = [subprocess.Popen([*on_one_core, spin, str(10**11)]) for _ in range(4)]
+    try:
+        computed = hotloupe(
+            "cpu", "--sampler", sampler, "sh", "-c", f"{' '.join(on_one_core)} {spin} 70000000; :"
+        )
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    report = hotloupe.json("report")
+    assert report["total"] < report["duration"] / 2
+    assert "waited" not in computed.stderr and "waiting" not in computed.stderr
+    slept = hotloupe("cpu", "--sampler", sampler, "sh", "-c", f"{spin} 20000000; sleep 0.8")
+    assert "It mostly waited" in slept.stderr

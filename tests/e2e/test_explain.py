@@ -376,3 +376,21 @@ def test_what_cannot_be_explained_gets_an_error(hotloupe, folder, program):
     assert "do not apply" in hotloupe("explain", "names.folded", "--cflags=-O3", status=2).stderr
     hotloupe("heap", binary)
     assert "processor's time" in hotloupe("explain", status=1).stderr
+
+
+def test_a_file_without_main_is_not_offered_to_bench(hotloupe, folder):
+    (folder / "part.c").write_text(
+        "void halve(double *x, int n, double by) { for (int i = 0; i < n; i++) x[i] /= by; }\n"
+        "static int unused(int x) { return x + 1; }\n"
+    )
+    result = hotloupe.json("explain", "part.c")
+    assert finding_of(result, "division")["bench"] == "hotloupe bench PROGRAM"
+    assert [note for note in result["notes"] if "no main function" in note]
+    assert not [note for note in result["notes"] if "unused" in note]
+
+
+def test_a_caveat_is_worded_for_the_language(three_loops):
+    if not HAS_AVX2:
+        pytest.skip("this processor has no wider vectors")
+    text = finding_of(three_loops.json("explain", "slow_loops.rs", "shrink"), "narrow-vectors")["text"]
+    assert text.endswith("no longer runs on older processors.")

@@ -120,8 +120,9 @@ void hl_find_bounds_checks(const HlExamined *examined, const HlExaminedLoop *loo
     const HlCompilerReason *reason = &loop->shown.not_vectorised;
     gboolean stops_vectors = loop->obstacle == HL_OBSTACLE_EARLY_EXIT && is_straight;
     finding.evidence = hl_explanation_text(
-        examined->explanation, "The loop has %u bounds check%s: a comparison, and a branch to %s.%s%s",
-        checks->len, hl_plural(checks->len), report_of_branch(examined, check),
+        examined->explanation, "The loop has %u bounds check%s. %s a comparison, and a branch to %s.%s%s",
+        checks->len, hl_plural(checks->len), checks->len == 1 ? "That is" : "Each is",
+        report_of_branch(examined, check),
         stops_vectors ? " That way out of the loop is also why the compiler did not vectorise it." : "",
         is_waiting ? " A dependency chain limits this loop, so this will gain little until that is shortened."
                    : "");

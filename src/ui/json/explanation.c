@@ -32,7 +32,7 @@ static void add_finding(json_object *item, const HlInquiry *inquiry, const HlCod
     hl_json_text(item, "text", text);
     hl_json_text(item, "evidence", finding->evidence);
     hl_json_text(item, "change", change);
-    hl_json_text(item, "caveat", advice->caveat);
+    hl_json_text(item, "caveat", hl_finding_caveat(finding));
     hl_json_text(item, "remark", finding->remark);
     hl_json_text(item, "bench", bench);
 }

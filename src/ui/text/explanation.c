@@ -58,7 +58,7 @@ static void put_shape(HlPage *page, const HlExplainedLoop *loop)
 {
     hl_putf(page, HL_PLAIN, "  %u instruction%s", loop->instructions, hl_plural(loop->instructions));
     if (!loop->is_innermost)
-        hl_put(page, HL_PLAIN, " around its inner loops");
+        hl_put(page, HL_PLAIN, " outside its inner loops");
     if (loop->vector_bits)
         hl_putf(page, HL_GOOD, ", %u-bit vectors", loop->vector_bits);
     else if (loop->unrolling)
@@ -189,8 +189,8 @@ static void put_advice(const Drawing *drawing, guint index)
         return;
     }
     put_labelled(page, "Try:", HL_PLAIN, hl_finding_change(finding));
-    if (finding->advice->caveat)
-        put_labelled(page, "Note:", HL_WARM, finding->advice->caveat);
+    if (hl_finding_caveat(finding))
+        put_labelled(page, "Note:", HL_WARM, hl_finding_caveat(finding));
     g_autofree char *command = hl_trial_command(drawing->trial, finding->advice);
     hl_pad_to(page, INDENT);
     hl_put(page, HL_BOLD, "Test: ");
@@ -234,6 +234,12 @@ void hl_text_explanation(HlPage *page, const HlExplanation *explanation, const H
     if (explanation->findings->len == 0) {
         hl_end_line(page);
         hl_put_lines(page, HL_BOLD, "Nothing was found to change in this code.", 0);
+        if (explanation->total > 0)
+            hl_put_paragraph(
+                page, HL_DIM,
+                "To make it faster, run it less often or on less data. `hotloupe annotate` shows "
+                "which of its lines take the time.",
+                0);
     }
     if (explanation->notes->len > 0)
         hl_end_line(page);
