@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 foreach name : [
   'arena',
   'cursor',
+  'heap',
   'names',
   'process',
   'remarks',

@@ -39,6 +39,7 @@ def compare_sampling(title: str, program: Command, folder: Path) -> None:
     candidates: dict[str, list[Command]] = {"alone": [program], "hotloupe heap --sample 512KiB": [sampled]}
     env = {"PYTHONMALLOC": "malloc"}
     alone, ours = race(f"A sample: {title}", candidates, folder, rounds=9, env=env).values()
+    ratio("time to the summary", ours.wall, alone.wall, "s")
     ratio("CPU time, with the recorder's", ours.cpu, alone.cpu, "s")
 
 

@@ -76,6 +76,11 @@ static gboolean show_function(const Annotator *annotator, guint32 function, GErr
                    error, HL_ERROR_FAILED,
                    "the profile has no %s for %s\n`hotloupe report --callers` shows where it is called from",
                    copies->len ? "source lines, only assembly," : "code", name);
+    if (!wants_source && copies->len == 0 && annotator->reading->profile->heap)
+        hl_warn(annotator->cli->context.sink, "no-code",
+                "only the source of %s is shown: a heap recording keeps a library's code only where that "
+                "allocates much\n`hotloupe asm` shows any function of the program",
+                name);
     if (wants_source || copies->len == 0 || annotator->cli->json)
         show_source(annotator, function, copies);
     return copies->len == 0 || (wants_source && !annotator->cli->json) ||

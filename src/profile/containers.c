@@ -4,34 +4,6 @@
 
 #include "base/spelling.h"
 
-/* Gives the functions (const HlFunction *), innermost first. */
-static GPtrArray *library_frames(const HlSites *sites, const HlSite *site)
-{
-    const HlProfile *profile = sites->reading->profile;
-    GPtrArray *functions = g_ptr_array_new();
-    g_autoptr(GArray) frames = hl_array_new(HlFrame);
-    for (guint32 stack = site->main_stack; stack != HL_NO_ID;
-         stack = hl_at(profile->stacks, HlStackNode, stack)->parent) {
-        const HlLocation *location = hl_profile_stack_location(profile, stack);
-        g_array_set_size(frames, 0);
-        if (location->module != HL_NO_ID)
-            hl_module_frames(profile->modules->pdata[location->module], location->address, frames);
-        for (guint depth = 0; depth < location->frame_count; depth++) {
-            guint32 id = hl_profile_frame(profile, location, depth)->function;
-            if (id == site->place.function || hl_profile_is_own(profile, id))
-                return functions;
-            /* The innermost frames may have been dropped, as the allocator's. */
-            guint outward = location->frame_count - depth;
-            const HlFunction *known = hl_profile_function(profile, id);
-            const HlFunction *exact =
-                outward <= frames->len ? hl_at(frames, HlFrame, frames->len - outward)->function : NULL;
-            if (exact && strcmp(exact->name, known->name) == 0)
-                g_ptr_array_add(functions, (gpointer)exact);
-        }
-    }
-    return functions;
-}
-
 HlContainer hl_site_container(const HlSites *sites, const HlSite *site)
 {
     static const struct {
@@ -98,14 +70,35 @@ static char *first_argument(const char *instance)
     return type && strlen(g_strstrip(type)) > 1 && strcmp(type, "...") != 0 ? g_steal_pointer(&type) : NULL;
 }
 
+/* The frames of a location may lack the innermost, as the allocator's. */
+static char *type_in_frame(const HlProfile *profile, const HlLocation *location, guint depth)
+{
+    const char *name =
+        hl_profile_function(profile, hl_profile_frame(profile, location, depth)->function)->name;
+    if (location->module == HL_NO_ID || !names_its_type(name))
+        return NULL;
+    g_autoptr(GArray) frames = hl_array_new(HlFrame);
+    hl_module_frames(profile->modules->pdata[location->module], location->address, frames);
+    guint outward = location->frame_count - depth;
+    const HlFunction *exact =
+        outward <= frames->len ? hl_at(frames, HlFrame, frames->len - outward)->function : NULL;
+    return exact && strcmp(exact->name, name) == 0 ? first_argument(exact->instance) : NULL;
+}
+
 char *hl_site_type(const HlSites *sites, const HlSite *site)
 {
-    g_autoptr(GPtrArray) functions = library_frames(sites, site);
-    char *type = NULL;
-    for (guint i = 0; i < functions->len && !type; i++) {
-        const HlFunction *function = functions->pdata[i];
-        if (names_its_type(function->name))
-            type = first_argument(function->instance);
+    const HlProfile *profile = sites->reading->profile;
+    for (guint32 stack = site->main_stack; stack != HL_NO_ID;
+         stack = hl_at(profile->stacks, HlStackNode, stack)->parent) {
+        const HlLocation *location = hl_profile_stack_location(profile, stack);
+        for (guint depth = 0; depth < location->frame_count; depth++) {
+            guint32 function = hl_profile_frame(profile, location, depth)->function;
+            if (function == site->place.function || hl_profile_is_own(profile, function))
+                return NULL;
+            char *type = type_in_frame(profile, location, depth);
+            if (type)
+                return type;
+        }
     }
-    return type;
+    return NULL;
 }

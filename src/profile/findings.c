@@ -48,8 +48,9 @@ static char *look_for_chain(const HlSites *sites, const HlSite *site, double *we
                   outgrown >= 16 * LARGE ? share(sites, outgrown, HL_HEAP_BYTES) : 0);
     if (*weight < NOTABLE_SHARE || growths < MAX(4, site->figures[HL_HEAP_ALLOCATIONS] / 3))
         return NULL;
-    return g_strdup_printf("blocks grew %s times here, up to %s, and outgrew %s on the way", COUNT(growths),
-                           BYTES(site->shape.largest), BYTES(outgrown));
+    return g_strdup_printf(
+        "a block was too small %s times and had to grow; the old blocks add up to %s, and the largest is %s",
+        COUNT(growths), BYTES(outgrown), BYTES(site->shape.largest));
 }
 
 static char *look_for_unused(const HlSites *sites, const HlSite *site, double *weight)

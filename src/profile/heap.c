@@ -85,7 +85,9 @@ GArray *hl_heap_timeline_new(void)
 HlHeap *hl_heap_new(void)
 {
     HlHeap *heap = g_new(HlHeap, 1);
-    *heap = (HlHeap){.stacks = hl_array_new(HlHeapStack), .timeline = hl_heap_timeline_new()};
+    *heap = (HlHeap){.stacks = hl_array_new(HlHeapStack),
+                     .timeline = hl_heap_timeline_new(),
+                     .shapes = hl_array_new(HlHeapShape)};
     return heap;
 }
 
@@ -93,7 +95,21 @@ void hl_heap_free(HlHeap *heap)
 {
     g_array_unref(heap->timeline);
     g_array_unref(heap->stacks);
+    g_array_unref(heap->shapes);
+    hl_id_map_clear(&heap->shape_ids);
     g_free(heap);
+}
+
+/* A shape whose hash is another's is only not shared. */
+void hl_heap_add_stack(HlHeap *heap, guint32 stack, const HlHeapShape *shape)
+{
+    guint64 hash = shape->largest + 31 * shape->growths + 961 * shape->outgrown;
+    for (guint i = 0; i < HL_HEAP_CLASSES; i++)
+        hash = hash * 1000003 + (shape->sizes[i] << 24) + shape->lifetimes[i];
+    guint32 id = hl_id_map_intern(&heap->shape_ids, hash, heap->shapes->len);
+    if (id == heap->shapes->len || memcmp(hl_at(heap->shapes, HlHeapShape, id), shape, sizeof *shape) != 0)
+        id = g_array_append_vals(heap->shapes, shape, 1)->len - 1;
+    hl_push(heap->stacks, HlHeapStack, stack, id);
 }
 
 void hl_heap_shape_add(HlHeapShape *sum, const HlHeapShape *shape)
@@ -284,8 +300,8 @@ void hl_heap_merge(HlProfile *profile, const HlProfile *other)
     guint32 first_stack = profile->stacks->len - other->stacks->len;
     heap->flags |= other->heap->flags;
     for (guint i = 0; i < other->heap->stacks->len; i++) {
-        g_array_append_vals(heap->stacks, hl_at(other->heap->stacks, HlHeapStack, i), 1);
-        hl_last(heap->stacks, HlHeapStack)->stack += first_stack;
+        const HlHeapStack *entry = hl_at(other->heap->stacks, HlHeapStack, i);
+        hl_heap_add_stack(heap, first_stack + entry->stack, hl_heap_shape_of(other->heap, entry));
     }
     for (guint i = 0; i < other->heap->timeline->len; i++) {
         HlHeapInterval interval = *hl_at(other->heap->timeline, HlHeapInterval, i);

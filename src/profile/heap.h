@@ -64,7 +64,7 @@ typedef struct {
 
 typedef struct {
     guint32 stack;
-    HlHeapShape shape;
+    guint32 shape; /* its index in the heap's `shapes` */
 } HlHeapStack;
 
 /* A stack's live bytes during an interval, less those at its start. */
@@ -101,8 +101,10 @@ typedef enum {
 
 struct HlHeap {
     guint flags;
-    GArray *stacks;   /* HlHeapStack */
-    GArray *timeline; /* HlHeapInterval */
+    GArray *stacks;    /* HlHeapStack */
+    GArray *timeline;  /* HlHeapInterval */
+    GArray *shapes;    /* HlHeapShape: most stacks allocate once, and so share a few */
+    HlIdMap shape_ids; /* by their hashes */
 };
 
 HlHeap *hl_heap_new(void);
@@ -110,6 +112,13 @@ void hl_heap_free(HlHeap *heap);
 
 /* An empty array that owns its intervals' changes. */
 GArray *hl_heap_timeline_new(void);
+
+void hl_heap_add_stack(HlHeap *heap, guint32 stack, const HlHeapShape *shape);
+
+static inline const HlHeapShape *hl_heap_shape_of(const HlHeap *heap, const HlHeapStack *entry)
+{
+    return hl_at(heap->shapes, HlHeapShape, entry->shape);
+}
 
 void hl_heap_shape_add(HlHeapShape *sum, const HlHeapShape *shape);
 

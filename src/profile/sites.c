@@ -89,8 +89,8 @@ static void add_figures(HlSites *sites, const guint32 *site_of_stack)
         const HlHeapStack *entry = hl_at(sites->heap->stacks, HlHeapStack, i);
         HlSite *site = site_at(sites, site_of_stack[entry->stack]);
         if (site) {
-            hl_heap_shape_add(&site->shape, &entry->shape);
-            hl_heap_shape_add(&sites->total.shape, &entry->shape);
+            hl_heap_shape_add(&site->shape, hl_heap_shape_of(sites->heap, entry));
+            hl_heap_shape_add(&sites->total.shape, hl_heap_shape_of(sites->heap, entry));
         }
     }
 }

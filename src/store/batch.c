@@ -18,7 +18,7 @@ void hl_batch_free(HlBatch *batch)
     g_array_unref(batch->samples);
     g_array_unref(batch->waits);
     g_array_unref(batch->intervals);
-    g_array_unref(batch->values);
+    g_ptr_array_unref(batch->values);
     g_clear_pointer(&batch->heap, hl_heap_free);
     g_clear_pointer(&batch->trace, hl_trace_free);
     g_free(batch);
@@ -60,15 +60,17 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
                        .samples = copy_tail(profile->samples, 0),
                        .waits = copy_tail(profile->waits, MAX(1, taken->waits)),
                        .intervals = hl_array_new(HlInterval),
-                       .values = hl_array_new(double),
+                       .values = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                        .heap = g_steal_pointer(&profile->heap),
                        .trace = g_steal_pointer(&profile->trace)};
     g_array_set_clear_func(batch->locations, clear_location);
     while (taken->modules < profile->modules->len)
         g_ptr_array_add(batch->modules, profile->modules->pdata[taken->modules++]);
     copy_locations(profile, taken->locations, batch->locations);
-    for (guint i = 0; i < profile->metrics->len; i++)
-        g_array_append_vals(batch->values, hl_profile_values(profile, i), profile->samples->len);
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        g_ptr_array_add(batch->values, profile->values->pdata[i]);
+        profile->values->pdata[i] = hl_array_new(double);
+    }
     if (profile->intervals->len > 0) {
         g_array_append_vals(batch->intervals, profile->intervals->data, profile->intervals->len);
         g_array_set_size(batch->intervals, profile->samples->len);

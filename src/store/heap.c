@@ -26,14 +26,15 @@ void hl_pack_heap(HlPacker *packer, const HlHeap *heap)
     guint32 previous = 0;
     for (guint i = 0; i < heap->stacks->len; i++) {
         const HlHeapStack *entry = hl_at(heap->stacks, HlHeapStack, i);
+        const HlHeapShape *shape = hl_heap_shape_of(heap, entry);
         hl_pack_signed(packer, (gint64)entry->stack - previous);
         previous = entry->stack;
-        hl_pack_number(packer, entry->shape.largest);
-        hl_pack_number(packer, entry->shape.growths);
-        hl_pack_number(packer, entry->shape.outgrown);
+        hl_pack_number(packer, shape->largest);
+        hl_pack_number(packer, shape->growths);
+        hl_pack_number(packer, shape->outgrown);
         for (guint j = 0; j < HL_HEAP_CLASSES; j++) {
-            hl_pack_number(packer, entry->shape.sizes[j]);
-            hl_pack_number(packer, entry->shape.lifetimes[j]);
+            hl_pack_number(packer, shape->sizes[j]);
+            hl_pack_number(packer, shape->lifetimes[j]);
         }
     }
     hl_pack_number(packer, heap->timeline->len);
@@ -72,15 +73,16 @@ void hl_unpack_heap(HlProfile *profile, HlUnpacker *blob)
     heap->flags = (guint)hl_cursor_uleb(cursor);
     guint32 previous = 0;
     for (guint left = hl_unpack_count(blob); left > 0 && !cursor->failed; left--) {
-        HlHeapStack entry = {unpack_stack(profile, blob, &previous)};
-        entry.shape.largest = hl_cursor_uleb(cursor);
-        entry.shape.growths = hl_cursor_uleb(cursor);
-        entry.shape.outgrown = hl_cursor_uleb(cursor);
+        guint32 stack = unpack_stack(profile, blob, &previous);
+        HlHeapShape shape;
+        shape.largest = hl_cursor_uleb(cursor);
+        shape.growths = hl_cursor_uleb(cursor);
+        shape.outgrown = hl_cursor_uleb(cursor);
         for (guint j = 0; j < HL_HEAP_CLASSES; j++) {
-            entry.shape.sizes[j] = hl_cursor_uleb(cursor);
-            entry.shape.lifetimes[j] = hl_cursor_uleb(cursor);
+            shape.sizes[j] = hl_cursor_uleb(cursor);
+            shape.lifetimes[j] = hl_cursor_uleb(cursor);
         }
-        g_array_append_val(heap->stacks, entry);
+        hl_heap_add_stack(heap, stack, &shape);
     }
     for (guint left = hl_unpack_count(blob); left > 0 && !cursor->failed; left--) {
         HlHeapInterval interval = {hl_cursor_uleb(cursor), .changes = hl_array_new(HlHeapChange)};

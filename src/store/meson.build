@@ -1,6 +1,7 @@
 core_sources += files(
   'batch.c',
   'blob.c',
+  'costly.c',
   'database.c',
   'export.c',
   'folder.c',

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "store/batch.h"
+#include "store/costly.h"
 #include "store/heap.h"
 #include "store/recorded.h"
 #include "store/trace.h"
@@ -14,6 +15,11 @@ typedef struct {
     const char *sql;
     GVariant *parameters;
 } Statement;
+
+typedef struct {
+    guint64 address;
+    guint32 module;
+} Place;
 
 struct HlWriter {
     /* The recorder's side. */
@@ -38,6 +44,12 @@ struct HlWriter {
     guint stored_warnings;
     guint64 last_commit;
     GError *error;
+
+    /* In a heap recording, code that is not the user's waits for the end; see costly.h. Otherwise these are
+     * NULL. */
+    GArray *places; /* Place, for each location */
+    GArray *stacks;
+    GArray *costly;
 };
 
 static void clear_statement(gpointer statement)
@@ -97,8 +109,26 @@ static void store_body(HlWriter *writer, guint32 module_id, HlBody *body)
             store_source(writer, body->module, hl_body_scope(body, i)->function->file);
 }
 
+static void store_body_at(HlWriter *writer, Place place)
+{
+    HlModule *module = place.module == HL_NO_ID ? NULL : writer->modules->pdata[place.module];
+    if (module)
+        store_body(writer, place.module, module->ops->body_at(module, place.address));
+}
+
+static gboolean has_own_frame(const GArray *frames)
+{
+    for (guint i = 0; i < frames->len; i++)
+        if (hl_at(frames, HlFrame, i)->function->origin == HL_ORIGIN_OWN)
+            return TRUE;
+    return FALSE;
+}
+
 static void resolve(HlWriter *writer, HlNewLocation *location)
 {
+    Place place = {location->address, location->module};
+    if (writer->places)
+        g_array_append_val(writer->places, place);
     if (location->module == HL_NO_ID)
         return;
     HlModule *module = writer->modules->pdata[location->module];
@@ -106,7 +136,8 @@ static void resolve(HlWriter *writer, HlNewLocation *location)
         location->frames = hl_array_new(HlFrame);
         hl_module_frames(module, location->address, location->frames);
     }
-    store_body(writer, location->module, module->ops->body_at(module, location->address));
+    if (!writer->places || has_own_frame(location->frames))
+        store_body_at(writer, place);
     for (guint i = 0; i < location->frames->len; i++)
         store_source(writer, module, hl_at(location->frames, HlFrame, i)->file);
 }
@@ -184,11 +215,22 @@ static void store_samples(HlWriter *writer, const HlBatch *batch)
         for (gsize metric = 0; metric < writer->metric_count; metric++)
             for (guint i = 0; i < count; i++)
                 hl_pack_value(writer->packer,
-                              *hl_at(batch->values, double, metric * batch->samples->len + first + i));
+                              *hl_at((GArray *)batch->values->pdata[metric], double, first + i));
         if (first < batch->intervals->len)
             store_intervals(writer, hl_at(batch->intervals, HlInterval, first), count);
         plan_block(writer, "samples");
     }
+}
+
+static void store_costly_bodies(HlWriter *writer, const HlBatch *batch)
+{
+    g_array_append_vals(writer->stacks, batch->stacks->data, batch->stacks->len);
+    if (batch->samples->len > 0) {
+        g_array_unref(writer->costly);
+        writer->costly = hl_find_costly_locations(batch, writer->stacks, writer->places->len);
+    }
+    for (guint i = 0; batch->is_last && i < writer->costly->len; i++)
+        store_body_at(writer, *hl_at(writer->places, Place, *hl_at(writer->costly, guint32, i)));
 }
 
 static void store_batch(HlWriter *writer, HlBatch *batch)
@@ -214,6 +256,8 @@ static void store_batch(HlWriter *writer, HlBatch *batch)
     store_stacks(writer, batch->stacks);
     store_waits(writer, batch->waits);
     store_samples(writer, batch);
+    if (writer->places)
+        store_costly_bodies(writer, batch);
     if (batch->heap) {
         plan(writer, "DELETE FROM blocks WHERE kind = 'heap'", NULL);
         hl_pack_heap(writer->packer, batch->heap);
@@ -275,6 +319,9 @@ gboolean hl_writer_submit(HlWriter *writer, HlSamplesMode mode)
 
 static void free_writer(HlWriter *writer)
 {
+    g_clear_pointer(&writer->places, g_array_unref);
+    g_clear_pointer(&writer->stacks, g_array_unref);
+    g_clear_pointer(&writer->costly, g_array_unref);
     g_hash_table_unref(writer->stored_sources);
     g_hash_table_unref(writer->stored_bodies);
     g_ptr_array_unref(writer->modules);
@@ -311,6 +358,11 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
                          .stored_bodies = g_hash_table_new(NULL, NULL),
                          .stored_sources = g_hash_table_new(g_str_hash, g_str_equal)};
     g_array_set_clear_func(writer->pending, clear_statement);
+    if (profile->metrics->len > 0 && hl_profile_metric(profile, 0)->resource == HL_RESOURCE_MEMORY) {
+        writer->places = hl_array_new(Place);
+        writer->stacks = hl_array_new(HlStackNode);
+        writer->costly = hl_array_new(guint32);
+    }
     profile->first_changed_thread = 0;
     for (guint i = 0; i < profile->metrics->len; i++) {
         const HlMetric *metric = hl_at(profile->metrics, HlMetric, i);

@@ -9,7 +9,7 @@
 #include "process/live.h"
 #include "unwind/policy.h"
 
-#define RECENT_BITS 12
+#define RECENT_BITS 14
 #define SEARCH_INTERVAL (20 * HL_NS_PER_MS)
 
 typedef struct {

@@ -235,7 +235,12 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
     guint flags = collector->flags | (was_stopped ? HL_HEAP_WAS_STOPPED : 0);
     if (!is_last || flags & HL_HEAP_IS_BLIND)
         flags |= HL_HEAP_UNREACHABLE_UNKNOWN;
+    /* No stack is looked up any more, and the recording is read back while the collector still exists. */
+    if (is_last)
+        hl_id_map_clear(&profile->stack_ids);
     hl_ledger_report(collector->ledger, profile, flags);
+    if (is_last)
+        g_clear_pointer(&collector->ledger, hl_ledger_free);
     return TRUE;
 }
 

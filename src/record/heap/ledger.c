@@ -339,7 +339,7 @@ void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags)
             if (ids[j] != HL_NO_ID)
                 values[ids[j]] = (double)account.figures[j];
         hl_profile_add_sample(profile, (HlSample){0, account.stack, HL_NO_ID}, values);
-        hl_push(heap->stacks, HlHeapStack, account.stack, account.shape);
+        hl_heap_add_stack(heap, account.stack, &account.shape);
     }
     hl_timeline_copy(&ledger->timeline, ledger->time, list_changes(ledger), heap->timeline);
 }

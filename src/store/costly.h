@@ -1,0 +1,9 @@
+/* Chooses the code, other than the user's own, that a heap recording keeps. Nearly every function of a large
+ * program is on some allocation's stack, and all their code would be most of the file. */
+#pragma once
+
+#include "store/batch.h"
+
+/* The ids (guint32) of the locations that are among the innermost frames of a notable share of some metric.
+ * `stacks` has the HlStackNode of this batch and all before it. */
+GArray *hl_find_costly_locations(const HlBatch *batch, GArray *stacks, guint location_count);
