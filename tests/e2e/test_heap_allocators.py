@@ -22,7 +22,7 @@ def figures(report, texts, source=SOURCE, keys=("allocations", "bytes", "realloc
 
 
 def prefixed_jemalloc():
-    """The crate's own build takes minutes, so it gets the system's archive, under the names that it would give it."""
+    """The crate's own build takes minutes, so it gets the system's archive, with its own prefix."""
     archive = TARGET / "libjemalloc.a"
     if not archive.exists():
         TARGET.mkdir(exist_ok=True)
