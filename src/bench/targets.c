@@ -18,16 +18,6 @@ void hl_bench_build_clear(gpointer data)
     g_free(build->words);
 }
 
-static gboolean run_build_command(const HlBench *bench, const char *folder, GError **error)
-{
-    HlSpawn spawn = {(const char *const[]){"sh", "-c", bench->request->build, NULL}, .folder = folder,
-                     .out = HL_STREAM_SHOW, .err = HL_STREAM_SHOW};
-    g_autoptr(HlSpawned) built = hl_spawn(&spawn, bench->context->sink, error);
-    return built &&
-           (built->status == 0 || hl_fail(error, HL_ERROR_FAILED, "--build failed with status %d in %s",
-                                          built->status, folder ? folder : "this folder"));
-}
-
 /* The same target in another commit. */
 typedef struct {
     char *name;
@@ -61,13 +51,15 @@ static gboolean open_checkout(const HlBench *bench, const HlTarget *target, Chec
                        "%s is not in %s\nname a program, script or project of the repository", request.name,
                        commit->top);
     g_autofree char *here = hl_commit_path(commit, ".");
-    if (bench->request->build && !run_build_command(bench, here, error))
+    if (bench->request->build &&
+        !hl_run_build_command(bench->request->build, here, bench->context->sink, error))
         return FALSE;
     if (!g_file_test(checkout->name, G_FILE_TEST_EXISTS))
         return hl_fail(error, HL_ERROR_FAILED, "that commit has no %s%s", request.name,
                        bench->request->build ? ", even after --build"
                                              : "\nsay how it is made, as in --build make");
     request.name = checkout->name;
+    request.build.original = target->root;
     if (request.build.manifest_path)
         request.build.manifest_path = checkout->manifest =
             hl_commit_path(commit, request.build.manifest_path);
@@ -237,7 +229,7 @@ static GStrv target_words(const HlBench *bench, guint count, GError **error)
 gboolean hl_bench_add_target(HlBench *bench, GError **error)
 {
     const HlBenchRequest *asked = bench->request;
-    if (asked->build && !run_build_command(bench, NULL, error))
+    if (asked->build && !hl_run_build_command(bench->request->build, NULL, bench->context->sink, error))
         return FALSE;
     g_auto(GStrv) words = target_words(bench, asked->command_count, error);
     if (!words)

@@ -11,6 +11,7 @@ void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
         {"output", 'o', "FILE", "record to FILE, not into ./.hotloupe", HL_OPTION_TEXT, &options->output},
         {"duration", 0, "SECONDS", "stop after this long; a program that hotloupe\nstarted is ended",
          HL_OPTION_TIME, &options->duration},
+        {"build", 0, "COMMAND", "a shell command that makes TARGET first", HL_OPTION_TEXT, &options->build},
         {"no-embed-source", 0, NULL, "keep source text out of the recording", HL_OPTION_FLAG,
          &options->omits_source},
     };
@@ -62,6 +63,8 @@ static void tell_ending(HlCli *cli, const HlRecordResult *result)
 
 static HlProgram *resolve(HlCli *cli, const HlRecordingOptions *options, GError **error)
 {
+    if (options->build && !hl_run_build_command(options->build, NULL, cli->context.sink, error))
+        return NULL;
     HlTargetRequest request = hl_request_to_run(cli, HL_PURPOSE_RUN);
     if (options->rebuilds)
         return hl_no_inline_resolve(&request, options->real_calls, &cli->context, error);

@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *output;
+    const char *build; /* a shell command */
     guint64 duration;
     gboolean omits_source;
     guint pid;               /* for the commands that offer --pid */

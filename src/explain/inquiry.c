@@ -98,7 +98,9 @@ static HlRemarks *rebuild_program(HlInquiry *inquiry, const HlTargetRequest *req
     g_autoptr(GArray) copies = hl_array_new(HlCopy);
     for (guint i = 0; i < inquiry->copies->len; i++) {
         const HlCopy *copy = hl_at(inquiry->copies, HlCopy, i);
-        if (program ? copy->body->module == program : copy->body->module->is_executable)
+        const HlModule *module = copy->body->module;
+        gboolean is_own_library = !module->is_executable && hl_is_product_of_project(module->path);
+        if (is_own_library || (program ? module == program : module->is_executable))
             g_array_append_vals(copies, copy, 1);
     }
     if (copies->len == 0)
@@ -228,11 +230,14 @@ static gboolean has_main(const HlTarget *target)
     return mention.kind >= HL_MENTION_DEFINITION;
 }
 
-gboolean hl_inquire_into_target(HlInquiry *inquiry, const HlTarget *target, GError **error)
+gboolean hl_inquire_into_target(HlInquiry *inquiry, HlTarget *target, GError **error)
 {
     const HlTargetRequest *request = &target->request;
     gboolean is_built = hl_at(target->units, HlUnit, 0)->source && !hl_target_generates_code(target);
     inquiry->trial = (HlTrial){NULL, request->name, request->build, is_built};
+    for (guint i = 0; request->build.wants_remarks && i < inquiry->copies->len; i++)
+        if (!hl_target_add_remarks(target, hl_at(inquiry->copies, HlCopy, i)->body, error))
+            return FALSE;
     g_autoptr(HlRemarks) remarks =
         is_built && request->build.wants_remarks ? hl_remarks_parse(target->remarks->str) : NULL;
     inquiry->remarks = remarks ? HL_REMARKS_USED : HL_REMARKS_NOT_ASKED;

@@ -42,4 +42,4 @@ gboolean hl_inquiry_add_match(HlInquiry *inquiry, HlTarget *target, const HlSear
                               const HlMatch *match, GError **error);
 
 /* Explains those functions from their code alone, with the remarks of the builds that the search has made. */
-gboolean hl_inquire_into_target(HlInquiry *inquiry, const HlTarget *target, GError **error);
+gboolean hl_inquire_into_target(HlInquiry *inquiry, HlTarget *target, GError **error);

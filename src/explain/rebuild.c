@@ -38,15 +38,6 @@ static gboolean is_same_code(HlBody *measured, HlBody *rebuilt, HlDisassembler *
     return TRUE;
 }
 
-/* The last identifier of a name, before any `{closure}`. */
-static char *last_word_of(const char *name)
-{
-    g_autofree char *outer = g_strndup(name, strcspn(name, "{"));
-    g_strcanon(outer, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_", ' ');
-    const char *space = strrchr(g_strchomp(outer), ' ');
-    return g_strdup(space ? space + 1 : outer);
-}
-
 static gboolean has_same_code(HlModule *rebuilt, HlBody *measured, HlDisassembler *disassembler)
 {
     HlBody *in_same_place = rebuilt->ops->body_at(rebuilt, hl_body_entry(measured));
@@ -54,7 +45,7 @@ static gboolean has_same_code(HlModule *rebuilt, HlBody *measured, HlDisassemble
         return TRUE;
     const HlFunction *function = hl_body_scope(measured, 0)->function;
     g_autoptr(GPtrArray) bodies = g_ptr_array_new();
-    g_autofree char *word = last_word_of(function->name);
+    g_autofree char *word = hl_last_identifier(function->name);
     rebuilt->ops->bodies(rebuilt, *word ? &(HlWord){word} : NULL, bodies);
     for (guint i = 0; i < bodies->len; i++)
         if (strcmp(hl_body_scope(bodies->pdata[i], 0)->function->name, function->name) == 0 &&
@@ -101,7 +92,8 @@ HlRemarks *hl_kept_remarks(const HlBody *body)
 }
 
 /* Gives the program, and what the compiler said. */
-static HlModule *build(HlTargetRequest request, const HlContext *context, HlRemarks **remarks, GError **error)
+static HlModule *build(HlTargetRequest request, GArray *copies, const HlContext *context, HlRemarks **remarks,
+                       GError **error)
 {
     request.build.wants_remarks = TRUE;
     g_autoptr(HlTarget) target = hl_target_open(&request, context, error);
@@ -109,8 +101,7 @@ static HlModule *build(HlTargetRequest request, const HlContext *context, HlRema
         return NULL;
     const HlUnit *unit = hl_at(target->units, HlUnit, 0);
     if (!unit->source || hl_target_generates_code(target)) {
-        hl_fail(error, HL_ERROR_USAGE, "%s is no Cargo project and no C, C++ or Rust source file",
-                request.name);
+        hl_fail(error, HL_ERROR_USAGE, "%s is no project and no C, C++ or Rust source file", request.name);
         return NULL;
     }
     if (target->units->len > 1) {
@@ -121,6 +112,9 @@ static HlModule *build(HlTargetRequest request, const HlContext *context, HlRema
     hl_say(context->sink, HL_SAY_STATUS, "building %s for the compiler's remarks; --no-rebuild skips that",
            unit->label);
     g_autoptr(HlProgram) program = hl_target_build(target, unit, (HlRecipe){0}, error);
+    for (guint i = 0; program && i < copies->len; i++)
+        if (!hl_target_add_remarks(target, hl_at(copies, HlCopy, i)->body, error))
+            return NULL;
     HlModule *module = program ? hl_elf_module_open(program->path, context, error) : NULL;
     if (module)
         *remarks = hl_remarks_parse(target->remarks->str);
@@ -135,7 +129,7 @@ HlRemarks *hl_rebuild_for_remarks(const HlTargetRequest *request, const HlRememb
     g_autoptr(HlRemarks) remarks = NULL;
     g_autofree char *here = g_get_current_dir();
     gboolean may_build = !remembered || hl_remembered_target_enter(remembered, &error);
-    g_autoptr(HlModule) rebuilt = may_build ? build(*request, context, &remarks, &error) : NULL;
+    g_autoptr(HlModule) rebuilt = may_build ? build(*request, copies, context, &remarks, &error) : NULL;
     if (remembered && chdir(here) != 0)
         hl_say(context->sink, HL_SAY_DETAIL, "cannot go back to %s", here);
     if (!rebuilt) {
@@ -148,7 +142,10 @@ HlRemarks *hl_rebuild_for_remarks(const HlTargetRequest *request, const HlRememb
         HlBody *body = hl_at(copies, HlCopy, i)->body;
         if (!g_hash_table_add(checked, body))
             continue;
-        if (!has_same_code(rebuilt, body, disassembler)) {
+        /* A project's shared library was built again along with its program. */
+        g_autoptr(HlModule) library =
+            body->module->is_executable ? NULL : hl_elf_module_open(body->module->path, context, NULL);
+        if (!has_same_code(library ? library : rebuilt, body, disassembler)) {
             *outcome = HL_REMARKS_OTHER_CODE;
             hl_warn(
                 context->sink, "code-changed",

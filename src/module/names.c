@@ -354,3 +354,11 @@ gboolean hl_name_has(const char *name, HlWord word)
             return TRUE;
     return FALSE;
 }
+
+char *hl_last_identifier(const char *name)
+{
+    g_autofree char *outer = g_strndup(name, strcspn(name, "{"));
+    g_strcanon(outer, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_", ' ');
+    const char *space = strrchr(g_strchomp(outer), ' ');
+    return g_strdup(space ? space + 1 : outer);
+}

@@ -32,6 +32,9 @@ char *hl_names_in_brief(const GPtrArray *functions);
 /* The last part of a qualified name: `push`. */
 const char *hl_name_last_part(const char *name);
 
+/* The last identifier of a name, before any `{closure}`. */
+char *hl_last_identifier(const char *name);
+
 /* The last two parts of a qualified name: `String::push`. */
 const char *hl_name_tail(const char *name);
 

@@ -20,7 +20,7 @@ static char *find_file(const HlTargetRequest *request, GError **error)
         hl_fail(
             error, HL_ERROR_CANNOT_RUN,
             "%s is a folder with no project in it\nname a compiled program, a source file, or a folder with "
-            "Cargo.toml",
+            "Cargo.toml, CMakeLists.txt or meson.build",
             name);
     else if (g_file_test(name, G_FILE_TEST_EXISTS))
         return g_strdup(name);

@@ -19,9 +19,12 @@ struct HlTargetKind {
     HlGeneratedCode *(*generate)(HlTarget *target, const HlFunction *declared, HlRecipe recipe,
                                  GError **error);
     gboolean controls_inlining;
+    /* NULL for a kind whose builds give all their remarks. */
+    gboolean (*add_remarks)(HlTarget *target, const HlBody *body, GError **error);
 };
 
 extern const HlTargetKind hl_cargo_target;
+extern const HlTargetKind hl_native_target; /* CMake and Meson */
 extern const HlTargetKind hl_source_target;
 extern const HlTargetKind hl_dotnet_target;
 extern const HlTargetKind hl_file_target;

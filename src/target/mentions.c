@@ -9,19 +9,49 @@ void hl_mention_clear(HlMention *mention)
     g_clear_pointer(&mention->file, g_free);
 }
 
-void hl_list_rust_files(const char *folder, GPtrArray *paths)
+static gboolean is_build_folder(const char *folder)
 {
-    g_autofree char *tag = g_build_filename(folder, "CACHEDIR.TAG", NULL);
-    g_autoptr(GDir) entries = g_file_test(tag, G_FILE_TEST_EXISTS) ? NULL : g_dir_open(folder, 0, NULL);
+    static const char *const signs[] = {"CACHEDIR.TAG", "CMakeCache.txt", "meson-info"};
+    for (guint i = 0; i < G_N_ELEMENTS(signs); i++) {
+        g_autofree char *sign = g_build_filename(folder, signs[i], NULL);
+        if (g_file_test(sign, G_FILE_TEST_EXISTS))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean ends_in_any(const char *name, const char *const *endings)
+{
+    for (; *endings; endings++)
+        if (g_str_has_suffix(name, *endings))
+            return TRUE;
+    return FALSE;
+}
+
+static void list_files(const char *folder, const char *const *endings, GPtrArray *paths)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (name[0] == '.')
             continue;
-        if (g_str_has_suffix(name, ".rs") || strcmp(name, "Cargo.toml") == 0)
+        if (ends_in_any(name, endings))
             g_ptr_array_add(paths, g_steal_pointer(&path));
-        else if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-            hl_list_rust_files(path, paths);
+        else if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) && !is_build_folder(path))
+            list_files(path, endings, paths);
     }
+}
+
+void hl_list_rust_files(const char *folder, GPtrArray *paths)
+{
+    list_files(folder, (const char *[]){".rs", "Cargo.toml", NULL}, paths);
+}
+
+void hl_list_native_files(const char *folder, GPtrArray *paths)
+{
+    list_files(folder,
+               (const char *[]){".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inl", NULL},
+               paths);
 }
 
 /* benches/a.rs and benches/b.rs are two programs, which may share modules in subfolders; the neighbours of
@@ -29,6 +59,10 @@ void hl_list_rust_files(const char *folder, GPtrArray *paths)
 static GPtrArray *files_of(const HlUnit *unit)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (char *const *file = unit->files; file && *file; file++)
+        g_ptr_array_add(paths, g_strdup(*file));
+    if (unit->files)
+        return paths;
     const char *base = hl_path_base(unit->source);
     g_autofree char *folder = g_path_get_dirname(unit->source);
     gboolean owns_folder = strcmp(base, "main.rs") == 0 || strcmp(base, "lib.rs") == 0;

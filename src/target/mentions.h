@@ -20,3 +20,6 @@ HlMention hl_unit_mention(const HlUnit *unit, const char *word);
 
 /* Adds the paths of the Rust files and manifests under `folder`, but for those in build folders. */
 void hl_list_rust_files(const char *folder, GPtrArray *paths);
+
+/* Likewise the sources and headers of C and C++. */
+void hl_list_native_files(const char *folder, GPtrArray *paths);

@@ -6,8 +6,8 @@
 #define DIGEST_LENGTH 16
 
 /* The last one takes whatever is left. */
-static const HlTargetKind *const kinds[] = {&hl_dotnet_target, &hl_cargo_target, &hl_source_target,
-                                            &hl_file_target};
+static const HlTargetKind *const kinds[] = {&hl_dotnet_target, &hl_cargo_target, &hl_native_target,
+                                            &hl_source_target, &hl_file_target};
 
 static void clear_unit(gpointer data)
 {
@@ -76,6 +76,11 @@ HlProgram *hl_target_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe
 GStrv hl_target_variants(HlTarget *target, GError **error)
 {
     return target->kind->variants ? target->kind->variants(target, error) : g_new0(char *, 1);
+}
+
+gboolean hl_target_add_remarks(HlTarget *target, const HlBody *body, GError **error)
+{
+    return !target->kind->add_remarks || target->kind->add_remarks(target, body, error);
 }
 
 gboolean hl_target_controls_inlining(const HlTarget *target)
@@ -207,4 +212,14 @@ char *hl_digest_words(char *const *words)
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     digest[DIGEST_LENGTH] = '\0';
     return digest;
+}
+
+gboolean hl_run_build_command(const char *command, const char *folder, HlSink *sink, GError **error)
+{
+    HlSpawn spawn = {(const char *const[]){"sh", "-c", command, NULL}, .folder = folder,
+                     .out = HL_STREAM_SHOW, .err = HL_STREAM_SHOW};
+    g_autoptr(HlSpawned) built = hl_spawn(&spawn, sink, error);
+    return built &&
+           (built->status == 0 || hl_fail(error, HL_ERROR_FAILED, "--build failed with status %d in %s",
+                                          built->status, folder ? folder : "this folder"));
 }

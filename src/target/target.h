@@ -48,6 +48,9 @@ typedef struct {
     /* The compiler also says why it did not vectorise or inline. That is a build of its own, with the same
      * code. */
     gboolean wants_remarks;
+    const char *
+        original; /* for a copy of a project: the root of the one whose build folder has the user's options */
+    const char *compiled_in; /* for a source file: the build folder whose compile_commands.json has it */
 } HlBuildOptions;
 
 typedef struct {
@@ -81,6 +84,7 @@ typedef struct {
     /* The language, if the unit's program is only a runtime, so that a copy of that keeps no build. Else
      * NULL. */
     const char *managed_language;
+    char *const *files;   /* its source files, if they are not those around `source`; else NULL */
     gconstpointer detail; /* the kind's own */
 } HlUnit;
 
@@ -138,6 +142,12 @@ HlProgram *hl_target_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe
  * This may build the target. */
 GStrv hl_target_variants(HlTarget *target, GError **error);
 
+/* With `wants_remarks`, after a build: makes sure that `remarks` has those about a body of that build. */
+gboolean hl_target_add_remarks(HlTarget *target, const HlBody *body, GError **error);
+
+/* Whether the file lies in a folder where hotloupe builds a CMake or Meson project. */
+gboolean hl_is_product_of_project(const char *path);
+
 /* Whether its builds follow a recipe's `inlining`. */
 gboolean hl_target_controls_inlining(const HlTarget *target);
 
@@ -187,6 +197,9 @@ gboolean hl_target_is_built(const char *name);
 /* Whether `name` is a project, a source file, a compiled file or a program on PATH, as opposed to any other
  * file. */
 gboolean hl_target_is_named_by(const char *name);
+
+/* Runs the shell command of --build in `folder`, or with NULL in our own. */
+gboolean hl_run_build_command(const char *command, const char *folder, HlSink *sink, GError **error);
 
 /* Whether any option is set that only Cargo has. */
 gboolean hl_build_options_name_cargo(const HlBuildOptions *options);

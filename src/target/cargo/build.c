@@ -155,7 +155,12 @@ static char *triple_of(const HlTarget *target, const HlCargoUnit *unit, HlRecipe
                        GError **error)
 {
     const HlCargo *cargo = target->state;
+    /* Tests and benchmarks stay in build.build-dir, which may itself lie in the target folder. */
     const char *top = hl_member_text(cargo->metadata, "target_directory");
+    const char *intermediate = hl_member_text(cargo->metadata, "build_directory");
+    if (*intermediate && hl_path_is_under(path, intermediate) &&
+        (!hl_path_is_under(path, top) || strlen(intermediate) > strlen(top)))
+        top = intermediate;
     g_autofree char *profile = profile_name(target, unit, recipe);
     g_auto(GStrv) parts = g_strsplit(hl_path_is_under(path, top) ? path + strlen(top) + 1 : profile, "/", 2);
     if (strcmp(parts[0], profile) != 0)

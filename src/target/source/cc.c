@@ -62,7 +62,8 @@ gboolean hl_cc_prepare(HlTarget *target, GError **error)
     HlSourceBuild *build = target->state;
     const HlBuildOptions *options = &target->request.build;
     char *folder = NULL;
-    g_auto(GStrv) base = hl_project_command(target->file, target->context->sink, &folder);
+    g_auto(GStrv) base =
+        hl_project_command(target->file, options->compiled_in, target->context->sink, &folder);
     if (base) {
         g_free(target->root);
         target->root = folder;

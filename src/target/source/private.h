@@ -27,8 +27,8 @@ char *hl_cache_folder(const HlTarget *target, char *const *words, GError **error
 gboolean hl_cache_compile(const HlTarget *target, const HlCompilation *compilation, GError **error);
 
 /* The command (without input and output) and its folder, from the compile_commands.json that has `file`;
- * NULL if there is none. */
-GStrv hl_project_command(const char *file, HlSink *sink, char **folder);
+ * NULL if there is none. That is looked for, unless `compiled_in` names its folder. */
+GStrv hl_project_command(const char *file, const char *compiled_in, HlSink *sink, char **folder);
 
 /* These set the state's command, and give the path of what was built. */
 gboolean hl_cc_prepare(HlTarget *target, GError **error);

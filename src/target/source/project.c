@@ -132,10 +132,12 @@ static void search_below(Search *search, const char *folder, guint depth)
     }
 }
 
-GStrv hl_project_command(const char *file, HlSink *sink, char **folder)
+GStrv hl_project_command(const char *file, const char *compiled_in, HlSink *sink, char **folder)
 {
     Search search = {file, sink};
     g_autofree char *place = g_strdup(file);
+    if (compiled_in)
+        search_database(&search, compiled_in);
     for (char *slash; !search.command && (slash = strrchr(place, '/'));) {
         *slash = '\0';
         gboolean is_project = has_file(place, "CMakeLists.txt") || has_file(place, "meson.build");
@@ -145,7 +147,7 @@ GStrv hl_project_command(const char *file, HlSink *sink, char **folder)
             search_database(&search, usual);
     }
     g_autofree char *database = search.database;
-    if (database)
+    if (database && !compiled_in)
         hl_say(sink, HL_SAY_STATUS, "building with the flags in %s", hl_path_short(database));
     *folder = search.folder;
     return search.command;

@@ -1,0 +1,2 @@
+add_library(geometry SHARED geometry.cpp)
+target_include_directories(geometry PUBLIC .)
