@@ -70,7 +70,8 @@ foreach name, agent : agents
   )
 endforeach
 
-shared_module('hotloupe-jit', files('jit.c'),
+shared_module('hotloupe-jit', files('jit/dump.c', 'jit/flush.c', 'jit/java.c', 'jit/mono.c'),
+  include_directories: '.',
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none'],
   install: true,

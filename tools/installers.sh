@@ -39,16 +39,17 @@ install_crate() {
         --config profile.release.debug=true --config profile.release.strip=false
 }
 
-# Debian's build of SQLite's shell has no symbols, and conda-forge's has. Without it, one test is skipped.
-install_sqlite_shell() {
-    local folder=$HOTLOUPE_DEV_CACHE/sqlite
-    [[ ! -x $folder/bin/sqlite3 ]] || return 0
+# install_from_conda FOLDER PROGRAM PACKAGE...: without micromamba, the tests that need the program are skipped.
+install_from_conda() {
+    local folder=$HOTLOUPE_DEV_CACHE/$1 program=$2
+    shift 2
+    [[ ! -x $folder/bin/$program ]] || return 0
     if ! command -v micromamba >/dev/null; then
-        say "without micromamba, SQLite's shell is not installed"
+        say "without micromamba, this is not installed: $*"
         return
     fi
-    say "about to install conda-forge's sqlite into $folder"
-    micromamba create -q -y -p "$folder" --override-channels -c conda-forge sqlite=3.53 >/dev/null
+    say "about to install from conda-forge into $folder: $*"
+    micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" >/dev/null
 }
 
 install_node_tools() {
@@ -69,6 +70,9 @@ install_test_tools() {
     command -v go >/dev/null || install_packages go
     install_node_tools
     install_crate ripgrep 15.2.0 rg
-    install_sqlite_shell
+    # Debian's build of SQLite's shell has no symbols, and its Node and Python are older.
+    install_from_conda sqlite sqlite3 sqlite=3.53
+    install_from_conda runtimes node nodejs=26 python=3.13
+    install_from_conda python-3.12 python3 python=3.12
     tools/install-dotnet.sh
 }

@@ -5,6 +5,7 @@
 #include "formats/calls.h"
 #include "formats/formats.h"
 #include "formats/pprof.h"
+#include "formats/pprof_parts.h"
 #include "formats/protobuf.h"
 
 #include <math.h>
@@ -19,6 +20,7 @@ typedef struct {
     HlIdMap functions;
     HlIdMap chains; /* by (the chain so far, a frame) */
     HlIdMap locations;
+    gboolean is_for_server;
 } Writer;
 
 static guint string_id(Writer *writer, const char *text)
@@ -99,22 +101,38 @@ static guint32 location_id(Writer *writer, const guint32 *frames, guint count)
     return id;
 }
 
+/* Pyroscope refuses a dash in a type's name, and puts colons between the parts of its ids. */
+static guint type_name_id(Writer *writer, const HlMetric *metric)
+{
+    g_autofree char *plain = g_strcanon(g_strdup(metric->name), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+    return string_id(writer, writer->is_for_server ? g_intern_string(plain) : metric->name);
+}
+
 static void put_type(Writer *writer, guint field, const HlMetric *metric)
 {
     static const char *const units[HL_UNITS] = {
         [HL_UNIT_COUNT] = "count", [HL_UNIT_NS] = "nanoseconds", [HL_UNIT_BYTES] = "bytes"};
     g_autoptr(GString) message = g_string_new(NULL);
-    hl_put_number(message, HL_PPROF_TYPE_NAME, string_id(writer, metric->name));
+    hl_put_number(message, HL_PPROF_TYPE_NAME, type_name_id(writer, metric));
     hl_put_number(message, HL_PPROF_TYPE_UNIT, string_id(writer, units[metric->unit]));
     hl_put_message(writer->out, field, message);
 }
 
-static void put_samples(Writer *writer, GPtrArray *columns, HlSink *sink)
+static gboolean is_full(const Writer *writer, guint samples)
 {
+    return writer->is_for_server &&
+           (samples == HL_PART_SAMPLES ||
+            (samples > 0 && writer->out->len + writer->string_table->len > HL_PART_BYTES));
+}
+
+/* Starts at the node `node`, and gives the first that was left for another part. */
+static guint32 put_samples(Writer *writer, GPtrArray *columns, guint32 node, HlSink *sink)
+{
+    guint samples = 0;
     g_autoptr(GArray) frames = hl_array_new(guint32);
     g_autoptr(GString) sample = g_string_new(NULL);
     g_autoptr(GString) packed = g_string_new(NULL);
-    for (guint32 node = 0; node < writer->calls->nodes->len; node++) {
+    for (; node < writer->calls->nodes->len; node++) {
         gboolean has_value = FALSE;
         g_string_truncate(packed, 0);
         for (guint i = 0; i < columns->len; i++) {
@@ -127,6 +145,8 @@ static void put_samples(Writer *writer, GPtrArray *columns, HlSink *sink)
         }
         if (!has_value)
             continue;
+        if (is_full(writer, samples++))
+            break;
         hl_put_message(sample, HL_PPROF_SAMPLE_VALUES, packed);
         hl_calls_frames(writer->calls, node, frames);
         for (guint first = 0, last = 0; last < frames->len; last++) {
@@ -139,6 +159,7 @@ static void put_samples(Writer *writer, GPtrArray *columns, HlSink *sink)
         hl_put_message(sample, HL_PPROF_SAMPLE_LOCATIONS, packed);
         hl_put_message(writer->out, HL_PPROF_SAMPLE, sample);
     }
+    return node;
 }
 
 static guint64 period_of(const HlReading *reading)
@@ -149,40 +170,91 @@ static guint64 period_of(const HlReading *reading)
     return reading->metric->is_exact ? 1 : (guint64)CLAMP(reading->metric->sample_weight, 1, 9e18);
 }
 
-static gboolean write_pprof(const HlReading *reading, GString *out, HlSink *sink, GError **error)
+/* The values of each node of the calls, for each metric whose figures are known. */
+typedef struct {
+    const HlReading *reading;
+    HlCalls calls;
+    GPtrArray *metrics;
+    GPtrArray *columns;
+} Table;
+
+static void clear_table(Table *table)
+{
+    hl_calls_clear(&table->calls);
+    g_ptr_array_unref(table->metrics);
+    g_ptr_array_unref(table->columns);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Table, clear_table)
+
+static void fill_table(Table *table, const HlReading *reading)
 {
     HlProfile *profile = reading->profile;
-    g_auto(HlCalls) calls = hl_calls_new(HL_CALLS_BY_LINE);
-    g_autoptr(GString) contents = g_string_new(NULL);
-    g_autoptr(GString) string_table = g_string_new(NULL);
-    g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    Writer writer = {reading, &calls, contents, strings, string_table};
-    string_id(&writer, "");
+    *table = (Table){reading, hl_calls_new(HL_CALLS_BY_LINE), g_ptr_array_new(),
+                     g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
     for (guint i = 0; i < profile->metrics->len; i++) {
-        const HlMetric *metric = hl_at(profile->metrics, HlMetric, i);
+        HlMetric *metric = hl_at(profile->metrics, HlMetric, i);
         HlQuery query = reading->query;
         query.metric = metric->name;
         g_autoptr(HlReading) other = metric == reading->metric ? NULL : hl_reading_new(profile, &query, NULL);
-        g_ptr_array_add(columns, hl_calls_sum(&calls, other ? other : reading));
-        put_type(&writer, HL_PPROF_SAMPLE_TYPE, metric);
+        if (!other && metric != reading->metric)
+            continue;
+        g_ptr_array_add(table->metrics, metric);
+        g_ptr_array_add(table->columns, hl_calls_sum(&table->calls, other ? other : reading));
     }
+}
+
+/* Moves `*node` past the nodes that it took. */
+static GString *make_profile(const Table *table, guint32 *node, guint64 time, gboolean is_for_server,
+                             HlSink *sink)
+{
+    const HlReading *reading = table->reading;
+    const HlProfile *profile = reading->profile;
+    GString *contents = g_string_new(NULL);
+    g_autoptr(GString) string_table = g_string_new(NULL);
+    g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
+    Writer writer = {reading, &table->calls, contents, strings, string_table, .is_for_server = is_for_server};
+    string_id(&writer, "");
+    for (guint i = 0; i < table->metrics->len; i++)
+        put_type(&writer, HL_PPROF_SAMPLE_TYPE, table->metrics->pdata[i]);
     /* The first mapping must be the program's. */
     for (guint32 i = 0; i < profile->functions->len; i++)
         if (hl_profile_is_own(profile, i) && mapping_id(&writer, hl_profile_function_module(profile, i)))
             break;
-    put_samples(&writer, columns, sink);
+    *node = put_samples(&writer, table->columns, *node, sink);
     put_type(&writer, HL_PPROF_PERIOD_TYPE, reading->metric);
     hl_put_number(contents, HL_PPROF_PERIOD, period_of(reading));
-    hl_put_number(contents, HL_PPROF_DEFAULT_TYPE, string_id(&writer, reading->metric->name));
-    hl_put_number(contents, HL_PPROF_TIME, profile->run.started);
+    hl_put_number(contents, HL_PPROF_DEFAULT_TYPE, type_name_id(&writer, reading->metric));
+    hl_put_number(contents, HL_PPROF_TIME, time);
     hl_put_number(contents, HL_PPROF_DURATION, profile->run.duration);
     g_string_append_len(contents, string_table->str, (gssize)string_table->len);
-    hl_append_gzip(out, contents->str, contents->len);
     HlIdMap *const maps[] = {&writer.mappings, &writer.functions, &writer.chains, &writer.locations};
     for (guint i = 0; i < G_N_ELEMENTS(maps); i++)
         hl_id_map_clear(maps[i]);
+    return contents;
+}
+
+static gboolean write_pprof(const HlReading *reading, GString *out, HlSink *sink, GError **error)
+{
+    g_auto(Table) table;
+    fill_table(&table, reading);
+    g_autoptr(GString) contents =
+        make_profile(&table, &(guint32){0}, reading->profile->run.started, FALSE, sink);
+    hl_append_gzip(out, contents->str, contents->len);
     return TRUE;
+}
+
+/* Each part has a time of its own, as the server takes profiles of one time for copies of one another. */
+GPtrArray *hl_pprof_parts(const HlReading *reading, HlSink *sink)
+{
+    g_auto(Table) table;
+    fill_table(&table, reading);
+    GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    guint32 node = 0;
+    do {
+        guint64 time = reading->profile->run.started + parts->len * HL_NS_PER_MS;
+        g_ptr_array_add(parts, g_string_free_to_bytes(make_profile(&table, &node, time, TRUE, sink)));
+    } while (node < table.calls.nodes->len);
+    return parts;
 }
 
 const HlExport hl_pprof_export = {"pprof", ".pb.gz", TRUE, write_pprof};

@@ -1,9 +1,10 @@
 /* One unary call of the Connect protocol: a POST of a PushRequest, which is answered with 200 or an error. */
 #include "formats/push.h"
 
+#include "base/compressed.h"
 #include "base/library.h"
 #include "base/units.h"
-#include "formats/formats.h"
+#include "formats/pprof_parts.h"
 #include "formats/protobuf.h"
 
 #include <curl/curl.h>
@@ -12,6 +13,8 @@
 #define FIRST_PAUSE_US 500000
 #define LONGEST_PAUSE_US ((gint64)30 * G_USEC_PER_SEC)
 #define MAX_ANSWER 300
+#define BYTES_PER_SECOND (2U << 20)
+#define OLDEST_US ((gint64)3600 * G_USEC_PER_SEC)
 
 enum {
     REQUEST_SERIES = 1,
@@ -42,6 +45,7 @@ struct HlPusher {
     GString *answer;
     char cause[CURL_ERROR_SIZE];
     gint is_hurried;
+    gint64 next_send; /* the earliest time, by the monotonic clock */
 };
 
 static size_t keep_answer(char *bytes, size_t size, size_t count, void *data)
@@ -164,11 +168,10 @@ static void put_label(GString *series, const char *name, gsize length, const cha
     hl_put_message(series, SERIES_LABELS, label);
 }
 
-static GString *make_request(const HlPusher *pusher, const HlReading *reading, GError **error)
+static GString *make_request(const HlPusher *pusher, const HlReading *reading, GBytes *part)
 {
     g_autoptr(GString) profile = g_string_new(NULL);
-    if (!hl_pprof_export.write(reading, profile, pusher->sink, error))
-        return NULL;
+    hl_append_gzip(profile, g_bytes_get_data(part, NULL), g_bytes_get_size(part));
     g_autoptr(GString) series = g_string_new(NULL);
     g_autoptr(GString) sample = g_string_new(NULL);
     g_autofree char *id = g_uuid_string_random();
@@ -213,11 +216,8 @@ static gboolean attempt(HlPusher *pusher, gint64 *pause, GError **error)
                                         g_strdelimit(g_strstrip(pusher->answer->str), "\r\n", ' '), fix);
 }
 
-gboolean hl_push_reading(HlPusher *pusher, const HlReading *reading, GError **error)
+static gboolean send_request(HlPusher *pusher, const GString *request, GError **error)
 {
-    g_autoptr(GString) request = make_request(pusher, reading, error);
-    if (!request)
-        return FALSE;
     pusher->api.set(pusher->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->len);
     pusher->api.set(pusher->curl, CURLOPT_POSTFIELDS, request->str);
     gint64 backoff = FIRST_PAUSE_US;
@@ -238,4 +238,35 @@ gboolean hl_push_reading(HlPusher *pusher, const HlReading *reading, GError **er
              g_get_monotonic_time() < end && !g_atomic_int_get(&pusher->is_hurried);)
             g_usleep(20000);
     }
+}
+
+/* The server lets a tenant send 4 MB a second, unpacked. Half of that is left for other senders. */
+static void keep_pace(HlPusher *pusher, gsize size)
+{
+    gint64 now = g_get_monotonic_time();
+    if (pusher->next_send > now)
+        g_usleep((gulong)(pusher->next_send - now));
+    pusher->next_send = MAX(now, pusher->next_send) + (gint64)(size * G_USEC_PER_SEC / BYTES_PER_SECOND);
+}
+
+gboolean hl_push_reading(HlPusher *pusher, const HlReading *reading, GError **error)
+{
+    g_autoptr(GPtrArray) parts = hl_pprof_parts(reading, pusher->sink);
+    for (guint i = 0; i < parts->len; i++) {
+        g_autoptr(GString) request = make_request(pusher, reading, parts->pdata[i]);
+        keep_pace(pusher, g_bytes_get_size(parts->pdata[i]));
+        if (send_request(pusher, request, error))
+            continue;
+        gint64 age = g_get_real_time() - (gint64)(reading->profile->run.started / 1000);
+        if (age > OLDEST_US && strstr(pusher->answer->str, "ingestion window"))
+            hl_add_fix(error, HL_ERROR_FAILED,
+                       "this profile is %s old, and by default Pyroscope takes none that is older than an "
+                       "hour; push it "
+                       "sooner, or raise the server's validation.reject-older-than",
+                       hl_format_time(1e3 * (double)age).text);
+        if (i > 0)
+            g_prefix_error(error, "only %u of its %u parts arrived: ", i, parts->len);
+        return FALSE;
+    }
+    return TRUE;
 }

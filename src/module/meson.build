@@ -50,6 +50,7 @@ core_sources += files(
   'jit/module.c',
   'jit/names.c',
   'jit/places.c',
+  'jit/plain_names.c',
   'kernel/bpf.c',
   'kernel/kallsyms.c',
   'kernel/kernel.c',

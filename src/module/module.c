@@ -151,3 +151,10 @@ HlModule *hl_module_new_opaque(const char *path, const char *advice, const HlCon
     opaque->advice = hl_intern(opaque->base.strings, advice);
     return &opaque->base;
 }
+
+HlSource *hl_module_read_file(const HlModule *module, const char *path)
+{
+    g_autofree char *inside = module->root ? g_build_filename(module->root, path, NULL) : NULL;
+    HlSource *source = inside ? hl_source_read(inside) : NULL;
+    return source ? source : hl_source_read(path);
+}

@@ -80,7 +80,9 @@ struct HlModule {
     const HlModuleOps *ops;
     const HlContext *context;
     char *path;
-    const char *name;   /* the last part of `path` */
+    const char *name; /* the last part of `path` */
+    const char
+        *root; /* of a process in a container: a path to the folder that its paths start from; else NULL */
     char *build_id;     /* hex, or NULL */
     const HlArch *arch; /* NULL if unknown */
     gboolean is_executable;
@@ -101,6 +103,9 @@ HlBody *hl_module_no_body(HlModule *module, guint64 address);
 HlCursor hl_module_no_bytes(HlModule *module, HlRange range);
 gboolean hl_module_no_place(HlModule *module, guint64 address, HlPlace *place);
 void hl_module_plain_spans(HlModule *module, HlBody *body);
+
+/* A source file at a path as the module's process sees it, or else as we do; NULL if there is none. */
+HlSource *hl_module_read_file(const HlModule *module, const char *path);
 
 /* A module of which only the name is known. */
 HlModule *hl_module_new_opaque(const char *path, const char *advice, const HlContext *context);

@@ -28,8 +28,9 @@ HlOrigin hl_origin_of_source(const char *path)
     static const char *const toolchain_folders[] = {"/include/c++/",  "/lib/gcc/", "/lib/clang/",
                                                     "/lib/rustlib/",  "/sysdeps/", "/libgcc/",
                                                     "/libstdc++-v3/", NULL};
-    static const char *const library_roots[] = {"/usr/local/include/", "/usr/lib/",   "/usr/share/",
-                                                "/usr/src/debug/",     "/nix/store/", NULL};
+    static const char *const library_roots[] = {
+        "/usr/local/include/",   "/usr/lib/", "/usr/share/", "/usr/src/debug/", "/nix/store/",
+        "/usr/local/src/conda/", NULL};
     static const char *const library_folders[] = {"/registry/src/", "/git/checkouts/", "/pkg/mod/",
                                                   "/_deps/",        "/vcpkg/",         "/vcpkg_installed/",
                                                   "/.conan/",       "/.conan2/",       "/.nuget/",
@@ -48,9 +49,11 @@ gboolean hl_is_system_module(const char *path)
                                         "/nix/store/", "/boot/",    "[",          NULL};
     static const char *const folders[] = {"/.rustup/",  "/site-packages/", "/shared/Microsoft.",
                                           "/host/fxr/", "/node_modules/",  NULL};
-    static const char *const runtimes[] = {"dotnet", "mono-sgen", "node", NULL};
+    static const char *const runtimes[] = {"dotnet", "mono-sgen", "node", "java", NULL};
+    static const char *const versioned_runtimes[] = {"libnode.so", "python3", "libpython3", NULL};
     return starts_with_any(path, roots) || passes_through_any(path, folders) ||
-           g_strv_contains(runtimes, hl_path_base(path));
+           g_strv_contains(runtimes, hl_path_base(path)) ||
+           starts_with_any(hl_path_base(path), versioned_runtimes);
 }
 
 static gboolean is_in_crate(const char *name, const char *crate)

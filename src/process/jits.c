@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/spelling.h"
 #include "base/units.h"
+#include "process/container.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,8 +16,10 @@ static gboolean follow(HlProcessJit *state, const HlJitSearch *search, guint32 p
                        const char *path, HlJitFormat format)
 {
     g_autofree char *runtime = g_strdelimit(g_strdup(name ? name : "code"), "/]", '_');
-    g_autofree char *in_root = g_strdup_printf("/proc/%u/root%s", pid, path);
+    const char *root = hl_container_root(pid);
+    g_autofree char *in_root = g_strconcat(root ? root : "", path, NULL);
     g_autoptr(HlJit) jit = hl_jit_new(pid, runtime, hl_arch_host(), search->context);
+    hl_jit_set_root(jit, root);
     if (!hl_jit_follow(jit, in_root, format, search->since) &&
         !hl_jit_follow(jit, path, format, search->since))
         return FALSE;
@@ -51,10 +54,13 @@ void hl_process_jit_advance(HlProcessJit *state, const HlJitSearch *search, guin
                             guint64 time)
 {
     if (!state->jit && state->has_anonymous_code && time >= state->next_search) {
-        g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", pid);
+        const char *root = hl_container_root(pid);
+        g_autofree char *path =
+            g_strdup_printf("%s/tmp/perf-%u.map", root ? root : "", hl_container_own_pid(pid));
         state->next_search = time + SEARCH_INTERVAL;
-        if (is_owned_alike(path, pid))
-            follow(state, search, pid, name, path, HL_JIT_PERF_MAP);
+        if (is_owned_alike(path, pid) && follow(state, search, pid, name, path, HL_JIT_PERF_MAP) &&
+            search->removes_maps)
+            unlink(path);
     }
     if (state->jit)
         hl_jit_advance(state->jit, time);

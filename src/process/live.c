@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "module/elf/elf.h"
+#include "process/container.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,7 +36,8 @@ HlModule *hl_live_open_module(guint32 pid, const HlMapping *mapping, gpointer co
     g_autofree char *name =
         g_strndup(mapping->path,
                   strlen(mapping->path) - (g_str_has_suffix(mapping->path, DELETED) ? strlen(DELETED) : 0));
-    g_autofree char *in_root = g_strdup_printf("/proc/%u/root%s", pid, name);
+    const char *root = hl_container_root(pid);
+    g_autofree char *in_root = g_strconcat(root ? root : "", name, NULL);
     g_autofree char *program = g_strdup_printf("/proc/%u/exe", pid);
     g_autofree char *mapped =
         g_strdup_printf("/proc/%u/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", pid,
@@ -46,8 +48,11 @@ HlModule *hl_live_open_module(guint32 pid, const HlMapping *mapping, gpointer co
     for (const char *const *path = paths; *path; path++) {
         g_autoptr(HlModule) module =
             hl_elf_module_open_as(*path, name, context, path == paths ? &first_error : NULL);
-        if (module && is_mapped_file(module, *path, mapping))
-            return g_steal_pointer(&module);
+        if (!module || !is_mapped_file(module, *path, mapping))
+            continue;
+        if (root)
+            hl_elf_module_set_root(module, root);
+        return g_steal_pointer(&module);
     }
     g_autofree char *advice =
         first_error

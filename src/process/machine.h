@@ -22,6 +22,7 @@ typedef struct {
     const HlContext *context;
     gint64 since;           /* seconds of the calendar; older logs are not of these processes */
     gboolean removes_dumps; /* they are written only because we asked */
+    gboolean removes_maps;  /* likewise */
 } HlJitSearch;
 
 typedef struct HlMachine HlMachine;

@@ -1,4 +1,5 @@
 core_sources += files(
+  'container.c',
   'frame_pointer.c',
   'jits.c',
   'live.c',

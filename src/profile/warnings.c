@@ -1,6 +1,7 @@
 /* The warnings that follow from a profile's own figures. */
 #include "profile/warnings.h"
 
+#include "base/spelling.h"
 #include "base/units.h"
 #include "module/jit/jit.h"
 #include "profile/activity.h"
@@ -11,6 +12,7 @@
 #define FEW_SAMPLES 100
 #define SHORTEST_WAITING_RUN (200 * HL_NS_PER_MS)
 #define SIGNAL_STATUS 128 /* plus its number, as a shell reports a signal */
+#define NOTABLE_UNNAMED_SHARE 0.2
 #define NOTABLE_LOST_SHARE 0.01
 #define NOTABLE_TRUNCATED_SHARE 0.01
 #define NOTABLE_PROGRAM_SHARE 0.02
@@ -80,6 +82,41 @@ static gboolean holds_program(const HlModule *module)
     return module->is_executable || runtime;
 }
 
+/* By the name of a module of the runtime. */
+static const char *advise_on_unnamed_code(const HlProfile *profile)
+{
+    static const struct {
+        const char *pattern;
+        const char *advice;
+    } runtimes[] = {
+        {"libjvm.so", "start `java` itself under hotloupe, or give it -XX:+PreserveFramePointer and "
+                      "-agentpath: with the path "
+                      "of libhotloupe-jit.so; a map that is written at the exit comes too late"},
+        {"*node*", "give Node --perf-basic-prof and --interpreted-frames-native-stack"},
+        {"libcoreclr.so", "set DOTNET_PerfMapEnabled=1 for the program"},
+        {"*python3*", "give Python -X perf, or start `python` itself under hotloupe"},
+        {"*mono*", "give Mono --jitmap, or start `mono` itself under hotloupe"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(runtimes); i++)
+        for (guint j = 0; j < profile->modules->len; j++)
+            if (hl_wildcard_matches(runtimes[i].pattern,
+                                    ((const HlModule *)profile->modules->pdata[j])->name))
+                return runtimes[i].advice;
+    return "have its runtime write a jitdump, or /tmp/perf-PID.map, while it runs";
+}
+
+static void warn_of_unnamed_code(const HlReading *reading, const double *values, HlSink *sink)
+{
+    const HlProfile *profile = reading->profile;
+    double unnamed = 0;
+    for (guint i = 0; i < profile->modules->len; i++)
+        if (strcmp(((const HlModule *)profile->modules->pdata[i])->path, "[generated code]") == 0)
+            unnamed += values[i];
+    if (unnamed > NOTABLE_UNNAMED_SHARE * reading->total)
+        hl_warn(sink, "unnamed-code", "%s of the profile is in generated code that has no names\n%s",
+                hl_format_share(unnamed, reading->total).text, advise_on_unnamed_code(profile));
+}
+
 static void warn_of_modules(const HlReading *reading, HlSink *sink)
 {
     const HlProfile *profile = reading->profile;
@@ -90,6 +127,7 @@ static void warn_of_modules(const HlReading *reading, HlSink *sink)
         if (module != HL_NO_ID)
             values[module] += leaf->value;
     }
+    warn_of_unnamed_code(reading, values, sink);
     /* A program that spends all its time in libraries still lacks its own lines. */
     for (guint i = 0; i < profile->modules->len; i++) {
         HlModule *module = profile->modules->pdata[i];

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/spawn.h"
+#include "base/spelling.h"
 #include "target/dotnet/runtimes.h"
 
 #include <unistd.h>
@@ -63,10 +64,42 @@ static gboolean prepare_node(HlJitLaunch *launch, GStrvBuilder *options, GError 
     return preload_agent(launch, error);
 }
 
+static gboolean has_argument(const HlProgram *program, const char *word)
+{
+    return g_strv_contains((const char *const *)program->argv, word);
+}
+
+/* Before 3.12, CPython ignores this option. */
+static gboolean prepare_python(HlJitLaunch *launch, GStrvBuilder *options, GError **error)
+{
+    const HlProgram *program = &launch->program;
+    gboolean has_dump = has_argument(program, "perf_jit") || has_argument(program, "-Xperf_jit") ||
+                        g_environ_getenv(program->environment, "PYTHON_PERF_JIT_SUPPORT");
+    gboolean has_map = has_argument(program, "perf") || has_argument(program, "-Xperf") ||
+                       g_environ_getenv(program->environment, "PYTHONPERFSUPPORT");
+    launch->search.removes_dumps = FALSE;
+    launch->search.removes_maps = !has_dump && !has_map;
+    if (!has_dump)
+        hl_add_words(options, (char *[]){"-X", "perf", NULL});
+    return !has_dump || preload_agent(launch, error);
+}
+
+static gboolean prepare_java(HlJitLaunch *launch, GStrvBuilder *options, GError **error)
+{
+    g_autofree char *agent = hl_find_agent("libhotloupe-jit.so", error);
+    if (!agent)
+        return FALSE;
+    hl_add_word(options, "-agentpath:%s=%s", agent, launch->folder);
+    g_strv_builder_add(options, "-XX:+PreserveFramePointer");
+    return TRUE;
+}
+
 static const Runtime runtimes[] = {
     {{"dotnet"}, NULL, prepare_dotnet},
     {{"mono", "mono-sgen"}, NULL, prepare_mono},
     {{"node", "nodejs"}, "--perf-prof", prepare_node},
+    {{"python", "python3*"}, NULL, prepare_python},
+    {{"java"}, NULL, prepare_java},
 };
 
 static const Runtime *runtime_of(const HlProgram *program)
@@ -76,8 +109,9 @@ static const Runtime *runtime_of(const HlProgram *program)
     const char *name =
         g_file_test(configuration, G_FILE_TEST_EXISTS) ? "dotnet" : hl_path_base(program->path);
     for (guint i = 0; i < G_N_ELEMENTS(runtimes); i++)
-        if (g_strv_contains(runtimes[i].names, name))
-            return &runtimes[i];
+        for (const char *const *pattern = runtimes[i].names; *pattern; pattern++)
+            if (hl_wildcard_matches(*pattern, name) && !strstr(name, "-config"))
+                return &runtimes[i];
     return NULL;
 }
 
@@ -88,8 +122,7 @@ static void prepare(HlJitLaunch *launch, const Runtime *runtime, const HlProgram
     g_strv_builder_add(argv, program->argv[0]);
     launch->program = *program;
     launch->program.environment = program->environment ? g_strdupv(program->environment) : g_get_environ();
-    launch->search.removes_dumps =
-        !runtime->own_choice || !g_strv_contains((const char *const *)program->argv, runtime->own_choice);
+    launch->search.removes_dumps = !runtime->own_choice || !has_argument(program, runtime->own_choice);
     launch->folder = g_dir_make_tmp("hotloupe-XXXXXX", &cause);
     if (!launch->folder || !runtime->prepare(launch, argv, &cause))
         hl_warn(launch->search.context->sink, "jit-log", "the code that %s generates will have no names: %s",

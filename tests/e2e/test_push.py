@@ -1,29 +1,53 @@
 """`push` and `cpu --push`, against a server on loopback that decodes Pyroscope's push.v1."""
 
 import base64
+import gzip
 import http.server
 import ssl
 import subprocess
 import threading
+import time
 
 import pytest
 
 from support import SAMPLES, output, shares
 
 
+def varint(message, at):
+    value, shift = 0, 0
+    while True:
+        value, shift, at = value | (message[at] & 127) << shift, shift + 7, at + 1
+        if message[at - 1] < 128:
+            return value, at
+
+
 def fields(message):
-    """The length-delimited fields of a protobuf message, which is all that a PushRequest has."""
+    """The fields of a protobuf message, which here are numbers or are delimited by their length."""
     result, at = {}, 0
     while at < len(message):
-        tag, length, shift, at = message[at], 0, 0, at + 1
-        assert tag & 7 == 2
-        while True:
-            length, shift, at = length | (message[at] & 127) << shift, shift + 7, at + 1
-            if message[at - 1] < 128:
-                break
-        result.setdefault(tag >> 3, []).append(message[at : at + length])
-        at += length
+        tag, at = varint(message, at)
+        value, at = varint(message, at)
+        assert tag & 7 in (0, 2)
+        if tag & 7 == 2:
+            value, at = message[at : at + value], at + value
+        result.setdefault(tag >> 3, []).append(value)
     return result
+
+
+def refusal(server, packed):
+    """What Pyroscope's default limits say to a profile, or None. It has a bucket of 2 MB that fills at 4 MB/s."""
+    unpacked = gzip.decompress(packed)
+    profile, now = fields(unpacked), time.time()
+    names = [profile[6][fields(kind)[1][0]] for kind in profile[1] + profile[11]]
+    server.room = min(2 << 20, server.room + (now - server.last) * (4 << 20)) - len(unpacked)
+    server.last = now
+    if any(b"-" in name or b":" in name for name in names):
+        return 400, "sample type contains - or :"
+    if len(profile.get(2, [])) > 16000:
+        return 400, "exceeds the samples count limit"
+    if profile[9][0] / 1e9 < now - server.oldest:
+        return 400, "profile is outside of ingestion window"
+    return (429, "push rate limit exceeded") if server.room < 0 else None
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -38,14 +62,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
                 "profile": fields(series[2][0])[1][0],
             }
         )
-        status = self.server.answers.pop(0) if self.server.answers else 200
+        status, text = refusal(self.server, self.server.requests[-1]["profile"]) or (200, "why?")
+        status = self.server.answers.pop(0) if self.server.answers else status
         if status is None:
             self.server.ended.wait(60)
             return
         self.send_response(status)
-        self.send_header("Content-Length", "4")
+        self.send_header("Content-Length", str(len(text)))
         self.end_headers()
-        self.wfile.write(b"why?")
+        self.wfile.write(text.encode())
 
     def log_message(self, *arguments):
         pass
@@ -55,6 +80,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def server(hotloupe):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.answers, server.ended = [], [], threading.Event()
+        # The sample recording is old, so the limit on age is off unless a test sets it.
+        server.room, server.last, server.oldest = 0, 0, float("inf")
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.start = threading.Thread(target=server.serve_forever, args=(0.02,)).start
         hotloupe.environment["no_proxy"] = "127.0.0.1"
@@ -206,3 +233,35 @@ def test_heap_windows_hold_what_is_live_and_what_is_new(hotloupe, server, progra
         assert live["total"] == pytest.approx(50e6, rel=0.05)
         allocated += hotloupe.json("report", "pushed", "--metric", "alloc_space")["unfiltered_total"]
     assert allocated == pytest.approx(50e6, rel=0.05)
+
+
+def push(hotloupe, server, file, **options):
+    return hotloupe("push", file, "--url", server.url, "--service", "shop", "--retries", 0, **options)
+
+
+def test_heap_profile_passes_the_servers_rules(hotloupe, server, program):
+    server.oldest = 3600
+    server.start()
+    hotloupe("heap", "-o", "heap.loupe", program("heap.c", "gcc"), "mix", 1)
+    push(hotloupe, server, "heap.loupe")
+    (request,) = server.requests
+    assert report_of(hotloupe, request)["total"] == hotloupe.json("report", "heap.loupe")["total"]
+    assert hotloupe.json("report", "pushed", "--metric", "short_lived")["total"] > 0
+
+
+@pytest.mark.parametrize("name_length", [5, 200])
+def test_large_profile_arrives_whole_in_paced_parts(hotloupe, server, name_length):
+    server.oldest = 3600
+    server.start()
+    stacks = [f"main;group{i % 100};f{i:0{name_length}} {i + 1}\n" for i in range(40000)]
+    (hotloupe.folder / "large.folded").write_text("".join(stacks))
+    push(hotloupe, server, "large.folded")
+    assert sum(report_of(hotloupe, request)["total"] for request in server.requests) == 40000 * 40001 // 2
+    times = {fields(gzip.decompress(request["profile"]))[9][0] for request in server.requests}
+    assert len(times) == len(server.requests) >= 3
+
+
+def test_age_limit_is_explained(hotloupe, server):
+    server.oldest = 3600
+    server.start()
+    assert "older than an hour" in push(hotloupe, server, "sample", status=1).stderr

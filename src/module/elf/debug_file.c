@@ -87,7 +87,7 @@ static void add_places(GPtrArray *paths, const Search *search, const char *root,
 
 static HlElfFile *find(const Search *search, HlDebuginfod *debuginfod)
 {
-    g_autofree char *real_path = realpath(search->user->path, NULL);
+    g_autofree char *real_path = search->user->root ? NULL : realpath(search->user->path, NULL);
     g_autofree char *folder = g_path_get_dirname(real_path ? real_path : search->user->path);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) roots = hl_settings_get_list(search->context->settings, "debug.dirs");
@@ -103,6 +103,14 @@ static HlElfFile *find(const Search *search, HlDebuginfod *debuginfod)
         g_ptr_array_add(paths, g_build_filename(folder, ".debug", search->link, NULL));
     }
     HlElfFile *debug = NULL;
+    for (guint i = 0; search->user->root && i < paths->len && !debug; i++) {
+        g_autofree char *inside = g_build_filename(search->user->root, paths->pdata[i], NULL);
+        if ((debug = try_path(search, inside))) {
+            g_free(debug->path);
+            debug->path = g_strdup(paths->pdata[i]);
+            debug->root = search->user->root;
+        }
+    }
     for (guint i = 0; i < paths->len && !debug; i++)
         debug = try_path(search, paths->pdata[i]);
     g_autofree char *fetched = debug ? NULL : hl_debuginfod_debug_file(debuginfod, search->build_id);

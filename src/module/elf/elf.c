@@ -220,6 +220,14 @@ HlModule *hl_elf_module_open_as(const char *path, const char *name, const HlCont
     return hl_elf_module_new(hl_elf_file_open(path, error), name, context);
 }
 
+void hl_elf_module_set_root(HlModule *module, const char *root)
+{
+    HlElfFile *file = ((HlElfModule *)module)->file;
+    module->root = file->root = root;
+    g_free(file->path);
+    file->path = g_strdup(module->path);
+}
+
 HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError **error)
 {
     g_autofree char *name = g_canonicalize_filename(path, NULL);

@@ -10,6 +10,9 @@ HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError 
 /* The same for a file that is read from `path` but known as `name`, as through /proc. */
 HlModule *hl_elf_module_open_as(const char *path, const char *name, const HlContext *context, GError **error);
 
+/* Right after opening a file of a process in a container; see HlModule. Borrows `root`. */
+void hl_elf_module_set_root(HlModule *module, const char *root);
+
 /* The running kernel's vDSO, from this process's own copy. */
 HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error);
 

@@ -26,6 +26,7 @@ typedef struct {
     HlRange outside;    /* the made-up addresses of what an object file only refers to */
     const HlArch *arch; /* may be NULL */
     char *build_id;
+    const char *root; /* as in HlModule: its debug files are looked for there first */
 } HlElfFile;
 
 /* The file's bytes, inflated if it is compressed as a whole, as kernel modules are. See hl_load_file. */

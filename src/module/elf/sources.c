@@ -61,13 +61,56 @@ static gboolean has_changed(const HlElfModule *elf, const char *path, const HlSo
     return memcmp(actual, expected, size) != 0;
 }
 
+static gboolean is_top_of_project(const char *folder)
+{
+    static const char *const signs[] = {".git", "Cargo.toml", "CMakeLists.txt", "meson.build", "Makefile"};
+    for (guint i = 0; i < G_N_ELEMENTS(signs); i++) {
+        g_autofree char *sign = g_build_filename(folder, signs[i], NULL);
+        if (g_file_test(sign, G_FILE_TEST_EXISTS))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A file that is found by a guess counts only if nothing speaks against it. */
+static HlSource *read_around(const HlElfModule *elf, const char *start, const char *path, const char *tail)
+{
+    g_autofree char *folder = g_strdup(start);
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        g_autofree char *guess = g_build_filename(folder, tail, NULL);
+        g_autoptr(HlSource) source =
+            strcmp(folder, start) == 0 || is_top_of_project(folder) ? hl_source_read(guess) : NULL;
+        if (source && !has_changed(elf, path, source))
+            return g_steal_pointer(&source);
+    }
+    return NULL;
+}
+
+/* A build may put any prefix, or none, in place of the project's folder (trim-paths, --remap-path-prefix,
+ * -ffile-prefix-map). So ever shorter tails of the path are tried, in the projects around the module and
+ * around us. */
+static HlSource *read_remapped(const HlElfModule *elf, const char *path)
+{
+    if (hl_origin_of_source(path) != HL_ORIGIN_OWN || hl_is_system_module(elf->base.path))
+        return NULL;
+    g_autofree char *beside = g_path_get_dirname(elf->base.path);
+    g_autofree char *here = g_get_current_dir();
+    HlSource *source = NULL;
+    for (const char *tail = path; tail && !source; tail = strchr(tail + 1, '/')) {
+        source = read_around(elf, beside, path, tail);
+        source = source ? source : read_around(elf, here, path, tail);
+    }
+    return source;
+}
+
 HlSource *hl_elf_read_source(HlModule *module, const char *path)
 {
     HlElfModule *elf = hl_elf_load(module);
     HlSink *sink = module->context->sink;
     HlSource *source = read_mapped(module->context->settings, path);
-    source = source ? source : hl_source_read(path);
+    source = source ? source : hl_module_read_file(module, path);
     source = source ? source : read_rust_src(path);
+    source = source ? source : read_remapped(elf, path);
     if (source && !has_changed(elf, path, source))
         return source;
 

@@ -76,6 +76,14 @@ gboolean hl_jit_unwind_row(const HlJitLoad *load, guint64 address, HlUnwindRow *
     if (hl_cursor_u8(&after) == RET && (previous == POP + RBP || previous == 0xc9 /* leave */))
         return TRUE;
 
+    /* CPython's trampoline has a frame pointer, or else only aligns the stack around its call. */
+    HlCursor trampoline = code;
+    take(&trampoline, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+    if (g_str_has_prefix(load->name, HL_JIT_PYTHON_PREFIX) && take(&trampoline, "\x48\x83\xec\x08")) {
+        HlCursor next = hl_cursor_at(code, offset);
+        *row = row_of_depth(offset >= trampoline.at && hl_cursor_u8(&next) != RET ? WORD : 0, FALSE);
+        return TRUE;
+    }
     HlCursor entry = code;
     gboolean has_frame = take_stack_move(&entry, PUSH) == RBP;
     if (!has_frame && !is_clr)

@@ -10,6 +10,7 @@ struct HlJit {
     HlJitLog log;
     GPtrArray *modules;
     char *runtime;
+    const char *root;
     const HlArch *arch;
     const HlContext *context;
 };
@@ -67,8 +68,13 @@ HlJit *hl_jit_new(guint32 pid, const char *runtime, const HlArch *arch, const Hl
     g_mutex_init(&code->lock);
     HlJit *jit = g_new(HlJit, 1);
     *jit = (HlJit){code, .modules = g_ptr_array_new_with_free_func((GDestroyNotify)hl_module_unref),
-                   g_strdup(runtime), arch, context};
+                   g_strdup(runtime), .arch = arch, .context = context};
     return jit;
+}
+
+void hl_jit_set_root(HlJit *jit, const char *root)
+{
+    jit->root = root;
 }
 
 void hl_jit_free(HlJit *jit)
@@ -148,9 +154,11 @@ HlModule *hl_jit_locate(HlJit *jit, guint64 address)
         return load ? load->module : NULL;
     fetch_code(jit->code, load);
     for (guint i = 0; !load->module; i++) {
-        if (i == jit->modules->len)
-            g_ptr_array_add(jit->modules,
-                            hl_jit_module_new(jit->code, jit->runtime, jit->arch, jit->context));
+        if (i == jit->modules->len) {
+            HlModule *module = hl_jit_module_new(jit->code, jit->runtime, jit->arch, jit->context);
+            module->root = jit->root;
+            g_ptr_array_add(jit->modules, module);
+        }
         if (hl_jit_module_add(jit->modules->pdata[i], load))
             load->module = jit->modules->pdata[i];
     }

@@ -21,6 +21,9 @@ HlJit *hl_jit_new(guint32 pid, const char *runtime, const HlArch *arch, const Hl
 void hl_jit_free(HlJit *jit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlJit, hl_jit_free)
 
+/* For a process in a container; see HlModule. Borrows `root`. */
+void hl_jit_set_root(HlJit *jit, const char *root);
+
 /* Reads from this file from now on; it may then be removed. FALSE if it is no regular file, or was last
  * written before `since` (seconds of the calendar), as by an earlier process with the same id. */
 gboolean hl_jit_follow(HlJit *jit, const char *path, HlJitFormat format, gint64 since);

@@ -132,7 +132,7 @@ static gboolean describe(HlModule *module, guint64 address, HlPlace *place)
 
 static HlSource *read_source(HlModule *module, const char *path)
 {
-    return g_path_is_absolute(path) ? hl_source_read(path) : NULL;
+    return g_path_is_absolute(path) ? hl_module_read_file(module, path) : NULL;
 }
 
 static const char *code_advice(HlModule *module)

@@ -21,7 +21,8 @@ static const Spelling clr_tiers[] = {{"[QuickJitted]", "tier0"},
                                      {NULL}};
 
 static const Spelling v8_tiers[] = {
-    {"~", "interpreted"}, {"^", "baseline"}, {"+", "maglev"}, {"*", "turbofan"}, {NULL}};
+    {"~", "interpreted"}, {"^", "baseline"},      {"+", "maglev"}, {"*", "turbofan"},
+    {"o+", "maglev-osr"}, {"o*", "turbofan-osr"}, {NULL}};
 
 static const Spelling types[] = {{"int8", "sbyte"},     {"uint8", "byte"},   {"int16", "short"},
                                  {"uint16", "ushort"},  {"int32", "int"},    {"uint32", "uint"},
@@ -160,9 +161,10 @@ char *hl_jit_script(const char *name)
 static const char *name_script(HlFunction *function, const char *text, GStringChunk *strings)
 {
     const Spelling *tier = v8_tiers;
-    while (tier->theirs && *text != *tier->theirs)
+    while (tier->theirs && !g_str_has_prefix(text, tier->theirs))
         tier++;
-    g_autofree char *name = g_strdup(text + (tier->theirs != NULL) + (tier->theirs && text[1] == '\''));
+    text += tier->theirs ? strlen(tier->theirs) : 0;
+    g_autofree char *name = g_strdup(text + (tier->theirs && *text == '\''));
     const char *script = cut_script(name, &function->line);
     g_autofree char *path = script ? g_filename_from_uri(script, NULL, NULL) : NULL;
     function->file = hl_intern(strings, path ? path : script);
@@ -179,6 +181,8 @@ void hl_jit_name(HlFunction *function, const HlJitLoad *load, GStringChunk *stri
     const char *tier = NULL;
     function->name = function->instance = load->name;
     function->origin = HL_ORIGIN_LIBRARY;
+    if (hl_jit_name_plainly(function, load->name, strings))
+        return;
     if (dialect == HL_JIT_V8)
         tier = name_script(function, after_v8_kind(load->name), strings);
     else if (dialect != HL_JIT_OTHER)

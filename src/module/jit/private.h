@@ -81,3 +81,8 @@ typedef struct {
 /* Queues the loads that have been written whole since the last time. */
 void hl_jit_log_read(HlJitLog *log);
 void hl_jit_log_clear(HlJitLog *log);
+
+#define HL_JIT_PYTHON_PREFIX "py::"
+
+/* FALSE, with `function` as it was, unless the name is of CPython or Java. */
+gboolean hl_jit_name_plainly(HlFunction *function, const char *text, GStringChunk *strings);

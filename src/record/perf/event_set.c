@@ -35,6 +35,7 @@ void hl_event_set_free(HlEventSet *set)
     close_events(set);
     g_array_unref(set->events);
     g_array_unref(set->ring_cpus);
+    g_array_unref(set->online);
     g_free(set);
 }
 
@@ -154,13 +155,13 @@ static Outcome add_event(HlEventSet *set, int fd, HlEventPurpose purpose, guint3
 static Outcome open_thread(HlEventSet *set, guint32 tid)
 {
     guint before = set->events->len;
-    int cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
-    for (int cpu = 0; cpu < cpu_count; cpu++) {
+    for (guint i = 0; i < set->online->len; i++) {
+        int cpu = *hl_at(set->online, int, i);
         for (HlEventPurpose purpose = 0; purpose < HL_EVENT_PURPOSES; purpose++) {
             if (!set->has[purpose])
                 continue;
             int fd = open_event(set, purpose, tid, cpu);
-            if (fd < 0 && errno == ENODEV) /* the CPU is offline */
+            if (fd < 0 && errno == ENODEV) /* the CPU has just gone offline */
                 break;
             if (fd < 0)
                 return errno == ESRCH ? OPENED : NO_EVENT;
@@ -209,12 +210,31 @@ static Outcome open_what_is_allowed(HlEventSet *set, guint32 pid)
     }
 }
 
+/* The kernel lists them like "0-3,8". It opens a thread's event on any CPU that might ever be added, but each
+ * ring counts against the locked memory that a user has for those that are online. */
+static GArray *list_online_cpus(void)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/sys/devices/system/cpu/online", &text, NULL, NULL))
+        text = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+    GArray *cpus = hl_array_new(int);
+    for (char *at = text; g_ascii_isdigit(*at); at += *at == ',') {
+        int cpu = (int)g_ascii_strtoll(at, &at, 10);
+        int last = *at == '-' ? (int)g_ascii_strtoll(at + 1, &at, 10) : cpu;
+        for (; cpu <= last; cpu++)
+            g_array_append_val(cpus, cpu);
+    }
+    return cpus;
+}
+
 HlEventSet *hl_event_set_open(const HlSamplerOptions *options, guint raised_frequency,
                               const HlSubject *subject, GError **error)
 {
     g_autoptr(HlEventSet) set = g_new(HlEventSet, 1);
+    GArray *online = list_online_cpus();
     *set = (HlEventSet){
-        .ring_size = hl_ring_size((guint)sysconf(_SC_NPROCESSORS_ONLN)),
+        .online = online,
+        .ring_size = hl_ring_size(online->len),
         .ring_cpus = hl_array_new(int),
         .has = {[HL_EVENT_MAIN] = TRUE, [HL_EVENT_RAISED] = raised_frequency > 0, [HL_EVENT_SWITCHES] = TRUE},
         .raised_frequency = raised_frequency,

@@ -27,6 +27,7 @@ typedef struct {
     HlPerfLayout layout;
     HlRings *rings;
     gsize ring_size;
+    GArray *online;                  /* int: the CPUs */
     GArray *ring_cpus;               /* int: the CPU of each ring */
     gboolean has[HL_EVENT_PURPOSES]; /* only HL_EVENT_MAIN is sure to be there */
     guint raised_frequency;
