@@ -3,28 +3,17 @@
 # `./dev demo` in a clone of what is committed.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
+# shellcheck source=tools/debian.sh
+source tools/debian.sh
 package=$1
-suite=bookworm
 
-say() {
-    printf 'dev: %s\n' "$*" >&2
-}
-
-# All mounts and processes are in namespaces of their own, so none outlasts the check, however it ends.
 if (($# == 1)); then
-    root=$(mktemp -d "$PWD/build/debian.XXXXXX")
-    trap 'rm -rf --one-file-system "$root"' EXIT
-    unshare --mount --pid --kill-child --mount-proc tools/check-install.sh "$package" "$root"
+    in_own_namespaces tools/check-install.sh "$package"
     exit
 fi
 root=$2
 log=$PWD/build/check-install.log
 trap 'say "the check failed; $log has the details"' ERR
-
-inside() {
-    chroot "$root" env -i -C /tmp PATH=/usr/sbin:/usr/bin HOME=/tmp LANG=C.UTF-8 DEBIAN_FRONTEND=noninteractive \
-        ${http_proxy:+"http_proxy=$http_proxy"} "$@"
-}
 
 # expect TEXT COMMAND...
 expect() {
@@ -33,23 +22,13 @@ expect() {
     grep -q -F "$1" <<<"$said"
 }
 
-# shellcheck disable=SC2016 # apt's own variable
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
-[[ $mirror ]] || { say "apt knows no Debian mirror here; run apt-get update on a Debian machine" && exit 1; }
-say "making a minimal Debian 12 from $mirror"
-chmod 755 "$root"
-debootstrap --variant=minbase "$suite" "$root" "$mirror" >"$log" 2>&1
-apt-config dump Acquire::http >"$root/etc/apt/apt.conf.d/90host"
-cp /etc/hosts "$root/etc/hosts"
-mount -t proc proc "$root/proc"
-mount -t sysfs -o ro sysfs "$root/sys"
+make_debian bookworm
 
 say "installing the package, and running it as a plain user"
 cp "$package" examples/split.c tests/programs/grow.c "$root/tmp"
 for program in split grow; do
     (cd "$root/tmp" && cc -O2 -g "-fdebug-prefix-map=$root=" "$program.c" -o "$program")
 done
-inside apt-get update >>"$log" 2>&1
 inside apt-get install -y --no-install-recommends "./${package##*/}" >>"$log" 2>&1
 plainly=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 expect 'scramble  split.c' "${plainly[@]}" hotloupe cpu ./split

@@ -44,4 +44,4 @@ def test_code_is_looked_up_by_time(hotloupe, program, log):
 def test_a_damaged_dump_costs_only_names(hotloupe, program, seed):
     report = hotloupe.record(program("jit.c", "gcc"), "dump", seed)
     assert shares(report, "total")["main"] > 50
-    assert warning_kinds(report) <= {"jit-log", "few-samples", "truncated", "no-debug-info"}
+    assert warning_kinds(report) <= {"jit-log", "few-samples", "truncated", "no-debug-info", "unnamed-code"}

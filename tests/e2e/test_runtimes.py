@@ -47,14 +47,11 @@ def test_node_names_code_that_replaced_a_running_loop(hotloupe):
 def test_python_functions_are_on_whole_stacks(hotloupe, version, options):
     need_runtime(PYTHONS[version])
     said, report = run(hotloupe, "split.py", PYTHONS[version], *options, "split.py")
-    assert_split(report, "heavy", "light", float(said))
+    assert_split(report, "heavy", "light", float(said.split()[0]))
     assert report["truncated"] < report["samples"] / 50 and warning_kinds(report) == set()
     assert hotloupe.json("report", "--frames", "own")["functions"][0]["name"] == "heavy"
-    logs = [
-        Path(f"/tmp/{name}")
-        for t in report["threads"]
-        for name in (f"perf-{t['pid']}.map", f"jit-{t['pid']}.dump")
-    ]
+    pid = said.split()[1]
+    logs = [Path(f"/tmp/perf-{pid}.map"), Path(f"/tmp/jit-{pid}.dump")]
     assert any(log.exists() for log in logs) == bool(options), "only a log that the user asked for stays"
     for log in logs:
         log.unlink(missing_ok=True)
@@ -78,7 +75,7 @@ def test_map_of_a_jit_is_found_in_its_container(hotloupe):
     need_runtime(PYTHONS["3.13"])
     script = f"mount -t tmpfs none /mnt && cp split.py /mnt && cd /mnt && mount --bind /mnt /tmp && {PYTHONS['3.13']} -X perf split.py"
     said, report = run(hotloupe, "split.py", *in_container(script))
-    assert_split(report, "heavy", "light", float(said))
+    assert_split(report, "heavy", "light", float(said.split()[0]))
 
 
 @as_root

@@ -1,5 +1,6 @@
-"""heavy does three times the work of light. Prints heavy's true share of the CPU time."""
+"""heavy does three times the work of light. Prints heavy's true share of the CPU time, and the process id."""
 
+import os
 import time
 
 
@@ -22,7 +23,7 @@ def main():
             start = time.thread_time()
             step(1)
             spent[step] += time.thread_time() - start
-    print(100 * spent[heavy] / sum(spent.values()))
+    print(100 * spent[heavy] / sum(spent.values()), os.getpid())
 
 
 main()
