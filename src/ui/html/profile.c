@@ -45,7 +45,9 @@ static GPtrArray *read_metrics(const HlReading *reading, HlFrameMode frames, Con
         HlQuery query = reading->query;
         query.metric = metric->name;
         query.frames = frames;
-        g_ptr_array_add(readings, hl_reading_new(reading->profile, &query, NULL));
+        HlReading *known = hl_reading_new(reading->profile, &query, NULL);
+        if (known)
+            g_ptr_array_add(readings, known);
     }
     return readings;
 }

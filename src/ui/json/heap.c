@@ -46,6 +46,17 @@ static void add_point(json_object *list, guint64 time, double bytes)
     json_object_array_add(list, point);
 }
 
+/* The sites' timelines all have the same times, so that they can be stacked. */
+static gboolean any_rises_within(const GPtrArray *sites, guint interval)
+{
+    for (guint i = 0; i < sites->len; i++) {
+        const HlSite *site = sites->pdata[i];
+        if (site->most[interval] > MAX(site->live[interval], interval ? site->live[interval - 1] : 0))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void add_timelines(json_object *heap, const HlSites *sites)
 {
     GArray *timeline = sites->heap->timeline;
@@ -68,7 +79,7 @@ static void add_timelines(json_object *heap, const HlSites *sites)
         json_object *points = hl_json_list(item, "timeline");
         for (guint j = 0; j < timeline->len; j++) {
             const HlHeapInterval *interval = hl_at(timeline, HlHeapInterval, j);
-            if (site->most[j] > MAX(site->live[j], j ? site->live[j - 1] : 0))
+            if (any_rises_within(top, j))
                 add_point(points, interval->time_of_most, (double)site->most[j]);
             add_point(points, interval->end, (double)site->live[j]);
         }
