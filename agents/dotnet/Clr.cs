@@ -18,7 +18,6 @@ namespace Hotloupe
         const int MethodLoadEvent = 143;
         const int NativeMapEvent = 190;
         const int PollsForTrace = 250;
-        const int Epilogue = -3;
 
         // The tiers after which the JIT compiles no further, as a load event numbers them.
         static readonly int[] FinalTiers = { 1, 2, 4 };
@@ -30,6 +29,7 @@ namespace Hotloupe
         {
             public long Method;
             public int Tier;
+            public bool HasMap; // from machine code to IL, which hotloupe reads for the lines
             public Code Code;
         }
 
@@ -55,7 +55,7 @@ namespace Hotloupe
 
         public static long AllocatedBytes() => GC.GetTotalAllocatedBytes(true);
 
-        public static bool IsFinal(MethodBase method) => Loads(method).Any(each => FinalTiers.Contains(each.Tier) && each.Code.lines != null);
+        public static bool IsFinal(MethodBase method) => Loads(method).Any(each => FinalTiers.Contains(each.Tier) && each.HasMap);
 
         public static IEnumerable<Code> Compile(MethodBase method)
         {
@@ -96,7 +96,8 @@ namespace Hotloupe
         static List<Load> Loads(MethodBase method)
         {
             var loads = new List<Load>();
-            foreach (var (id, payload) in NetTrace.Read(Environment.GetEnvironmentVariable("DOTNET_EventPipeOutputPath")))
+            string path = Environment.GetEnvironmentVariable("DOTNET_EventPipeOutputPath").Replace("{pid}", Environment.ProcessId.ToString());
+            foreach (var (id, payload) in NetTrace.Read(path))
             {
                 if (id != MethodLoadEvent && id != NativeMapEvent)
                     continue;
@@ -105,8 +106,8 @@ namespace Hotloupe
                 Load last = loads.LastOrDefault(each => each.Method == handle);
                 if (id == MethodLoadEvent)
                     ReadLoad(payload, handle, method, loads);
-                else if (last != null && last.Code.lines == null)
-                    last.Code.lines = ReadMap(payload, SourceLines(method));
+                else if (last != null)
+                    last.HasMap = true;
             }
             // Code that reference types share has another handle than any of its instances.
             long own = method.MethodHandle.Value.ToInt64();
@@ -116,25 +117,12 @@ namespace Hotloupe
 
         static void ReadLoad(BinaryReader payload, long handle, MethodBase method, List<Load> loads)
         {
-            var code = new Code { start = payload.ReadInt64(), size = payload.ReadInt32(), lines = null };
+            var code = new Code { start = payload.ReadInt64(), size = payload.ReadInt32() };
             int token = payload.ReadInt32();
             int tier = payload.ReadInt32() >> 7 & 7;
             if (token == method.MetadataToken && NetTrace.ReadText(payload).Contains(method.DeclaringType.Name) &&
                 NetTrace.ReadText(payload) == method.Name)
                 loads.Add(new Load { Method = handle, Tier = tier, Code = code });
-        }
-
-        // Negative IL offsets mark code that belongs to no statement. An epilogue stays with the one before it.
-        static List<Line> ReadMap(BinaryReader payload, List<Line> source)
-        {
-            payload.ReadByte();
-            int count = payload.ReadUInt16();
-            int[] offsets = Enumerable.Range(0, 2 * count).Select(_ => payload.ReadInt32()).ToArray();
-            return Enumerable.Range(0, count).Where(i => offsets[i] != Epilogue).OrderBy(i => offsets[count + i]).Select(i =>
-            {
-                Line line = source.LastOrDefault(each => each.offset <= offsets[i]);
-                return new Line { offset = offsets[count + i], file = line?.file, line = line?.line ?? 0 };
-            }).ToList();
         }
     }
 }

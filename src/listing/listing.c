@@ -199,3 +199,26 @@ GPtrArray *hl_listing_same_code(const HlListing *listing)
     g_ptr_array_remove(others, (gpointer)listing->function);
     return others;
 }
+
+static int own_first(gconstpointer a, gconstpointer b)
+{
+    return HL_COMPARE((*(const HlFunction *const *)b)->origin, (*(const HlFunction *const *)a)->origin);
+}
+
+static gboolean have_same_name(gconstpointer a, gconstpointer b)
+{
+    return strcmp(((const HlFunction *)a)->name, ((const HlFunction *)b)->name) == 0;
+}
+
+GPtrArray *hl_listing_inlined_by_jit(const HlListing *listing)
+{
+    GPtrArray *functions = g_ptr_array_new();
+    const HlBody *body = listing->copy.body;
+    for (guint32 scope = 1; listing->runtime && scope < body->scopes->len; scope++) {
+        const HlFunction *function = hl_body_scope(body, scope)->function;
+        if (!g_ptr_array_find_with_equal_func(functions, function, have_same_name, NULL))
+            g_ptr_array_add(functions, (gpointer)function);
+    }
+    g_ptr_array_sort(functions, own_first);
+    return functions;
+}

@@ -96,6 +96,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlListing, hl_listing_free)
 /* The other functions (HlFunction) that have the listing's code. The caller unrefs the array. */
 GPtrArray *hl_listing_same_code(const HlListing *listing);
 
+/* The functions (HlFunction) that a JIT says it inlined into this code, without saying where. The user's own
+ * come first. */
+GPtrArray *hl_listing_inlined_by_jit(const HlListing *listing);
+
 /* NULL for a line that the listing does not have. */
 const HlListedLine *hl_listing_line(const HlListing *listing, const char *file, guint32 line);
 

@@ -18,12 +18,21 @@ static gboolean is_told_by_line(const HlFunction *function)
     return function->language == HL_LANGUAGE_RUST && !strstr(function->instance, "::{async_fn");
 }
 
+/* In C#, the stub of an async method has no lines, and so no file. */
+static gboolean have_same_file(const HlFunction *left, const HlFunction *right)
+{
+    if (left->file && right->file)
+        return strcmp(left->file, right->file) == 0;
+    return left->file == right->file ||
+           (left->language == HL_LANGUAGE_CSHARP && right->language == HL_LANGUAGE_CSHARP);
+}
+
 gboolean hl_function_equal(gconstpointer a, gconstpointer b)
 {
     const HlFunction *left = a;
     const HlFunction *right = b;
     if (strcmp(left->name, right->name) != 0 || g_strcmp0(left->signature, right->signature) != 0 ||
-        g_strcmp0(left->file, right->file) != 0)
+        !have_same_file(left, right))
         return FALSE;
     return left->line == right->line || !is_told_by_line(left) || !is_told_by_line(right);
 }

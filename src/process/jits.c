@@ -24,6 +24,8 @@ static gboolean follow(HlProcessJit *state, const HlJitSearch *search, guint32 p
         !hl_jit_follow(jit, path, format, search->since))
         return FALSE;
     hl_say(search->context->sink, HL_SAY_DETAIL, "reading the code of process %u from %s", pid, path);
+    if (search->events_folder)
+        hl_jit_follow_events(jit, search->events_folder);
     g_clear_pointer(&state->jit, hl_jit_free);
     state->jit = g_steal_pointer(&jit);
     return TRUE;

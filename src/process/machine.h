@@ -20,9 +20,10 @@ typedef HlModule *(*HlOpenModuleFunc)(guint32 pid, const HlMapping *mapping, gpo
 
 typedef struct {
     const HlContext *context;
-    gint64 since;           /* seconds of the calendar; older logs are not of these processes */
-    gboolean removes_dumps; /* they are written only because we asked */
-    gboolean removes_maps;  /* likewise */
+    gint64 since;              /* seconds of the calendar; older logs are not of these processes */
+    gboolean removes_dumps;    /* they are written only because we asked */
+    gboolean removes_maps;     /* likewise */
+    const char *events_folder; /* into which .NET writes its events; or NULL */
 } HlJitSearch;
 
 typedef struct HlMachine HlMachine;

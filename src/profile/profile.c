@@ -4,10 +4,12 @@
 #include "profile/heap.h"
 #include "profile/trace.h"
 
-/* Without a file to tell them apart, functions of one name in two modules are two functions. */
+/* Without a file to tell them apart, functions of one name in two modules are two functions. C# names are
+ * unique without either. */
 static const char *module_name(const HlProfile *profile, const HlProfileFunction *function)
 {
-    gboolean matters = !function->function.file && function->module != HL_NO_ID;
+    gboolean matters = !function->function.file && function->module != HL_NO_ID &&
+                       function->function.language != HL_LANGUAGE_CSHARP;
     return matters ? ((const HlModule *)profile->modules->pdata[function->module])->name : NULL;
 }
 
@@ -138,6 +140,10 @@ guint32 hl_profile_intern_function(HlProfile *profile, const HlFunction *functio
         key->entry.function = hl_function_copy(function, profile->strings);
         g_ptr_array_add(profile->functions, key);
         g_hash_table_add(profile->function_ids, key);
+    }
+    if (!key->entry.function.file && function->file) {
+        key->entry.function.file = hl_intern(profile->strings, function->file);
+        key->entry.function.line = function->line;
     }
     key->entry.function.origin = MAX(key->entry.function.origin, function->origin);
     profile->own_origin = MAX(profile->own_origin, function->origin);

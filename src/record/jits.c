@@ -42,7 +42,15 @@ static gboolean preload_agent(HlJitLaunch *launch, GError **error)
 
 static gboolean prepare_dotnet(HlJitLaunch *launch, GStrvBuilder *options, GError **error)
 {
-    launch->program.environment = hl_dotnet_log_code(launch->program.environment, launch->folder);
+    HlProgram *program = &launch->program;
+    program->environment = hl_dotnet_log_code(program->environment, launch->folder);
+    if (g_environ_getenv(program->environment, "DOTNET_EnableEventPipe")) {
+        hl_warn(launch->search.context->sink, "jit-log",
+                "DOTNET_EnableEventPipe is set, so hotloupe gets none of .NET's events, and no source lines");
+        return TRUE;
+    }
+    program->environment = hl_dotnet_log_events(program->environment, launch->folder, 0);
+    launch->search.events_folder = launch->folder;
     return TRUE;
 }
 

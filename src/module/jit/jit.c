@@ -38,6 +38,7 @@ static void clear_code(gpointer data)
     HlJitCode *code = data;
     if (code->memory >= 0)
         close(code->memory);
+    g_clear_pointer(&code->methods, hl_clr_methods_free);
     g_tree_unref(code->current);
     g_hash_table_unref(code->entries);
     g_ptr_array_unref(code->loads);
@@ -101,6 +102,12 @@ gboolean hl_jit_follow(HlJit *jit, const char *path, HlJitFormat format, gint64 
     return TRUE;
 }
 
+void hl_jit_follow_events(HlJit *jit, const char *folder)
+{
+    g_autofree char *path = hl_nettrace_path(folder, jit->code->pid);
+    jit->code->methods = hl_clr_methods_new(path);
+}
+
 static void add(HlJitCode *code, HlJitLoad *load)
 {
     g_mutex_lock(&code->lock);
@@ -117,8 +124,8 @@ static void add(HlJitCode *code, HlJitLoad *load)
         }
     }
     g_tree_insert(code->current, load, load);
-    g_mutex_unlock(&code->lock);
     g_ptr_array_add(code->loads, load);
+    g_mutex_unlock(&code->lock);
 }
 
 void hl_jit_advance(HlJit *jit, guint64 time)

@@ -28,6 +28,10 @@ void hl_jit_set_root(HlJit *jit, const char *root);
  * written before `since` (seconds of the calendar), as by an earlier process with the same id. */
 gboolean hl_jit_follow(HlJit *jit, const char *path, HlJitFormat format, gint64 since);
 
+/* Before any code is located: says that .NET writes its events into `folder`. They give source lines, and the
+ * methods that were inlined. */
+void hl_jit_follow_events(HlJit *jit, const char *folder);
+
 /* Takes in the code that was loaded up to `time`, by hl_now(). A perf map has no times: all of it counts. */
 void hl_jit_advance(HlJit *jit, guint64 time);
 
@@ -35,7 +39,7 @@ void hl_jit_advance(HlJit *jit, guint64 time);
 HlModule *hl_jit_locate(HlJit *jit, guint64 address);
 
 /* Says better than the log what the method in `range` is, before it is located. Takes `lines` (HlJitLine),
- * and borrows `function` and all strings. FALSE if the log has no code there. */
+ * which may be NULL, and borrows `function` and all strings. FALSE if the log has no code there. */
 gboolean hl_jit_explain(HlJit *jit, HlRange range, const HlFunction *function, GArray *lines);
 
 /* Names the stub at `address`, through which a method is called. Borrows `name`. */

@@ -65,14 +65,32 @@ static guint64 end_of_instructions(Jitted *jitted, const HlJitLoad *load)
     return load->range.end;
 }
 
-static HlFunction *function_of(HlModule *module, const HlJitLoad *load)
+/* Where the runtime does not say: the lowest line in the first file. */
+static void place_by_lines(HlFunction *function, GArray *lines)
+{
+    for (guint i = 0; lines && i < lines->len; i++) {
+        const HlJitLine *line = hl_at(lines, HlJitLine, i);
+        gboolean is_earlier =
+            !function->line || (line->file == function->file && line->line < function->line);
+        if (line->file && line->line && is_earlier) {
+            function->file = line->file;
+            function->line = line->line;
+        }
+    }
+}
+
+/* C# that has symbols is the user's. Without any such, all that is not the framework's passes for that. */
+static HlFunction *function_of(HlModule *module, const HlJitLoad *load, const HlClrMethod *method)
 {
     HlFunction *function = hl_module_new_function(module);
-    hl_jit_name(function, load, module->strings);
-    if (!function->file && load->lines && load->lines->len > 0) {
-        function->file = hl_at(load->lines, HlJitLine, 0)->file;
-        function->line = hl_at(load->lines, HlJitLine, 0)->line;
-    }
+    if (method)
+        *function = (HlFunction){.file = method->file, .line = method->line};
+    else
+        place_by_lines(function, load->lines);
+    hl_jit_name(function, load, ((Jitted *)module)->code, module->strings);
+    gboolean has_symbols = function->file || (method && method->has_symbols);
+    if (function->origin == HL_ORIGIN_PROGRAM && has_symbols)
+        function->origin = HL_ORIGIN_OWN;
     g_auto(GStrv) include = hl_settings_get_list(module->context->settings, "own.include");
     g_auto(GStrv) exclude = hl_settings_get_list(module->context->settings, "own.exclude");
     HlOriginFacts facts = {"", .include = include, .exclude = exclude};
@@ -81,15 +99,30 @@ static HlFunction *function_of(HlModule *module, const HlJitLoad *load)
     return function;
 }
 
+/* They become scopes without any address, so no sample counts for them. */
+static void add_inlined(HlBody *body, GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++) {
+        HlFunction *function = hl_module_new_function(body->module);
+        hl_jit_name_managed(function, names->pdata[i], NULL, body->module->strings);
+        hl_push(body->scopes, HlScope, function);
+    }
+}
+
 static HlBody *body_of(HlModule *module, HlJitLoad *load)
 {
-    if (!load->body) {
-        load->body = hl_module_new_body(module);
-        load->body->source = load;
-        hl_push(load->body->ranges, HlRange, load->range.start, end_of_instructions((Jitted *)module, load));
-        hl_push(load->body->scopes, HlScope, .function = function_of(module, load), .parent = HL_NO_ID);
-    }
-    return load->body;
+    if (load->body)
+        return load->body;
+    const HlClrMethod *method = hl_jit_await_method(((Jitted *)module)->code, load);
+    if (method && !load->lines)
+        load->lines = g_array_ref(method->lines);
+    HlBody *body = load->body = hl_module_new_body(module);
+    body->source = load;
+    hl_push(body->ranges, HlRange, load->range.start, end_of_instructions((Jitted *)module, load));
+    hl_push(body->scopes, HlScope, .function = function_of(module, load, method), .parent = HL_NO_ID);
+    if (method)
+        add_inlined(body, method->inlined);
+    return body;
 }
 
 static HlBody *body_at(HlModule *module, guint64 address)

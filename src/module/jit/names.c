@@ -24,11 +24,6 @@ static const Spelling v8_tiers[] = {
     {"~", "interpreted"}, {"^", "baseline"},      {"+", "maglev"}, {"*", "turbofan"},
     {"o+", "maglev-osr"}, {"o*", "turbofan-osr"}, {NULL}};
 
-static const Spelling types[] = {{"int8", "sbyte"},     {"uint8", "byte"},   {"int16", "short"},
-                                 {"uint16", "ushort"},  {"int32", "int"},    {"uint32", "uint"},
-                                 {"int64", "long"},     {"uint64", "ulong"}, {"float32", "float"},
-                                 {"float64", "double"}, {"single", "float"}, {NULL}};
-
 static const char *const v8_kinds[] = {
     "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:", NULL};
 
@@ -52,79 +47,14 @@ HlJitDialect hl_jit_dialect(const char *name)
     return strstr(colon, " (") && g_str_has_suffix(name, ")") ? HL_JIT_MONO : HL_JIT_OTHER;
 }
 
-/* Without what stands in brackets, and with dots between nested types. Names that the compiler made up
- * start with <, and stay. */
-static void append_bare(GString *out, const char *at, const char *end)
+static const char *tier_of_method(const char *text, HlJitDialect dialect)
 {
-    for (int depth = 0; at < end; at++) {
-        gboolean follows_name = out->len > 0 && g_ascii_isalnum(out->str[out->len - 1]);
-        if (*at == '[' || (*at == '<' && (depth > 0 || follows_name)))
-            depth++;
-        else if (depth > 0)
-            depth -= *at == ']' || *at == '>';
-        else if (*at == '`')
-            at += strspn(at + 1, G_CSET_DIGITS);
-        else
-            g_string_append_c(out, *at == '+' || *at == '/' ? '.' : *at);
-    }
-}
-
-/* Parameters by their types' last names. */
-static void append_parameters(GString *out, const char *at, const char *end)
-{
-    while (at < end) {
-        gsize length = MIN(strcspn(at, "()<>,[]&* `"), (gsize)(end - at));
-        g_autofree char *word = g_strndup(at, length);
-        const char *last = word + length;
-        while (last > word && !strchr("./", last[-1]))
-            last--;
-        for (const Spelling *type = types; type->theirs; type++)
-            last = strcmp(last, type->theirs) == 0 ? type->ours : last;
-        at += length;
-        if (*at != ' ')
-            g_string_append(out, last);
-        if (*at == '`')
-            at += strspn(at + 1, G_CSET_DIGITS);
-        else if (*at == '[' && g_ascii_isalpha(at[1]))
-            at += strcspn(at, "]");
-        else if (*at != ' ' && at < end)
-            g_string_append(g_string_append_c(out, *at),
-                            *at == ',' && at[1] != ']' && at[1] != ',' ? " " : "");
-        at++;
-    }
-}
-
-static gboolean is_framework(const char *name)
-{
-    return g_str_has_prefix(name, "System.") || g_str_has_prefix(name, "Microsoft.") ||
-           g_str_has_prefix(name, "Mono.") || g_str_has_prefix(name, "Interop") ||
-           strstr(name, "(wrapper ") || g_str_has_prefix(name, "dynamicClass") ||
-           g_str_has_prefix(name, "string.") || g_str_has_prefix(name, "object.");
-}
-
-static const char *name_managed(HlFunction *function, const char *text, gboolean is_clr,
-                                GStringChunk *strings)
-{
-    const char *colon = strchr(text, ':');
-    const char *open = strchr(colon, '(');
-    const char *close = strrchr(open, ')');
-    g_autoptr(GString) name = g_string_new(NULL);
-    append_bare(name, is_clr ? g_strrstr_len(text, colon - text, "] ") + 2 : text, colon);
-    append_bare(g_string_append_c(name, '.'), colon + 1 + is_clr, open - !is_clr);
-    g_autoptr(GString) signature = g_string_new(NULL);
-    append_parameters(signature, open, close ? close + 1 : open);
-    function->name = hl_intern(strings, name->str);
-    function->signature = hl_intern(strings, signature->str);
-    function->instance = hl_intern(strings, g_string_append(name, signature->str)->str);
-    function->language = HL_LANGUAGE_CSHARP;
-    function->origin =
-        is_framework(function->name) || strstr(text, "] System.") || strstr(text, "[System.Private.CoreLib] ")
-            ? HL_ORIGIN_TOOLCHAIN
-            : HL_ORIGIN_OWN;
-    for (const Spelling *tier = clr_tiers; is_clr && tier->theirs; tier++)
-        if (g_str_has_suffix(text, tier->theirs))
-            return tier->ours;
-    return is_clr ? NULL : "jit";
+    if (dialect == HL_JIT_MONO)
+        return "jit";
+    const Spelling *tier = clr_tiers;
+    while (tier->theirs && !g_str_has_suffix(text, tier->theirs))
+        tier++;
+    return tier->ours;
 }
 
 /* Cuts ":NUMBER" off the end; 0 if there is none. */
@@ -175,7 +105,7 @@ static const char *name_script(HlFunction *function, const char *text, GStringCh
     return tier->ours;
 }
 
-void hl_jit_name(HlFunction *function, const HlJitLoad *load, GStringChunk *strings)
+void hl_jit_name(HlFunction *function, const HlJitLoad *load, HlJitCode *code, GStringChunk *strings)
 {
     HlJitDialect dialect = hl_jit_dialect(load->name);
     const char *tier = NULL;
@@ -183,10 +113,12 @@ void hl_jit_name(HlFunction *function, const HlJitLoad *load, GStringChunk *stri
     function->origin = HL_ORIGIN_LIBRARY;
     if (hl_jit_name_plainly(function, load->name, strings))
         return;
-    if (dialect == HL_JIT_V8)
+    if (dialect == HL_JIT_V8) {
         tier = name_script(function, after_v8_kind(load->name), strings);
-    else if (dialect != HL_JIT_OTHER)
-        tier = name_managed(function, load->name, dialect == HL_JIT_CLR, strings);
+    } else if (dialect != HL_JIT_OTHER) {
+        hl_jit_name_managed(function, load->name, code, strings);
+        tier = tier_of_method(load->name, dialect);
+    }
     if (load->function)
         *function = hl_function_copy(load->function, strings);
     g_autofree char *instance = tier ? g_strdup_printf("%s [%s]", function->instance, tier) : NULL;

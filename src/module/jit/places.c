@@ -75,7 +75,7 @@ static const char *name_of_callee(HlJitCode *code, HlModule *module, guint64 add
         if (load && !load->replaces && load->range.start == address &&
             !g_str_has_prefix(load->name, "stub ")) {
             HlFunction function = {0};
-            hl_jit_name(&function, &(HlJitLoad){.name = load->name}, module->strings);
+            hl_jit_name(&function, &(HlJitLoad){.name = load->name}, NULL, module->strings);
             return function.name;
         }
         guint64 next = follow_stub(code, module->arch, address);

@@ -1,6 +1,7 @@
 /* What the parts of the JIT module share. */
 #pragma once
 
+#include "module/clr/methods.h"
 #include "module/jit/jit.h"
 
 #define HL_JIT_PATH_PREFIX "[jit "
@@ -8,7 +9,8 @@
 /* No method is near this size. */
 #define HL_JIT_MAX_CODE ((guint64)64 << 20)
 
-/* One piece of code. It does not change once it has a module, but for `body`, which is the reader's. */
+/* One piece of code. It does not change once it has a module, but for `body` and `lines`, which are then the
+ * reader's. */
 typedef struct {
     HlRange range;
     guint64 time;
@@ -30,13 +32,14 @@ HlJitLoad *hl_jit_tree_find(GTree *tree, HlRange range);
 
 /* What a process's modules share with its HlJit. A counted box. */
 typedef struct {
-    GMutex lock; /* over `current`, and each module's tree */
+    GMutex lock; /* over `current`, `loads`, and each module's tree */
     GTree *current;
     GHashTable *entries; /* names by address */
     GPtrArray *loads;
     GStringChunk *strings;
     guint32 pid;
-    int memory; /* -1 if it cannot be read */
+    int memory;            /* -1 if it cannot be read */
+    HlClrMethods *methods; /* or NULL; only for the thread that makes bodies */
 } HlJitCode;
 
 void hl_jit_code_unref(HlJitCode *code);
@@ -62,8 +65,16 @@ HlJitDialect hl_jit_dialect(const char *name);
 /* The path or URL in a name of V8's; NULL if it has none. */
 char *hl_jit_script(const char *name);
 
-/* Fills in `function` from a load's name. Its instance ends with the tier, in brackets. */
-void hl_jit_name(HlFunction *function, const HlJitLoad *load, GStringChunk *strings);
+/* Fills in `function` from a load's name. Its instance ends with the tier, in brackets. A lambda is named by
+ * `function->line`, so set that first. Without `code`, a state machine does not get its method's parameters.
+ */
+void hl_jit_name(HlFunction *function, const HlJitLoad *load, HlJitCode *code, GStringChunk *strings);
+
+/* The part of that which is for C#. */
+void hl_jit_name_managed(HlFunction *function, const char *text, HlJitCode *code, GStringChunk *strings);
+
+/* What .NET's events say of the load; NULL if they say nothing. This may wait a moment for them. */
+const HlClrMethod *hl_jit_await_method(HlJitCode *code, const HlJitLoad *load);
 
 /* A log that may still be growing. */
 typedef struct {

@@ -18,13 +18,8 @@ static void set(HlProgram *program, const char *variable, const char *value)
 
 static void ask_for_code(HlProgram *program, HlDotnetForm form, const char *folder, gboolean is_tiered)
 {
-    g_autofree char *trace = g_build_filename(folder, "events.nettrace", NULL);
     program->environment = hl_dotnet_log_code(program->environment, folder);
-    set(program, "DOTNET_EnableEventPipe", "1");
-    set(program, "DOTNET_EventPipeOutputStreaming", "1");
-    set(program, "DOTNET_EventPipeOutputPath", trace);
-    /* Loads of methods, and their maps from machine code to IL. */
-    set(program, "DOTNET_EventPipeConfig", "Microsoft-Windows-DotNETRuntime:0x20010:5");
+    program->environment = hl_dotnet_log_events(program->environment, folder, 0);
     if (is_tiered)
         return;
     set(program, "DOTNET_TieredCompilation", "0");
@@ -130,6 +125,7 @@ HlHarnessRun *hl_harness_run(HlTarget *target, const HlRuntime *runtime, const c
                                : g_strdup_printf("%s/jit-%d.dump", run->folder, run->process.pid);
     run->jit = hl_jit_new((guint32)run->process.pid, runtime->name, runtime->arch, target->context);
     hl_jit_follow(run->jit, log, runtime->is_mono ? HL_JIT_PERF_MAP : HL_JIT_DUMP, 0);
+    hl_jit_follow_events(run->jit, run->folder);
     hl_jit_advance(run->jit, G_MAXUINT64);
     return g_steal_pointer(&run);
 }

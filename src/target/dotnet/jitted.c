@@ -31,7 +31,8 @@ static HlHarnessRun *try_to_run(HlTarget *target, const HlRuntime *runtime, char
 static HlBody *make_body(State *state, json_object *code)
 {
     guint64 start = (guint64)hl_member_number(code, "start");
-    GArray *lines = hl_array_new(HlJitLine);
+    /* Only on Mono does the harness have them. */
+    GArray *lines = hl_member_at(code, "lines", 0) ? hl_array_new(HlJitLine) : NULL;
     json_object *line;
     for (gsize i = 0; (line = hl_member_at(code, "lines", i)); i++) {
         const char *file = hl_member_text(line, "file");

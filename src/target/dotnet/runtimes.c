@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/spawn.h"
 #include "base/units.h"
+#include "module/clr/methods.h"
 
 #include <stdlib.h>
 
@@ -205,4 +206,21 @@ GStrv hl_dotnet_log_code(GStrv environment, const char *folder)
     /* With stubs logged by the block, .NET 10 writes records whose size is wrong. */
     environment = g_environ_setenv(environment, "DOTNET_PerfMapStubGranularity", "2", TRUE);
     return g_environ_unsetenv(environment, "JITDUMP_USE_ARCH_TIMESTAMP");
+}
+
+GStrv hl_dotnet_log_events(GStrv environment, const char *folder, guint64 more_keywords)
+{
+    g_autofree char *path = hl_nettrace_path(folder, 0);
+    /* Level 5 is "verbose". */
+    g_autofree char *providers =
+        g_strdup_printf("Microsoft-Windows-DotNETRuntime:0x%" G_GINT64_MODIFIER "x:5",
+                        HL_CLR_METHOD_KEYWORDS | more_keywords);
+    environment = g_environ_setenv(environment, "DOTNET_EnableEventPipe", "1", TRUE);
+    environment = g_environ_setenv(environment, "DOTNET_EventPipeConfig", providers, TRUE);
+    environment = g_environ_setenv(environment, "DOTNET_EventPipeOutputPath", path, TRUE);
+    environment = g_environ_setenv(environment, "DOTNET_EventPipeOutputStreaming", "1", TRUE);
+    environment =
+        g_environ_setenv(environment, "DOTNET_EventPipeEnableStackwalk", more_keywords ? "1" : "0", TRUE);
+    /* That would list all methods once more, when the program exits. */
+    return g_environ_setenv(environment, "DOTNET_EventPipeRundown", "0", TRUE);
 }

@@ -37,3 +37,6 @@ GStrv hl_dotnet_environment(void);
 
 /* Has .NET log its code to a jitdump in `folder`. Takes `environment`, and gives the new one. */
 GStrv hl_dotnet_log_code(GStrv environment, const char *folder);
+
+/* The same for its events: those that give source lines, and those of `more_keywords`, which get stacks. */
+GStrv hl_dotnet_log_events(GStrv environment, const char *folder, guint64 more_keywords);

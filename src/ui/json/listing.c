@@ -97,6 +97,8 @@ json_object *hl_json_listing(json_object *list, const HlListing *listing)
     hl_json_text(item, "remark", listing->remark);
     g_autoptr(GPtrArray) same_code = hl_listing_same_code(listing);
     hl_json_function_names(item, "same_code_as", same_code);
+    g_autoptr(GPtrArray) inlined = hl_listing_inlined_by_jit(listing);
+    hl_json_function_names(item, "inlined_by_jit", inlined);
     hl_json_set(item, "notes", new_notes(hl_listing_notes(listing)));
     if (listing->has_costs) {
         add_cost(item, listing->cost);

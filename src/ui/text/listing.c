@@ -60,6 +60,16 @@ static void put_aliases(HlPage *page, const HlListing *listing)
     hl_end_line(page);
 }
 
+static void put_inlined_by_jit(HlPage *page, const HlListing *listing)
+{
+    g_autoptr(GPtrArray) functions = hl_listing_inlined_by_jit(listing);
+    if (functions->len == 0)
+        return;
+    g_autofree char *names = hl_names_in_brief(functions);
+    g_autofree char *text = g_strdup_printf("inlined, and shown at the line of the call: %s", names);
+    hl_put_lines(page, HL_DIM, text, 0);
+}
+
 /* An alias that is known only by its symbol has its twin's place, which is not where it is written. */
 static gboolean has_place_of_twin(const HlListing *listing)
 {
@@ -89,6 +99,7 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
     if (listing->remark)
         hl_put_lines(page, HL_WARM, listing->remark, 0);
     put_aliases(page, listing);
+    put_inlined_by_jit(page, listing);
     if (listing->has_costs) {
         hl_put(page, HL_BOLD, hl_format_share(listing->cost.self, style->total).text);
         hl_put(page, HL_PLAIN, " in this code");
