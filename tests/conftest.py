@@ -11,6 +11,7 @@ import pytest
 
 pytest.register_assert_rewrite("support", "traces")
 
+from csharp import prepare_for_csharp  # noqa: E402
 from support import BUILD, Hotloupe, compile_program, output  # noqa: E402
 
 
@@ -69,6 +70,14 @@ def hotloupe(installed, folder):
 def module_hotloupe(installed, scratch):
     """For fixtures that record once for a whole file of tests."""
     return Hotloupe(installed, open_folder(scratch))
+
+
+@pytest.fixture(scope="module")
+def cs(module_hotloupe, scratch):
+    """For tests of C#. A worker has one cache for them, so it compiles the harness once for each runtime."""
+    prepare_for_csharp(module_hotloupe, cache=scratch / "csharp-cache")
+    yield module_hotloupe
+    assert not list((module_hotloupe.folder / "tmp").glob("hotloupe-*"))
 
 
 def compile_once(source, *how):

@@ -2,6 +2,7 @@ cmocka = dependency('cmocka')
 
 foreach name : [
   'arena',
+  'clr',
   'cursor',
   'heap',
   'names',

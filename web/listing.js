@@ -116,7 +116,7 @@ export function listingView(listing, total, marked) {
     total && `${percent(listing.value, total) || "0%"} in this code`,
     `${listing.size} bytes`,
     listing.inlined_by_jit.length > 0 &&
-      `inlined, and shown at the line of the call: ${listing.inlined_by_jit.join(", ")}`,
+      `inlined, at the line of the call: ${listing.inlined_by_jit.join(", ")}`,
   ];
   return make(
     "div.listing",

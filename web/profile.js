@@ -6,6 +6,7 @@ import { flameGraph } from "./flame.js";
 import { flameChart } from "./flame_chart.js";
 import { lanesView, threadFilter } from "./lanes.js";
 import { listingView } from "./listing.js";
+import { collectionTable, typeTable } from "./managed.js";
 import { functionRows, invert, sumOnce, sumTree, TIME_STEPS } from "./model.js";
 import { choice, go, link, setting, tabs } from "./state.js";
 import { timeShares, waitTable } from "./waits.js";
@@ -120,6 +121,7 @@ function overview(shown) {
       (waits || timeline.lanes.length > 1) &&
       section("Threads", lanesView(shown.data, 12)),
     heap &&
+      !heap.managed &&
       section(
         "Live bytes",
         heapTimeline(heap, (site) => placeLink(shown, site)),
@@ -127,6 +129,8 @@ function overview(shown) {
     heap
       ? section("Sites", siteTable(shown, 10))
       : section(waits ? "Functions" : "Hottest functions", functionTable(shown, 10)),
+    heap?.managed && section("Types", typeTable(heap, 10)),
+    heap?.managed && section("Garbage collections", collectionTable(heap)),
     shown.data.traced && section("Flame chart", flameChart(shown.data)),
     section("Flame graph", flameGraph(shown)),
   ];

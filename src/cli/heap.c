@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/pushing.h"
 #include "record/heap/collector.h"
+#include "record/managed/collector.h"
 #include "ui/json/heap.h"
 #include "ui/json/report.h"
 
@@ -46,6 +47,8 @@ static gboolean run(HlCli *cli, GError **error)
          &heap.measures_unused},
         {"sample", 0, "BYTES", "record about one allocation per BYTES, and\nestimate the figures: 512KiB",
          HL_OPTION_BYTES, &sample_period},
+        {"native", 0, NULL, "of a C# program, record what goes through malloc,\nand not the managed heap",
+         HL_OPTION_FLAG, &heap.is_only_native},
         {"max-peak", 0, "BYTES", "exit with 3 if more than this is ever live: 10MB", HL_OPTION_BYTES,
          &most_live},
         {"max-allocations", 0, "N", "exit with 3 if there are more allocations", HL_OPTION_NUMBER,
@@ -79,6 +82,11 @@ static gboolean run(HlCli *cli, GError **error)
     g_autoptr(HlHeapCollector) collector = hl_heap_collector_new(heap);
     if (push.url)
         return hl_cli_record_and_push(cli, &options, &push, &hl_heap_collector, collector, error);
+    g_autoptr(HlManagedCollector) managed = hl_managed_collector_new();
+    if (!heap.is_only_native && !heap.measures_unused && !heap.sample_period) {
+        options.on_dotnet.collector = &hl_managed_collector;
+        options.on_dotnet.state = managed;
+    }
     if (!hl_cli_record(cli, &options, &hl_heap_collector, collector, &view, error))
         return FALSE;
     g_autoptr(HlSites) sites = hl_sites_new(view.reading);
@@ -96,6 +104,7 @@ const HlCommand hl_heap_command = {
                 "hotloupe heap --unused ./program         # with capacity that is never used\n"
                 "hotloupe heap --duration 60 ./server     # what keeps growing\n"
                 "hotloupe heap --sample 512KiB ./server   # estimates, at little cost\n"
+                "hotloupe heap App.csproj                 # .NET's managed heap, by site and type\n"
                 "hotloupe heap --max-peak 10MB --max-unreachable 0 ./program",
     .runs_program = TRUE,
     .run = run,

@@ -2,6 +2,7 @@
 #include "cli/recording.h"
 
 #include "cli/building.h"
+#include "record/jits.h"
 #include "search/no_inline.h"
 #include "target/remembered.h"
 
@@ -89,6 +90,10 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
                options->pid);
     HlRecordOptions record = {program,           (pid_t)options->pid,    options->output,
                               options->duration, !options->omits_source, options->windows};
+    if (program && options->on_dotnet.collector && hl_jit_runtime_of_program(program) == HL_ON_DOTNET) {
+        collector = options->on_dotnet.collector;
+        state = options->on_dotnet.state;
+    }
     HlRecordResult result;
     if ((!program && !options->pid) || !hl_record(collector, state, &record, &cli->context, &result, error))
         return fail_to_start(cli, error);

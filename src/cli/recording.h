@@ -15,6 +15,11 @@ typedef struct {
     char *const *real_calls; /* the patterns of hl_no_inline_resolve */
     HlWindows windows;
     HlRun *run; /* gets the figures of the run, if it is not NULL */
+    /* If it is set, this takes the place of the command's collector for a .NET program. */
+    struct {
+        const HlCollector *collector;
+        gpointer state;
+    } on_dotnet;
 } HlRecordingOptions;
 
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli);

@@ -265,6 +265,13 @@ void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search)
     machine->jit_search = search;
 }
 
+void hl_machine_follow_jitdump(HlMachine *machine, guint32 pid, const char *path)
+{
+    Process *process = process_of(machine, pid);
+    hl_process_jit_note(&process->generated, machine->jit_search, pid, process->name,
+                        &(HlMapping){.path = path});
+}
+
 gboolean hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time)
 {
     Process *process = machine->jit_search ? process_of(machine, pid) : NULL;

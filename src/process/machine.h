@@ -65,6 +65,9 @@ void hl_machine_forget_threads(HlMachine *machine);
 /* For processes that are running: reads the logs of their JITs. Borrows `search`. */
 void hl_machine_follow_jits(HlMachine *machine, const HlJitSearch *search);
 
+/* For a recorder that is not told of mappings: says where the process writes its jitdump. */
+void hl_machine_follow_jitdump(HlMachine *machine, guint32 pid, const char *path);
+
 /* Says when the stack that is located next was taken, by hl_now(): JITs reuse addresses. Gives whether
  * the process has one. */
 gboolean hl_machine_set_time(HlMachine *machine, guint32 pid, guint64 time);

@@ -162,6 +162,8 @@ static gboolean is_candidate(const Judge *judge, guint index)
 
     gboolean is_main = thread->tid == thread->pid;
     gboolean is_librarys_thread = !is_main && shape->depth == 0 && !shape->is_partial;
+    if (shape->depth == 0 && hl_is_service_thread(thread->name))
+        return TRUE;
     switch (reason) {
     case HL_WAIT_CONDITION:
         return is_librarys_thread || (!is_main && is_users_worker(shape, judge->is_shared[sample->stack]));

@@ -17,6 +17,9 @@ gboolean hl_budget_check(HlBudget *budget, const HlProfile *profile, GError **er
     if (id == HL_NO_ID)
         return hl_fail(error, HL_ERROR_FAILED, "--%s cannot be checked, as this run did not measure `%s`",
                        budget->option, budget->metric->name);
+    if (!hl_profile_metric(profile, id)->is_exact)
+        return hl_fail(error, HL_ERROR_FAILED, "--%s cannot be checked, as this run only estimated `%s`",
+                       budget->option, budget->metric->name);
     if (!hl_heap_check_known(profile, budget->metric, error)) {
         g_prefix_error(error, "--%s cannot be checked: ", budget->option);
         return FALSE;

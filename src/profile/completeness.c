@@ -19,6 +19,7 @@ HlGap hl_gap_of_warning(const char *kind)
         {"module-unprobed", HL_GAP_EVENTS},    {"loader-unseen", HL_GAP_EVENTS},
         {"function-unmatched", HL_GAP_EVENTS}, {"allocator-unseen", HL_GAP_EVENTS},
         {"frees-unseen", HL_GAP_EVENTS},       {"memory-unseen", HL_GAP_MEMORY},
+        {"jit-unseen", HL_GAP_JIT_CODE},       {"managed-unseen", HL_GAP_MANAGED_HEAP},
     };
     for (guint i = 0; i < G_N_ELEMENTS(warnings); i++)
         if (strcmp(warnings[i].kind, kind) == 0)
@@ -52,6 +53,10 @@ char *hl_profile_gaps(const HlProfile *profile)
     if (run->gaps & HL_GAP_MEMORY)
         add_gap(list, "%s of the %s that were resident", hl_format_bytes((double)run->unseen_memory).text,
                 hl_format_bytes((double)run->resident_memory).text);
+    if (run->gaps & HL_GAP_JIT_CODE)
+        add_gap(list, "the JIT code");
+    if (run->gaps & HL_GAP_MANAGED_HEAP)
+        add_gap(list, "the managed heap");
     if (run->gaps & HL_GAP_EVENTS)
         add_gap(list, "some events");
     double taken = (double)run->samples + (double)run->lost;

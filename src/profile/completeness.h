@@ -14,6 +14,8 @@ typedef enum {
     HL_GAP_EVENTS = 1 << 2,    /* single events of an exact metric were lost */
     HL_GAP_CPU_TIME = 1 << 3,  /* the samples fall short of the CPU time that the kernel counted */
     HL_GAP_MEMORY = 1 << 4,    /* the allocations fall short of the resident memory */
+    HL_GAP_JIT_CODE = 1 << 5,  /* the code that a runtime generated */
+    HL_GAP_MANAGED_HEAP = 1 << 6,
 } HlGap;
 
 /* The gap that a warning of this kind tells of, or 0. */

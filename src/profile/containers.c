@@ -3,6 +3,7 @@
 #include "profile/containers.h"
 
 #include "base/spelling.h"
+#include "profile/managed.h"
 
 HlContainer hl_site_container(const HlSites *sites, const HlSite *site)
 {
@@ -87,6 +88,8 @@ static char *type_in_frame(const HlProfile *profile, const HlLocation *location,
 
 char *hl_site_type(const HlSites *sites, const HlSite *site)
 {
+    if (hl_heap_is_managed(sites->heap))
+        return g_strdup(hl_allocated_type_of_stack(sites->reading->profile, site->main_stack).name);
     const HlProfile *profile = sites->reading->profile;
     for (guint32 stack = site->main_stack; stack != HL_NO_ID;
          stack = hl_at(profile->stacks, HlStackNode, stack)->parent) {

@@ -247,7 +247,10 @@ GArray *hl_findings(const HlReading *reading, const HlSites *sites)
     GArray *findings = hl_array_new(HlFinding);
     g_array_set_clear_func(findings, clear_finding);
     g_autofree guint8 *is_explained = sites ? g_new0(guint8, sites->sites->len) : NULL;
-    for (guint i = 0; sites && i < G_N_ELEMENTS(rules); i++)
+    gboolean is_managed = sites && sites->heap->flags & HL_HEAP_IS_MANAGED;
+    if (is_managed)
+        hl_find_managed_allocations(sites, findings);
+    for (guint i = 0; sites && !is_managed && i < G_N_ELEMENTS(rules); i++)
         apply_rule(&rules[i], sites, is_explained, findings);
     if (reading->metric->resource == HL_RESOURCE_CPU_TIME)
         hl_find_allocator_time(reading, findings);

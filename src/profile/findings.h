@@ -16,6 +16,9 @@ GArray *hl_findings(const HlReading *reading, const HlSites *sites);
 /* The part of hl_findings that is for CPU profiles. */
 void hl_find_allocator_time(const HlReading *reading, GArray *findings);
 
+/* The part of hl_findings that is for a managed heap. */
+void hl_find_managed_allocations(const HlSites *sites, GArray *findings);
+
 /* The part of hl_findings that is for wall profiles. */
 void hl_find_waits(const HlReading *reading, GArray *findings);
 

@@ -299,6 +299,8 @@ void hl_heap_merge(HlProfile *profile, const HlProfile *other)
     HlHeap *heap = profile->heap;
     guint32 first_stack = profile->stacks->len - other->stacks->len;
     heap->flags |= other->heap->flags;
+    for (guint i = 0; i < HL_GENERATIONS; i++)
+        hl_collections_add(&heap->collections[i], other->heap->collections[i]);
     for (guint i = 0; i < other->heap->stacks->len; i++) {
         const HlHeapStack *entry = hl_at(other->heap->stacks, HlHeapStack, i);
         hl_heap_add_stack(heap, first_stack + entry->stack, hl_heap_shape_of(other->heap, entry));

@@ -97,7 +97,23 @@ typedef enum {
     HL_HEAP_UNUSED_UNKNOWN = 2,      /* some block of the peak could not be looked into */
     HL_HEAP_IS_BLIND = 4,            /* the program's allocator cannot be watched */
     HL_HEAP_UNREACHABLE_UNKNOWN = 8, /* some process could not be searched for leaks */
+    HL_HEAP_IS_MANAGED = 16,         /* it is .NET's; see managed.h */
 } HlHeapFlags;
+
+#define HL_GENERATIONS 3
+
+/* The garbage collections of one generation. Times are in nanoseconds. */
+typedef struct {
+    guint64 count;
+    guint64 pause;
+    guint64 longest_pause;
+} HlCollections;
+
+static inline void hl_collections_add(HlCollections *sum, HlCollections more)
+{
+    *sum = (HlCollections){sum->count + more.count, sum->pause + more.pause,
+                           MAX(sum->longest_pause, more.longest_pause)};
+}
 
 struct HlHeap {
     guint flags;
@@ -105,6 +121,7 @@ struct HlHeap {
     GArray *timeline;  /* HlHeapInterval */
     GArray *shapes;    /* HlHeapShape: most stacks allocate once, and so share a few */
     HlIdMap shape_ids; /* by their hashes */
+    HlCollections collections[HL_GENERATIONS]; /* only of a managed heap */
 };
 
 HlHeap *hl_heap_new(void);

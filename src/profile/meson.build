@@ -11,6 +11,8 @@ core_sources += files(
   'heap.c',
   'holders.c',
   'lanes.c',
+  'managed.c',
+  'managed_findings.c',
   'merge.c',
   'metric.c',
   'profile.c',

@@ -1,6 +1,8 @@
 /* Sums a heap profile's stacks into sites. */
 #include "profile/sites.h"
 
+#include "profile/managed.h"
+
 HlReading *hl_reading_in_full(const HlReading *reading, const char *metric)
 {
     HlQuery query = reading->query;
@@ -16,9 +18,12 @@ HlSitePlace hl_site_of_path(const HlReading *reading, guint32 path)
         const HlPathNode *node = hl_reading_path(reading, at);
         if (hl_profile_is_own(reading->profile, node->function))
             return (HlSitePlace){node->function, node->file, node->line, via};
-        via = node->function;
+        if (!hl_allocated_type_of(reading->profile, node->function).name)
+            via = node->function;
     }
     const HlPathNode *leaf = hl_reading_path(reading, path);
+    if (hl_allocated_type_of(reading->profile, leaf->function).name && leaf->parent != HL_NO_ID)
+        leaf = hl_reading_path(reading, leaf->parent);
     return (HlSitePlace){leaf->function, leaf->file, leaf->line, HL_NO_ID};
 }
 
@@ -40,7 +45,9 @@ void hl_site_ids_clear(HlSiteIds *ids)
 /* Gives each stack's site plus one, or 0. A site that makes several calls is shown with its most frequent. */
 static guint32 *place_stacks(HlSites *sites)
 {
-    static const HlHeapMetric events[] = {HL_HEAP_ALLOCATIONS, HL_HEAP_MAPPED, HL_HEAP_PEAK};
+    /* Sampling estimates the bytes of a managed heap much better than its objects. */
+    HlHeapMetric weight = hl_heap_is_managed(sites->heap) ? HL_HEAP_BYTES : HL_HEAP_ALLOCATIONS;
+    const HlHeapMetric events[] = {weight, HL_HEAP_MAPPED, HL_HEAP_PEAK};
     guint32 *site_of_stack = g_new0(guint32, sites->reading->profile->stacks->len);
     g_auto(HlSiteIds) ids = {0};
     g_autoptr(GArray) most = hl_array_new(double);
@@ -55,7 +62,7 @@ static guint32 *place_stacks(HlSites *sites)
             guint32 id = hl_site_id(&ids, &place);
             if (id == sites->sites->len)
                 g_array_set_size(most, hl_push(sites->sites, HlSite, place, leaf->stack)->len);
-            if (events[i] == HL_HEAP_ALLOCATIONS && leaf->value > *hl_at(most, double, id)) {
+            if (events[i] == weight && leaf->value > *hl_at(most, double, id)) {
                 *hl_at(most, double, id) = leaf->value;
                 hl_at(sites->sites, HlSite, id)->place = place;
                 hl_at(sites->sites, HlSite, id)->main_stack = leaf->stack;

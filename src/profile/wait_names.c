@@ -1,5 +1,5 @@
 /* The tables of names: glibc and musl, libstdc++ and libc++, Rust's standard library, parking_lot, crossbeam,
- * and the common pools and runtimes. */
+ * .NET and Mono, and the common pools and runtimes. */
 #include "profile/wait_names.h"
 
 #include "base/spelling.h"
@@ -26,6 +26,12 @@ static const Known known_names[] = {
     {"*parking_lot::raw_mutex::*", HL_WAIT_LOCK},
     {"*parking_lot::raw_rwlock::*", HL_WAIT_LOCK},
     {"*parking_lot::once::*", HL_WAIT_LOCK},
+    {"System.Threading.Monitor.*Enter*", HL_WAIT_LOCK},
+    {"System.Threading.Lock.*Enter*", HL_WAIT_LOCK},
+    {"System.Threading.ReaderWriterLockSlim.*Enter*", HL_WAIT_LOCK},
+    {"*mono_monitor_enter*", HL_WAIT_LOCK},
+
+    {"System.Threading.Thread.Sleep", HL_WAIT_SLEEP},
 
     {"*pthread_*join*", HL_WAIT_THREAD},
     {"*pthread_barrier_wait*", HL_WAIT_THREAD},
@@ -35,6 +41,7 @@ static const Known known_names[] = {
     {"std::thread::scoped::scope", HL_WAIT_THREAD},
     {"std::*::Barrier::wait", HL_WAIT_THREAD},
     {"rayon_core::*::in_worker_cold*", HL_WAIT_THREAD},
+    {"System.Threading.Thread.Join", HL_WAIT_THREAD},
     {"gomp_team_end", HL_WAIT_THREAD},
     {"gomp_team_barrier_wait*", HL_WAIT_THREAD},
 
@@ -55,11 +62,13 @@ static const Known known_names[] = {
     {"runtime.stoplockedm", .flags = HL_NAME_EXECUTOR},
     {"runtime.sysmon", .flags = HL_NAME_EXECUTOR},
     {"runtime.templateThread", .flags = HL_NAME_EXECUTOR},
+    {"coreclr_shutdown*", .flags = HL_NAME_EXECUTOR}, /* it waits for the thread that writes our events */
 
     /* These wait for one answer, although they wait as an idle worker or an event loop does. */
     {"std::*future*::wait*", .flags = HL_NAME_WITHIN_WORK},
     {"std::*future*::get", .flags = HL_NAME_WITHIN_WORK},
     {"std::*atomic_futex_unsigned_base::*", .flags = HL_NAME_WITHIN_WORK},
+    {"System.Threading.Tasks.Task.*Wait*", .flags = HL_NAME_WITHIN_WORK},
     {"curl_easy_perform", .flags = HL_NAME_WITHIN_WORK},
     {"getaddrinfo", .flags = HL_NAME_WITHIN_WORK},
 
@@ -117,6 +126,14 @@ static gboolean has_word(const char *name, const char *const *words)
                 return TRUE;
     }
     return FALSE;
+}
+
+gboolean hl_is_service_thread(const char *name)
+{
+    /* A thread of the pool is not among them: it may read a file for the user, with no frame of the user's.
+     */
+    return name && g_str_has_prefix(name, ".NET ") && !g_str_has_prefix(name, ".NET TP Worker") &&
+           !g_str_has_prefix(name, ".NET ThreadPool") && !g_str_has_prefix(name, ".NET Long Runn");
 }
 
 gboolean hl_name_says_wait(const char *name)

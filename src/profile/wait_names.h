@@ -27,3 +27,6 @@ typedef struct {
 HlWaitName hl_wait_name(const HlProfile *profile, guint32 function);
 
 gboolean hl_name_says_wait(const char *name);
+
+/* Whether a thread of this name is one that a runtime keeps for its own chores, such as signals or timers. */
+gboolean hl_is_service_thread(const char *name);

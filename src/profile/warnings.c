@@ -139,6 +139,9 @@ static void warn_of_modules(const HlReading *reading, HlSink *sink)
         gboolean is_notable =
             (is_program || reading->metric->resource != HL_RESOURCE_MEMORY) &&
             values[i] > reading->total * (is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE);
+        /* No package has the debug info of .NET's native libraries, and C#'s own lines do not need it. */
+        if (strstr(module->path, "/shared/Microsoft.NETCore.App/"))
+            continue;
         const char *advice = is_notable || is_only_program ? hl_module_debug_advice(module) : NULL;
         if (advice)
             hl_warn(sink, "no-debug-info", "%s", advice);

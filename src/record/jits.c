@@ -15,6 +15,7 @@ struct HlJitLaunch {
 };
 
 typedef struct {
+    HlJitRuntime id;
     const char *names[3];
     const char *own_choice; /* the option by which a user asks for a jitdump, which then stays */
     gboolean (*prepare)(HlJitLaunch *launch, GStrvBuilder *options, GError **error);
@@ -103,11 +104,11 @@ static gboolean prepare_java(HlJitLaunch *launch, GStrvBuilder *options, GError 
 }
 
 static const Runtime runtimes[] = {
-    {{"dotnet"}, NULL, prepare_dotnet},
-    {{"mono", "mono-sgen"}, NULL, prepare_mono},
-    {{"node", "nodejs"}, "--perf-prof", prepare_node},
-    {{"python", "python3*"}, NULL, prepare_python},
-    {{"java"}, NULL, prepare_java},
+    {HL_ON_DOTNET, {"dotnet"}, NULL, prepare_dotnet},
+    {HL_ON_MONO, {"mono", "mono-sgen"}, NULL, prepare_mono},
+    {HL_ON_NODE, {"node", "nodejs"}, "--perf-prof", prepare_node},
+    {HL_NO_JIT, {"python", "python3*"}, NULL, prepare_python},
+    {HL_ON_JVM, {"java"}, NULL, prepare_java},
 };
 
 static const Runtime *runtime_of(const HlProgram *program)
@@ -121,6 +122,34 @@ static const Runtime *runtime_of(const HlProgram *program)
             if (hl_wildcard_matches(*pattern, name) && !strstr(name, "-config"))
                 return &runtimes[i];
     return NULL;
+}
+
+HlJitRuntime hl_jit_runtime_of_program(const HlProgram *program)
+{
+    const Runtime *runtime = runtime_of(program);
+    return runtime ? runtime->id : HL_NO_JIT;
+}
+
+void hl_warn_of_unseen_jit(const HlProgram *program, const char *command, HlSink *sink)
+{
+    const Runtime *runtime = runtime_of(program);
+    if (runtime && runtime->id != HL_NO_JIT)
+        hl_warn(
+            sink, "jit-unseen",
+            "`%s` does not see JIT code: it shows only the runtime's native code, and none of the functions "
+            "that %s compiles\n`hotloupe cpu` and `hotloupe wall` see those functions",
+            command, runtime->names[0]);
+}
+
+void hl_warn_of_unseen_managed_heap(const HlProgram *program, HlSink *sink)
+{
+    HlJitRuntime runtime = hl_jit_runtime_of_program(program);
+    if (runtime == HL_ON_DOTNET || runtime == HL_ON_MONO)
+        hl_warn(sink, "managed-unseen",
+                "the managed heap was not seen, so these figures are only of what the runtime takes from "
+                "malloc\n%s; --native says that this is what you want",
+                runtime == HL_ON_MONO ? "run the program on .NET, where it can be seen"
+                                      : "leave out --unused, --sample and --push to see it");
 }
 
 static void prepare(HlJitLaunch *launch, const Runtime *runtime, const HlProgram *program)
@@ -151,6 +180,11 @@ HlJitLaunch *hl_jit_launch_new(const HlProgram **program, HlMachine *machine, co
     }
     hl_machine_follow_jits(machine, &launch->search);
     return launch;
+}
+
+const char *hl_jit_launch_events_folder(const HlJitLaunch *launch)
+{
+    return launch->search.events_folder;
 }
 
 void hl_jit_launch_free(HlJitLaunch *launch)

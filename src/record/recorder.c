@@ -141,8 +141,9 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     HlRecording recording = {used, profile, machine, .fds = fds, .has_windows = !has_file};
     HlRecordOptions adjusted = *asked;
     const HlRecordOptions *options = &adjusted;
-    G_GNUC_UNUSED g_autoptr(HlJitLaunch) jits =
+    g_autoptr(HlJitLaunch) jits =
         collector->follows_jits ? hl_jit_launch_new(&adjusted.program, machine, used) : NULL;
+    recording.events_folder = jits ? hl_jit_launch_events_folder(jits) : NULL;
 
     g_autoptr(HlSubject) subject = recording.subject =
         make_subject(collector, state, options, &recording, error);

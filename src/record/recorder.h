@@ -11,9 +11,10 @@ typedef struct {
     const HlContext *context;
     HlProfile *profile;
     HlMachine *machine;
-    HlSubject *subject; /* from `attach` on */
-    guint64 start;      /* hl_now() at the profile's time 0 */
-    GArray *fds;        /* struct pollfd that wake the recorder; the collector adds them */
+    HlSubject *subject;        /* from `attach` on */
+    guint64 start;             /* hl_now() at the profile's time 0 */
+    GArray *fds;               /* struct pollfd that wake the recorder; the collector adds them */
+    const char *events_folder; /* into which .NET writes its events, if JITs are followed; or NULL */
     gboolean samples_kernel;
     gboolean has_windows; /* the ids of threads and stacks last only until the next `flush` */
     /* If it is set, a CPU sampler's samples go here and not into the profile. */

@@ -55,6 +55,11 @@ void hl_pack_heap(HlPacker *packer, const HlHeap *heap)
     }
     for (guint i = 0; i < heap->timeline->len; i++)
         pack_maxima(packer, hl_at(heap->timeline, HlHeapInterval, i)->changes);
+    for (guint i = 0; heap->flags & HL_HEAP_IS_MANAGED && i < HL_GENERATIONS; i++) {
+        hl_pack_number(packer, heap->collections[i].count);
+        hl_pack_number(packer, heap->collections[i].pause);
+        hl_pack_number(packer, heap->collections[i].longest_pause);
+    }
 }
 
 static guint32 unpack_stack(const HlProfile *profile, HlUnpacker *blob, guint32 *previous)
@@ -101,5 +106,10 @@ void hl_unpack_heap(HlProfile *profile, HlUnpacker *blob)
         GArray *changes = hl_at(heap->timeline, HlHeapInterval, i)->changes;
         for (guint j = 0; j < changes->len; j++)
             unpack_maxima(blob, has_maxima, hl_at(changes, HlHeapChange, j));
+    }
+    for (guint i = 0; heap->flags & HL_HEAP_IS_MANAGED && i < HL_GENERATIONS; i++) {
+        heap->collections[i].count = hl_cursor_uleb(cursor);
+        heap->collections[i].pause = hl_cursor_uleb(cursor);
+        heap->collections[i].longest_pause = hl_cursor_uleb(cursor);
     }
 }

@@ -132,3 +132,12 @@ def line_of(source, text):
 def commands(hotloupe):
     overview = hotloupe("--help").stdout
     return [line.split()[0] for line in overview.split("Commands:\n")[1].split("\n\n")[0].splitlines()]
+
+
+def type_in(hotloupe, command, status=0):
+    """Gives all that a shell prints for it."""
+    environment = {"PATH": f"{hotloupe.program.parent}:{os.environ['PATH']}"}
+    options = hotloupe.options(environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    result = subprocess.run(command, shell=True, timeout=900, **options)
+    assert result.returncode == status, (command, result.stdout)
+    return result.stdout

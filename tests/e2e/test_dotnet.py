@@ -9,26 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from support import DEV_CACHE, PROGRAMS, ROOT, line_of, need, shares, warning_kinds
+from csharp import ROOTS
+from support import PROGRAMS, ROOT, line_of, need, shares, warning_kinds
 
-pytestmark = pytest.mark.slow
-ROOTS = [DEV_CACHE / name / "lib/dotnet" for name in ("dotnet-sdk", "dotnet-older")]
-MONO_X86 = DEV_CACHE / "bin/mono-x86"
-
-
-@pytest.fixture(scope="module")
-def cs(module_hotloupe):
-    """One folder and one cache, so that the harness is compiled once for each runtime."""
-    need(shutil.which("dotnet") or ROOTS[0], ROOTS[1], "mono", MONO_X86)
-    hotloupe = module_hotloupe
-    hotloupe.as_self = True
-    hotloupe.configure(f"[dotnet]\nroots = {ROOTS[0]}, {ROOTS[1]}\nmonos = {MONO_X86}\n")
-    (hotloupe.folder / "tmp").mkdir()
-    hotloupe.environment["TMPDIR"] = str(hotloupe.folder / "tmp")
-    for source in PROGRAMS.glob("*.cs"):
-        shutil.copy(source, hotloupe.folder)
-    yield hotloupe
-    assert not list((hotloupe.folder / "tmp").glob("hotloupe-*"))
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("csharp")]
 
 
 def listings(cs, *words, **options):
@@ -168,7 +152,7 @@ def test_a_project_and_its_assembly(cs):
     (listing,) = listings(cs, "project", "Light", "--tier", "full-opts")
     assert "imul" in texts(listing) and Path(listing["file"]) == project / "Split.cs"
     assert sorted(os.listdir(project)) == ["App.csproj", "Split.cs", "nuget.config"]
-    assembly = next((cs.folder / "cache").rglob("bin/**/App.dll"))
+    assembly = next((cs.folder / "cache").resolve().rglob("bin/**/App.dll"))
     assert texts(listings(cs, assembly, "Light", "--tier", "full-opts")[0]) == texts(listing)
 
 

@@ -1,14 +1,12 @@
 """The manual is true of the product."""
 
-import os
 import platform
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from support import ROOT, commands, copy_example, need
+from support import ROOT, commands, copy_example, need, type_in
 
 README = (ROOT / "README.md").read_text()
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -50,15 +48,6 @@ def test_the_options_that_the_manual_shows_exist(hotloupe):
         for command, rest in re.findall(r"(?m)(?:`|^|\$ )hotloupe (\w+)((?: [^`\n|#']*)?)", page.read_text()):
             used = re.findall(r" (--[a-z-]+)", rest.split(" -- ")[0]) if command in known else []
             assert set(used) <= set(known.get(command, [])), (page, command, rest)
-
-
-def type_in(hotloupe, command, status=0):
-    """Gives all that a shell prints for it."""
-    environment = {"PATH": f"{hotloupe.program.parent}:{os.environ['PATH']}"}
-    options = hotloupe.options(environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    result = subprocess.run(command, shell=True, timeout=900, **options)
-    assert result.returncode == status, (command, result.stdout)
-    return result.stdout
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@
 
 void fuzz_profile(GBytes *input, const HlContext *context);
 void fuzz_jit_log(GBytes *input, const HlContext *context);
+void fuzz_dotnet(GBytes *input, const HlContext *context);
 void fuzz_call_frames(GBytes *input, const HlContext *context);
 void fuzz_debug_info(GBytes *input, const HlContext *context);
 

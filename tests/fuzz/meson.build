@@ -1,4 +1,4 @@
-executable('fuzz', 'code.c', 'profile.c', 'targets.c', get_option('fuzz') ? [] : 'replay.c',
+executable('fuzz', 'code.c', 'dotnet.c', 'profile.c', 'targets.c', get_option('fuzz') ? [] : 'replay.c',
   link_args: get_option('fuzz') ? ['-fsanitize=fuzzer'] : [],
   dependencies: core,
 )

@@ -31,6 +31,7 @@ def prepare(target, folder):
         part.chmod(0o777)
     for agent in (BUILD / "agents").glob("*.so"):
         shutil.copy(agent, folder / "agents")
+    shutil.copytree(ROOT / "agents/dotnet", folder / "agents/dotnet")
     shutil.copy(BUILD / "fuzz/tests/fuzz/fuzz", folder)
     hotloupe = Hotloupe(shutil.copy(BUILD / "hotloupe", folder), folder)
     kept = [path.read_bytes() for path in (ROOT / "tests/fuzz/inputs" / target).glob("*")]

@@ -7,6 +7,7 @@ import struct
 import subprocess
 from contextlib import closing
 
+from csharp import prepare_for_csharp
 from support import PERF_RECORD, PROGRAMS, SAMPLES, compile_program, output
 
 CODE = bytes.fromhex("554889e5b80100000048ffcf75fbe8ed0000005dc3")
@@ -101,6 +102,22 @@ def jitdump(hotloupe):
     yield lines.encode()
 
 
+def dotnet(hotloupe):
+    prepare_for_csharp(hotloupe, cache=hotloupe.folder / "csharp-cache")
+    events = hotloupe.folder / "events.nettrace"
+    environment = {
+        "DOTNET_EnableEventPipe": "1",
+        "DOTNET_EventPipeConfig": "Microsoft-Windows-DotNETRuntime:0x21018:5",
+        "DOTNET_EventPipeOutputPath": str(events),
+    }
+    hotloupe("asm", "--cflags=-debug:embedded", "Shapes.cs")
+    hotloupe("cpu", "Garbage.cs", "none", env=environment)
+    yield events.read_bytes()[:20_000]
+    for name in "Shapes.app.dll", "Garbage.app.pdb":
+        yield next((hotloupe.folder / "csharp-cache").rglob(name)).read_bytes()
+    yield from (name.encode() for name in JIT_NAMES)
+
+
 def section(binary, name):
     """Its address and its contents."""
     for line in output("objdump", "-h", binary).splitlines():
@@ -139,5 +156,5 @@ def debug_info(hotloupe):
 
 MAKERS = {
     maker.__name__.replace("_", "-"): maker
-    for maker in (text, loupe, perf_data, debug_info, pprof, jitdump, call_frames)
+    for maker in (text, loupe, perf_data, debug_info, pprof, jitdump, dotnet, call_frames)
 }

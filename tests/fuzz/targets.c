@@ -5,13 +5,9 @@ static const struct {
     const char *name;
     void (*run)(GBytes *input, const HlContext *context);
 } targets[] = {
-    {"call-frames", fuzz_call_frames},
-    {"debug-info", fuzz_debug_info},
-    {"jitdump", fuzz_jit_log},
-    {"loupe", fuzz_profile},
-    {"perf-data", fuzz_profile},
-    {"pprof", fuzz_profile},
-    {"text", fuzz_profile},
+    {"call-frames", fuzz_call_frames}, {"debug-info", fuzz_debug_info}, {"dotnet", fuzz_dotnet},
+    {"jitdump", fuzz_jit_log},         {"loupe", fuzz_profile},         {"perf-data", fuzz_profile},
+    {"pprof", fuzz_profile},           {"text", fuzz_profile},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -18,14 +18,12 @@
 #define SECTION_HEADER_SIZE 40
 #define DEBUG_ENTRY_SIZE 28
 #define GUID_SIZE 16
-#define DEEPEST_NESTING 16
 
 enum { DIRECTORY_DEBUG = 6, DIRECTORY_CLI = 14 };
 enum { DEBUG_CODEVIEW = 2, DEBUG_EMBEDDED_PDB = 17 };
 
-/* The columns that are read, of TypeDef and TypeRef, and of NestedClass. */
+/* The columns that are read, of TypeDef and TypeRef. */
 enum { TYPE_NAME = 1, TYPE_NAMESPACE = 2, TYPE_BASE = 3 };
-enum { NESTED_TYPE, ENCLOSING_TYPE };
 
 struct HlAssembly {
     char *path;
@@ -118,33 +116,18 @@ static gboolean is_base_of_value_types(const HlMetadata *metadata, guint32 base)
            strcmp(text_at(metadata, table, base >> 2, TYPE_NAMESPACE), "System") == 0;
 }
 
-static char *name_of_type(const HlMetadata *metadata, GHashTable *enclosing, guint32 type)
-{
-    GString *name = g_string_new(text_at(metadata, HL_TABLE_TYPE_DEF, type, TYPE_NAME));
-    for (guint depth = 0; depth < DEEPEST_NESTING && g_hash_table_contains(enclosing, GUINT_TO_POINTER(type));
-         depth++) {
-        type = GPOINTER_TO_UINT(g_hash_table_lookup(enclosing, GUINT_TO_POINTER(type)));
-        g_string_prepend(g_string_prepend_c(name, '+'),
-                         text_at(metadata, HL_TABLE_TYPE_DEF, type, TYPE_NAME));
-    }
-    const char *space = text_at(metadata, HL_TABLE_TYPE_DEF, type, TYPE_NAMESPACE);
-    if (*space)
-        g_string_prepend(g_string_prepend_c(name, '.'), space);
-    return g_string_free(name, FALSE);
-}
-
-void hl_assembly_list_value_types(const HlAssembly *assembly, GHashTable *names)
+void hl_assembly_list_types(const HlAssembly *assembly, GHashTable *kinds)
 {
     const HlMetadata *metadata = &assembly->metadata;
-    g_autoptr(GHashTable) enclosing = g_hash_table_new(NULL, NULL);
-    for (guint32 row = hl_metadata_rows(metadata, HL_TABLE_NESTED_CLASS); row > 0; row--) {
-        guint32 inner = hl_metadata_cell(metadata, HL_TABLE_NESTED_CLASS, row, NESTED_TYPE);
-        guint32 outer = hl_metadata_cell(metadata, HL_TABLE_NESTED_CLASS, row, ENCLOSING_TYPE);
-        g_hash_table_insert(enclosing, GUINT_TO_POINTER(inner), GUINT_TO_POINTER(outer));
+    for (guint32 type = hl_metadata_rows(metadata, HL_TABLE_TYPE_DEF); type > 0; type--) {
+        const char *space = text_at(metadata, HL_TABLE_TYPE_DEF, type, TYPE_NAMESPACE);
+        char *name = g_strconcat(space, *space ? "." : "",
+                                 text_at(metadata, HL_TABLE_TYPE_DEF, type, TYPE_NAME), NULL);
+        guint32 base = hl_metadata_cell(metadata, HL_TABLE_TYPE_DEF, type, TYPE_BASE);
+        guint kind = is_base_of_value_types(metadata, base) ? HL_VALUE_TYPE : HL_REFERENCE_TYPE;
+        guint known = GPOINTER_TO_UINT(g_hash_table_lookup(kinds, name));
+        g_hash_table_insert(kinds, name, GUINT_TO_POINTER(known | kind));
     }
-    for (guint32 type = hl_metadata_rows(metadata, HL_TABLE_TYPE_DEF); type > 0; type--)
-        if (is_base_of_value_types(metadata, hl_metadata_cell(metadata, HL_TABLE_TYPE_DEF, type, TYPE_BASE)))
-            g_hash_table_add(names, name_of_type(metadata, enclosing, type));
 }
 
 /* Takes `pdb`, which may be NULL. With a `guid`, it must be the PDB of that build. */

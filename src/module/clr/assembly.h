@@ -22,9 +22,12 @@ HlAssembly *hl_assembly_new(GBytes *image, const char *path);
 void hl_assembly_free(HlAssembly *assembly);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlAssembly, hl_assembly_free)
 
-/* Adds the names of its structs and enums to a set that frees them, as the runtime spells them:
- * System.Collections.Generic.List`1+Enumerator. */
-void hl_assembly_list_value_types(const HlAssembly *assembly, GHashTable *names);
+typedef enum { HL_VALUE_TYPE = 1, HL_REFERENCE_TYPE = 2 } HlTypeKind;
+
+/* Adds its types to `kinds`, which frees its keys. A key is a name as the runtime's events have it, where a
+ * nested type lacks its outer one. So several types may share a name, and a value holds the HlTypeKind of
+ * each. */
+void hl_assembly_list_types(const HlAssembly *assembly, GHashTable *kinds);
 
 /* Whether it has a portable PDB: embedded, or a file of the same build. */
 gboolean hl_assembly_has_symbols(HlAssembly *assembly);

@@ -4,7 +4,7 @@
 
 #define SIGNATURE 0x424a5342 /* "BSJB" */
 #define PDB_ID_SIZE 20
-#define MOST_COLUMNS 9
+#define MOST_COLUMNS 6
 
 enum { WIDE_STRINGS = 1, WIDE_GUIDS = 2, WIDE_BLOBS = 4, HAS_EXTRA_WORD = 0x40 };
 
@@ -16,26 +16,11 @@ typedef enum {
     GUID,
     BLOB,
     /* Rows of one table. */
-    TYPE_DEF,
     FIELD,
     METHOD,
-    PARAM,
-    EVENT,
-    PROPERTY,
-    MODULE_REF,
     DOCUMENT,
     /* Coded indexes: a row of one of several tables, which the low bits name. */
     TYPE_DEF_OR_REF,
-    HAS_CONSTANT,
-    HAS_ATTRIBUTE,
-    HAS_MARSHAL,
-    HAS_SECURITY,
-    MEMBER_PARENT,
-    HAS_SEMANTICS,
-    METHOD_DEF_OR_REF,
-    MEMBER_FORWARDED,
-    IMPLEMENTATION,
-    ATTRIBUTE_TYPE,
     RESOLUTION_SCOPE,
     COLUMN_KINDS
 } Column;
@@ -43,66 +28,24 @@ typedef enum {
 static const struct {
     guint8 tag_bits;
     guint8 count;
-    guint8 tables[22];
+    guint8 tables[4];
 } indexes[COLUMN_KINDS] = {
-    [TYPE_DEF] = {0, 1, {0x02}},
     [FIELD] = {0, 1, {0x04}},
     [METHOD] = {0, 1, {0x06}},
-    [PARAM] = {0, 1, {0x08}},
-    [EVENT] = {0, 1, {0x14}},
-    [PROPERTY] = {0, 1, {0x17}},
-    [MODULE_REF] = {0, 1, {0x1a}},
-    [DOCUMENT] = {0, 1, {0x30}},
-    [TYPE_DEF_OR_REF] = {2, 3, {0x02, 0x01, 0x1b}},
-    [HAS_CONSTANT] = {2, 3, {0x04, 0x08, 0x17}},
-    [HAS_ATTRIBUTE] = {5, 22, {0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0a, 0x00, 0x0e, 0x17, 0x14,
-                               0x11, 0x1a, 0x1b, 0x20, 0x23, 0x26, 0x27, 0x28, 0x2a, 0x2c, 0x2b}},
-    [HAS_MARSHAL] = {1, 2, {0x04, 0x08}},
-    [HAS_SECURITY] = {2, 3, {0x02, 0x06, 0x20}},
-    [MEMBER_PARENT] = {3, 5, {0x02, 0x01, 0x1a, 0x06, 0x1b}},
-    [HAS_SEMANTICS] = {1, 2, {0x14, 0x17}},
-    [METHOD_DEF_OR_REF] = {1, 2, {0x06, 0x0a}},
-    [MEMBER_FORWARDED] = {1, 2, {0x04, 0x06}},
-    [IMPLEMENTATION] = {2, 3, {0x26, 0x23, 0x27}},
-    [ATTRIBUTE_TYPE] = {3, 2, {0x06, 0x0a}},
-    [RESOLUTION_SCOPE] = {2, 4, {0x00, 0x1a, 0x23, 0x01}},
+    [DOCUMENT] = {0, 1, {HL_TABLE_DOCUMENT}},
+    [TYPE_DEF_OR_REF] = {2, 3, {HL_TABLE_TYPE_DEF, HL_TABLE_TYPE_REF, 0x1b /* TypeSpec */}},
+    [RESOLUTION_SCOPE] = {2,
+                          4,
+                          {HL_TABLE_MODULE, 0x1a /* ModuleRef */, 0x23 /* AssemblyRef */, HL_TABLE_TYPE_REF}},
 };
 
-/* Up to the last table that is read, of an assembly and of a PDB. */
+/* The first tables of an assembly, and those of a PDB. */
 static const guint8 schemas[HL_TABLES][MOST_COLUMNS + 1] = {
-    [0x00] = {U16, STRING, GUID, GUID, GUID},                       /* Module */
-    [0x01] = {RESOLUTION_SCOPE, STRING, STRING},                    /* TypeRef */
-    [0x02] = {U32, STRING, STRING, TYPE_DEF_OR_REF, FIELD, METHOD}, /* TypeDef */
-    [0x04] = {U16, STRING, BLOB},                                   /* Field */
-    [0x06] = {U32, U16, U16, STRING, BLOB, PARAM},                  /* MethodDef */
-    [0x08] = {U16, U16, STRING},                                    /* Param */
-    [0x09] = {TYPE_DEF, TYPE_DEF_OR_REF},                           /* InterfaceImpl */
-    [0x0a] = {MEMBER_PARENT, STRING, BLOB},                         /* MemberRef */
-    [0x0b] = {U16, HAS_CONSTANT, BLOB},                             /* Constant */
-    [0x0c] = {HAS_ATTRIBUTE, ATTRIBUTE_TYPE, BLOB},                 /* CustomAttribute */
-    [0x0d] = {HAS_MARSHAL, BLOB},                                   /* FieldMarshal */
-    [0x0e] = {U16, HAS_SECURITY, BLOB},                             /* DeclSecurity */
-    [0x0f] = {U16, U32, TYPE_DEF},                                  /* ClassLayout */
-    [0x10] = {U32, FIELD},                                          /* FieldLayout */
-    [0x11] = {BLOB},                                                /* StandAloneSig */
-    [0x12] = {TYPE_DEF, EVENT},                                     /* EventMap */
-    [0x14] = {U16, STRING, TYPE_DEF_OR_REF},                        /* Event */
-    [0x15] = {TYPE_DEF, PROPERTY},                                  /* PropertyMap */
-    [0x17] = {U16, STRING, BLOB},                                   /* Property */
-    [0x18] = {U16, METHOD, HAS_SEMANTICS},                          /* MethodSemantics */
-    [0x19] = {TYPE_DEF, METHOD_DEF_OR_REF, METHOD_DEF_OR_REF},      /* MethodImpl */
-    [0x1a] = {STRING},                                              /* ModuleRef */
-    [0x1b] = {BLOB},                                                /* TypeSpec */
-    [0x1c] = {U16, MEMBER_FORWARDED, STRING, MODULE_REF},           /* ImplMap */
-    [0x1d] = {U32, FIELD},                                          /* FieldRVA */
-    [0x20] = {U32, U16, U16, U16, U16, U32, BLOB, STRING, STRING},  /* Assembly */
-    [0x23] = {U16, U16, U16, U16, U32, BLOB, STRING, STRING, BLOB}, /* AssemblyRef */
-    [0x26] = {U32, STRING, BLOB},                                   /* File */
-    [0x27] = {U32, U32, STRING, STRING, IMPLEMENTATION},            /* ExportedType */
-    [0x28] = {U32, U32, STRING, IMPLEMENTATION},                    /* ManifestResource */
-    [0x29] = {TYPE_DEF, TYPE_DEF},                                  /* NestedClass */
-    [0x30] = {BLOB, GUID, BLOB, GUID},                              /* Document */
-    [0x31] = {DOCUMENT, BLOB},                                      /* MethodDebugInformation */
+    [HL_TABLE_MODULE] = {U16, STRING, GUID, GUID, GUID},
+    [HL_TABLE_TYPE_REF] = {RESOLUTION_SCOPE, STRING, STRING},
+    [HL_TABLE_TYPE_DEF] = {U32, STRING, STRING, TYPE_DEF_OR_REF, FIELD, METHOD},
+    [HL_TABLE_DOCUMENT] = {BLOB, GUID, BLOB, GUID},
+    [HL_TABLE_METHOD_DEBUG_INFORMATION] = {DOCUMENT, BLOB},
 };
 
 static gboolean is_wide(const HlMetadata *metadata, Column column)

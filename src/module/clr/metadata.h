@@ -9,9 +9,9 @@
 #include <glib.h>
 
 typedef enum {
+    HL_TABLE_MODULE = 0x00,
     HL_TABLE_TYPE_REF = 0x01,
     HL_TABLE_TYPE_DEF = 0x02,
-    HL_TABLE_NESTED_CLASS = 0x29,
     HL_TABLE_DOCUMENT = 0x30,
     HL_TABLE_METHOD_DEBUG_INFORMATION = 0x31,
     HL_TABLES = 64,

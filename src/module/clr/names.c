@@ -159,7 +159,7 @@ static gboolean append_written_name(GString *out, const char *compiled)
 {
     const char *kind = "";
     g_autofree char *host = strlen(compiled) < LONGEST_MADE_UP_NAME ? name_within(compiled, &kind) : NULL;
-    if (!host || !*host || !*kind || !strchr("bg$", *kind)) {
+    if (!host || !*host || !strchr("bg$", *kind)) {
         g_string_append(out, compiled);
         return FALSE;
     }

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define FILE_PREFIX "events-"
 #define SIGNATURE "Nettrace\x14\0\0\0!FastSerialization.1"
 #define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
 #define TRACE_OBJECT_SIZE 48
@@ -68,8 +69,15 @@ struct HlNettrace {
 
 char *hl_nettrace_path(const char *folder, guint32 pid)
 {
-    return pid ? g_strdup_printf("%s/events-%u.nettrace", folder, pid)
-               : g_strdup_printf("%s/events-{pid}.nettrace", folder);
+    return pid ? g_strdup_printf("%s/" FILE_PREFIX "%u.nettrace", folder, pid)
+               : g_strdup_printf("%s/" FILE_PREFIX "{pid}.nettrace", folder);
+}
+
+guint32 hl_nettrace_process(const char *name)
+{
+    return g_str_has_prefix(name, FILE_PREFIX)
+               ? (guint32)g_ascii_strtoull(name + strlen(FILE_PREFIX), NULL, 10)
+               : 0;
 }
 
 HlNettrace *hl_nettrace_new(const char *path, HlTakeClrEvent take, gpointer data)

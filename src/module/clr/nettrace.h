@@ -34,6 +34,9 @@ typedef struct HlNettrace HlNettrace;
  * the runtime takes. */
 char *hl_nettrace_path(const char *folder, guint32 pid);
 
+/* The process that a file of that name is from; 0 if it is no such file. */
+guint32 hl_nettrace_process(const char *name);
+
 /* The file need not exist yet. */
 HlNettrace *hl_nettrace_new(const char *path, HlTakeClrEvent take, gpointer data);
 void hl_nettrace_free(HlNettrace *trace);

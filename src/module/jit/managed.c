@@ -9,8 +9,8 @@
 
 static gboolean is_framework(const char *name, const char *text)
 {
-    static const char *const prefixes[] = {"System.",      "Microsoft.", "Mono.",  "Interop",
-                                           "dynamicClass", "string.",    "object."};
+    static const char *const prefixes[] = {"System.",      "Microsoft.", "Mono.",   "Interop",
+                                           "dynamicClass", "string.",    "object.", "Hotloupe."};
     for (guint i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(name, prefixes[i]))
             return TRUE;

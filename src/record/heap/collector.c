@@ -6,6 +6,7 @@
 #include "record/heap/leaks.h"
 #include "record/heap/program.h"
 #include "record/heap/verdicts.h"
+#include "record/jits.h"
 
 /* Totals are written whole, so with many stacks they are written more rarely. */
 #define REPORT_INTERVAL (500 * HL_NS_PER_MS)
@@ -130,6 +131,8 @@ static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram 
     collector->allocators = hl_allocators_new(recording->context);
     if (hl_warn_of_unwatchable_program(program->path, recording->context->sink))
         collector->flags |= HL_HEAP_IS_BLIND;
+    if (!collector->options.is_only_native)
+        hl_warn_of_unseen_managed_heap(program, recording->context->sink);
     HlAgentPlan plan = {.fills_blocks = collector->options.measures_unused,
                         .sample_period = collector->options.sample_period};
     collector->agents = hl_agents_new(&listener, collector, plan, environment, recording, error);

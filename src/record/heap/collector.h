@@ -7,7 +7,8 @@ typedef struct HlHeapCollector HlHeapCollector;
 
 typedef struct {
     gboolean measures_unused;
-    guint64 sample_period; /* the mean bytes between two recorded allocations; with 0, all are recorded */
+    guint64 sample_period;   /* the mean bytes between two recorded allocations; with 0, all are recorded */
+    gboolean is_only_native; /* the user knows that a managed heap is not seen */
 } HlHeapOptions;
 
 HlHeapCollector *hl_heap_collector_new(HlHeapOptions options);

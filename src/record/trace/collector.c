@@ -5,6 +5,7 @@
 #include "module/elf/elf.h"
 #include "module/origin.h"
 #include "record/agent/preload.h"
+#include "record/jits.h"
 #include "record/trace/events.h"
 #include "record/trace/program.h"
 
@@ -109,6 +110,7 @@ static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram 
     HlTraceCollector *collector = state;
     collector->catalog = hl_catalog_new(collector->options, recording->context);
     hl_trace_events_init(&collector->events, recording, collector->catalog);
+    hl_warn_of_unseen_jit(program, "trace", recording->context->sink);
     if (!plan_ahead(collector, program, error))
         return FALSE;
     collector->agents = hl_agents_new(&listener, collector, (HlAgentPlan){0}, environment, recording, error);

@@ -2,6 +2,7 @@
 #include "ui/json/heap.h"
 
 #include "profile/containers.h"
+#include "ui/json/managed.h"
 
 #define SITES_ON_TIMELINE 8
 
@@ -96,6 +97,7 @@ static json_object *new_heap(const HlSites *sites)
     hl_json_set(heap, "sample_bytes", period ? hl_json_new_number((double)period) : NULL);
     add_figures(heap, sites, &sites->total);
     add_timelines(heap, sites);
+    hl_json_managed_heap(heap, sites);
     json_object *list = hl_json_list(heap, "sites");
     for (guint i = 0; i < sites->sites->len; i++) {
         const HlSite *site = hl_at(sites->sites, HlSite, i);

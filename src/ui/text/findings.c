@@ -1,30 +1,19 @@
 /* Draws findings, and names sites. */
 #include "ui/text/heap.h"
 
-#include "module/names.h"
 #include "ui/text/parts.h"
 
 #define INDENT 3
-
-/* `alloc::string::String::push` is known as `String::push`. */
-static const char *last_two_parts(const char *name)
-{
-    const char *end = name + strlen(name);
-    const char *parts[2] = {name, name};
-    for (const char *at; (at = hl_name_find(parts[1], end, "::"));) {
-        parts[0] = parts[1];
-        parts[1] = at + 2;
-    }
-    return parts[0];
-}
 
 char *hl_site_text(const HlReading *reading, const HlSitePlace *place)
 {
     g_autofree char *where = hl_place_text(place->file, place->line);
     g_autofree char *function = hl_function_label(reading, place->function);
     g_autofree char *via = place->via == HL_NO_ID ? NULL : hl_function_label(reading, place->via);
-    return g_strconcat(where, *where ? "  " : "", function, via ? " via " : NULL,
-                       via ? last_two_parts(via) : NULL, NULL);
+    return g_strconcat(
+        where, *where ? "  " : "", function, via ? " via " : NULL,
+        via ? hl_last_two_parts(via, hl_profile_function(reading->profile, place->via)->language) : NULL,
+        NULL);
 }
 
 void hl_text_findings(HlPage *page, const HlReading *reading, const HlSites *sites)

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "profile/containers.h"
+#include "ui/text/managed.h"
 #include "ui/text/parts.h"
 
 #define SUMMARY_SITES 6
@@ -128,11 +129,17 @@ static void put_sites(HlPage *page, const HlSites *sites, guint limit)
 void hl_text_heap(HlPage *page, const HlSites *sites, guint limit)
 {
     const HlReading *reading = sites->reading;
-    if (sites->sites->len > 0 || !(sites->heap->flags & HL_HEAP_IS_BLIND))
+    gboolean is_managed = hl_heap_is_managed(sites->heap);
+    gboolean was_seen = sites->sites->len > 0 || !(sites->heap->flags & HL_HEAP_IS_BLIND);
+    if (was_seen && is_managed)
+        hl_text_managed_totals(page, sites);
+    else if (was_seen)
         put_totals(page, sites);
     hl_text_timeline(page, sites);
     if (sites->sites->len > 0)
         put_sites(page, sites, limit);
+    if (sites->sites->len > 0 && is_managed)
+        hl_text_types(page, sites, limit);
     hl_text_findings(page, reading, sites);
 }
 
@@ -166,8 +173,10 @@ void hl_text_heap_summary(HlPage *page, const HlSites *sites, const char *file)
     g_autofree char *word = file ? hl_shell_word(file) : NULL;
     hl_end_line(page);
     hl_put(page, HL_PLAIN, "Next: ");
-    hl_putf(page, HL_COMMAND, "hotloupe report%s%s --tree --metric peak", file ? " " : "", file ? word : "");
-    hl_put(page, HL_DIM, "  # who holds the memory");
+    gboolean has_peak = hl_sites_know(sites, HL_HEAP_PEAK);
+    hl_putf(page, HL_COMMAND, "hotloupe report%s%s --tree%s", file ? " " : "", file ? word : "",
+            has_peak ? " --metric peak" : "");
+    hl_put(page, HL_DIM, has_peak ? "  # who holds the memory" : "  # who allocates");
     hl_end_line(page);
 }
 

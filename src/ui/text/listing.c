@@ -9,6 +9,7 @@
 
 #include <elf.h>
 
+#define MOST_INLINED_NAMED 4
 #define MNEMONIC_WIDTH 8 /* BPF is written as formulas, and has none */
 #define COMMENT_OFFSET 40
 #define INSTRUCTION_INDENT 4
@@ -65,9 +66,15 @@ static void put_inlined_by_jit(HlPage *page, const HlListing *listing)
     g_autoptr(GPtrArray) functions = hl_listing_inlined_by_jit(listing);
     if (functions->len == 0)
         return;
-    g_autofree char *names = hl_names_in_brief(functions);
-    g_autofree char *text = g_strdup_printf("inlined, and shown at the line of the call: %s", names);
-    hl_put_lines(page, HL_DIM, text, 0);
+    hl_put(page, HL_DIM, "inlined, at the line of the call:");
+    for (guint i = 0; i < MIN(functions->len, MOST_INLINED_NAMED); i++) {
+        const HlFunction *function = functions->pdata[i];
+        hl_putf(page, HL_DIM, "%s %s", i > 0 ? "," : "",
+                hl_last_two_parts(function->name, function->language));
+    }
+    if (functions->len > MOST_INLINED_NAMED)
+        hl_putf(page, HL_DIM, " and %u more", functions->len - MOST_INLINED_NAMED);
+    hl_end_line(page);
 }
 
 /* An alias that is known only by its symbol has its twin's place, which is not where it is written. */

@@ -113,3 +113,16 @@ void hl_put_quoted_line(HlPage *page, const char *line, guint indent)
     hl_put_head(page, HL_SOURCE, line + strspn(line, " \t"), page->width - page->column);
     hl_end_line(page);
 }
+
+const char *hl_last_two_parts(const char *name, HlLanguage language)
+{
+    const char *separator = language == HL_LANGUAGE_CSHARP ? "." : "::";
+    const char *end = name + strlen(name);
+    const char *parts[2] = {name, name};
+    /* A constructor is `.ctor`. */
+    for (const char *at; *parts[1] && (at = hl_name_find(parts[1] + (*parts[1] == '.'), end, separator));) {
+        parts[0] = parts[1];
+        parts[1] = at + strlen(separator);
+    }
+    return parts[0];
+}
