@@ -78,4 +78,12 @@ shared_module('hotloupe-jit', files('jit/dump.c', 'jit/flush.c', 'jit/java.c', '
   install_dir: agent_folder,
 )
 
+shared_module('hotloupe-loads', files('loads.c'),
+  include_directories: ['../src'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: agent_folder,
+)
+
 subdir('dotnet')

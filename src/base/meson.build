@@ -6,6 +6,7 @@ core_sources += files(
   'files.c',
   'ids.c',
   'library.c',
+  'overlay.c',
   'process.c',
   'ranges.c',
   'settings.c',

@@ -1,11 +1,12 @@
-/* A store is a folder. Builds lie in it under their checksums, and each baseline is a small JSON file that
- * names one. Every file is replaced whole and builds are removed last, so no interruption damages a baseline.
- */
+/* A store is a folder. Executables and libraries lie in it under their checksums, and each baseline is a
+ * small JSON record that names some. Every file is replaced whole and builds are removed last, so no
+ * interruption damages a baseline.
+ *
+ * To be run, a baseline's files are linked into an overlay, each at the path that it had. */
 #include "bench/baselines.h"
 
 #include "base/files.h"
-#include "base/spawn.h"
-#include "module/origin.h"
+#include "base/overlay.h"
 #include "store/folder.h"
 #include "target/kind.h"
 #include "target/members.h"
@@ -13,16 +14,18 @@
 #include <elf.h>
 #include <glib/gstdio.h>
 #include <math.h>
+#include <unistd.h>
 
 #define LAST "last"
 #define BEFORE_LAST "before"
 #define BUILD_PREFIX "build-"
+#define OVERLAY_PREFIX "running-"
 
 struct HlBaselineStore {
     char *folder;
     const HlProgram *program;
-    char *build; /* the name of the folder with its copy; NULL if none is kept */
-    char *libraries;
+    char *build;        /* the name of the folder with its copy; NULL if none is kept */
+    json_object *files; /* the same for the other files that it loads, by their paths; see short_path */
     const char *obstacle;
 };
 
@@ -32,32 +35,29 @@ static char *checksum_file(const char *path)
     return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes) : g_strdup("missing");
 }
 
-/* Stands for the shared libraries that the loader would give the program now. Those of the system go by their
- * names, as both builds get the same update of them. */
-static char *describe_libraries(const HlProgram *program)
-{
-    g_autofree char *path = g_canonicalize_filename(program->path, NULL);
-    HlSpawn spawn = {(const char *const[]){"ldd", path, NULL}, program->environment, program->folder};
-    g_autoptr(HlSpawned) listed = hl_spawn(&spawn, NULL, NULL);
-    g_auto(GStrv) lines = g_strsplit(listed ? listed->out->str : "", "\n", -1);
-    GString *text = g_string_new(NULL);
-    for (char **line = lines; *line; line++) {
-        char *arrow = strstr(*line, " => ");
-        char *address = g_strrstr(*line, " (0x");
-        if (address)
-            *address = '\0';
-        const char *library = g_strstrip(arrow ? arrow + strlen(" => ") : *line);
-        if ((!arrow && !strchr(library, '/')) || hl_is_system_module(library))
-            continue;
-        g_autofree char *checksum = checksum_file(library);
-        g_string_append_printf(text, "%s ", checksum);
-    }
-    return g_string_free(text, FALSE);
-}
-
 static char *copy_path(const HlBaselineStore *store, const char *build)
 {
     return g_build_filename(store->folder, build, "program", NULL);
+}
+
+static char *build_name(GBytes *bytes)
+{
+    g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
+    return g_strconcat(BUILD_PREFIX, checksum, NULL);
+}
+
+/* Gives the name of the copy's folder. */
+static char *copy_file(const HlBaselineStore *store, GBytes *bytes, GError **error)
+{
+    g_autofree char *build = build_name(bytes);
+    g_autofree char *path = copy_path(store, build);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_mkdir(folder, 0777);
+    gboolean is_copied =
+        g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) ||
+        (hl_write_file(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error) &&
+         (g_chmod(path, 0700) == 0 || hl_fail_errno(error, "cannot make %s executable", path)));
+    return is_copied ? g_steal_pointer(&build) : NULL;
 }
 
 static gboolean take_copy(HlBaselineStore *store, GError **error)
@@ -69,15 +69,44 @@ static gboolean take_copy(HlBaselineStore *store, GError **error)
         store->obstacle = "a script cannot be kept with all that it uses";
         return TRUE;
     }
-    g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
-    store->build = g_strconcat(BUILD_PREFIX, checksum, NULL);
-    store->libraries = describe_libraries(store->program);
-    g_autofree char *path = copy_path(store, store->build);
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_mkdir(folder, 0777);
-    return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) ||
-           (hl_write_file(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error) &&
-            (g_chmod(path, 0700) == 0 || hl_fail_errno(error, "cannot make %s executable", path)));
+    store->build = copy_file(store, bytes, error);
+    return store->build != NULL;
+}
+
+gboolean hl_baseline_store_has_build(const HlBaselineStore *store)
+{
+    return store->build != NULL;
+}
+
+/* Paths under this folder are relative, so that a baseline outlasts a move of the project. */
+static const char *short_path(const char *path)
+{
+    g_autofree char *here = realpath(".", NULL);
+    return here && hl_path_is_under(path, here) ? path + strlen(here) + strspn(path + strlen(here), "/")
+                                                : path;
+}
+
+static char *long_path(const char *path)
+{
+    g_autofree char *here = realpath(".", NULL);
+    return g_canonicalize_filename(path, here);
+}
+
+gboolean hl_baseline_store_add_files(HlBaselineStore *store, GHashTable *loads, GError **error)
+{
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, loads);
+    for (gpointer asked, mapped; g_hash_table_iter_next(&files, &asked, &mapped);) {
+        /* A file that is gone was made by the run itself. */
+        g_autoptr(GBytes) bytes = hl_map_file(mapped, G_MAXUINT64, NULL, NULL);
+        if (!bytes || hl_is_same_file(mapped, store->program->path))
+            continue;
+        g_autofree char *build = copy_file(store, bytes, error);
+        if (!build)
+            return FALSE;
+        json_object_object_add(store->files, short_path(asked), json_object_new_string(build));
+    }
+    return TRUE;
 }
 
 HlBaselineStore *hl_baseline_store_open(char *const *key, const HlProgram *program, gboolean is_tool,
@@ -87,7 +116,7 @@ HlBaselineStore *hl_baseline_store_open(char *const *key, const HlProgram *progr
     g_autofree char *folder = g_build_filename(HL_STORE_FOLDER, "baselines", digest, NULL);
     g_autoptr(HlBaselineStore) store = g_new(HlBaselineStore, 1);
     *store = (HlBaselineStore){
-        g_canonicalize_filename(folder, NULL), program,
+        g_canonicalize_filename(folder, NULL), program, .files = json_object_new_object(),
         .obstacle = is_tool ? "an installed program cannot be kept with all that it uses" : NULL};
     gboolean is_made = hl_store_make_folder(error) && (g_mkdir_with_parents(folder, 0777) == 0 ||
                                                        hl_fail_errno(error, "cannot make %s", folder));
@@ -98,7 +127,7 @@ void hl_baseline_store_free(HlBaselineStore *store)
 {
     g_free(store->folder);
     g_free(store->build);
-    g_free(store->libraries);
+    json_object_put(store->files);
     g_free(store);
 }
 
@@ -122,10 +151,95 @@ static gboolean write_record(const HlBaselineStore *store, const char *slot, gbo
     return hl_write_file(path, text, strlen(text), error);
 }
 
+/* The members of an object in a record; none if it is of another type. */
+static GPtrArray *keys_of(json_object *record, const char *key)
+{
+    GPtrArray *keys = g_ptr_array_new();
+    json_object *object = json_object_object_get(record, key);
+    if (!json_object_is_type(object, json_type_object))
+        return keys;
+    json_object_object_foreach(object, name, value)
+    {
+        (void)value;
+        g_ptr_array_add(keys, name);
+    }
+    return keys;
+}
+
+static const char *build_of_file(json_object *record, const char *path)
+{
+    return hl_member_text(json_object_object_get(record, "files"), path);
+}
+
+/* A record that has "libraries" in place of "files" holds only their checksums, and not their paths. */
 static gboolean is_this_build(const HlBaselineStore *store, json_object *record)
 {
-    return store->build && strcmp(hl_member_text(record, "build"), store->build) == 0 &&
-           strcmp(hl_member_text(record, "libraries"), store->libraries) == 0;
+    if (!store->build || strcmp(hl_member_text(record, "build"), store->build) != 0)
+        return FALSE;
+    g_autoptr(GPtrArray) paths = keys_of(record, "files");
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GBytes) bytes = hl_map_file(paths->pdata[i], G_MAXUINT64, NULL, NULL);
+        g_autofree char *build = bytes ? build_name(bytes) : NULL;
+        if (g_strcmp0(build, build_of_file(record, paths->pdata[i])) != 0)
+            return FALSE;
+    }
+    return !*hl_member_text(record, "libraries");
+}
+
+/* Gives the copy's path in the overlay. It is no symbolic link, as a program's $ORIGIN is where that leads.
+ */
+static char *place_copy(const HlBaselineStore *store, const char *root, const char *build, const char *path)
+{
+    g_autofree char *copy = copy_path(store, build);
+    g_autofree char *place = hl_overlay_make_room(root, path, NULL);
+    if (!place || link(copy, place) == 0)
+        return g_steal_pointer(&place);
+    g_autoptr(GBytes) bytes = hl_map_file(copy, G_MAXUINT64, NULL, NULL);
+    gboolean is_copied =
+        bytes && hl_write_file(place, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
+    return is_copied && g_chmod(place, 0700) == 0 ? g_steal_pointer(&place) : NULL;
+}
+
+/* The name by which the old build is started. If the new one is started through a link, so is that. */
+static char *place_executable(const HlBaselineStore *store, const HlBaseline *baseline)
+{
+    const char *typed = store->program->path;
+    g_autofree char *real = realpath(typed, NULL);
+    g_autofree char *place =
+        real ? place_copy(store, baseline->old_root, hl_member_text(baseline->record, "build"), real) : NULL;
+    if (!place || strcmp(hl_path_base(typed), hl_path_base(real)) == 0)
+        return g_steal_pointer(&place);
+    g_autofree char *folder = g_path_get_dirname(place);
+    g_autofree char *alias = g_build_filename(folder, hl_path_base(typed), NULL);
+    unlink(alias);
+    return symlink(place, alias) == 0 ? g_steal_pointer(&alias) : NULL;
+}
+
+/* NULL if a file is gone, or the overlay cannot be made. */
+static HlProgram *lay_out(const HlBaselineStore *store, HlBaseline *baseline)
+{
+    g_autofree char *scratch = g_build_filename(store->folder, OVERLAY_PREFIX "XXXXXX", NULL);
+    if (!g_mkdtemp(scratch) || !(baseline->old_root = realpath(scratch, NULL)))
+        return NULL;
+    baseline->new_root = g_strdup("");
+    g_autoptr(GPtrArray) paths = keys_of(baseline->record, "files");
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *path = long_path(paths->pdata[i]);
+        g_autofree char *place =
+            place_copy(store, baseline->old_root, build_of_file(baseline->record, paths->pdata[i]), path);
+        if (!place)
+            return NULL;
+    }
+    char *executable = place_executable(store, baseline);
+    if (!executable)
+        return NULL;
+    HlProgram *old = hl_program_with(store->program, NULL);
+    g_free(old->path);
+    old->path = executable;
+    /* Some programs execute themselves again by this name, as Google Benchmark does. */
+    g_free(old->argv[0]);
+    old->argv[0] = g_strdup(executable);
+    return old;
 }
 
 HlBaseline *hl_baseline_store_find(const HlBaselineStore *store, const char *name, GError **error)
@@ -142,21 +256,24 @@ HlBaseline *hl_baseline_store_find(const HlBaselineStore *store, const char *nam
     if (!record)
         return NULL;
     HlBaseline *baseline = g_new(HlBaseline, 1);
-    *baseline =
-        (HlBaseline){NULL, store->obstacle, json_object_get(json_object_object_get(record, "results"))};
-    if (baseline->obstacle)
-        return baseline;
-    g_autoptr(HlProgram) old = hl_program_with(store->program, NULL);
-    g_free(old->path);
-    old->path = copy_path(store, hl_member_text(record, "build"));
-    g_autofree char *libraries = describe_libraries(old);
-    if (!g_file_test(old->path, G_FILE_TEST_IS_EXECUTABLE))
+    *baseline = (HlBaseline){.obstacle = store->obstacle, .record = g_steal_pointer(&record)};
+    if (!baseline->obstacle && !(baseline->program = lay_out(store, baseline)))
         baseline->obstacle = "the old build is gone";
-    else if (strcmp(libraries, hl_member_text(record, "libraries")) != 0)
-        baseline->obstacle = "the old build would not get the shared libraries that it had";
-    else
-        baseline->program = g_steal_pointer(&old);
     return baseline;
+}
+
+gboolean hl_baseline_lacks_file(const HlBaseline *baseline, const char *path)
+{
+    gboolean is_in_new_root = !*baseline->new_root || hl_path_is_under(path, baseline->new_root);
+    if (hl_path_is_under(path, baseline->old_root) || !is_in_new_root ||
+        !g_file_test(path, G_FILE_TEST_EXISTS))
+        return FALSE;
+    g_autofree char *checksum = checksum_file(path);
+    if (strstr(hl_member_text(baseline->record, "libraries"), checksum))
+        return FALSE;
+    g_autofree char *old = g_strconcat(baseline->old_root, path + strlen(baseline->new_root), NULL);
+    g_autofree char *old_checksum = checksum_file(old);
+    return hl_is_same_file(old, path) || strcmp(checksum, old_checksum) != 0;
 }
 
 static json_object *new_record(const HlBaselineStore *store, GPtrArray *results)
@@ -164,7 +281,7 @@ static json_object *new_record(const HlBaselineStore *store, GPtrArray *results)
     json_object *record = json_object_new_object();
     json_object *numbers = json_object_new_object();
     json_object_object_add(record, "build", json_object_new_string(store->build ? store->build : ""));
-    json_object_object_add(record, "libraries", json_object_new_string(store->build ? store->libraries : ""));
+    json_object_object_add(record, "files", json_object_get(store->files));
     json_object_object_add(record, "results", numbers);
     for (guint i = 0; i < results->len; i++) {
         const HlResult *result = results->pdata[i];
@@ -172,7 +289,7 @@ static json_object *new_record(const HlBaselineStore *store, GPtrArray *results)
         json_object_object_add(numbers, result->name, rounds);
         for (guint j = 0; j < result->timings->len; j++) {
             const HlTiming *timing = hl_at(result->timings, HlTiming, j);
-            const double figures[] = {timing->wall, timing->cpu, timing->rss};
+            const double figures[] = {timing->wall, timing->cpu, timing->rss, timing->instructions};
             json_object *round = json_object_new_array();
             json_object_array_add(rounds, round);
             for (guint k = 0; k < G_N_ELEMENTS(figures); k++)
@@ -192,7 +309,10 @@ static void remove_unused_builds(const HlBaselineStore *store)
         g_autofree char *path = g_build_filename(store->folder, name, NULL);
         g_autoptr(HlDocument) record = g_str_has_suffix(name, ".json") ? json_object_from_file(path) : NULL;
         g_hash_table_add(used, g_strdup(hl_member_text(record, "build")));
-        if (g_str_has_prefix(name, BUILD_PREFIX))
+        g_autoptr(GPtrArray) files = keys_of(record, "files");
+        for (guint i = 0; i < files->len; i++)
+            g_hash_table_add(used, g_strdup(build_of_file(record, files->pdata[i])));
+        if (g_str_has_prefix(name, OVERLAY_PREFIX) || g_str_has_prefix(name, BUILD_PREFIX))
             g_ptr_array_add(builds, g_steal_pointer(&path));
     }
     for (guint i = 0; i < builds->len; i++)
@@ -200,11 +320,12 @@ static void remove_unused_builds(const HlBaselineStore *store)
             hl_remove_tree(builds->pdata[i]);
 }
 
-gboolean hl_baseline_store_keep(const HlBaselineStore *store, GPtrArray *results, const char *name,
-                                GError **error)
+gboolean hl_baseline_store_keep(const HlBaselineStore *store, GPtrArray *results, json_object *sources,
+                                const char *name, GError **error)
 {
     g_autoptr(HlDocument) last = read_record(store, LAST, FALSE);
     g_autoptr(HlDocument) record = new_record(store, results);
+    json_object_object_add(record, "sources", sources);
     if ((last && !is_this_build(store, last) && !write_record(store, BEFORE_LAST, FALSE, last, error)) ||
         !write_record(store, LAST, FALSE, record, error) ||
         (name && !write_record(store, name, TRUE, record, error)))
@@ -218,23 +339,39 @@ static double figure_at(json_object *round, gsize index)
     return hl_item_at(round, index) ? json_object_get_double(hl_item_at(round, index)) : NAN;
 }
 
-HlResult *hl_baseline_add_result(const HlBaseline *baseline, HlMeasurement *measurement, const char *name,
-                                 const char *variant)
+GPtrArray *hl_baseline_stored_names(const HlBaseline *baseline)
 {
-    if (!hl_member_at(baseline->numbers, name, 0))
-        return NULL;
-    HlResult *result = hl_measurement_add(measurement, name, variant);
-    result->is_stored = TRUE;
-    for (json_object *round; (round = hl_member_at(baseline->numbers, name, result->timings->len));)
-        hl_push(result->timings, HlTiming, figure_at(round, 0), figure_at(round, 1), NAN,
-                figure_at(round, 2));
-    hl_result_summarise(result, measurement->clock);
-    return result;
+    return keys_of(baseline->record, "results");
+}
+
+gboolean hl_baseline_fill_result(const HlBaseline *baseline, HlResult *result, HlClock clock)
+{
+    json_object *numbers = json_object_object_get(baseline->record, "results");
+    json_object *round;
+    for (gsize i = 0; (round = hl_member_at(numbers, result->name, i)); i++) {
+        HlTiming timing = {figure_at(round, 0), figure_at(round, 1), NAN, figure_at(round, 2),
+                           .instructions = figure_at(round, 3)};
+        if (hl_timing_by(&timing, clock) > 0)
+            g_array_append_val(result->timings, timing);
+    }
+    result->is_stored = result->timings->len > 0;
+    if (result->is_stored)
+        hl_result_summarise(result, clock);
+    return result->is_stored;
+}
+
+json_object *hl_baseline_sources(const HlBaseline *baseline)
+{
+    return json_object_object_get(baseline->record, "sources");
 }
 
 void hl_baseline_free(HlBaseline *baseline)
 {
+    if (baseline->record && baseline->old_root)
+        hl_remove_tree(baseline->old_root);
     g_clear_pointer(&baseline->program, hl_program_free);
-    json_object_put(baseline->numbers);
+    json_object_put(baseline->record);
+    g_free(baseline->new_root);
+    g_free(baseline->old_root);
     g_free(baseline);
 }

@@ -1,6 +1,9 @@
 /* The steps of a bench that the other files do not have. */
 #include "bench/private.h"
 
+#include <signal.h>
+#include <unistd.h>
+
 HlBench *hl_bench_new(const HlBenchRequest *request, const HlContext *context)
 {
     HlBench *bench = g_new(HlBench, 1);
@@ -11,6 +14,8 @@ HlBench *hl_bench_new(const HlBenchRequest *request, const HlContext *context)
                        hl_races_new(),
                        hl_array_new(HlBenchBuild)};
     g_array_set_clear_func(bench->builds, hl_bench_build_clear);
+    if (hl_bench_has_gate(bench))
+        hl_measurement_add_gate(bench->measurement);
     return bench;
 }
 
@@ -18,6 +23,7 @@ void hl_bench_free(HlBench *bench)
 {
     g_array_unref(bench->races);
     g_array_unref(bench->builds);
+    hl_roster_clear(&bench->roster);
     hl_measurement_free(bench->measurement);
     if (bench->interrupts >= 0)
         hl_interrupts_close(bench->interrupts);
@@ -29,12 +35,10 @@ static gboolean add_races(HlBench *bench, GError **error)
     const HlBenchRequest *request = bench->request;
     if (request->command_count <= 1 && request->parameters->len == 0)
         return hl_bench_add_target(bench, error);
-    gboolean has_arguments = request->operands[request->command_count] != NULL;
-    if (has_arguments || request->save || request->baseline || request->against || request->build)
-        return hl_fail(
-            error, HL_ERROR_USAGE,
-            "several commands race the first of them, so baselines and words after -- do not apply\n"
-            "for one program, put its arguments after --");
+    if (request->save || request->baseline || request->against || request->build)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "several commands race the first of them, so baselines do not apply\n"
+                       "for one program, put its arguments after --");
     if (hl_bench_add_commands(bench, error))
         return TRUE;
     if (g_error_matches(*error, HL_ERROR, HL_ERROR_NOT_FOUND))
@@ -46,6 +50,9 @@ static gboolean add_races(HlBench *bench, GError **error)
 
 gboolean hl_bench_prepare(HlBench *bench, GError **error)
 {
+    const char *input = bench->request->input;
+    if (input && (!g_file_test(input, G_FILE_TEST_IS_REGULAR) || access(input, R_OK) != 0))
+        return hl_fail(error, HL_ERROR_USAGE, "--input: %s is no file that can be read for each run", input);
     if (!add_races(bench, error))
         return FALSE;
     return bench->races->len > 0 ||
@@ -69,11 +76,12 @@ gboolean hl_bench_measure(HlBench *bench, GError **error)
 {
     /* Not before, so that Ctrl-C ends a build as usual. */
     bench->interrupts = hl_interrupts_open();
+    bench->needs_cleanup = TRUE;
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
     HlPlan plan = bench->request->plan;
     plan.failures = bench->races->len > 1 ? failures : NULL;
     gboolean is_measured = run_once(bench, bench->request->setup, error) &&
-                           hl_bench_compare_output(bench, error) &&
+                           hl_bench_check_sides(bench, error) &&
                            hl_run_races(bench->measurement, bench->races, &plan, bench->interrupts, error);
     for (guint i = 0; i < failures->len; i++)
         hl_warn(bench->context->sink, "benchmark-failed", "%s", (const char *)failures->pdata[i]);
@@ -81,37 +89,48 @@ gboolean hl_bench_measure(HlBench *bench, GError **error)
     return is_measured;
 }
 
-GPtrArray *hl_bench_check_gate(HlBench *bench)
+static gboolean keep(HlBench *bench, GError **error)
 {
-    GPtrArray *too_slow = g_ptr_array_new();
-    double limit = bench->request->plan.limit;
-    if (limit == 0)
-        return too_slow;
-    GArray *comparisons = bench->measurement->comparisons;
-    if (comparisons->len == 0)
-        hl_warn(bench->context->sink, "no-baseline",
-                "--fail-slower has nothing to compare with\nname a baseline with --baseline or --against");
-    for (guint i = 0; i < comparisons->len; i++) {
-        HlComparison *comparison = hl_at(comparisons, HlComparison, i);
-        if (comparison->verdict == HL_SLOWER && comparison->ratio.value > limit)
-            g_ptr_array_add(too_slow, comparison);
-    }
-    return too_slow;
+    /* A program that is missed must be missed again, until the gate is told to let that pass. */
+    gboolean holds_roster = bench->measurement->missing->len > 0 && hl_bench_has_gate(bench) &&
+                            !bench->request->allows_missing && !bench->request->save;
+    return hl_bench_keep_builds(bench, error) &&
+           (!bench->roster.folder || holds_roster ||
+            hl_roster_write(&bench->roster, bench->request->save, error));
+}
+
+static void note_failed_step(HlBench *bench, const GError *cause)
+{
+    if (!cause)
+        return;
+    hl_warn(bench->context->sink, "step-failed", "%s", cause->message);
+    bench->has_failed = TRUE;
 }
 
 gboolean hl_bench_finish(HlBench *bench)
 {
-    gboolean has_store = bench->builds->len && hl_at(bench->builds, HlBenchBuild, 0)->store;
-    gboolean is_whole = bench->measurement->failures == 0;
-    if (has_store && !is_whole)
+    if (bench->builds->len == 0 || !hl_at(bench->builds, HlBenchBuild, 0)->store)
+        return FALSE;
+    if (bench->measurement->failures > 0) {
         hl_warn(bench->context->sink, "not-kept",
                 "this build is not kept for the next run, as a benchmark failed");
-    g_autoptr(GError) cause = NULL;
-    if (!is_whole || hl_bench_keep_builds(bench, &cause))
-        run_once(bench, bench->request->cleanup, &cause);
-    if (cause) {
-        hl_warn(bench->context->sink, "step-failed", "%s", cause->message);
-        bench->has_failed = TRUE;
+        return FALSE;
     }
-    return has_store && is_whole && bench->measurement->comparisons->len == 0;
+    g_autoptr(GError) cause = NULL;
+    keep(bench, &cause);
+    note_failed_step(bench, cause);
+    return bench->measurement->comparisons->len == 0;
+}
+
+void hl_bench_clean_up(HlBench *bench)
+{
+    if (!bench->needs_cleanup)
+        return;
+    bench->needs_cleanup = FALSE;
+    gboolean was_interrupted = hl_interrupts_take(bench->interrupts);
+    g_autoptr(GError) cause = NULL;
+    run_once(bench, bench->request->cleanup, &cause);
+    note_failed_step(bench, cause);
+    if (was_interrupted)
+        (void)raise(SIGINT);
 }

@@ -1,11 +1,12 @@
 /* A run of `bench`, from what the user asked for to a Measurement and its verdict.
  *
- * The steps are, in order: prepare, measure, examine, check the gate, finish. A function that gives FALSE
- * with no error was interrupted by Ctrl-C. */
+ * The steps are, in order: prepare, measure, examine, check the gate, finish, clean up. A function that gives
+ * FALSE with no error was interrupted by Ctrl-C. */
 #pragma once
 
 #include "bench/engine.h"
 #include "bench/recorded.h"
+#include "bench/roster.h"
 
 /* What the user asked for. All pointers are borrowed. */
 typedef struct {
@@ -27,6 +28,10 @@ typedef struct {
     GPtrArray *prepares;
     GPtrArray *names;
     GArray *parameters; /* HlParameter; see parameters.h */
+    const char *input;
+    const char *output;
+    double allocation_limit; /* a ratio, or 0 */
+    gboolean allows_missing;
     gboolean may_fail;
     gboolean keeps_nothing; /* no baseline is read or written */
     gboolean counts_allocations;
@@ -41,6 +46,8 @@ typedef struct {
     GArray *races;       /* HlRace */
     GArray *builds;      /* HlBenchBuild; see private.h */
     gboolean has_failed; /* some part did, with a warning, and the rest went on */
+    HlRoster roster;     /* of a project; else zeros */
+    gboolean needs_cleanup;
 } HlBench;
 
 HlBench *hl_bench_new(const HlBenchRequest *request, const HlContext *context);
@@ -72,12 +79,15 @@ gboolean hl_bench_diff_profiles(HlBench *bench, HlProfileDiff *diff);
 void hl_profile_diff_clear(HlProfileDiff *diff);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlProfileDiff, hl_profile_diff_clear)
 
-/* The comparisons (HlComparison *) that are slower than the plan's limit. */
-GPtrArray *hl_bench_check_gate(HlBench *bench);
+/* Fills in the Measurement's gate, if it has one. */
+void hl_bench_check_gate(HlBench *bench);
 
-/* Keeps the builds for the next run, and cleans up. Gives whether a next run will be the first with a
+/* Keeps the builds for the next run. Gives whether a next run will be the first with a
  * baseline. */
 gboolean hl_bench_finish(HlBench *bench);
+
+/* Runs --cleanup if the measuring has begun, however that ended. A further Ctrl-C stops it. */
+void hl_bench_clean_up(HlBench *bench);
 
 /* For a step after the measuring, whose failure must not cost the results. Clears `*cause`, which may be
  * NULL. */

@@ -1,57 +1,31 @@
 /* From commands as they are typed, with their parameters, to programs. */
-#include "base/spawn.h"
 #include "bench/parameters.h"
 #include "bench/private.h"
+#include "bench/shell_words.h"
 
-/* The first character outside quotes that only a shell would understand, or 0. */
-static char shell_syntax(const char *command)
+/* `arguments`, which may be NULL, follow the command's own. */
+static HlProgram *resolve(const HlBench *bench, const char *command, char *const *arguments, GError **error)
 {
-    char quote = 0;
-    for (const char *at = command; *at; at++) {
-        if (*at == '\\' && at[1] && quote != '\'')
-            at++;
-        else if (quote ? *at == quote : *at == '"' || *at == '\'')
-            quote = quote ? 0 : *at;
-        else if (!quote && strchr("|&;<>$`*", *at))
-            return *at;
-    }
-    return 0;
-}
-
-GStrv hl_bench_split(const HlBench *bench, const char *command, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    g_auto(GStrv) words = NULL;
-    if (!bench->request->shell && shell_syntax(command)) {
-        hl_fail(error, HL_ERROR_USAGE,
-                "`%s` has a %c, but commands run without a shell\nadd --shell sh, or quote it", command,
-                shell_syntax(command));
+    g_auto(HlCommandLine) line = {0};
+    if (!command ||
+        !hl_command_line_parse(&line, command, bench->request->shell, bench->context->sink, error))
         return NULL;
-    }
-    if (!g_shell_parse_argv(bench->request->shell ? bench->request->shell : command, NULL, &words, &cause)) {
-        hl_fail(error, HL_ERROR_USAGE, "`%s` is no command: %s", command, cause->message);
+    HlTargetRequest request = {line.words[0], line.words + 1, HL_PURPOSE_BENCH};
+    if (hl_target_is_built(line.words[0]))
+        request.build = bench->request->build_options;
+    g_autoptr(HlProgram) bare = hl_target_resolve(&request, bench->context, error);
+    if (!bare)
         return NULL;
-    }
-    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    hl_add_words(all, words);
-    hl_add_words(all, bench->request->shell ? (char *[]){"-c", (char *)command, NULL} : NULL);
-    return g_strv_builder_end(all);
+    HlProgram *program = hl_program_with(bare, arguments);
+    hl_program_assign(program, line.variables);
+    g_free(program->command);
+    program->command = g_strdup(command);
+    return program;
 }
 
 HlProgram *hl_bench_resolve(const HlBench *bench, const char *command, GError **error)
 {
-    g_auto(GStrv) words = command ? hl_bench_split(bench, command, error) : NULL;
-    if (!words)
-        return NULL;
-    HlTargetRequest request = {words[0], words + 1, HL_PURPOSE_BENCH};
-    if (hl_target_is_built(words[0]))
-        request.build = bench->request->build_options;
-    HlProgram *program = hl_target_resolve(&request, bench->context, error);
-    if (program) {
-        g_free(program->command);
-        program->command = g_strdup(command);
-    }
-    return program;
+    return resolve(bench, command, NULL, error);
 }
 
 static gboolean is_named(const HlBench *bench, guint index, guint count)
@@ -117,6 +91,10 @@ gboolean hl_bench_add_commands(HlBench *bench, GError **error)
     if (bench->request->prepares->len > 1 && bench->request->prepares->len != count &&
         bench->request->prepares->len != total)
         return hl_fail(error, HL_ERROR_USAGE, "give --prepare once, or once for each command");
+    if (commands[count] && bench->request->shell)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "with --shell, the words after -- would go to the shell\n"
+                       "write them into each command");
     if (!check_hooks(bench, error))
         return FALSE;
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)hl_program_free);
@@ -125,7 +103,7 @@ gboolean hl_bench_add_commands(HlBench *bench, GError **error)
         g_autoptr(GPtrArray) pairs = hl_parameters_combination(bench->request->parameters, i / count);
         g_autofree char *command = hl_fill_placeholders(commands[i % count], pairs);
         g_autofree char *prepare = hl_fill_placeholders(nth_value(bench->request->prepares, i), pairs);
-        HlProgram *program = hl_bench_resolve(bench, command, error);
+        HlProgram *program = resolve(bench, command, commands + count, error);
         if (!program)
             return FALSE;
         g_ptr_array_add(programs, program);
@@ -145,9 +123,11 @@ gboolean hl_bench_add_commands(HlBench *bench, GError **error)
         return FALSE;
     GArray *candidates = bench->races->len == 1 ? hl_at(bench->races, HlRace, 0)->candidates : NULL;
     for (guint i = 0; candidates && i < candidates->len; i++) {
-        const HlCandidate *candidate = hl_at(candidates, HlCandidate, i);
+        HlCandidate *candidate = hl_at(candidates, HlCandidate, i);
         if (candidate->runner->list)
             continue;
+        /* Each command is also compared with the first at the same values. */
+        candidate->rival = i % count ? i - i % count : 0;
         describe_parameters(bench, candidate->result, commands[i % count], i / count);
         add_unused_to_title(candidate->result, is_named(bench, i, count) ? nth_value(bench->request->names, i)
                                                                          : commands[i % count]);

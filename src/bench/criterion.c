@@ -6,26 +6,20 @@
 
 #include <math.h>
 
-#define LIST_SUFFIX ": benchmark"
-
 static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
 {
     g_auto(GStrv) lines = hl_runner_ask(program, (char *[]){"--bench", "--list", NULL}, interrupts, error);
     if (!lines)
         return NULL;
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     for (char **line = lines; *line; line++) {
         if (g_str_has_suffix(*line, ": bench")) {
             hl_fail(error, HL_ERROR_FAILED,
                     "%s uses a criterion that cannot run in short slices\nupdate it to 0.5 or later",
                     program->command);
-            g_ptr_array_unref(names);
             return NULL;
         }
-        if (g_str_has_suffix(*line, LIST_SUFFIX))
-            g_ptr_array_add(names, g_strndup(*line, strlen(*line) - strlen(LIST_SUFFIX)));
     }
-    return names;
+    return hl_runner_names_in(lines);
 }
 
 /* The folders above the file are named after the benchmark, by rules of criterion's own. */

@@ -69,8 +69,7 @@ static gboolean matches_empty_loop(HlCandidate *candidate, double idle_time)
     guint matches = 0;
     for (guint trial = 0; trial < RETRIALS; trial++) {
         HlTiming timing;
-        if (candidate->prepare &&
-            !hl_child_run(candidate->prepare, candidate->interrupts, FALSE, &timing, NULL))
+        if (!hl_candidate_prepare(candidate, candidate->interrupts, NULL))
             return FALSE;
         double before = time_per_iteration(run_empty_loop);
         if (!candidate->runner->slice(candidate, &timing, NULL))

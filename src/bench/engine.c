@@ -48,7 +48,10 @@ HlRace *hl_races_add(GArray *races)
 
 static guint count_comparisons(const HlRace *race)
 {
-    return race->candidates->len - !race->stored;
+    guint count = race->candidates->len - !race->stored;
+    for (guint i = 0; i < race->candidates->len; i++)
+        count += hl_at(race->candidates, HlCandidate, i)->rival != 0;
+    return count;
 }
 
 /* A runner's message names only the program, which may hold many benchmarks and have several builds. */
@@ -74,10 +77,8 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
     }
     for (guint i = 0; i < count; i++) {
         HlCandidate *candidate = hl_at(race->candidates, HlCandidate, order[i]);
-        HlTiming unused;
         candidate->interrupts = engine->interrupts;
-        if (candidate->prepare &&
-            !hl_child_run(candidate->prepare, engine->interrupts, FALSE, &unused, error))
+        if (!hl_candidate_prepare(candidate, engine->interrupts, error))
             return FALSE;
         if (!candidate->runner->slice(candidate, &timings[order[i]], error))
             return name_failure(candidate, error);
@@ -86,6 +87,17 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
     for (guint i = 0; counts && i < count; i++)
         g_array_append_val(hl_at(race->candidates, HlCandidate, i)->result->timings, timings[i]);
     return TRUE;
+}
+
+/* Gives whether more rounds would add nothing to it. */
+static gboolean add_comparison(const Engine *engine, const HlResult *baseline, const HlResult *result,
+                               double risk, GArray *comparisons)
+{
+    HlComparison comparison = hl_compare(engine->measurement, baseline, result, risk);
+    g_array_append_val(comparisons, comparison);
+    double limit = engine->plan->limit;
+    return comparison.verdict != HL_UNCLEAR &&
+           (comparison.ratio.low > limit || comparison.ratio.high < limit);
 }
 
 /* Appends the race's comparisons, and gives whether more rounds would add nothing. */
@@ -97,12 +109,14 @@ static gboolean look(const Engine *engine, const HlRace *race, double risk, GArr
     for (guint i = 0; i < race->candidates->len; i++) {
         HlResult *result = hl_at(race->candidates, HlCandidate, i)->result;
         hl_result_summarise(result, measurement->clock);
-        if (result == baseline)
-            continue;
-        HlComparison comparison = hl_compare(measurement, baseline, result, risk);
-        g_array_append_val(comparisons, comparison);
-        is_clear &= comparison.verdict != HL_UNCLEAR && (comparison.ratio.low > engine->plan->limit ||
-                                                         comparison.ratio.high < engine->plan->limit);
+        if (result != baseline)
+            is_clear &= add_comparison(engine, baseline, result, risk, comparisons);
+    }
+    for (guint i = 0; i < race->candidates->len; i++) {
+        const HlCandidate *candidate = hl_at(race->candidates, HlCandidate, i);
+        const HlResult *rival = hl_at(race->candidates, HlCandidate, candidate->rival)->result;
+        if (candidate->rival)
+            is_clear &= add_comparison(engine, rival, candidate->result, risk, comparisons);
     }
     return count_comparisons(race)
                ? is_clear

@@ -28,8 +28,9 @@ static void examine_builds(HlBench *bench)
             hl_warn_of_no_work(bench->measurement,
                                hl_last(hl_at(bench->races, HlRace, race)->candidates, HlCandidate),
                                build->words, context->sink);
-        if (build->old_path && build->end_race > build->first_race)
-            hl_measurement_compare_code(bench->measurement, build->old_path, build->program->path, context);
+        if (hl_build_is_raced(build) && build->end_race > build->first_race)
+            hl_measurement_compare_code(bench->measurement, build->baseline->program->path,
+                                        build->program->path, context);
     }
 }
 
@@ -104,6 +105,11 @@ void hl_bench_note_failure(HlBench *bench, GError **cause, const char *step)
 
 void hl_bench_examine(HlBench *bench)
 {
+    for (guint i = 0; i < bench->races->len; i++) {
+        GArray *candidates = hl_at(bench->races, HlRace, i)->candidates;
+        for (guint j = 0; j < candidates->len; j++)
+            hl_warn_of_survivor(hl_at(candidates, HlCandidate, j), bench->context->sink);
+    }
     g_autoptr(GError) cause = NULL;
     if (!bench->measurement->is_interrupted && bench->request->counts_allocations)
         count_allocations(bench, &cause);

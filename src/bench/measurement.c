@@ -22,8 +22,9 @@ static void free_result(gpointer data)
 HlMeasurement *hl_measurement_new(HlClock clock, double margin)
 {
     HlMeasurement *measurement = g_new(HlMeasurement, 1);
-    *measurement = (HlMeasurement){clock, margin, g_ptr_array_new_with_free_func(free_result),
-                                   hl_array_new(HlComparison)};
+    *measurement =
+        (HlMeasurement){clock, margin, g_ptr_array_new_with_free_func(free_result),
+                        hl_array_new(HlComparison), .missing = g_ptr_array_new_with_free_func(g_free)};
     return measurement;
 }
 
@@ -32,7 +33,26 @@ void hl_measurement_free(HlMeasurement *measurement)
     g_ptr_array_unref(measurement->results);
     g_array_unref(measurement->comparisons);
     g_clear_pointer(&measurement->changes, g_array_unref);
+    g_ptr_array_unref(measurement->missing);
+    if (measurement->gate) {
+        g_ptr_array_unref(measurement->gate->regressions);
+        g_ptr_array_unref(measurement->gate->blind_spots);
+    }
+    g_free(measurement->gate);
     g_free(measurement);
+}
+
+void hl_measurement_add_gate(HlMeasurement *measurement)
+{
+    measurement->gate = g_new(HlGate, 1);
+    *measurement->gate =
+        (HlGate){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
+}
+
+gboolean hl_measurement_passes(const HlMeasurement *measurement)
+{
+    g_autofree char *gaps = hl_measurement_gaps(measurement);
+    return !gaps && measurement->gate->regressions->len == 0;
 }
 
 HlResult *hl_measurement_add(HlMeasurement *measurement, const char *name, const char *variant)
@@ -170,7 +190,10 @@ char *hl_measurement_gaps(const HlMeasurement *measurement)
 {
     if (measurement->is_interrupted)
         return g_strdup("the end of the run");
-    return measurement->failures ? g_strdup_printf("%u that failed", measurement->failures) : NULL;
+    if (measurement->failures)
+        return g_strdup_printf("%u that failed", measurement->failures);
+    gboolean is_blind = measurement->gate && measurement->gate->blind_spots->len > 0;
+    return is_blind ? g_strdup("a comparison that the gate needs") : NULL;
 }
 
 const HlMetric *hl_clock_metric(HlClock clock)

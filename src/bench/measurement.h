@@ -12,7 +12,7 @@
 /* `faster` and `slower` need the whole interval beyond this. */
 #define HL_LEAST_CHANGE 0.01
 
-typedef enum { HL_CLOCK_WALL, HL_CLOCK_CPU } HlClock;
+typedef enum { HL_CLOCK_WALL, HL_CLOCK_CPU, HL_CLOCK_INSTRUCTIONS } HlClock;
 
 typedef struct {
     double wall;
@@ -20,7 +20,8 @@ typedef struct {
     double system; /* the kernel's part of `cpu` */
     double rss;    /* the process's peak, in bytes */
     int status;
-    double empty_loop; /* hl_empty_loop_time() just after the round; only of a function */
+    double empty_loop;   /* hl_empty_loop_time() just after the round; only of a function */
+    double instructions; /* only by that clock, which leaves the times unknown */
 } HlTiming;
 
 /* One benchmark in one build, or one command. */
@@ -65,6 +66,12 @@ typedef struct {
     guint instructions[HL_SIDES]; /* in its largest copy; 0 in a build that has none */
 } HlCodeChange;
 
+/* Why a gate fails, in sentences. It passes if both are empty, and the Measurement has no other gaps. */
+typedef struct {
+    GPtrArray *regressions;
+    GPtrArray *blind_spots; /* what it could not judge */
+} HlGate;
+
 typedef struct {
     HlClock clock;
     double margin;       /* of `same`, as a share */
@@ -72,12 +79,19 @@ typedef struct {
     GArray *comparisons; /* HlComparison */
     GArray *changes;     /* HlCodeChange; NULL if no code was compared */
     gboolean is_interrupted;
-    guint failures; /* benchmarks and variants that could not be measured */
+    guint failures;     /* benchmarks and variants that could not be measured */
+    GPtrArray *missing; /* the names of benchmarks, or of their programs, that only the baseline has */
+    HlGate *gate;       /* NULL if none was asked for */
 } HlMeasurement;
 
 HlMeasurement *hl_measurement_new(HlClock clock, double margin);
 void hl_measurement_free(HlMeasurement *measurement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlMeasurement, hl_measurement_free)
+
+void hl_measurement_add_gate(HlMeasurement *measurement);
+
+/* Of a Measurement that has a gate. */
+gboolean hl_measurement_passes(const HlMeasurement *measurement);
 
 /* What it lacks, in a few words for a headline; NULL if all was measured. No gate passes unless that is so.
  */
@@ -93,6 +107,8 @@ void hl_result_read_size(HlResult *result);
 
 static inline double hl_timing_by(const HlTiming *timing, HlClock clock)
 {
+    if (clock == HL_CLOCK_INSTRUCTIONS)
+        return timing->instructions;
     return clock == HL_CLOCK_CPU ? timing->cpu : timing->wall;
 }
 

@@ -40,6 +40,22 @@ static gboolean read_number(const char *text, double *number, GError **error)
            hl_fail(error, HL_ERROR_USAGE, "--parameter-scan: '%s' is not a number", text);
 }
 
+static int decimals_of(const char *number)
+{
+    const char *point = strchr(number, '.');
+    return point ? (int)strlen(point + 1) : 0;
+}
+
+/* As in decimal arithmetic, a sum has as many decimals as its longer term. */
+static char *spell_value(double value, const char *first, const char *step, guint steps)
+{
+    if (strpbrk(first, "eEpP") || strpbrk(step, "eEpP"))
+        return g_strdup_printf("%.14g", value);
+    int decimals = steps ? MAX(decimals_of(first), decimals_of(step)) : decimals_of(first);
+    /* Rounding may leave a sum just below zero, which would be spelled "-0.0". */
+    return g_strdup_printf("%.*f", decimals, fabs(value) < pow(10, -decimals) / 2 ? 0 : value);
+}
+
 gboolean hl_parameters_add_scan(GArray *parameters, const char *name, const char *first, const char *last,
                                 const char *step, GError **error)
 {
@@ -54,7 +70,7 @@ gboolean hl_parameters_add_scan(GArray *parameters, const char *name, const char
                        HL_MOST_COMMANDS);
     GPtrArray *values = add_parameter(parameters, name);
     for (guint i = 0; i <= (to - from) / by + rounding; i++)
-        g_ptr_array_add(values, g_strdup_printf("%.14g", from + i * by));
+        g_ptr_array_add(values, spell_value(from + i * by, first, step, i));
     return TRUE;
 }
 

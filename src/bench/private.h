@@ -9,20 +9,25 @@ typedef struct {
     const HlProgram *program;
     const char *variant; /* may be NULL */
     const HlProgram *prepare;
+    const HlBaseline *baseline; /* whose build it is, or NULL */
+    gboolean is_benchmark;      /* its project says so */
 } HlCandidateProgram;
 
 /* What a program's results are kept with, once they are measured. */
 typedef struct {
     HlProgram *program;
-    char *old_path;         /* of the build that it races, or NULL */
+    HlBaseline *baseline;   /* may be NULL */
     char *words;            /* by which `asm` finds it */
     HlBaselineStore *store; /* may be NULL */
     guint first_race;
     guint end_race;
+    GHashTable *loads[HL_SIDES]; /* see loads.h */
 } HlBenchBuild;
 
-/* The words of a command, or those that have the shell run it. */
-GStrv hl_bench_split(const HlBench *bench, const char *command, GError **error);
+static inline gboolean hl_build_is_raced(const HlBenchBuild *build)
+{
+    return build->baseline && build->baseline->program;
+}
 
 /* The program of a command; NULL with no error for a NULL one. */
 HlProgram *hl_bench_resolve(const HlBench *bench, const char *command, GError **error);
@@ -36,9 +41,14 @@ gboolean hl_bench_add_races(HlBench *bench, const HlCandidateProgram *entries, g
 gboolean hl_bench_add_commands(HlBench *bench, GError **error);
 gboolean hl_bench_add_target(HlBench *bench, GError **error);
 
-/* Before the races: runs each whole program's two builds once. A previous build that fails leaves its race.
- */
-gboolean hl_bench_compare_output(HlBench *bench, GError **error);
+/* Before the races: runs each build apart from the timing, to see what it loads and prints. An old build that
+ * runs new code leaves its races, and so does a previous one that fails. */
+gboolean hl_bench_check_sides(HlBench *bench, GError **error);
+
+gboolean hl_bench_has_gate(const HlBench *bench);
+
+/* Warns, and keeps any gate from passing. The first line must say what was not seen. */
+void hl_bench_note_blind_spot(HlBench *bench, const char *kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 gboolean hl_bench_keep_builds(HlBench *bench, GError **error);
 void hl_bench_build_clear(gpointer build);

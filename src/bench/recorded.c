@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "module/elf/elf.h"
 #include "profile/completeness.h"
 #include "profile/heap.h"
 #include "record/cpu.h"
@@ -51,11 +52,9 @@ static gboolean record(const Job *job, HlProgram *program, const HlCollector *co
     const HlCandidate *candidate = job->candidate;
     HlCandidateProfile *into = job->into;
     g_autofree char *output = g_strdup_printf("%s/%" G_GUINT64_FORMAT ".loupe", into->folder, hl_now());
-    HlTiming unused;
     HlRecordResult result;
     program->is_silent = TRUE;
-    if (hl_is_interrupted(job->interrupts) ||
-        (candidate->prepare && !hl_child_run(candidate->prepare, job->interrupts, FALSE, &unused, error)) ||
+    if (hl_is_interrupted(job->interrupts) || !hl_candidate_prepare(candidate, job->interrupts, error) ||
         !hl_record(collector, state, &(HlRecordOptions){program, .output = output, .is_unlisted = TRUE},
                    &into->context, &result, error))
         return FALSE;
@@ -95,6 +94,15 @@ static double total_in_benchmark(const HlReading *reading, const char *harness_p
     return total;
 }
 
+/* Without debug info, no stack might match the focus, and the benchmark would seem to allocate nothing. */
+static gboolean can_find_focus(const HlCandidate *candidate, const HlContext *context)
+{
+    g_autoptr(HlSink) held = hl_sink_new_holding(context->sink);
+    HlContext quiet = {held, context->settings};
+    g_autoptr(HlModule) module = hl_elf_module_open(candidate->program->path, &quiet, NULL);
+    return module && !hl_module_debug_advice(module);
+}
+
 /* Allocations and their bytes; NAN if they cannot be seen. */
 static gboolean count(const HlCandidate *candidate, guint iterations, int interrupts,
                       const HlContext *context, double *figures, GError **error)
@@ -115,7 +123,13 @@ static gboolean count(const HlCandidate *candidate, guint iterations, int interr
             return FALSE;
         figures[i] = gaps ? NAN : prefix ? total_in_benchmark(reading, prefix) : reading->total;
     }
-    if (isnan(figures[0]))
+    if (heap.focus && !can_find_focus(candidate, context)) {
+        figures[0] = figures[1] = NAN;
+        hl_warn(
+            context->sink, "heap-not-seen",
+            "the allocations of `%s` cannot be told from its harness's without debug info\nbuild it with -g",
+            program->command);
+    } else if (isnan(figures[0]))
         hl_warn(context->sink, "heap-not-seen",
                 "the allocations of `%s` cannot be counted\n`hotloupe heap` on it says why",
                 program->command);

@@ -1,27 +1,20 @@
-/* The table of runners, the one for whole commands, and what the others share. */
+/* The table of runners, and what they share. */
 #include "bench/runner.h"
 
 #include "base/files.h"
 
-static gboolean time_command(HlCandidate *candidate, HlTiming *timing, GError **error)
-{
-    if (hl_child_run(candidate->program, candidate->interrupts, candidate->may_fail, timing, error))
-        return TRUE;
-    if (g_error_matches(*error, HL_ERROR, HL_ERROR_FAILED))
-        hl_add_fix(error, HL_ERROR_FAILED, "if that is as it should be, add --ignore-failure");
-    return FALSE;
-}
+#define LIST_SUFFIX ": benchmark"
 
-static HlProgram *command_alone(const HlCandidate *candidate, guint64 duration, guint iterations)
-{
-    return hl_program_with(candidate->program, NULL);
-}
+/* criterion and divan answer to some of libtest's words, so that comes after them. */
+static const HlRunner *const runners[] = {&hl_harness_runner, &hl_criterion_runner, &hl_divan_runner,
+                                          &hl_google_runner,  &hl_libtest_runner,   &hl_command_runner};
 
-const HlRunner hl_command_runner = {"command", .knows_cpu_time = TRUE, .slice = time_command,
-                                    .alone = command_alone};
-
-static const HlRunner *const runners[] = {&hl_harness_runner, &hl_criterion_runner, &hl_google_runner,
-                                          &hl_command_runner};
+/* Harnesses that choose for themselves how long they run, so that their whole time says nothing. */
+static const HlRunner without_runner[] = {
+    {"Catch2", {"--benchmark-samples"}}, {"nanobench", {"NANOBENCH_ENDLESS"}},
+    {"Celero", {"_ZN6celero"}},          {"bencher", {"_ZN7bencher"}},
+    {"tango", {"tango_bench"}},          {"gungraun", {"gungraun-runner", "iai-callgrind-runner"}},
+};
 
 static gboolean has_mark(GBytes *file, const HlRunner *runner)
 {
@@ -29,6 +22,18 @@ static gboolean has_mark(GBytes *file, const HlRunner *runner)
         if (memmem(g_bytes_get_data(file, NULL), g_bytes_get_size(file), *mark, strlen(*mark)))
             return TRUE;
     return FALSE;
+}
+
+const char *hl_harness_in_file(const char *path)
+{
+    g_autoptr(GBytes) file = hl_map_file(path, G_MAXUINT64, NULL, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(runners); i++)
+        if (!runners[i]->is_in_tests_too && has_mark(file, runners[i]))
+            return runners[i]->name;
+    for (guint i = 0; i < G_N_ELEMENTS(without_runner); i++)
+        if (has_mark(file, &without_runner[i]))
+            return without_runner[i].name;
+    return NULL;
 }
 
 const HlRunner *hl_runner_find(const char *name, const HlProgram *program, GError **error)
@@ -45,14 +50,42 @@ const HlRunner *hl_runner_find(const char *name, const HlProgram *program, GErro
     return name ? NULL : &hl_command_runner;
 }
 
-GStrv hl_runner_ask(const HlProgram *program, char *const *words, int interrupts, GError **error)
+gboolean hl_candidate_prepare(const HlCandidate *candidate, int interrupts, GError **error)
 {
-    g_autoptr(HlProgram) asked = hl_program_with(program, words);
-    g_autoptr(GBytes) output = hl_child_capture(asked, interrupts, FALSE, error);
+    HlTiming unused;
+    return !candidate->prepare || hl_child_run(candidate->prepare, interrupts, FALSE, &unused, error);
+}
+
+GStrv hl_runner_read(const HlProgram *program, int interrupts, HlTiming *timing, GError **error)
+{
+    g_autoptr(GBytes) output = hl_child_capture(program, interrupts, timing, error);
     if (!output)
         return NULL;
     g_autofree char *text = g_strndup(g_bytes_get_data(output, NULL), g_bytes_get_size(output));
     return g_strsplit(text ? text : "", "\n", -1);
+}
+
+GStrv hl_runner_ask(const HlProgram *program, char *const *words, int interrupts, GError **error)
+{
+    g_autoptr(HlProgram) asked = hl_program_with(program, words);
+    HlTiming unused;
+    return hl_runner_read(asked, interrupts, &unused, error);
+}
+
+GPtrArray *hl_runner_names_in(GStrv lines)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (char **line = lines; *line; line++)
+        if (g_str_has_suffix(*line, LIST_SUFFIX))
+            g_ptr_array_add(names, g_strndup(*line, strlen(*line) - strlen(LIST_SUFFIX)));
+    return names;
+}
+
+GPtrArray *hl_runner_list_as_libtest(const HlProgram *program, char *const *words, int interrupts,
+                                     GError **error)
+{
+    g_auto(GStrv) lines = hl_runner_ask(program, words, interrupts, error);
+    return lines ? hl_runner_names_in(lines) : NULL;
 }
 
 const char *hl_runner_folder(HlCandidate *candidate, GError **error)

@@ -13,6 +13,9 @@ typedef struct {
     gboolean may_fail;
     const char *benchmark; /* as the runner listed it; for a command, its name */
     HlResult *result;
+    const char *output; /* of a command: the value of --output, or NULL */
+    guint rival;        /* it is also compared with the candidate at this index, unless that is 0 */
+    guint32 survivor;   /* a process that a run of a command has left behind, or 0 */
 
     int interrupts;
     gpointer state; /* the runner's, from its first slice until `rest` */
@@ -21,7 +24,8 @@ typedef struct {
 /* A function that gives FALSE or NULL with no error was interrupted. */
 struct HlRunner {
     const char *name;
-    const char *marks[3]; /* a program that holds one of these texts has this harness */
+    const char *marks[3];     /* a program that holds one of these texts has this harness */
+    gboolean is_in_tests_too; /* so a program in which it lists no benchmark is timed as a whole */
     gboolean knows_cpu_time;
     /* The names of the program's benchmarks. NULL in the row if the whole program is what is timed. */
     GPtrArray *(*list)(const HlProgram *program, int interrupts, GError **error);
@@ -44,11 +48,29 @@ struct HlRunner {
 
 extern const HlRunner hl_command_runner;
 extern const HlRunner hl_criterion_runner;
+extern const HlRunner hl_divan_runner;
 extern const HlRunner hl_google_runner;
+extern const HlRunner hl_libtest_runner;
 extern const HlRunner hl_harness_runner; /* for any program that speaks the protocol of docs/bench.md */
 
 /* The runner of that name, or with NULL the one that the program's file shows. */
 const HlRunner *hl_runner_find(const char *name, const HlProgram *program, GError **error);
+
+/* The name of the harness that the file holds, also if it has no runner; or NULL. */
+const char *hl_harness_in_file(const char *path);
+
+/* Runs the candidate's `prepare`, if it has one. */
+gboolean hl_candidate_prepare(const HlCandidate *candidate, int interrupts, GError **error);
+
+/* For runners: the lines that the program prints. */
+GStrv hl_runner_read(const HlProgram *program, int interrupts, HlTiming *timing, GError **error);
+
+/* For runners: the names in a list such as libtest's, whose lines are "NAME: benchmark". */
+GPtrArray *hl_runner_names_in(GStrv lines);
+
+/* The same for the list that the program prints when it is given `words`. */
+GPtrArray *hl_runner_list_as_libtest(const HlProgram *program, char *const *words, int interrupts,
+                                     GError **error);
 
 /* For runners: the lines that the program prints when it is given `words`. */
 GStrv hl_runner_ask(const HlProgram *program, char *const *words, int interrupts, GError **error);

@@ -2,8 +2,9 @@
 #include "base/files.h"
 #include "base/spawn.h"
 #include "bench/commit.h"
+#include "bench/loads.h"
 #include "bench/private.h"
-#include "bench/warnings.h"
+#include "bench/shell_words.h"
 #include "module/origin.h"
 
 #define CURRENT "current"
@@ -14,7 +15,9 @@ void hl_bench_build_clear(gpointer data)
     HlBenchBuild *build = data;
     g_clear_pointer(&build->store, hl_baseline_store_free);
     hl_program_free(build->program);
-    g_free(build->old_path);
+    g_clear_pointer(&build->baseline, hl_baseline_free);
+    for (HlSide side = 0; side < HL_SIDES; side++)
+        g_hash_table_unref(build->loads[side]);
     g_free(build->words);
 }
 
@@ -24,11 +27,13 @@ typedef struct {
     char *manifest;
     char *target_dir;
     HlTarget *target;
+    HlCommit *commit;
 } Checkout;
 
 static void clear_checkout(Checkout *checkout)
 {
     g_clear_pointer(&checkout->target, hl_target_free);
+    g_clear_pointer(&checkout->commit, hl_commit_free);
     g_free(checkout->name);
     g_free(checkout->manifest);
     g_free(checkout->target_dir);
@@ -42,7 +47,7 @@ static gboolean open_checkout(const HlBench *bench, const HlTarget *target, Chec
     HlTargetRequest request = target->request;
     gboolean is_project = g_file_test(request.name, G_FILE_TEST_IS_DIR);
     g_autofree char *folder = is_project ? g_strdup(request.name) : g_path_get_dirname(request.name);
-    g_autoptr(HlCommit) commit =
+    const HlCommit *commit = checkout->commit =
         hl_commit_open(bench->request->against, bench->request->build ? "." : folder, context, error);
     if (!commit)
         return FALSE;
@@ -70,8 +75,8 @@ static gboolean open_checkout(const HlBench *bench, const HlTarget *target, Chec
 }
 
 /* NULL with no error if that commit lacks the unit. */
-static HlProgram *build_checkout(const Checkout *checkout, const HlUnit *unit, const HlProgram *new,
-                                 GError **error)
+static HlBaseline *build_checkout(const Checkout *checkout, const HlUnit *unit, const HlProgram *new,
+                                  GError **error)
 {
     GArray *units = checkout->target->units;
     for (guint i = 0; i < units->len; i++) {
@@ -79,11 +84,14 @@ static HlProgram *build_checkout(const Checkout *checkout, const HlUnit *unit, c
         if (strcmp(other->label, unit->label) != 0 && strcmp(other->label, checkout->name) != 0)
             continue;
         HlProgram *old = hl_target_build(checkout->target, other, (HlRecipe){0}, error);
-        if (old) {
-            g_free(old->command);
-            old->command = g_strdup(new->command);
-        }
-        return old;
+        if (!old)
+            return NULL;
+        g_free(old->command);
+        old->command = g_strdup(new->command);
+        HlBaseline *baseline = g_new(HlBaseline, 1);
+        *baseline = (HlBaseline){old, .new_root = g_strdup(checkout->commit->top),
+                                 .old_root = realpath(checkout->commit->checkout, NULL)};
+        return baseline;
     }
     return NULL;
 }
@@ -114,53 +122,110 @@ static char *words_for_asm(const HlTarget *target, const HlUnit *unit)
     return *unit->label == '-' ? g_strdup_printf("%s %s", name, unit->label) : g_steal_pointer(&name);
 }
 
-static gboolean add_against_baseline(HlBench *bench, HlTarget *target, const HlUnit *unit,
-                                     const Checkout *checkout, const HlProgram *prepare, GError **error)
+/* What all the units of a target share. */
+typedef struct {
+    HlTarget *target;
+    const Checkout *checkout;
+    const HlProgram *prepare;
+    char *const *variables; /* NAME=value; may be NULL */
+    GStrv old_labels;       /* of the units that a project had in the baseline */
+} Project;
+
+/* NULL with no error if there is none. */
+static HlBaseline *find_baseline(const HlBench *bench, const Project *project, const HlUnit *unit,
+                                 const HlBenchBuild *build, GError **error)
+{
+    if (project->checkout->target) {
+        HlBaseline *baseline = build_checkout(project->checkout, unit, build->program, error);
+        if (baseline)
+            hl_program_assign(baseline->program, project->variables);
+        return baseline;
+    }
+    g_autoptr(GError) cause = NULL;
+    HlBaseline *baseline =
+        build->store ? hl_baseline_store_find(build->store, bench->request->baseline, &cause) : NULL;
+    gboolean is_new_unit =
+        *project->old_labels && !g_strv_contains((const char *const *)project->old_labels, unit->label);
+    if (cause && (bench->request->allows_missing || is_new_unit))
+        hl_warn(bench->context->sink, "no-baseline", "%s", cause->message);
+    else if (cause)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return baseline;
+}
+
+static void name_program(const HlBench *bench, const Project *project, HlProgram *program)
+{
+    g_autofree char *plain = program->command;
+    g_autofree char *variables = project->variables ? g_strjoinv(" ", (GStrv)project->variables) : NULL;
+    if (bench->request->names->len && project->target->units->len == 1)
+        program->command = g_strdup(bench->request->names->pdata[0]);
+    else
+        program->command = variables && *variables ? g_strjoin(" ", variables, plain, NULL) : g_strdup(plain);
+}
+
+static gboolean add_against_baseline(HlBench *bench, const Project *project, const HlUnit *unit,
+                                     GError **error)
 {
     HlSink *sink = bench->context->sink;
+    HlTarget *target = project->target;
     HlProgram *program = hl_target_build(target, unit, (HlRecipe){0}, error);
     if (!program)
         return FALSE;
+    hl_program_assign(program, project->variables);
     hl_push(bench->builds, HlBenchBuild, program, .words = words_for_asm(target, unit),
-            .first_race = bench->races->len);
+            .first_race = bench->races->len, .loads = {hl_loads_new(), hl_loads_new()});
     HlBenchBuild *build = hl_last(bench->builds, HlBenchBuild);
     if (!bench->request->keeps_nothing && !open_store(bench, target, unit, build, error))
         return FALSE;
-    if (bench->request->names->len && target->units->len == 1) {
-        g_free(program->command);
-        program->command = g_strdup(bench->request->names->pdata[0]);
-    }
-    g_autoptr(HlProgram) committed = checkout->target ? build_checkout(checkout, unit, program, error) : NULL;
-    g_autoptr(HlBaseline) baseline =
-        build->store && !checkout->target
-            ? hl_baseline_store_find(build->store, bench->request->baseline, error)
-            : NULL;
+    name_program(bench, project, program);
+    const HlBaseline *baseline = build->baseline = find_baseline(bench, project, unit, build, error);
     if (*error)
         return FALSE;
-    const HlProgram *old = baseline ? baseline->program : committed;
+    const HlProgram *old = baseline ? baseline->program : NULL;
     const char *old_name = bench->request->against    ? bench->request->against
                            : bench->request->baseline ? bench->request->baseline
                                                       : PREVIOUS;
-    build->old_path = old ? g_strdup(old->path) : NULL;
     if (baseline && !old)
         hl_warn(
             sink, "not-raced",
             "`%s` is compared with stored numbers, not raced: %s\nso the machine's own drift may pass for a "
             "change; --against GITREF races two commits",
             program->command, baseline->obstacle);
-    if (checkout->target && !old)
+    if (project->checkout->target && !old)
         hl_warn(sink, "no-baseline", "%s has no %s, so that is compared with nothing", old_name, unit->label);
-    if (unit->is_benchmark && !bench->request->runner && !hl_runner_find(NULL, program, NULL)->list)
-        hl_warn(
-            sink, "unknown-harness",
-            "%s does not use criterion, so it is timed as a whole program\nits harness may need `-- --bench`",
-            unit->label);
-    HlCandidateProgram entries[] = {{old, old_name, prepare},
-                                    {program, old || baseline ? CURRENT : NULL, prepare}};
+    HlCandidateProgram entries[] = {
+        {old, old_name, project->prepare, baseline},
+        {program, baseline ? CURRENT : NULL, project->prepare, NULL, unit->is_benchmark}};
     gboolean is_entered =
         hl_bench_add_races(bench, entries + !old, old ? 2 : 1, old ? NULL : baseline, old_name, error);
     build->end_race = bench->races->len;
     return is_entered;
+}
+
+/* The labels of the units that the baseline has, if the target is a project. Others have only one. */
+static GStrv find_old_labels(HlBench *bench, const HlTarget *target, const Checkout *checkout)
+{
+    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
+    if (bench->request->keeps_nothing || *hl_at(target->units, HlUnit, 0)->label != '-')
+        return g_strv_builder_end(labels);
+    bench->roster = hl_roster_of(target);
+    if (!checkout->target)
+        return hl_roster_read(target, bench->request->baseline);
+    for (guint i = 0; i < checkout->target->units->len; i++)
+        g_strv_builder_add(labels, hl_at(checkout->target->units, HlUnit, i)->label);
+    return g_strv_builder_end(labels);
+}
+
+static void add_missing_units(const HlBench *bench, const Project *project)
+{
+    GArray *units = project->target->units;
+    for (char **label = project->old_labels; *label; label++) {
+        gboolean is_there = FALSE;
+        for (guint i = 0; i < units->len; i++)
+            is_there |= strcmp(hl_at(units, HlUnit, i)->label, *label) == 0;
+        if (!is_there)
+            g_ptr_array_add(bench->measurement->missing, g_strdup(*label));
+    }
 }
 
 /* A variant that cannot even name its benchmarks would end the race for all. */
@@ -175,17 +240,20 @@ static gboolean can_list(const HlBench *bench, const HlProgram *program, GError 
 
 /* The first variant is the baseline of the others. Among several, one that fails costs only its own results.
  */
-static gboolean add_variants(HlBench *bench, HlTarget *target, const HlUnit *unit, GStrv variants,
-                             const HlProgram *prepare, GError **error)
+static gboolean add_variants(HlBench *bench, const Project *project, const HlUnit *unit, GStrv variants,
+                             GError **error)
 {
     gboolean is_alone = variants[1] == NULL;
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)hl_program_free);
     g_autoptr(GArray) entries = hl_array_new(HlCandidateProgram);
     for (char **variant = variants; *variant; variant++) {
         g_autoptr(GError) cause = NULL;
-        g_autoptr(HlProgram) program = hl_target_build(target, unit, (HlRecipe){.variant = *variant}, &cause);
+        g_autoptr(HlProgram) program =
+            hl_target_build(project->target, unit, (HlRecipe){.variant = *variant}, &cause);
+        if (program)
+            hl_program_assign(program, project->variables);
         if (program && (is_alone || can_list(bench, program, &cause))) {
-            hl_push(entries, HlCandidateProgram, program, *variant, prepare);
+            hl_push(entries, HlCandidateProgram, program, *variant, project->prepare);
             g_ptr_array_add(programs, g_steal_pointer(&program));
         } else if (cause && (is_alone || g_error_matches(cause, HL_ERROR, HL_ERROR_USAGE))) {
             g_propagate_error(error, g_steal_pointer(&cause));
@@ -212,18 +280,19 @@ static gboolean check_request(const HlBenchRequest *request, const HlUnit *unit,
 }
 
 /* A word that names no file is a whole command. */
-static GStrv target_words(const HlBench *bench, guint count, GError **error)
+static gboolean parse_target(const HlBench *bench, HlCommandLine *line, GError **error)
 {
-    char *const *operands = bench->request->operands;
-    const char *name = count ? operands[0] : ".";
+    const HlBenchRequest *request = bench->request;
+    const char *name = request->command_count ? request->operands[0] : ".";
     gboolean is_file = g_file_test(name, G_FILE_TEST_EXISTS);
-    g_auto(GStrv) command = is_file ? NULL : hl_bench_split(bench, name, error);
-    if (!is_file && !command)
-        return NULL;
+    if (!is_file && !hl_command_line_parse(line, name, request->shell, bench->context->sink, error))
+        return FALSE;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    hl_add_words(words, is_file ? (char *[]){(char *)name, NULL} : command);
-    hl_add_words(words, operands + count);
-    return g_strv_builder_end(words);
+    hl_add_words(words, is_file ? (char *[]){(char *)name, NULL} : line->words);
+    hl_add_words(words, request->operands + request->command_count);
+    g_strfreev(line->words);
+    line->words = g_strv_builder_end(words);
+    return TRUE;
 }
 
 gboolean hl_bench_add_target(HlBench *bench, GError **error)
@@ -231,10 +300,10 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error)
     const HlBenchRequest *asked = bench->request;
     if (asked->build && !hl_run_build_command(bench->request->build, NULL, bench->context->sink, error))
         return FALSE;
-    g_auto(GStrv) words = target_words(bench, asked->command_count, error);
-    if (!words)
+    g_auto(HlCommandLine) line = {0};
+    if (!parse_target(bench, &line, error))
         return FALSE;
-    HlTargetRequest request = {words[0], words + 1, HL_PURPOSE_BENCH, asked->build_options};
+    HlTargetRequest request = {line.words[0], line.words + 1, HL_PURPOSE_BENCH, asked->build_options};
     g_autoptr(HlTarget) target = hl_target_open(&request, bench->context, error);
     if (!target || !check_request(asked, hl_at(target->units, HlUnit, 0), error))
         return FALSE;
@@ -250,39 +319,15 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error)
     g_autoptr(HlProgram) prepare = hl_bench_resolve(bench, prepare_command, error);
     if (prepare_command && !prepare)
         return FALSE;
+    g_auto(GStrv) old_labels = find_old_labels(bench, target, &checkout);
+    Project project = {target, &checkout, prepare, line.variables, old_labels};
+    add_missing_units(bench, &project);
     for (guint i = 0; i < target->units->len; i++) {
         const HlUnit *unit = hl_at(target->units, HlUnit, i);
-        gboolean is_added = *variants ? add_variants(bench, target, unit, variants, prepare, error)
-                                      : add_against_baseline(bench, target, unit, &checkout, prepare, error);
+        gboolean is_added = *variants ? add_variants(bench, &project, unit, variants, error)
+                                      : add_against_baseline(bench, &project, unit, error);
         if (!is_added)
             return FALSE;
-    }
-    return TRUE;
-}
-
-gboolean hl_bench_compare_output(HlBench *bench, GError **error)
-{
-    HlSink *sink = bench->context->sink;
-    /* A baseline that nobody asked for must not stand in the way: it may not know today's arguments. */
-    gboolean needs_baseline =
-        bench->request->baseline || bench->request->against || bench->request->plan.limit > 0;
-    for (guint i = 0; i < bench->builds->len; i++) {
-        HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
-        if (!build->old_path || build->end_race == build->first_race)
-            continue;
-        GArray *candidates = hl_at(bench->races, HlRace, build->first_race)->candidates;
-        const HlCandidate *new = hl_last(candidates, HlCandidate);
-        g_autoptr(GError) cause = NULL;
-        if (new->runner->list ||
-            hl_warn_of_other_output(hl_at(candidates, HlCandidate, 0), new, bench->interrupts, sink,
-                                    needs_baseline ? error : &cause, error))
-            continue;
-        if (!cause || hl_is_interrupted(bench->interrupts))
-            return FALSE;
-        hl_warn(sink, "no-baseline", "%s\nso the new one is timed alone", cause->message);
-        g_ptr_array_remove(bench->measurement->results, hl_at(candidates, HlCandidate, 0)->result);
-        g_array_remove_index(candidates, 0);
-        g_clear_pointer(&build->old_path, g_free);
     }
     return TRUE;
 }
@@ -296,7 +341,7 @@ gboolean hl_bench_keep_builds(HlBench *bench, GError **error)
             g_ptr_array_add(results,
                             hl_last(hl_at(bench->races, HlRace, race)->candidates, HlCandidate)->result);
         if (build->store && (results->len || bench->request->save) &&
-            !hl_baseline_store_keep(build->store, results, bench->request->save, error))
+            !hl_baseline_store_keep(build->store, results, NULL, bench->request->save, error))
             return FALSE;
     }
     return TRUE;

@@ -2,41 +2,55 @@
 #include "bench/warnings.h"
 
 #include "base/files.h"
+#include "bench/command.h"
 #include "bench/empty.h"
 
 /* Sizes that span this factor should change the time by at least that one. */
 #define LEAST_SPAN 4
 #define LEAST_GROWTH 1.2
 
-static GBytes *output_of(const HlCandidate *candidate, int interrupts, GError **error)
+static gboolean are_equal(HlOutputDigest a, HlOutputDigest b)
 {
-    HlTiming unused;
-    if (candidate->prepare && !hl_child_run(candidate->prepare, interrupts, FALSE, &unused, error))
-        return NULL;
-    return hl_child_capture(candidate->program, interrupts, candidate->may_fail, error);
+    return a.size == b.size && a.checksum == b.checksum;
 }
 
-gboolean hl_warn_of_other_output(const HlCandidate *old, const HlCandidate *new, int interrupts, HlSink *sink,
+gboolean hl_warn_of_other_output(const HlCandidate *old, const HlCandidate *new, HlSink *sink,
                                  GError **old_error, GError **error)
 {
-    g_autoptr(GBytes) after = output_of(new, interrupts, error);
-    g_autoptr(GBytes) before = after ? output_of(old, interrupts, old_error) : NULL;
-    if (after && !before)
+    HlOutputDigest after;
+    HlOutputDigest before;
+    HlOutputDigest again;
+    if (!hl_command_digest_output(new, &after, error))
+        return FALSE;
+    if (!hl_command_digest_output(old, &before, old_error)) {
         g_prefix_error(old_error, "the old build: ");
-    if (!before || g_bytes_equal(before, after))
-        return before != NULL;
-    g_autoptr(GBytes) again = output_of(old, interrupts, error);
-    if (again && g_bytes_equal(before, again))
+        return FALSE;
+    }
+    if (are_equal(before, after))
+        return TRUE;
+    if (!hl_command_digest_output(old, &again, error))
+        return FALSE;
+    if (are_equal(before, again))
         hl_warn(
             sink, "output-differs",
             "the two builds of `%s` print different output\ncheck that the new one is right: a faster wrong "
             "answer is no gain",
             new->program->command);
-    else if (again)
+    else
         hl_say(sink, HL_SAY_STATUS,
                "`%s` prints something else each time, so the builds' output is not compared",
                new->program->command);
-    return again != NULL;
+    return TRUE;
+}
+
+void hl_warn_of_survivor(const HlCandidate *candidate, HlSink *sink)
+{
+    if (candidate->survivor)
+        hl_warn(
+            sink, "left-running",
+            "`%s` left a process running in the background (its first was %u)\nthat work is not timed, and "
+            "may slow down later runs; make the command wait for it",
+            candidate->program->command, candidate->survivor);
 }
 
 /* The smallest of its family, if this is the largest and yet takes no longer. */

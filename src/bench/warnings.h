@@ -5,8 +5,11 @@
 
 /* Runs two builds of a command, and warns if they print different things. FALSE as for a runner.
  * If it is the old one that cannot run at all, that goes to `old_error`, which may be `error`. */
-gboolean hl_warn_of_other_output(const HlCandidate *old, const HlCandidate *new, int interrupts, HlSink *sink,
+gboolean hl_warn_of_other_output(const HlCandidate *old, const HlCandidate *new, HlSink *sink,
                                  GError **old_error, GError **error);
+
+/* Warns if a command has left a process behind. */
+void hl_warn_of_survivor(const HlCandidate *candidate, HlSink *sink);
 
 /* Warns if a function was perhaps optimised away. `target` holds the words by which `asm` finds its program.
  */

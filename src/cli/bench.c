@@ -24,7 +24,6 @@ typedef struct {
     HlBenchRequest request;
     GRegex *filter;
     gboolean only_lists;
-    double slower_percent; /* negative for none */
     const char *exports[HL_TIMINGS_FORMATS];
     guint64 next_redraw;
 } Job;
@@ -71,6 +70,33 @@ static gboolean take_parameters(char **words, GArray *parameters, GError **error
     return TRUE;
 }
 
+/* -p is Cargo's --package, and hyperfine's --prepare, which may be given several times. */
+static GPtrArray *values_of_p(char **words)
+{
+    GPtrArray *values = g_ptr_array_new();
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        if (strcmp(*words, "-p") == 0 && words[1])
+            g_ptr_array_add(values, *++words);
+        else if (g_str_has_prefix(*words, "-p"))
+            g_ptr_array_add(values, *words + strlen("-p"));
+    return values;
+}
+
+static gboolean names_cargo_project(const HlBenchRequest *request)
+{
+    for (guint i = 0; i < request->command_count; i++) {
+        g_auto(GStrv) words = NULL;
+        const char *operand = request->operands[i];
+        gboolean is_command =
+            !g_file_test(operand, G_FILE_TEST_EXISTS) && g_shell_parse_argv(operand, NULL, &words, NULL);
+        const char *name = is_command ? words[0] : operand;
+        if (hl_target_is_built(name) &&
+            (g_file_test(name, G_FILE_TEST_IS_DIR) || g_str_has_suffix(name, ".toml")))
+            return TRUE;
+    }
+    return request->command_count == 0;
+}
+
 static gboolean parse(Job *job, GError **error)
 {
     HlCli *cli = job->cli;
@@ -81,6 +107,9 @@ static gboolean parse(Job *job, GError **error)
     guint runs = 0;
     int clock = HL_CLOCK_WALL;
     double margin = USUAL_MARGIN_PERCENT;
+    double slower_percent = -1;
+    double allocations_percent = -1;
+    gboolean shows_output = FALSE;
     const HlOption options[] = {
         {"filter", 0, "REGEX", "only the benchmarks that match", HL_OPTION_TEXT, &filter},
         {"list", 0, NULL, "only name the benchmarks", HL_OPTION_FLAG, &job->only_lists},
@@ -95,7 +124,11 @@ static gboolean parse(Job *job, GError **error)
         {"build", 0, "COMMAND", "a shell command that makes TARGET, here and in a checkout", HL_OPTION_TEXT,
          &request->build},
         {"fail-slower", 0, "PERCENT", "exit with 3 if anything is slower by more", HL_OPTION_NUMBER,
-         &job->slower_percent},
+         &slower_percent},
+        {"fail-allocations", 0, "PERCENT", "exit with 3 if allocations grew by more", HL_OPTION_NUMBER,
+         &allocations_percent},
+        {"allow-missing", 0, NULL, "let those two pass if a benchmark is gone, or\nif there is no baseline",
+         HL_OPTION_FLAG, &request->allows_missing},
         {"time", 0, "SECONDS", "the most for each benchmark (8; 2 with no baseline)", HL_OPTION_TIME,
          &plan->time},
         {"clock", 0, "wall|cpu", "which time decides (wall)", HL_OPTION_CHOICE, &clock},
@@ -115,8 +148,13 @@ static gboolean parse(Job *job, GError **error)
         {"command-name", 'n', "NAME", "what to call the next command", HL_OPTION_LIST, request->names},
         {"shell", 'S', "SHELL", "run commands through this shell", HL_OPTION_TEXT, &request->shell},
         {"no-shell", 'N', NULL, NULL, HL_OPTION_IGNORED},
+        {"input", 0, "FILE", "the commands' standard input", HL_OPTION_TEXT, &request->input},
+        {"output", 0, "WHERE", "their standard output: null, pipe, inherit or a file", HL_OPTION_TEXT,
+         &request->output},
+        {"show-output", 0, NULL, NULL, HL_OPTION_FLAG, &shows_output},
         {"ignore-failure", 'i', NULL, "go on if a command fails", HL_OPTION_FLAG, &request->may_fail},
-        {"runner", 0, "NAME", "command, criterion, google or hotloupe, if the\nprogram's harness is mistaken",
+        {"runner", 0, "NAME",
+         "command, criterion, divan, google, libtest or\nhotloupe, if the program's harness is mistaken",
          HL_OPTION_TEXT, &request->runner},
         {"export-json", 0, "FILE", "as hyperfine's; also --export-csv, --export-markdown", HL_OPTION_TEXT,
          &job->exports[HL_TIMINGS_JSON]},
@@ -126,12 +164,19 @@ static gboolean parse(Job *job, GError **error)
     hl_cli_add_options(cli, options);
     hl_cli_add_html_option(cli);
     hl_build_options_add(cli);
+    g_autoptr(GPtrArray) p_values = values_of_p(cli->words);
     if (!take_parameters(cli->words, request->parameters, error) || !hl_cli_parse(cli, G_MAXUINT, error))
         return FALSE;
     if (runs || is_dry)
         plan->least_runs = plan->most_runs = is_dry ? 1 : runs;
     plan->warmup = is_dry ? 0 : plan->warmup;
-    plan->limit = job->slower_percent >= 0 ? 1 + job->slower_percent / 100 : 0;
+    plan->limit = slower_percent >= 0 ? 1 + slower_percent / 100 : 0;
+    request->allocation_limit = allocations_percent >= 0 ? 1 + allocations_percent / 100 : 0;
+    request->counts_allocations |= allocations_percent >= 0;
+    if (shows_output)
+        request->output = "inherit";
+    if (g_strcmp0(request->input, "null") == 0)
+        request->input = NULL;
     if (plan->most_runs && plan->least_runs > plan->most_runs)
         return hl_fail(error, HL_ERROR_USAGE, "--min-runs is more than --max-runs");
     if (request->baseline && request->against)
@@ -141,6 +186,10 @@ static gboolean parse(Job *job, GError **error)
     request->operands = cli->operands;
     request->command_count = cli->dashes_at < 0 ? cli->operand_count : (guint)cli->dashes_at;
     request->build_options = cli->build;
+    if (p_values->len > 0 && !names_cargo_project(request)) {
+        g_ptr_array_extend(request->prepares, p_values, NULL, NULL);
+        request->build_options.package = NULL;
+    }
     request->clock = (HlClock)clock;
     request->margin = margin / 100;
     request->keeps_nothing = job->only_lists || is_dry;
@@ -192,13 +241,9 @@ static void show_results(const Job *job, HlBench *bench)
     HlCli *cli = job->cli;
     const HlMeasurement *measurement = bench->measurement;
     hl_text_bench(cli->page, measurement);
-    g_autofree char *gaps = hl_measurement_gaps(measurement);
-    if (gaps) {
-        hl_putf(cli->page, HL_HOT, "Not fully measured (missing: %s)", gaps);
-        hl_end_line(cli->page);
-    }
     if (!measurement->is_interrupted && job->request.diffs_profiles)
         show_profile_diff(cli, bench);
+    hl_text_bench_outcome(cli->page, measurement);
     if (cli->json)
         hl_json_bench(cli->json, measurement);
     if (cli->html_file)
@@ -210,19 +255,6 @@ static void show_results(const Job *job, HlBench *bench)
         g_autoptr(GError) cause = NULL;
         hl_write_file(job->exports[format], text, strlen(text), &cause);
         hl_bench_note_failure(bench, &cause, "an export");
-    }
-}
-
-static void show_gate(const Job *job, HlBench *bench)
-{
-    g_autoptr(GPtrArray) too_slow = hl_bench_check_gate(bench);
-    for (guint i = 0; i < too_slow->len; i++) {
-        const HlComparison *comparison = too_slow->pdata[i];
-        hl_putf(job->cli->page, HL_HOT,
-                "Too slow: %s takes %.1f%% longer, which is more than --fail-slower %g",
-                comparison->candidate->title, 100 * (comparison->ratio.value - 1), job->slower_percent);
-        hl_end_line(job->cli->page);
-        job->cli->status = HL_EXIT_BUDGET;
     }
 }
 
@@ -240,10 +272,13 @@ static gboolean run_steps(Job *job, HlBench *bench, GError **error)
     if (!is_measured)
         return FALSE;
     hl_bench_examine(bench);
+    hl_bench_check_gate(bench);
     show_results(job, bench);
     if (bench->measurement->is_interrupted)
         return TRUE;
-    show_gate(job, bench);
+    const HlGate *gate = bench->measurement->gate;
+    if (gate && gate->regressions->len > 0)
+        job->cli->status = HL_EXIT_BUDGET;
     if (hl_bench_finish(bench))
         hl_put_lines(job->cli->page, HL_DIM,
                      "\nNext: change the code and run this again, to compare the two.", 0);
@@ -252,11 +287,10 @@ static gboolean run_steps(Job *job, HlBench *bench, GError **error)
 
 static gboolean run(HlCli *cli, GError **error)
 {
-    g_auto(Job) job = {cli, .slower_percent = -1,
-                       .request = {.plan.warmup = 1,
-                                   .prepares = g_ptr_array_new(),
-                                   .names = g_ptr_array_new(),
-                                   .parameters = hl_parameters_new()}};
+    g_auto(Job) job = {cli, .request = {.plan.warmup = 1,
+                                        .prepares = g_ptr_array_new(),
+                                        .names = g_ptr_array_new(),
+                                        .parameters = hl_parameters_new()}};
     if (!parse(&job, error))
         return FALSE;
     if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0) {
@@ -265,6 +299,7 @@ static gboolean run(HlCli *cli, GError **error)
     }
     g_autoptr(HlBench) bench = hl_bench_new(&job.request, &cli->context);
     gboolean is_done = run_steps(&job, bench, error);
+    hl_bench_clean_up(bench);
     g_autofree char *gaps = hl_measurement_gaps(bench->measurement);
     if ((gaps || bench->has_failed) && cli->status == HL_EXIT_DONE)
         cli->status = HL_EXIT_FAILED;
@@ -280,11 +315,12 @@ static gboolean run(HlCli *cli, GError **error)
 
 const HlCommand hl_bench_command = {
     .name = "bench",
-    .operands = "[TARGET] [-- ARG...] | COMMAND COMMAND...",
+    .operands = "[TARGET] [-- ARG...] | COMMAND COMMAND... [-- ARG...]",
     .summary = "time commands or benchmarks, and say whether a change made them faster",
     .examples = "hotloupe bench 'gzip -c data' 'zstd -c data'   # the first is the baseline\n"
                 "hotloupe bench                    # this project's benchmarks, against the last build\n"
                 "hotloupe bench ./program -- input.txt\n"
+                "hotloupe bench ./old ./new -- input.txt        # two builds, with the same arguments\n"
                 "hotloupe bench --heap --profile-diff           # and why\n"
                 "hotloupe bench --against main --fail-slower 5\n"
                 "hotloupe bench -L n 10,100,1000 './program {n}'",

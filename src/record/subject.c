@@ -55,7 +55,14 @@ HlSubject *hl_subject_spawn(const HlProgram *program, char *const *environment, 
                        .runs = program->runs};
     for (int fd = 0; program->is_silent && fd <= STDERR_FILENO; fd++)
         launch.fds[fd] = HL_FD_NULL;
+    int input = hl_program_open_input(program, error);
+    if (input < 0)
+        return NULL;
+    if (input)
+        launch.fds[STDIN_FILENO] = input;
     int cause = hl_process_fork(&subject->process, &launch);
+    if (input)
+        close(input);
     if (cause) {
         hl_fail(error, HL_ERROR_FAILED, "cannot start a process: %s", g_strerror(cause));
         return NULL;

@@ -3,6 +3,8 @@
 #include "base/spawn.h"
 #include "target/kind.h"
 
+#include <fcntl.h>
+
 #define DIGEST_LENGTH 16
 
 /* The last one takes whatever is left. */
@@ -171,8 +173,17 @@ HlProgram *hl_program_with(const HlProgram *program, char *const *words)
                         g_strdup(program->command),
                         program->runs,
                         program->is_silent,
-                        program->runner};
+                        program->runner,
+                        program->input};
     return copy;
+}
+
+int hl_program_open_input(const HlProgram *program, GError **error)
+{
+    int fd = program->input ? open(program->input, O_RDONLY | O_CLOEXEC) : 0;
+    if (fd < 0)
+        hl_fail_errno(error, "cannot read %s", program->input);
+    return fd;
 }
 
 void hl_program_free(HlProgram *program)

@@ -70,7 +70,8 @@ typedef struct {
     guint runs;         /* under a recorder, how often it is run if that is more than once */
     gboolean is_silent; /* under a recorder, its standard streams are /dev/null */
     const char
-        *runner; /* the benchmark runner that it needs, where its file would not show that; else NULL */
+        *runner;       /* the benchmark runner that it needs, where its file would not show that; else NULL */
+    const char *input; /* under `bench`, a file for its standard input; or NULL. Borrowed */
 } HlProgram;
 
 /* One thing that a target can build. */
@@ -206,6 +207,9 @@ gboolean hl_build_options_name_cargo(const HlBuildOptions *options);
 
 /* The same program, with `words` after its arguments. */
 HlProgram *hl_program_with(const HlProgram *program, char *const *words);
+
+/* A descriptor of its `input`, which the caller closes; 0 if it has none, and -1 with an error. */
+int hl_program_open_input(const HlProgram *program, GError **error);
 
 void hl_program_free(HlProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProgram, hl_program_free)

@@ -27,6 +27,7 @@ static void add_result(json_object *item, const HlResult *result, HlClock clock)
 {
     hl_json_text(item, "name", result->name);
     hl_json_text(item, "variant", result->variant);
+    hl_json_text(item, "label", result->title);
     hl_json_number(item, "median", result->time.value);
     set_interval(item, result->time);
     hl_json_number(item, "runs", result->timings->len);
@@ -60,6 +61,26 @@ static void add_comparison(json_object *item, const HlComparison *comparison)
                 comparison->runs_needed ? hl_json_new_number(comparison->runs_needed) : NULL);
 }
 
+static void set_texts(json_object *object, const char *key, GPtrArray *texts)
+{
+    json_object *list = hl_json_list(object, key);
+    for (guint i = 0; i < texts->len; i++) {
+        g_autofree char *text = g_utf8_make_valid(texts->pdata[i], -1);
+        json_object_array_add(list, json_object_new_string(text));
+    }
+}
+
+static void set_gate(json_object *object, const HlMeasurement *measurement)
+{
+    json_object *gate = measurement->gate ? json_object_new_object() : NULL;
+    hl_json_set(object, "gate", gate);
+    if (!gate)
+        return;
+    hl_json_flag(gate, "passed", hl_measurement_passes(measurement));
+    set_texts(gate, "regressions", measurement->gate->regressions);
+    set_texts(gate, "blind_spots", measurement->gate->blind_spots);
+}
+
 void hl_json_bench(json_object *object, const HlMeasurement *measurement)
 {
     hl_json_text(object, "clock", hl_clock_metric(measurement->clock)->name);
@@ -68,6 +89,8 @@ void hl_json_bench(json_object *object, const HlMeasurement *measurement)
     g_autofree char *gaps = hl_measurement_gaps(measurement);
     hl_json_flag(object, "fully_seen", gaps == NULL);
     hl_json_text(object, "unseen", gaps);
+    set_texts(object, "missing", measurement->missing);
+    set_gate(object, measurement);
     json_object *results = hl_json_list(object, "results");
     for (guint i = 0; i < measurement->results->len; i++) {
         const HlResult *result = measurement->results->pdata[i];

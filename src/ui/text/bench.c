@@ -212,3 +212,30 @@ void hl_text_bench(HlPage *page, const HlMeasurement *measurement)
     if (measurement->changes)
         put_changes(page, measurement->changes);
 }
+
+static void put_sentences(HlPage *page, HlStyle style, const char *before, GPtrArray *sentences)
+{
+    for (guint i = 0; i < sentences->len; i++) {
+        hl_putf(page, style, "%s%s", before, (const char *)sentences->pdata[i]);
+        hl_end_line(page);
+    }
+}
+
+void hl_text_bench_outcome(HlPage *page, const HlMeasurement *measurement)
+{
+    const HlGate *gate = measurement->gate;
+    g_autofree char *gaps = hl_measurement_gaps(measurement);
+    if (gate || gaps || measurement->missing->len > 0)
+        hl_end_line(page);
+    put_sentences(page, HL_WARM, "Only in the baseline: ", measurement->missing);
+    if (gaps && (measurement->is_interrupted || measurement->failures)) {
+        hl_putf(page, HL_HOT, "Not fully measured (missing: %s)", gaps);
+        hl_end_line(page);
+    }
+    if (!gate)
+        return;
+    put_sentences(page, HL_HOT, "", gate->regressions);
+    put_sentences(page, HL_HOT, "The gate cannot pass: ", gate->blind_spots);
+    if (hl_measurement_passes(measurement))
+        hl_put_lines(page, HL_GOOD, "The gate passes.", 0);
+}

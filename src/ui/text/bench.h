@@ -6,3 +6,6 @@
 
 /* The results, the verdicts, and the functions that changed. */
 void hl_text_bench(HlPage *page, const HlMeasurement *measurement);
+
+/* What is missing, and whether the gate passes. */
+void hl_text_bench_outcome(HlPage *page, const HlMeasurement *measurement);

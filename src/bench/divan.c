@@ -1,0 +1,96 @@
+/* Runs one benchmark of a divan program for a moment, and reads the median from its table. */
+#include "base/units.h"
+#include "bench/runner.h"
+
+#include <math.h>
+
+/* The columns of a row, counted from its end: a name may hold anything. */
+#define COLUMN_SEPARATOR "│"
+#define ITERATIONS_FROM_END 1
+#define MEDIAN_FROM_END 4
+#define COLUMNS 6
+
+/* Only the list that divan makes for cargo-nextest names each argument of a benchmark. */
+static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
+{
+    g_autoptr(HlProgram) listing = hl_program_with(program, NULL);
+    hl_program_set_variable(listing, "NEXTEST", "1");
+    GPtrArray *names =
+        hl_runner_list_as_libtest(listing, (char *[]){"--list", "--format=terse", NULL}, interrupts, error);
+    if (*error && strstr((*error)->message, "--format"))
+        hl_add_fix(error, HL_ERROR_FAILED,
+                   "this divan is too old to name its benchmarks: cargo update divan");
+    return names;
+}
+
+/* The options override those in the benchmark's code. */
+static HlProgram *select_one(const HlCandidate *candidate, char *const *options)
+{
+    g_autoptr(HlProgram) program = hl_program_with(candidate->program, options);
+    return hl_program_with(program,
+                           (char *[]){"--color=never", "--exact", "--", (char *)candidate->benchmark, NULL});
+}
+
+/* NAN unless the text is a time, such as "1.25 µs". */
+static double parse_time(const char *text)
+{
+    static const struct {
+        const char *name;
+        double nanoseconds;
+    } units[] = {{"ps", 1e-3}, {"ns", 1}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
+    char *unit;
+    double number = g_ascii_strtod(text, &unit);
+    for (guint i = 0; unit != text && *unit == ' ' && i < G_N_ELEMENTS(units); i++)
+        if (strcmp(unit + 1, units[i].name) == 0)
+            return number * units[i].nanoseconds;
+    return NAN;
+}
+
+/* A benchmark has a row for each number of threads. Their sum shows a change in any of them. */
+static gboolean read_median(GStrv lines, double *median, GError **error)
+{
+    guint rows = 0;
+    *median = 0;
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) cells = g_strsplit(*line, COLUMN_SEPARATOR, -1);
+        guint count = g_strv_length(cells);
+        if (count < COLUMNS || !g_ascii_isdigit(*g_strstrip(cells[count - ITERATIONS_FROM_END])))
+            continue;
+        *median += parse_time(g_strstrip(cells[count - MEDIAN_FROM_END]));
+        rows++;
+    }
+    return (rows > 0 && isfinite(*median)) ||
+           hl_fail(error, HL_ERROR_FAILED, "divan gave no time\nleave it out with --filter");
+}
+
+static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
+{
+    g_autoptr(HlProgram) program = select_one(
+        candidate, (char *[]){"--bench", "--sample-count=100", "--min-time=0", "--max-time=0.05", NULL});
+    g_auto(GStrv) lines = hl_runner_read(program, candidate->interrupts, timing, error);
+    double median;
+    if (!lines || !read_median(lines, &median, error))
+        return FALSE;
+    *timing = (HlTiming){median, NAN, NAN, timing->rss};
+    return TRUE;
+}
+
+static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint iterations)
+{
+    if (!duration)
+        return select_one(candidate, (char *[]){"--test", NULL});
+    double seconds = (double)duration / HL_NS_PER_SECOND;
+    g_autofree char *least = g_strdup_printf("--min-time=%g", seconds);
+    g_autofree char *most = g_strdup_printf("--max-time=%g", seconds);
+    return select_one(candidate, (char *[]){"--bench", least, most, NULL});
+}
+
+const HlRunner hl_divan_runner = {
+    .name = "divan",
+    .marks = {"DIVAN_SAMPLE_COUNT"},
+    .list = list,
+    .slice = slice,
+    .alone = alone,
+    .focus = "BenchContext::bench_loop_threaded",
+    .harness_prefix = "divan::",
+};
