@@ -78,12 +78,14 @@ shared_module('hotloupe-jit', files('jit/dump.c', 'jit/flush.c', 'jit/java.c', '
   install_dir: agent_folder,
 )
 
-shared_module('hotloupe-loads', files('loads.c'),
-  include_directories: ['../src'],
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none'],
-  install: true,
-  install_dir: agent_folder,
-)
+foreach name : ['clock', 'loads']
+  shared_module('hotloupe-' + name, files(name + '.c'),
+    include_directories: ['../src'],
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none'],
+    install: true,
+    install_dir: agent_folder,
+  )
+endforeach
 
 subdir('dotnet')

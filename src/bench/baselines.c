@@ -262,18 +262,31 @@ HlBaseline *hl_baseline_store_find(const HlBaselineStore *store, const char *nam
     return baseline;
 }
 
+static gboolean is_in_new_root(const HlBaseline *baseline, const char *path)
+{
+    return (!*baseline->new_root || hl_path_is_under(path, baseline->new_root)) &&
+           !hl_path_is_under(path, baseline->old_root);
+}
+
+char *hl_baseline_counterpart(const HlBaseline *baseline, const char *path)
+{
+    if (!is_in_new_root(baseline, path))
+        return NULL;
+    g_autofree char *old = g_strconcat(baseline->old_root, path + strlen(baseline->new_root), NULL);
+    /* An overlay also has links to today's files. */
+    g_autofree char *real = realpath(old, NULL);
+    return real && hl_path_is_under(real, baseline->old_root) ? g_steal_pointer(&real) : NULL;
+}
+
 gboolean hl_baseline_lacks_file(const HlBaseline *baseline, const char *path)
 {
-    gboolean is_in_new_root = !*baseline->new_root || hl_path_is_under(path, baseline->new_root);
-    if (hl_path_is_under(path, baseline->old_root) || !is_in_new_root ||
-        !g_file_test(path, G_FILE_TEST_EXISTS))
+    if (!is_in_new_root(baseline, path) || !g_file_test(path, G_FILE_TEST_EXISTS))
         return FALSE;
     g_autofree char *checksum = checksum_file(path);
-    if (strstr(hl_member_text(baseline->record, "libraries"), checksum))
-        return FALSE;
-    g_autofree char *old = g_strconcat(baseline->old_root, path + strlen(baseline->new_root), NULL);
-    g_autofree char *old_checksum = checksum_file(old);
-    return hl_is_same_file(old, path) || strcmp(checksum, old_checksum) != 0;
+    g_autofree char *old = hl_baseline_counterpart(baseline, path);
+    g_autofree char *old_checksum = old ? checksum_file(old) : NULL;
+    return g_strcmp0(checksum, old_checksum) != 0 &&
+           !strstr(hl_member_text(baseline->record, "libraries"), checksum);
 }
 
 static json_object *new_record(const HlBaselineStore *store, GPtrArray *results)

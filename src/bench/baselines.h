@@ -38,6 +38,9 @@ HlBaseline *hl_baseline_store_find(const HlBaselineStore *store, const char *nam
 gboolean hl_baseline_store_keep(const HlBaselineStore *store, GPtrArray *results, struct json_object *sources,
                                 const char *name, GError **error);
 
+/* The old build's file in the place of today's at `path`, or NULL. */
+char *hl_baseline_counterpart(const HlBaseline *baseline, const char *path);
+
 /* Whether the file at `path`, which the old build has mapped, is not known to be as it was in that build. */
 gboolean hl_baseline_lacks_file(const HlBaseline *baseline, const char *path);
 

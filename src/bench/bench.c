@@ -14,6 +14,8 @@ HlBench *hl_bench_new(const HlBenchRequest *request, const HlContext *context)
                        hl_races_new(),
                        hl_array_new(HlBenchBuild)};
     g_array_set_clear_func(bench->builds, hl_bench_build_clear);
+    if (request->clock == HL_CLOCK_INSTRUCTIONS)
+        bench->counter = hl_counter_new(context);
     if (hl_bench_has_gate(bench))
         hl_measurement_add_gate(bench->measurement);
     return bench;
@@ -23,6 +25,7 @@ void hl_bench_free(HlBench *bench)
 {
     g_array_unref(bench->races);
     g_array_unref(bench->builds);
+    g_clear_pointer(&bench->counter, hl_counter_free);
     hl_roster_clear(&bench->roster);
     hl_measurement_free(bench->measurement);
     if (bench->interrupts >= 0)
@@ -79,6 +82,7 @@ gboolean hl_bench_measure(HlBench *bench, GError **error)
     bench->needs_cleanup = TRUE;
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
     HlPlan plan = bench->request->plan;
+    plan.counter = bench->counter;
     plan.failures = bench->races->len > 1 ? failures : NULL;
     gboolean is_measured = run_once(bench, bench->request->setup, error) &&
                            hl_bench_check_sides(bench, error) &&

@@ -47,6 +47,7 @@ typedef struct {
     GArray *builds;      /* HlBenchBuild; see private.h */
     gboolean has_failed; /* some part did, with a warning, and the rest went on */
     HlRoster roster;     /* of a project; else zeros */
+    HlCounter *counter;  /* NULL unless instructions are counted */
     gboolean needs_cleanup;
 } HlBench;
 

@@ -73,6 +73,32 @@ static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint it
                            (char *[]){"--bench", "--exact", how, "--", (char *)candidate->benchmark, NULL});
 }
 
+/* For a profile, criterion warms up until a second has passed, and fills the rest of the time with as many
+ * iterations as fit. By the stepping clock, one call of one iteration takes three seconds. So there are two
+ * such calls, whatever times the benchmark's code has set. */
+static HlProgram *stepped(HlCandidate *candidate, GError **error)
+{
+    const char *folder = hl_runner_folder(candidate, error);
+    if (!folder)
+        return NULL;
+    HlProgram *program =
+        hl_program_with(candidate->program, (char *[]){"--bench", "--exact", "--noplot", "--profile-time=7",
+                                                       "--", (char *)candidate->benchmark, NULL});
+    hl_program_set_variable(program, "CRITERION_HOME", folder);
+    return program;
+}
+
+/* Each call of Bencher::iter or its like reads the clock four times, and times the step in the middle. */
+static gboolean find_steps(const HlCandidate *candidate, const HlSteppedRun *run, HlTimedSteps *steps,
+                           GError **error)
+{
+    const gint64 readings_in_two_calls = 8;
+    HlStepRange calls = hl_steps_with_function(run, "*criterion::bencher::*Bencher*::iter*");
+    if (calls.last - calls.first == readings_in_two_calls)
+        *steps = (HlTimedSteps){calls.last - 2, .count = 1, .stride = 1, .iterations = 1};
+    return TRUE;
+}
+
 const HlRunner hl_criterion_runner = {
     .name = "criterion",
     .marks = {"CRITERION_HOME"},
@@ -80,5 +106,7 @@ const HlRunner hl_criterion_runner = {
     .slice = slice,
     .rest = hl_runner_remove_folder,
     .alone = alone,
+    .stepped = stepped,
+    .find_steps = find_steps,
     .focus = "Bencher::iter",
 };

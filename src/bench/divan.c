@@ -7,8 +7,12 @@
 /* The columns of a row, counted from its end: a name may hold anything. */
 #define COLUMN_SEPARATOR "│"
 #define ITERATIONS_FROM_END 1
+#define SAMPLES_FROM_END 2
 #define MEDIAN_FROM_END 4
 #define COLUMNS 6
+
+/* With fewer, the median may be the first sample, which also initialises things. */
+#define FEWEST_SAMPLES 3
 
 /* Only the list that divan makes for cargo-nextest names each argument of a benchmark. */
 static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
@@ -47,9 +51,10 @@ static double parse_time(const char *text)
 }
 
 /* A benchmark has a row for each number of threads. Their sum shows a change in any of them. */
-static gboolean read_median(GStrv lines, double *median, GError **error)
+static gboolean read_median(GStrv lines, double *median, guint64 *samples, GError **error)
 {
     guint rows = 0;
+    *samples = G_MAXUINT64;
     *median = 0;
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) cells = g_strsplit(*line, COLUMN_SEPARATOR, -1);
@@ -57,22 +62,34 @@ static gboolean read_median(GStrv lines, double *median, GError **error)
         if (count < COLUMNS || !g_ascii_isdigit(*g_strstrip(cells[count - ITERATIONS_FROM_END])))
             continue;
         *median += parse_time(g_strstrip(cells[count - MEDIAN_FROM_END]));
+        *samples = MIN(*samples, g_ascii_strtoull(cells[count - SAMPLES_FROM_END], NULL, 10));
         rows++;
     }
     return (rows > 0 && isfinite(*median)) ||
            hl_fail(error, HL_ERROR_FAILED, "divan gave no time\nleave it out with --filter");
 }
 
-static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
+static gboolean run_with(const HlCandidate *candidate, char *const *options, HlTiming *timing,
+                         guint64 *samples, GError **error)
 {
-    g_autoptr(HlProgram) program = select_one(
-        candidate, (char *[]){"--bench", "--sample-count=100", "--min-time=0", "--max-time=0.05", NULL});
+    g_autoptr(HlProgram) program = select_one(candidate, options);
     g_auto(GStrv) lines = hl_runner_read(program, candidate->interrupts, timing, error);
     double median;
-    if (!lines || !read_median(lines, &median, error))
+    if (!lines || !read_median(lines, &median, samples, error))
         return FALSE;
     *timing = (HlTiming){median, NAN, NAN, timing->rss};
     return TRUE;
+}
+
+static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
+{
+    char *briefly[] = {"--bench",         "--sample-count=50",    "--min-time=0",
+                       "--max-time=0.05", "--skip-ext-time=true", NULL};
+    char *in_any_time[] = {"--bench", "--sample-count=" G_STRINGIFY(FEWEST_SAMPLES), "--min-time=0",
+                           "--max-time=1e6", NULL};
+    guint64 samples;
+    return run_with(candidate, briefly, timing, &samples, error) &&
+           (samples >= FEWEST_SAMPLES || run_with(candidate, in_any_time, timing, &samples, error));
 }
 
 static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint iterations)
@@ -85,12 +102,34 @@ static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint it
     return select_one(candidate, (char *[]){"--bench", least, most, NULL});
 }
 
+static HlProgram *stepped(HlCandidate *candidate, GError **error)
+{
+    return select_one(candidate, (char *[]){"--bench", "--timer=os", "--threads=1", "--sample-size=1",
+                                            "--sample-count=3", "--min-time=0", "--max-time=1e6", NULL});
+}
+
+/* divan synchronises its threads just before and after each sample, also if it has only one. */
+static gboolean find_steps(const HlCandidate *candidate, const HlSteppedRun *run, HlTimedSteps *steps,
+                           GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(run->output, "\n", -1);
+    double median;
+    guint64 samples;
+    if (!read_median(lines, &median, &samples, error))
+        return FALSE;
+    gint64 after_sample = hl_steps_with_function(run, "*divan::*::sync_impl*").last;
+    *steps = (HlTimedSteps){after_sample - 1, median / HL_NS_PER_SECOND, .stride = 1, .iterations = 1};
+    return TRUE;
+}
+
 const HlRunner hl_divan_runner = {
     .name = "divan",
     .marks = {"DIVAN_SAMPLE_COUNT"},
     .list = list,
     .slice = slice,
     .alone = alone,
+    .stepped = stepped,
+    .find_steps = find_steps,
     .focus = "BenchContext::bench_loop_threaded",
     .harness_prefix = "divan::",
 };

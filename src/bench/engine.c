@@ -12,6 +12,10 @@
 #define EARLY_LOOKS 8
 #define FEWEST_ROUNDS 10
 
+/* Instructions are counted twice, and more often only if the counts differ. */
+#define FEWEST_COUNTS 2
+#define MOST_COUNTS 5
+
 typedef struct {
     HlMeasurement *measurement;
     const HlPlan *plan;
@@ -80,7 +84,9 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
         candidate->interrupts = engine->interrupts;
         if (!hl_candidate_prepare(candidate, engine->interrupts, error))
             return FALSE;
-        if (!candidate->runner->slice(candidate, &timings[order[i]], error))
+        HlCounter *counter = engine->plan->counter;
+        if (counter ? !hl_counter_run(counter, candidate, &timings[order[i]], error)
+                    : !candidate->runner->slice(candidate, &timings[order[i]], error))
             return name_failure(candidate, error);
         timings[order[i]].empty_loop = candidate->runner->list ? hl_empty_loop_time() : 0;
     }
@@ -163,6 +169,36 @@ static gboolean run_race(const Engine *engine, const HlRace *race, guint number,
     return is_well;
 }
 
+static gboolean all_repeat(const HlRace *race)
+{
+    gboolean repeats = TRUE;
+    for (guint i = 0; i < race->candidates->len; i++) {
+        HlResult *result = hl_at(race->candidates, HlCandidate, i)->result;
+        hl_result_summarise(result, HL_CLOCK_INSTRUCTIONS);
+        repeats &= hl_result_repeats(result);
+    }
+    return repeats;
+}
+
+static gboolean count_race(const Engine *engine, const HlRace *race, guint number, GError **error)
+{
+    const HlPlan *plan = engine->plan;
+    guint least = plan->least_runs ? plan->least_runs : FEWEST_COUNTS;
+    guint most = plan->most_runs ? plan->most_runs : MAX(least, MOST_COUNTS);
+    guint rounds = 0;
+    gboolean is_well = TRUE;
+    while (is_well && rounds < most && (rounds < least || !all_repeat(race))) {
+        if (plan->progress)
+            plan->progress(plan->data, hl_at(race->candidates, HlCandidate, 0)->result->name, rounds + 1,
+                           (number + (double)rounds / most) / engine->race_count);
+        is_well = run_round(engine, race, TRUE, error);
+        rounds += (guint)is_well;
+    }
+    if (rounds)
+        look(engine, race, engine->risk, engine->measurement->comparisons);
+    return is_well;
+}
+
 gboolean hl_run_races(HlMeasurement *measurement, GArray *races, const HlPlan *plan, int interrupts,
                       GError **error)
 {
@@ -174,7 +210,7 @@ gboolean hl_run_races(HlMeasurement *measurement, GArray *races, const HlPlan *p
     gboolean is_well = TRUE;
     for (guint i = 0; is_well && i < races->len; i++) {
         const HlRace *race = hl_at(races, HlRace, i);
-        is_well = run_race(&engine, race, i, &cause);
+        is_well = plan->counter ? count_race(&engine, race, i, &cause) : run_race(&engine, race, i, &cause);
         for (guint j = 0; j < race->candidates->len; j++) {
             HlCandidate *candidate = hl_at(race->candidates, HlCandidate, j);
             if (candidate->runner->rest)

@@ -1,7 +1,7 @@
 /* The engine: races candidates in randomised rounds until their verdicts are clear. */
 #pragma once
 
-#include "bench/runner.h"
+#include "bench/counter.h"
 
 /* Candidates that take turns. Each after the first is compared with the first. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     void (*progress)(gpointer data, const char *name, guint rounds, double done);
     gpointer data;
     GPtrArray *failures; /* if not NULL, a race that fails adds its message here, and the others go on */
+    HlCounter *counter;  /* for the clock `instructions`; else NULL */
 } HlPlan;
 
 /* An empty array of HlRace. */

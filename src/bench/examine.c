@@ -1,5 +1,4 @@
 /* What is found out after the races, in runs of its own. */
-#include "bench/changes.h"
 #include "bench/private.h"
 #include "bench/warnings.h"
 
@@ -28,14 +27,13 @@ static void examine_builds(HlBench *bench)
             hl_warn_of_no_work(bench->measurement,
                                hl_last(hl_at(bench->races, HlRace, race)->candidates, HlCandidate),
                                build->words, context->sink);
-        if (hl_build_is_raced(build) && build->end_race > build->first_race)
-            hl_measurement_compare_code(bench->measurement, build->baseline->program->path,
-                                        build->program->path, context);
     }
+    if (bench->counter)
+        hl_counter_compare_functions(bench->counter, bench->measurement);
+    hl_bench_find_causes(bench);
 }
 
-/* The two candidates whose times differ most surely. FALSE if nothing was raced. */
-static gboolean choose_pair(const HlBench *bench, const HlCandidate **pair)
+gboolean hl_bench_choose_pair(const HlBench *bench, const HlCandidate **pair)
 {
     double best = -INFINITY;
     pair[HL_NEW] = NULL;
@@ -75,7 +73,7 @@ static gboolean profile_pair(HlBench *bench, const HlCandidate **pair, HlProfile
 gboolean hl_bench_diff_profiles(HlBench *bench, HlProfileDiff *diff)
 {
     const HlCandidate *pair[HL_SIDES];
-    if (!choose_pair(bench, pair)) {
+    if (!hl_bench_choose_pair(bench, pair)) {
         hl_warn(bench->context->sink, "no-baseline",
                 "--profile-diff needs two builds or commands that were raced");
         return FALSE;
@@ -107,8 +105,12 @@ void hl_bench_examine(HlBench *bench)
 {
     for (guint i = 0; i < bench->races->len; i++) {
         GArray *candidates = hl_at(bench->races, HlRace, i)->candidates;
-        for (guint j = 0; j < candidates->len; j++)
-            hl_warn_of_survivor(hl_at(candidates, HlCandidate, j), bench->context->sink);
+        for (guint j = 0; j < candidates->len; j++) {
+            const HlCandidate *candidate = hl_at(candidates, HlCandidate, j);
+            hl_warn_of_survivor(candidate, bench->context->sink);
+            if (bench->counter)
+                hl_warn_of_spread(candidate->result, bench->context->sink);
+        }
     }
     g_autoptr(GError) cause = NULL;
     if (!bench->measurement->is_interrupted && bench->request->counts_allocations)

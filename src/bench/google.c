@@ -44,26 +44,69 @@ static double time_of(json_object *run, const char *key)
     return json_object_get_double(json_object_object_get(run, key)) * (double)scale;
 }
 
+static char *report_path(const HlCandidate *candidate)
+{
+    return g_build_filename(candidate->state, "slice.json", NULL);
+}
+
+/* The program, writing its report to a fresh file. */
+static HlProgram *select_with_report(HlCandidate *candidate, guint64 duration, GError **error)
+{
+    if (!hl_runner_folder(candidate, error))
+        return NULL;
+    g_autofree char *path = report_path(candidate);
+    g_autofree char *output = g_strconcat("--benchmark_out=", path, NULL);
+    g_unlink(path);
+    return select_one(candidate, duration, output);
+}
+
+static gboolean check_run(json_object *run, GError **error)
+{
+    const char *problem = *hl_member_text(run, "skip_message") ? hl_member_text(run, "skip_message")
+                                                               : hl_member_text(run, "error_message");
+    return (!*problem && json_object_object_get(run, "real_time")) ||
+           hl_fail(error, HL_ERROR_FAILED, "it gave no time%s%s\nleave it out with --filter",
+                   *problem ? ": " : "", problem);
+}
+
 static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
 {
-    const char *folder = hl_runner_folder(candidate, error);
-    if (!folder)
+    g_autoptr(HlProgram) program = select_with_report(candidate, SLICE_TIME, error);
+    if (!program || !hl_child_run(program, candidate->interrupts, FALSE, timing, error))
         return FALSE;
-    g_autofree char *path = g_build_filename(folder, "slice.json", NULL);
-    g_autofree char *output = g_strconcat("--benchmark_out=", path, NULL);
-    g_autoptr(HlProgram) program = select_one(candidate, SLICE_TIME, output);
-    g_unlink(path);
-    if (!hl_child_run(program, candidate->interrupts, FALSE, timing, error))
-        return FALSE;
+    g_autofree char *path = report_path(candidate);
     g_autoptr(HlDocument) report = json_object_from_file(path);
     /* Of repetitions this is the first; if only aggregates are reported, their mean. */
     json_object *run = hl_member_at(report, "benchmarks", 0);
-    const char *problem = *hl_member_text(run, "skip_message") ? hl_member_text(run, "skip_message")
-                                                               : hl_member_text(run, "error_message");
-    if (*problem || !json_object_object_get(run, "real_time"))
-        return hl_fail(error, HL_ERROR_FAILED, "it gave no time%s%s\nleave it out with --filter",
-                       *problem ? ": " : "", problem);
+    if (!check_run(run, error))
+        return FALSE;
     *timing = (HlTiming){time_of(run, "real_time"), time_of(run, "cpu_time"), NAN, timing->rss};
+    return TRUE;
+}
+
+static HlProgram *stepped(HlCandidate *candidate, GError **error)
+{
+    g_autoptr(HlProgram) program = select_with_report(candidate, 0, error);
+    return program ? hl_program_with(program, (char *[]){"--benchmark_repetitions=2", NULL}) : NULL;
+}
+
+/* Each reading of the CPU clock starts or stops the timer, so the timed steps alternate with paused ones. */
+static gboolean find_steps(const HlCandidate *candidate, const HlSteppedRun *run, HlTimedSteps *steps,
+                           GError **error)
+{
+    g_autofree char *path = report_path(candidate);
+    g_autoptr(HlDocument) report = json_object_from_file(path);
+    json_object *last = NULL;
+    json_object *item;
+    for (gsize i = 0; (item = hl_member_at(report, "benchmarks", i)); i++)
+        if (strcmp(hl_member_text(item, "run_type"), "aggregate") != 0)
+            last = item;
+    if (!check_run(last, error))
+        return FALSE;
+    double iterations = json_object_get_double(json_object_object_get(last, "iterations"));
+    double seconds = time_of(last, "cpu_time") * iterations / HL_NS_PER_SECOND;
+    if (json_object_get_int(json_object_object_get(last, "threads")) <= 1)
+        *steps = (HlTimedSteps){hl_last_whole_step(run), seconds, .stride = 2, iterations};
     return TRUE;
 }
 
@@ -75,6 +118,8 @@ const HlRunner hl_google_runner = {
     .slice = slice,
     .rest = hl_runner_remove_folder,
     .alone = alone,
+    .stepped = stepped,
+    .find_steps = find_steps,
     .focus = "RunSpecifiedBenchmarks",
     .harness_prefix = "benchmark::",
     .function_prefix = "",

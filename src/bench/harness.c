@@ -218,6 +218,41 @@ static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint it
     return hl_program_with(candidate->program, (char *[]){"--request", request, NULL});
 }
 
+static HlProgram *stepped(HlCandidate *candidate, GError **error)
+{
+    const char *name = candidate->benchmark;
+    const char *folder = hl_runner_folder(candidate, error);
+    if (!folder)
+        return NULL;
+    g_autofree char *path = g_build_filename(folder, "requests", NULL);
+    g_autofree char *replies = g_build_filename(folder, "replies", NULL);
+    g_autofree char *requests = g_strdup_printf("warm %s\nrun 1 %s\nrun 1 %s\n", name, name, name);
+    if (!g_file_set_contents(path, requests, -1, error))
+        return NULL;
+    HlProgram *program = hl_program_with(candidate->program, NULL);
+    hl_program_set_variable(program, "HOTLOUPE_REQUESTS", path);
+    hl_program_set_variable(program, "HOTLOUPE_REPLIES", replies);
+    return program;
+}
+
+static gboolean find_steps(const HlCandidate *candidate, const HlSteppedRun *run, HlTimedSteps *steps,
+                           GError **error)
+{
+    g_autofree char *path = g_build_filename(candidate->state, "replies", NULL);
+    g_autofree char *replies = NULL;
+    if (!g_file_get_contents(path, &replies, NULL, error))
+        return FALSE;
+    const char *newline = strrchr(g_strchomp(replies), '\n');
+    const char *last = newline ? newline + 1 : replies;
+    if (!g_str_has_prefix(last, "took "))
+        return hl_fail(error, HL_ERROR_FAILED, "`%s` answered: %s", candidate->program->command, last);
+    char *after_wall;
+    g_ascii_strtod(last + strlen("took "), &after_wall);
+    double seconds = g_ascii_strtod(after_wall, NULL) / HL_NS_PER_SECOND;
+    *steps = (HlTimedSteps){hl_last_whole_step(run), seconds, .stride = 1, .iterations = 1};
+    return TRUE;
+}
+
 const HlRunner hl_harness_runner = {
     .name = "hotloupe",
     .marks = {"HOTLOUPE_REQUESTS"},
@@ -226,5 +261,7 @@ const HlRunner hl_harness_runner = {
     .slice = slice,
     .rest = rest,
     .alone = alone,
+    .stepped = stepped,
+    .find_steps = find_steps,
     .function_prefix = "bench_",
 };

@@ -1,6 +1,7 @@
 /* Runs one #[bench] function of Rust's own test harness, and reads the median that it prints.
  *
  * libtest has no option for its time, and takes from 0.1 to 3 seconds for each slice. */
+#include "base/units.h"
 #include "bench/runner.h"
 
 #include <math.h>
@@ -64,6 +65,26 @@ static HlProgram *alone(const HlCandidate *candidate, guint64 duration, guint it
     return select_one(candidate, duration ? "--bench" : "--test");
 }
 
+static HlProgram *stepped(HlCandidate *candidate, GError **error)
+{
+    return select_one(candidate, "--bench");
+}
+
+/* When an iteration seems so slow, libtest's last samples have five each. Then it trims their outliers. */
+static gboolean find_steps(const HlCandidate *candidate, const HlSteppedRun *run, HlTimedSteps *steps,
+                           GError **error)
+{
+    const double iterations = 5;
+    g_auto(GStrv) lines = g_strsplit(run->output, "\n", -1);
+    double median;
+    if (!read_median(lines, &median, error))
+        return FALSE;
+    gint64 after_sample = hl_steps_with_function(run, "test::stats::winsorize*").last;
+    *steps =
+        (HlTimedSteps){after_sample - 1, median * iterations / HL_NS_PER_SECOND, .stride = 1, iterations};
+    return TRUE;
+}
+
 const HlRunner hl_libtest_runner = {
     .name = "libtest",
     .marks = {"RUST_TEST_NOCAPTURE"},
@@ -71,5 +92,7 @@ const HlRunner hl_libtest_runner = {
     .list = list,
     .slice = slice,
     .alone = alone,
+    .stepped = stepped,
+    .find_steps = find_steps,
     .focus = "test::bench::ns_iter_inner",
 };

@@ -7,6 +7,11 @@
 #define SHORTEST_TIME 1e-6
 #define MOST_RUNS_ADVISED 5000
 
+static void clear_count_change(gpointer change)
+{
+    g_free(((HlCountChange *)change)->name);
+}
+
 static void free_result(gpointer data)
 {
     HlResult *result = data;
@@ -16,6 +21,7 @@ static void free_result(gpointer data)
     g_free(result->family);
     g_ptr_array_unref(result->parameters);
     g_array_unref(result->timings);
+    g_array_unref(result->count_changes);
     g_free(result);
 }
 
@@ -66,7 +72,9 @@ HlResult *hl_measurement_add(HlMeasurement *measurement, const char *name, const
                          .timings = hl_array_new(HlTiming),
                          .growth = NAN,
                          .allocations = NAN,
-                         .allocated = NAN};
+                         .allocated = NAN,
+                         .count_changes = hl_array_new(HlCountChange)};
+    g_array_set_clear_func(result->count_changes, clear_count_change);
     g_ptr_array_add(measurement->results, result);
     return result;
 }
@@ -96,14 +104,48 @@ void hl_result_summarise(HlResult *result, HlClock clock)
     g_autofree double *walls = sorted_field(result, G_STRUCT_OFFSET(HlTiming, wall));
     g_autofree double *cpus = sorted_field(result, G_STRUCT_OFFSET(HlTiming, cpu));
     g_autofree double *sizes = sorted_field(result, G_STRUCT_OFFSET(HlTiming, rss));
-    const double *times = clock == HL_CLOCK_CPU ? cpus : walls;
-    result->time = hl_estimate_median(times, count, HL_RISK);
+    g_autofree double *counts = sorted_field(result, G_STRUCT_OFFSET(HlTiming, instructions));
+    gboolean is_counted = clock == HL_CLOCK_INSTRUCTIONS;
+    const double *times = is_counted ? counts : clock == HL_CLOCK_CPU ? cpus : walls;
+    result->instructions = is_counted ? hl_quantile(counts, count, 0.5) : NAN;
+    result->time = is_counted ? (HlEstimate){result->instructions, counts[0], counts[count - 1]}
+                              : hl_estimate_median(times, count, HL_RISK);
     result->time.low = MAX(result->time.low, 0);
     result->wall = hl_quantile(walls, count, 0.5);
     result->cpu = hl_quantile(cpus, count, 0.5);
     result->rss = hl_quantile(sizes, count, 0.5);
     result->least = times[0];
-    result->outliers = hl_count_outliers(times, count);
+    result->outliers = is_counted ? 0 : hl_count_outliers(times, count);
+}
+
+static double least_change_of_count(const HlResult *result)
+{
+    return MAX(HL_LEAST_CHANGE_OF_COUNT * result->time.value, result->slack);
+}
+
+gboolean hl_result_repeats(const HlResult *result)
+{
+    return result->time.high - result->time.low <= least_change_of_count(result) / 4;
+}
+
+/* Counts need no statistics: a verdict must hold between any count of one side and any of the other. */
+static HlComparison compare_counts(const HlResult *baseline, const HlResult *candidate, double margin)
+{
+    HlEstimate old = baseline->time;
+    HlEstimate new = candidate->time;
+    HlComparison comparison = {
+        baseline,
+        candidate,
+        {new.value / MAX(old.value, 1), new.low / MAX(old.high, 1), new.high / MAX(old.low, 1)}};
+    double least = MAX(least_change_of_count(baseline), candidate->slack);
+    double widest = MAX(new.high - old.low, old.high - new.low);
+    if (new.low - old.high > least)
+        comparison.verdict = HL_SLOWER;
+    else if (old.low - new.high > least)
+        comparison.verdict = HL_FASTER;
+    else if (widest <= MAX(least, margin * old.value))
+        comparison.verdict = HL_SAME;
+    return comparison;
 }
 
 static HlEstimate paired_ratio(const HlResult *baseline, const HlResult *candidate, HlClock clock,
@@ -133,6 +175,8 @@ static guint runs_to_settle(HlEstimate ratio, double margin, guint runs, double 
 HlComparison hl_compare(const HlMeasurement *measurement, const HlResult *baseline, const HlResult *candidate,
                         double risk)
 {
+    if (measurement->clock == HL_CLOCK_INSTRUCTIONS)
+        return compare_counts(baseline, candidate, measurement->margin);
     HlEstimate old = baseline->time;
     HlEstimate new = candidate->time;
     HlEstimate ratio = baseline->is_stored
@@ -198,5 +242,7 @@ char *hl_measurement_gaps(const HlMeasurement *measurement)
 
 const HlMetric *hl_clock_metric(HlClock clock)
 {
+    if (clock == HL_CLOCK_INSTRUCTIONS)
+        return &hl_instructions_metric;
     return clock == HL_CLOCK_CPU ? &hl_cpu_metric : &hl_wall_metric;
 }

@@ -11,6 +11,7 @@
 
 /* `faster` and `slower` need the whole interval beyond this. */
 #define HL_LEAST_CHANGE 0.01
+#define HL_LEAST_CHANGE_OF_COUNT 0.0005
 
 typedef enum { HL_CLOCK_WALL, HL_CLOCK_CPU, HL_CLOCK_INSTRUCTIONS } HlClock;
 
@@ -24,6 +25,12 @@ typedef struct {
     double instructions; /* only by that clock, which leaves the times unknown */
 } HlTiming;
 
+/* A function whose own instructions ran more or less often than in the baseline. */
+typedef struct {
+    char *name;
+    double counts[HL_SIDES];
+} HlCountChange;
+
 /* One benchmark in one build, or one command. */
 typedef struct {
     char *name;    /* "parse/12", or the command */
@@ -36,16 +43,19 @@ typedef struct {
     gboolean is_stored;    /* the timings are from an earlier run */
 
     /* From hl_result_summarise; of use only if there are timings. */
-    HlEstimate time; /* the median by the Measurement's clock */
+    HlEstimate time; /* the median by the Measurement's clock; of counts, between the least and the most */
     double wall;
     double cpu;
     double rss;
+    double instructions;
     double least;
     guint outliers;
 
     double growth; /* k, where the time went as size^k from the next smaller size */
     double allocations;
-    double allocated; /* bytes */
+    double allocated;      /* bytes */
+    double slack;          /* a count may differ by this much for no reason in the code */
+    GArray *count_changes; /* HlCountChange, the largest first */
 } HlResult;
 
 typedef enum { HL_UNCLEAR, HL_SAME, HL_FASTER, HL_SLOWER } HlVerdict;
@@ -64,6 +74,9 @@ typedef struct {
     char *file; /* may be NULL */
     guint32 line;
     guint instructions[HL_SIDES]; /* in its largest copy; 0 in a build that has none */
+    gboolean is_edited;           /* its source text is known to differ */
+    double share;            /* of the time or the instructions of the benchmark that changed most; or NAN */
+    GPtrArray *also_changed; /* the names of functions that changed with it, through inlining */
 } HlCodeChange;
 
 /* Why a gate fails, in sentences. It passes if both are empty, and the Measurement has no other gaps. */
@@ -82,6 +95,7 @@ typedef struct {
     guint failures;     /* benchmarks and variants that could not be measured */
     GPtrArray *missing; /* the names of benchmarks, or of their programs, that only the baseline has */
     HlGate *gate;       /* NULL if none was asked for */
+    const HlResult *moved_by_layout; /* its time has changed, but none of the code that took it; or NULL */
 } HlMeasurement;
 
 HlMeasurement *hl_measurement_new(HlClock clock, double margin);
@@ -111,6 +125,9 @@ static inline double hl_timing_by(const HlTiming *timing, HlClock clock)
         return timing->instructions;
     return clock == HL_CLOCK_CPU ? timing->cpu : timing->wall;
 }
+
+/* Whether the counts of a summarised result are so close together that they are as good as equal. */
+gboolean hl_result_repeats(const HlResult *result);
 
 void hl_result_summarise(HlResult *result, HlClock clock);
 

@@ -45,6 +45,12 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error);
  * runs new code leaves its races, and so does a previous one that fails. */
 gboolean hl_bench_check_sides(HlBench *bench, GError **error);
 
+/* Gives the two candidates whose times differ most surely. FALSE if nothing was raced. */
+gboolean hl_bench_choose_pair(const HlBench *bench, const HlCandidate **pair);
+
+/* After the races: compares the code of two builds, and ranks the changes. */
+void hl_bench_find_causes(HlBench *bench);
+
 gboolean hl_bench_has_gate(const HlBench *bench);
 
 /* Warns, and keeps any gate from passing. The first line must say what was not seen. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/child.h"
+#include "bench/steps.h"
 
 typedef struct HlRunner HlRunner;
 
@@ -36,6 +37,12 @@ struct HlRunner {
     /* For a recorder: a program that runs only this benchmark, for about `duration`, or with 0 `iterations`
      * times. */
     HlProgram *(*alone)(const HlCandidate *candidate, guint64 duration, guint iterations);
+    /* For counting instructions, if it has a `list`: a program that runs only this benchmark, and which steps
+     * of its run were the iterations. The clock that steps is CPU time if the harness knows that. See
+     * steps.h. */
+    HlProgram *(*stepped)(HlCandidate *candidate, GError **error);
+    gboolean (*find_steps)(const HlCandidate *candidate, const HlSteppedRun *run, HlTimedSteps *steps,
+                           GError **error);
     /* Matches a frame that is on the stack while the benchmark runs, in a harness that can run it only once
      * or for a time. NULL where any number of iterations can be asked for. */
     const char *focus;

@@ -2,9 +2,11 @@
 #include "base/files.h"
 #include "base/spawn.h"
 #include "bench/commit.h"
+#include "bench/edits.h"
 #include "bench/loads.h"
 #include "bench/private.h"
 #include "bench/shell_words.h"
+#include "module/elf/elf.h"
 #include "module/origin.h"
 
 #define CURRENT "current"
@@ -332,6 +334,23 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error)
     return TRUE;
 }
 
+/* The source will have been edited by the time that this build is the old one. */
+static json_object *digest_sources(const HlBench *bench, const HlBenchBuild *build)
+{
+    g_autoptr(HlSink) held = hl_sink_new_holding(bench->context->sink);
+    HlContext quiet = {held, bench->context->settings};
+    json_object *digests = json_object_new_object();
+    g_autoptr(GList) paths = g_hash_table_get_values(build->loads[HL_NEW]);
+    if (!paths)
+        paths = g_list_prepend(NULL, build->program->path);
+    for (const GList *path = paths; path && hl_baseline_store_has_build(build->store); path = path->next) {
+        g_autoptr(HlModule) module = hl_elf_module_open(path->data, &quiet, NULL);
+        if (module)
+            hl_add_source_digests(digests, module);
+    }
+    return digests;
+}
+
 gboolean hl_bench_keep_builds(HlBench *bench, GError **error)
 {
     for (guint i = 0; i < bench->builds->len; i++) {
@@ -341,7 +360,8 @@ gboolean hl_bench_keep_builds(HlBench *bench, GError **error)
             g_ptr_array_add(results,
                             hl_last(hl_at(bench->races, HlRace, race)->candidates, HlCandidate)->result);
         if (build->store && (results->len || bench->request->save) &&
-            !hl_baseline_store_keep(build->store, results, NULL, bench->request->save, error))
+            !hl_baseline_store_keep(build->store, results, digest_sources(bench, build), bench->request->save,
+                                    error))
             return FALSE;
     }
     return TRUE;

@@ -2,6 +2,7 @@
 #include "bench/warnings.h"
 
 #include "base/files.h"
+#include "base/units.h"
 #include "bench/command.h"
 #include "bench/empty.h"
 
@@ -41,6 +42,19 @@ gboolean hl_warn_of_other_output(const HlCandidate *old, const HlCandidate *new,
                "`%s` prints something else each time, so the builds' output is not compared",
                new->program->command);
     return TRUE;
+}
+
+void hl_warn_of_spread(const HlResult *result, HlSink *sink)
+{
+    HlEstimate count = result->time;
+    if (result->timings->len > 0 && !hl_result_repeats(result))
+        hl_warn(sink, "count-varies",
+                "the count of %s%s%s does not repeat: it ranges from %s to %s (%.2f%%), so a smaller change "
+                "cannot be seen\n"
+                "random seeds, as of a HashMap, threads and timers do that",
+                result->title, result->variant ? " in " : "", result->variant ? result->variant : "",
+                hl_format_count(count.low).text, hl_format_count(count.high).text,
+                100 * (count.high - count.low) / count.value);
 }
 
 void hl_warn_of_survivor(const HlCandidate *candidate, HlSink *sink)
@@ -90,7 +104,8 @@ void hl_warn_of_no_work(const HlMeasurement *measurement, HlCandidate *candidate
         return;
     g_autofree char *command = asm_command(candidate, target);
     const HlResult *smallest = flat_from(measurement, result);
-    if (hl_benchmark_is_empty(candidate))
+    gboolean is_counted = measurement->clock == HL_CLOCK_INSTRUCTIONS;
+    if (!is_counted && hl_benchmark_is_empty(candidate))
         hl_warn(sink, "optimised-away",
                 "%s takes no longer than an empty loop, so its work was probably optimised away\npass its "
                 "input and its result through a black_box; to see what is left: %s",

@@ -8,6 +8,9 @@
 gboolean hl_warn_of_other_output(const HlCandidate *old, const HlCandidate *new, HlSink *sink,
                                  GError **old_error, GError **error);
 
+/* Warns if a result's counts of instructions differ from run to run. */
+void hl_warn_of_spread(const HlResult *result, HlSink *sink);
+
 /* Warns if a command has left a process behind. */
 void hl_warn_of_survivor(const HlCandidate *candidate, HlSink *sink);
 

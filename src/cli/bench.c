@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define USUAL_MARGIN_PERCENT 2
+#define USUAL_MARGIN_PERCENT_OF_COUNTS 0.1
 #define REDRAW_INTERVAL (100 * HL_NS_PER_MS)
 #define BAR_WIDTH 20
 #define DIFF_ROWS 10
@@ -106,7 +107,7 @@ static gboolean parse(Job *job, GError **error)
     gboolean is_dry = FALSE;
     guint runs = 0;
     int clock = HL_CLOCK_WALL;
-    double margin = USUAL_MARGIN_PERCENT;
+    double margin = -1;
     double slower_percent = -1;
     double allocations_percent = -1;
     gboolean shows_output = FALSE;
@@ -131,8 +132,10 @@ static gboolean parse(Job *job, GError **error)
          HL_OPTION_FLAG, &request->allows_missing},
         {"time", 0, "SECONDS", "the most for each benchmark (8; 2 with no baseline)", HL_OPTION_TIME,
          &plan->time},
-        {"clock", 0, "wall|cpu", "which time decides (wall)", HL_OPTION_CHOICE, &clock},
-        {"margin", 0, "PERCENT", "what still counts as the same (2)", HL_OPTION_NUMBER, &margin},
+        {"clock", 0, "wall|cpu|instructions",
+         "what decides (wall); instructions are counted\nexactly, under Valgrind", HL_OPTION_CHOICE, &clock},
+        {"margin", 0, "PERCENT", "what still counts as the same (2; of instructions, 0.1)", HL_OPTION_NUMBER,
+         &margin},
         {"warmup", 'w', "N", "runs that are not counted (1)", HL_OPTION_COUNT, &plan->warmup},
         {"runs", 'r', "N", "exactly so many runs; also --min-runs, --max-runs", HL_OPTION_COUNT, &runs, 1},
         {"min-runs", 'm', "N", NULL, HL_OPTION_COUNT, &plan->least_runs, 1},
@@ -191,6 +194,14 @@ static gboolean parse(Job *job, GError **error)
         request->build_options.package = NULL;
     }
     request->clock = (HlClock)clock;
+    gboolean counts = clock == HL_CLOCK_INSTRUCTIONS;
+    if (counts && (request->diffs_profiles || job->exports[HL_TIMINGS_JSON] || job->exports[HL_TIMINGS_CSV]))
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--profile-diff, --export-json and --export-csv hold times, which --clock "
+                       "instructions does not take\n"
+                       "use --json or --export-markdown, which also say whose counts changed");
+    if (margin < 0)
+        margin = counts ? USUAL_MARGIN_PERCENT_OF_COUNTS : USUAL_MARGIN_PERCENT;
     request->margin = margin / 100;
     request->keeps_nothing = job->only_lists || is_dry;
     if (!hl_compile_option("filter", filter, &job->filter, error))
@@ -323,6 +334,7 @@ const HlCommand hl_bench_command = {
                 "hotloupe bench ./old ./new -- input.txt        # two builds, with the same arguments\n"
                 "hotloupe bench --heap --profile-diff           # and why\n"
                 "hotloupe bench --against main --fail-slower 5\n"
+                "hotloupe bench --against main --clock instructions --fail-slower 0.5\n"
                 "hotloupe bench -L n 10,100,1000 './program {n}'",
     .run = run,
 };

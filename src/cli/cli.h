@@ -73,6 +73,7 @@ extern const HlCommand hl_annotate_command;
 extern const HlCommand hl_asm_command;
 extern const HlCommand hl_bench_command;
 extern const HlCommand hl_config_command;
+extern const HlCommand hl_count_command;
 extern const HlCommand hl_cpu_command;
 extern const HlCommand hl_wall_command;
 extern const HlCommand hl_trace_command;

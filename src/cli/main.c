@@ -9,12 +9,25 @@
 #include <unistd.h>
 
 const HlCommand *const hl_commands[] = {
-    &hl_cpu_command,     &hl_wall_command,   &hl_trace_command,
-    &hl_heap_command,    &hl_report_command, &hl_annotate_command,
-    &hl_explain_command, &hl_asm_command,    &hl_bench_command,
-    &hl_diff_command,    &hl_flame_command,  &hl_html_command,
-    &hl_view_command,    &hl_export_command, &hl_push_command,
-    &hl_config_command,  &hl_doctor_command, NULL,
+    &hl_cpu_command,
+    &hl_wall_command,
+    &hl_trace_command,
+    &hl_count_command,
+    &hl_heap_command,
+    &hl_report_command,
+    &hl_annotate_command,
+    &hl_explain_command,
+    &hl_asm_command,
+    &hl_bench_command,
+    &hl_diff_command,
+    &hl_flame_command,
+    &hl_html_command,
+    &hl_view_command,
+    &hl_export_command,
+    &hl_push_command,
+    &hl_config_command,
+    &hl_doctor_command,
+    NULL,
 };
 
 static void show_message(HlSayLevel level, const char *text, gpointer data)

@@ -9,6 +9,7 @@ cli_sources += files(
   'building.c',
   'complete.c',
   'config.c',
+  'count.c',
   'cpu.c',
   'diff.c',
   'doctor.c',

@@ -17,9 +17,9 @@
 #define UTF8_MARK "\xef\xbb\xbf"
 
 /* Those with a magic number come first, and the laxest last. */
-static const HlImporter *const importers[] = {&hl_perf_data_importer,   &hl_pprof_importer,
-                                              &hl_dhat_importer,        &hl_massif_importer,
-                                              &hl_perf_script_importer, &hl_folded_importer};
+static const HlImporter *const importers[] = {
+    &hl_perf_data_importer, &hl_pprof_importer,       &hl_dhat_importer,  &hl_massif_importer,
+    &hl_callgrind_importer, &hl_perf_script_importer, &hl_folded_importer};
 
 const HlExport *const hl_exports[] = {
     &hl_folded_export, &hl_pprof_export,     &hl_firefox_export, &hl_speedscope_export,

@@ -35,6 +35,7 @@ typedef struct {
     gboolean is_distinctive; /* no other format looks like it, so `recognises` alone decides */
 } HlImporter;
 
+extern const HlImporter hl_callgrind_importer;
 extern const HlImporter hl_dhat_importer;
 extern const HlImporter hl_folded_importer;
 extern const HlImporter hl_massif_importer;

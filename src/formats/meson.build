@@ -1,5 +1,6 @@
 core_sources += files(
   'callgrind.c',
+  'callgrind_read.c',
   'calls.c',
   'chrome.c',
   'csv.c',

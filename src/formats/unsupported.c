@@ -12,7 +12,6 @@
 #define USE_PERF_DATA "give hotloupe the perf.data file itself"
 #define USE_CPU "`hotloupe cpu PROGRAM` records the same program"
 #define USE_HEAP "`hotloupe heap PROGRAM` records the same program"
-#define USE_KCACHEGRIND "open it with KCachegrind; " USE_CPU
 #define USE_OWN_TOOL "open it with the tool that it was made for"
 
 typedef struct {
@@ -23,14 +22,11 @@ typedef struct {
 
 /* The first row that matches wins. */
 static const Row rows[] = {
-    {{"a Callgrind file", USE_KCACHEGRIND}, {"^# callgrind format"}},
-    {{"a Callgrind file", USE_KCACHEGRIND}, {"creator: callgrind*"}},
-    {{"a Callgrind file", USE_KCACHEGRIND}, {"positions: *", "events: *"}},
-    {{"a Cachegrind file", USE_KCACHEGRIND}, {"cmd: *", "events: Ir*"}},
-    {{"a Callgrind file", USE_KCACHEGRIND}, {"events: *", "fn=*"}},
-    {{"a report of callgrind_annotate or cg_annotate", USE_CPU}, {"^--------*", "Events recorded:*"}},
+    {{"a report of callgrind_annotate or cg_annotate", "give hotloupe the file that it was made from"},
+     {"^--------*", "Events recorded:*"}},
     {{"a report of ms_print", "give hotloupe the massif.out file itself"}, {"ms_print arguments:*"}},
-    {{"a log of Valgrind", "give hotloupe the massif.out or dhat.out file that Valgrind wrote"},
+    {{"a log of Valgrind",
+      "give hotloupe the callgrind.out, massif.out or dhat.out file that Valgrind wrote"},
      {"^==*== *", "==*== Command: *"}},
     {{"a report of `perf report`", USE_PERF_DATA}, {"# Samples: * of event*"}},
     {{"a report of `perf annotate`", USE_PERF_DATA}, {"*Percent*Source code & Disassembly of *"}},

@@ -34,7 +34,8 @@ typedef struct {
 
 extern const HlMetric hl_cpu_metric;
 extern const HlMetric hl_wall_metric;
-extern const HlMetric hl_waiting_metric; /* the part of wall time in which a thread did not run */
+extern const HlMetric hl_waiting_metric;      /* the part of wall time in which a thread did not run */
+extern const HlMetric hl_instructions_metric; /* counted, by Callgrind */
 
 /* Of files that hold only a count for each stack. */
 extern const HlMetric hl_samples_metric;

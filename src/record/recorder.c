@@ -48,6 +48,8 @@ static HlSubject *make_subject(const HlCollector *collector, gpointer state, con
         return NULL;
     g_autofree char *command = program ? describe_runs(program) : hl_live_command((guint32)options->pid);
     recording->profile->run.command = hl_intern(recording->profile->strings, command);
+    if (collector->wrap && !(program = collector->wrap(state, program, recording->context, error)))
+        return NULL;
     return program ? hl_subject_spawn(program, environment, error) : hl_subject_attach(options->pid, error);
 }
 

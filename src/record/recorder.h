@@ -48,6 +48,9 @@ typedef struct {
      * for a collector that keeps none. */
     void (*start_window)(gpointer state);
     gboolean follows_jits; /* runtimes are asked to log their code */
+    /* Gives the program that is started in place of the user's, such as an emulator; may be NULL. */
+    const HlProgram *(*wrap)(gpointer state, const HlProgram *program, const HlContext *context,
+                             GError **error);
 } HlCollector;
 
 /* In place of a file: every `interval` the samples are handed on, as from hl_profile_take_window. */

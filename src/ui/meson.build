@@ -1,4 +1,5 @@
 core_sources += files(
+  'exports/summary.c',
   'exports/timings.c',
   'html/column.c',
   'html/listings.c',

@@ -111,6 +111,11 @@ def copy_example(hotloupe, name, more_manifest=""):
     hotloupe.environment["CARGO_TARGET_DIR"] = str(folder.parent / "examples-target")
 
 
+def commit_all(folder):
+    for words in (["init"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t", "commit", "-m", "all"]):
+        output("git", *words, cwd=folder)
+
+
 def shares(report, key="self"):
     """Percentages by function name."""
     result = {}

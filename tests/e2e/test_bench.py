@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from support import PROGRAMS, compile_program, output, warning_kinds
+from support import PROGRAMS, commit_all, compile_program, output, warning_kinds
 
 STEPS = 1000000
 QUICK = ("--clock", "cpu", "--runs", 16)
@@ -171,28 +171,15 @@ def test_a_previous_build_that_refuses_new_arguments_is_left_out(hotloupe):
     assert verdicts(hotloupe.json("bench", "-r", 1, "./p", "--", "new")) == ["unclear"]
 
 
-def test_what_cannot_be_kept_whole_is_not_raced(hotloupe):
-    folder = hotloupe.folder
-    (folder / "main.c").write_text("int work(int, char **); int main(int c, char **v) { return work(c, v); }")
+def test_a_script_cannot_be_kept_and_is_not_raced(hotloupe):
     for factor in (1, 8):
-        compile_program(
-            folder, "spin.c", "gcc", "-shared", "-fPIC", "-Dmain=work", f"-DFACTOR={factor}", name="libw.so"
-        )
-        output("gcc", "main.c", "-o", "spin", "-L.", "-lw", f"-Wl,-rpath,{folder}", cwd=folder)
-        (folder / "script").write_text(f"#!/bin/sh\nexec ./spin {STEPS}\n")
-        (folder / "script").chmod(0o755)
-        results = [
-            bench_spin(hotloupe),
-            *(hotloupe.json("bench", *QUICK, c) for c in ("./script", "sh script")),
-        ]
+        build(hotloupe, f"-DFACTOR={factor}")
+        (hotloupe.folder / "script").write_text(f"#!/bin/sh\nexec ./spin {STEPS}\n")
+        (hotloupe.folder / "script").chmod(0o755)
+        results = [hotloupe.json("bench", *QUICK, command) for command in ("./script", "sh script")]
     for result in results:
         [comparison] = result["comparisons"]
         assert comparison["ratio"] > 2 and not comparison["raced"] and warning_kinds(result) == {"not-raced"}
-
-
-def commit_all(folder):
-    for words in (["init"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t", "commit", "-m", "all"]):
-        output("git", *words, cwd=folder)
 
 
 @pytest.mark.slow

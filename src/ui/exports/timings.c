@@ -2,6 +2,7 @@
 #include "ui/exports/timings.h"
 
 #include "base/units.h"
+#include "ui/exports/summary.h"
 #include "ui/json/bench.h"
 
 #include <math.h>
@@ -25,7 +26,7 @@ static Row row_of(const HlResult *result, const char *title, HlClock clock)
 {
     g_autofree char *name =
         result->variant ? g_strdup_printf("%s (%s)", title, result->variant) : g_strdup(title);
-    double median = clock == HL_CLOCK_CPU ? result->cpu : result->wall;
+    double median = clock == HL_CLOCK_WALL ? result->wall : result->time.value;
     Row row = {result, g_utf8_make_valid(name, -1), {[MEDIAN] = median, [LEAST] = INFINITY}};
     double *figures = row.figures;
     guint count = result->timings->len;
@@ -98,39 +99,33 @@ static void write_csv(GString *text, GArray *rows, const HlMeasurement *measurem
     }
 }
 
-/* The fence is longer than any run of backticks inside. */
-static void add_code_span(GString *text, const char *code)
-{
-    g_autoptr(GString) inner = g_string_new(code);
-    g_autoptr(GString) fence = g_string_new("`");
-    g_strdelimit(inner->str, "\r\n", ' ');
-    g_string_replace(inner, "|", "\\|", 0);
-    while (strstr(code, fence->str))
-        g_string_append_c(fence, '`');
-    const char *space = fence->len > 1 ? " " : "";
-    g_string_append_printf(text, "%s%s%s%s%s", fence->str, space, inner->str, space, fence->str);
-}
-
 static void write_markdown(GString *text, GArray *rows, const HlMeasurement *measurement)
 {
+    static const char *const titles[] = {
+        [HL_CLOCK_WALL] = "", [HL_CLOCK_CPU] = " CPU time", [HL_CLOCK_INSTRUCTIONS] = " instructions"};
+    const HlMetric *metric = hl_clock_metric(measurement->clock);
+    int decimals = metric->is_exact ? 4 : 3;
+    hl_markdown_gate(text, measurement);
     g_string_append_printf(
         text, "| Command | Median%s | Min | Max | Relative | Verdict |\n|:---|---:|---:|---:|---:|:---|\n",
-        measurement->clock == HL_CLOCK_CPU ? " CPU time" : "");
+        titles[measurement->clock]);
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = hl_at(rows, Row, i);
         const HlComparison *comparison = hl_measurement_comparison_of(measurement, row->result);
         const guint shown[] = {MEDIAN, LEAST, MOST};
         g_string_append(text, "| ");
-        add_code_span(text, row->command);
+        hl_markdown_code(text, row->command);
         for (guint j = 0; j < G_N_ELEMENTS(shown); j++)
             g_string_append_printf(text, " | %s",
-                                   hl_format_time(row->figures[shown[j]] * HL_NS_PER_SECOND).text);
-        g_string_append_printf(text, " | %.3f", comparison ? comparison->ratio.value : 1);
-        if (comparison && isfinite(comparison->ratio.high))
-            g_string_append_printf(text, " (%.3f to %.3f)", comparison->ratio.low, comparison->ratio.high);
+                                   hl_metric_figure(metric, row->figures[shown[j]] * HL_NS_PER_SECOND).text);
+        g_string_append_printf(text, " | %.*f", decimals, comparison ? comparison->ratio.value : 1);
+        if (comparison && isfinite(comparison->ratio.high) && comparison->ratio.low < comparison->ratio.high)
+            g_string_append_printf(text, " (%.*f to %.*f)", decimals, comparison->ratio.low, decimals,
+                                   comparison->ratio.high);
         g_string_append_printf(text, " | %s%s |\n", comparison ? hl_verdict_name(comparison->verdict) : "",
                                comparison && comparison->baseline->is_stored ? ", not raced" : "");
     }
+    hl_markdown_details(text, measurement);
 }
 
 char *hl_export_timings(const HlMeasurement *measurement, HlTimingsFormat format)

@@ -34,6 +34,7 @@ static void add_result(json_object *item, const HlResult *result, HlClock clock)
     hl_json_number(item, "outliers", result->outliers);
     hl_json_number(item, "wall", result->wall);
     hl_json_number(item, "cpu", result->cpu);
+    hl_json_number(item, "instructions", result->instructions);
     hl_json_number(item, "rss", result->rss);
     hl_json_number(item, "allocations", result->allocations);
     hl_json_number(item, "bytes", result->allocated);
@@ -45,6 +46,18 @@ static void add_result(json_object *item, const HlResult *result, HlClock clock)
     for (guint i = 0; i < result->timings->len; i++)
         json_object_array_add(times,
                               hl_json_new_number(hl_timing_by(hl_at(result->timings, HlTiming, i), clock)));
+}
+
+static void add_count_changes(json_object *item, GArray *changes)
+{
+    json_object *list = hl_json_list(item, "changed_counts");
+    for (guint i = 0; i < changes->len; i++) {
+        const HlCountChange *change = hl_at(changes, HlCountChange, i);
+        json_object *function = hl_json_item(list);
+        hl_json_text(function, "name", change->name);
+        hl_json_number(function, "old", change->counts[HL_OLD]);
+        hl_json_number(function, "new", change->counts[HL_NEW]);
+    }
 }
 
 static void add_comparison(json_object *item, const HlComparison *comparison)
@@ -98,8 +111,15 @@ void hl_json_bench(json_object *object, const HlMeasurement *measurement)
             add_result(hl_json_item(results), result, measurement->clock);
     }
     json_object *comparisons = hl_json_list(object, "comparisons");
-    for (guint i = 0; i < measurement->comparisons->len; i++)
-        add_comparison(hl_json_item(comparisons), hl_at(measurement->comparisons, HlComparison, i));
+    for (guint i = 0; i < measurement->comparisons->len; i++) {
+        const HlComparison *comparison = hl_at(measurement->comparisons, HlComparison, i);
+        json_object *item = hl_json_item(comparisons);
+        add_comparison(item, comparison);
+        if (measurement->clock == HL_CLOCK_INSTRUCTIONS &&
+            comparison == hl_measurement_comparison_of(measurement, comparison->candidate))
+            add_count_changes(item, comparison->candidate->count_changes);
+    }
+    hl_json_flag(object, "layout_suspected", measurement->moved_by_layout != NULL);
     json_object *changes = measurement->changes ? json_object_new_array() : NULL;
     hl_json_set(object, "changed_functions", changes);
     for (guint i = 0; changes && i < measurement->changes->len; i++) {
@@ -109,6 +129,9 @@ void hl_json_bench(json_object *object, const HlMeasurement *measurement)
         hl_json_place(item, change->file, change->line);
         hl_json_number(item, "old_instructions", change->instructions[HL_OLD]);
         hl_json_number(item, "new_instructions", change->instructions[HL_NEW]);
+        hl_json_flag(item, "edited", change->is_edited);
+        hl_json_number(item, "share", change->share);
+        set_texts(item, "also_changed", change->also_changed);
     }
 }
 

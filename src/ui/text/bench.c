@@ -10,8 +10,10 @@
 #define GAP 2
 #define NARROWEST_NAME 16
 #define MOST_CHANGES 10
+#define MOST_COUNT_CHANGES 5
+#define COUNT_WIDTH 14
 
-enum { MEDIAN, INTERVAL, GROWTH, WALL, CPU, RSS, ALLOCATIONS, BYTES, RUNS, OUTLIERS, COLUMNS };
+enum { MEDIAN, INSTRUCTIONS, INTERVAL, GROWTH, WALL, CPU, RSS, ALLOCATIONS, BYTES, RUNS, OUTLIERS, COLUMNS };
 
 static HlFigure format_interval(double share)
 {
@@ -32,19 +34,24 @@ static const struct {
     HlStyle style;
     HlFigure (*format)(double value);
 } columns[COLUMNS] = {
-    {"median", HL_BOLD, hl_format_time},   {"", HL_DIM, format_interval},
-    {"growth", HL_PLAIN, format_growth},   {"wall", HL_PLAIN, hl_format_time},
-    {"CPU", HL_PLAIN, hl_format_time},     {"RSS", HL_PLAIN, hl_format_bytes},
-    {"allocs", HL_PLAIN, hl_format_count}, {"bytes", HL_PLAIN, hl_format_bytes},
-    {"runs", HL_DIM, hl_format_count},     {"outliers", HL_DIM, hl_format_count},
+    {"median", HL_BOLD, hl_format_time},   {"instructions", HL_BOLD, hl_format_count},
+    {"", HL_DIM, format_interval},         {"growth", HL_PLAIN, format_growth},
+    {"wall", HL_PLAIN, hl_format_time},    {"CPU", HL_PLAIN, hl_format_time},
+    {"RSS", HL_PLAIN, hl_format_bytes},    {"allocs", HL_PLAIN, hl_format_count},
+    {"bytes", HL_PLAIN, hl_format_bytes},  {"runs", HL_DIM, hl_format_count},
+    {"outliers", HL_DIM, hl_format_count},
 };
 
 static HlFigure cell_of(const HlResult *result, HlClock clock, guint column)
 {
     HlEstimate time = result->time;
+    gboolean is_counted = clock == HL_CLOCK_INSTRUCTIONS;
     const double values[COLUMNS] = {
-        [MEDIAN] = time.value,
-        [INTERVAL] = MAX(time.high - time.value, time.value - time.low) / time.value,
+        [MEDIAN] = is_counted ? NAN : time.value,
+        [INSTRUCTIONS] = result->instructions,
+        [INTERVAL] = is_counted && hl_result_repeats(result)
+                         ? NAN
+                         : MAX(time.high - time.value, time.value - time.low) / time.value,
         [GROWTH] = result->growth,
         [WALL] = clock == HL_CLOCK_WALL ? NAN : result->wall,
         [CPU] = clock == HL_CLOCK_CPU ? NAN : result->cpu,
@@ -130,10 +137,15 @@ static void put_verdict(HlPage *page, const HlComparison *comparison, const HlMe
     gboolean has_steadier_clock = measurement->clock == HL_CLOCK_WALL && comparison->candidate->cpu > 0;
     guint indent = page->column + GAP;
     hl_putf(page, styles[comparison->verdict], "  %-7s", hl_verdict_name(comparison->verdict));
-    hl_putf(page, HL_BOLD, " %+6.1f%%", 100 * (ratio.value - 1));
-    if (isfinite(ratio.high))
-        hl_putf(page, HL_DIM, " (%+.1f%% to %+.1f%%)", 100 * (ratio.low - 1), 100 * (ratio.high - 1));
-    if (comparison->verdict == HL_SAME)
+    gboolean is_counted = measurement->clock == HL_CLOCK_INSTRUCTIONS;
+    gboolean is_exact =
+        is_counted && hl_result_repeats(comparison->baseline) && hl_result_repeats(comparison->candidate);
+    int decimals = is_counted ? 2 : 1;
+    hl_putf(page, HL_BOLD, " %+6.*f%%", decimals, 100 * (ratio.value - 1));
+    if (isfinite(ratio.high) && !is_exact)
+        hl_putf(page, HL_DIM, " (%+.*f%% to %+.*f%%)", decimals, 100 * (ratio.low - 1), decimals,
+                100 * (ratio.high - 1));
+    if (comparison->verdict == HL_SAME && !is_counted)
         hl_putf(page, HL_PLAIN, ", within ±%g%%", 100 * measurement->margin);
     if (fabs(saved) > 0)
         hl_putf(page, HL_PLAIN, ", %s %s allocation%s", hl_format_count(fabs(saved)).text,
@@ -141,7 +153,7 @@ static void put_verdict(HlPage *page, const HlComparison *comparison, const HlMe
     if (comparison->baseline->is_stored)
         hl_put(page, HL_WARM, ", not raced");
     hl_end_line(page);
-    if (comparison->verdict == HL_UNCLEAR && !comparison->baseline->is_stored) {
+    if (comparison->verdict == HL_UNCLEAR && !comparison->baseline->is_stored && !is_counted) {
         hl_pad_to(page, indent);
         hl_putf(page, HL_DIM, "to settle it: --runs %u%s", comparison->runs_needed,
                 !isfinite(ratio.high) ? " or more"
@@ -153,6 +165,8 @@ static void put_verdict(HlPage *page, const HlComparison *comparison, const HlMe
 
 static void put_comparisons(HlPage *page, const HlMeasurement *measurement, const Widths *widths)
 {
+    static const char *const titles[] = {
+        [HL_CLOCK_WALL] = "Time", [HL_CLOCK_CPU] = "CPU time", [HL_CLOCK_INSTRUCTIONS] = "Instructions"};
     const char *last = NULL;
     gboolean has_several = FALSE;
     GArray *comparisons = measurement->comparisons;
@@ -165,8 +179,7 @@ static void put_comparisons(HlPage *page, const HlMeasurement *measurement, cons
         const char *against = baseline->variant ? baseline->variant : baseline->title;
         if (g_strcmp0(last, against) != 0) {
             hl_end_line(page);
-            hl_putf(page, HL_BOLD, "%s against %s", measurement->clock == HL_CLOCK_CPU ? "CPU time" : "Time",
-                    against);
+            hl_putf(page, HL_BOLD, "%s against %s", titles[measurement->clock], against);
             hl_end_line(page);
         }
         last = against;
@@ -175,6 +188,53 @@ static void put_comparisons(HlPage *page, const HlMeasurement *measurement, cons
         hl_pad_to(page, widths->name + (has_several ? widths->variant : 0));
         put_verdict(page, comparison, measurement);
     }
+}
+
+static void put_consequences(HlPage *page, GPtrArray *names)
+{
+    if (names->len == 0)
+        return;
+    g_autofree char *first = hl_name_shorten(names->pdata[0]);
+    hl_putf(page, HL_DIM, "    through inlining, also %s", first);
+    if (names->len > 1)
+        hl_putf(page, HL_DIM, " and %u more", names->len - 1);
+    hl_end_line(page);
+}
+
+static void put_count_changes(HlPage *page, const HlResult *result)
+{
+    GArray *changes = result->count_changes;
+    if (changes->len == 0)
+        return;
+    hl_end_line(page);
+    hl_putf(page, HL_BOLD, "Functions whose counts changed in %s", result->title);
+    hl_end_line(page);
+    for (guint i = 0; i < MIN(changes->len, MOST_COUNT_CHANGES); i++) {
+        const HlCountChange *change = hl_at(changes, HlCountChange, i);
+        double more = change->counts[HL_NEW] - change->counts[HL_OLD];
+        g_autofree char *figure = g_strconcat(more > 0 ? "+" : "-", hl_format_count(fabs(more)).text, NULL);
+        g_autofree char *name = hl_name_shorten(change->name);
+        hl_put_right(page, more > 0 ? HL_HOT : HL_GOOD, figure, COUNT_WIDTH);
+        hl_putf(page, HL_NAME, "  %s", name);
+        hl_putf(page, HL_DIM, "  %s, was %s", hl_format_count(change->counts[HL_NEW]).text,
+                hl_format_count(change->counts[HL_OLD]).text);
+        hl_end_line(page);
+    }
+    if (changes->len > MOST_COUNT_CHANGES) {
+        hl_putf(page, HL_DIM, "  and %u more; --json has all", changes->len - MOST_COUNT_CHANGES);
+        hl_end_line(page);
+    }
+}
+
+static void put_layout_hint(HlPage *page, const HlResult *result)
+{
+    g_autofree char *text = g_strdup_printf("None of the code that took time in %s has changed. Unless its "
+                                            "data has, code layout is the likely cause: "
+                                            "the same instructions run faster or slower at other addresses. "
+                                            "--clock instructions does not depend on that.",
+                                            result->title);
+    hl_end_line(page);
+    hl_put_paragraph(page, HL_WARM, text, 0);
 }
 
 static void put_changes(HlPage *page, GArray *changes)
@@ -196,7 +256,12 @@ static void put_changes(HlPage *page, GArray *changes)
                     counts[HL_OLD]);
         else
             hl_put(page, HL_PLAIN, counts[HL_NEW] ? "  new" : "gone");
+        if (change->is_edited)
+            hl_put(page, HL_BOLD, ", edited");
+        if (change->share > 0)
+            hl_putf(page, HL_PLAIN, ", %s of the run", hl_format_share(change->share, 1).text);
         hl_end_line(page);
+        put_consequences(page, change->also_changed);
     }
     if (changes->len > MOST_CHANGES) {
         hl_putf(page, HL_DIM, "  and %u more; --json has all", changes->len - MOST_CHANGES);
@@ -209,8 +274,12 @@ void hl_text_bench(HlPage *page, const HlMeasurement *measurement)
     Widths widths = measure(page, measurement);
     put_results(page, measurement, &widths);
     put_comparisons(page, measurement, &widths);
+    for (guint i = 0; i < measurement->results->len; i++)
+        put_count_changes(page, measurement->results->pdata[i]);
     if (measurement->changes)
         put_changes(page, measurement->changes);
+    if (measurement->moved_by_layout)
+        put_layout_hint(page, measurement->moved_by_layout);
 }
 
 static void put_sentences(HlPage *page, HlStyle style, const char *before, GPtrArray *sentences)
