@@ -28,7 +28,7 @@ Maintainer: ${DEBFULLNAME:-The hotloupe authors}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk "$root" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
 Recommends: libcapstone4, libcurl4, libdebuginfod1
-Suggests: binutils, less, libc6-dbg, llvm, xdg-utils
+Suggests: binutils, less, libc6-dbg, llvm, valgrind, xdg-utils
 Built-Using: $(dpkg-query -W -f '${source:Package} (= ${source:Version})' libiberty-dev)
 Section: devel
 Priority: optional

@@ -2,7 +2,7 @@
 import { chart, legendOf, scaleOf, SERIES_COLOURS } from "./chart.js";
 import { figure, hint, make, section, table } from "./dom.js";
 
-/** @typedef {{name: string, variant: string | null, family: string | null, size: number, median: number, verdict: string | null, ratio: number[], times: number[]}} Series */
+/** @typedef {{name: string, variant: string | null, family: string | null, size: number, median: number, verdict: string | null, ratio: number[], times: number[], unit: string}} Series */
 
 const STRIP_WIDTH = 300;
 
@@ -17,7 +17,7 @@ function distribution(one, peers) {
     .sort((a, b) => a - b);
   const [low, high] = [all[0], all[all.length - 1]];
   const x = (/** @type {number} */ time) =>
-    6 + (STRIP_WIDTH - 12) * scaleOf({ low, high, unit: "ns", isLog: true })(Math.max(time, low));
+    6 + (STRIP_WIDTH - 12) * scaleOf({ low, high, unit: one.unit, isLog: true })(Math.max(time, low));
   return make(
     "svg:svg",
     {
@@ -43,8 +43,8 @@ function distribution(one, peers) {
       stroke: "currentColor",
       "stroke-width": 2,
     }),
-    make("svg:text", { x: 0, y: 36 }, figure(low, "ns")),
-    make("svg:text", { x: STRIP_WIDTH, y: 36, "text-anchor": "end" }, figure(high, "ns")),
+    make("svg:text", { x: 0, y: 36 }, figure(low, one.unit)),
+    make("svg:text", { x: STRIP_WIDTH, y: 36, "text-anchor": "end" }, figure(high, one.unit)),
   );
 }
 
@@ -84,9 +84,9 @@ function growthChart(sized) {
     ),
     axis(
       sized.map((one) => one.median),
-      "ns",
+      sized[0].unit,
     ),
-    "Time against size",
+    "Cost against size",
   );
   const lineOf = (/** @type {Series} */ one) => titleOf({ ...one, name: one.family ?? "" });
   const names = [...new Set(sized.map(lineOf))];
@@ -102,7 +102,7 @@ function growthChart(sized) {
         make(
           "svg:circle",
           { cx: x(one.size), cy: y(one.median), r: 4, fill: colour },
-          make("svg:title", {}, `${titleOf(one)}: ${figure(one.median, "ns")}`),
+          make("svg:title", {}, `${titleOf(one)}: ${figure(one.median, one.unit)}`),
         ),
       ),
     );
@@ -156,7 +156,7 @@ export function benchPage(data) {
           {
             title: "median",
             kind: "figure",
-            cell: (one) => figure(one.median, "ns"),
+            cell: (one) => figure(one.median, one.unit),
             key: (one) => one.median,
           },
           {
@@ -167,6 +167,6 @@ export function benchPage(data) {
         ],
       ),
     ),
-    new Set(sized.map((one) => one.size)).size > 1 && section("Time against size", growthChart(sized)),
+    new Set(sized.map((one) => one.size)).size > 1 && section("Cost against size", growthChart(sized)),
   ];
 }

@@ -27,7 +27,7 @@ static gboolean have_same_contents(const char *path, const char *other_path)
 static void add_pairs_of_build(GArray *pairs, const HlBenchBuild *build)
 {
     const HlBaseline *baseline = build->baseline;
-    json_object *digests = hl_baseline_sources(baseline);
+    struct json_object *digests = hl_baseline_sources(baseline);
     guint earlier = pairs->len;
     GHashTableIter files;
     g_hash_table_iter_init(&files, build->loads[HL_NEW]);

@@ -139,6 +139,7 @@ static gboolean run(HlCli *cli, GError **error)
     if (!hl_profile_view_open(&view, cli, (char *const *)files, error))
         return FALSE;
     options.style.total = view.reading->total;
+    options.style.shows_runs = view.reading->metric->resource == HL_RESOURCE_INSTRUCTIONS;
     return annotate(cli, &options, view.reading, error);
 }
 

@@ -7,7 +7,8 @@
 const HlMetric hl_cpu_metric = {"cpu", HL_UNIT_NS, "of CPU time", HL_RESOURCE_CPU_TIME, .accrues = TRUE};
 const HlMetric hl_wall_metric = {"wall", HL_UNIT_NS, "of wall time", .accrues = TRUE};
 const HlMetric hl_waiting_metric = {"waiting", HL_UNIT_NS, "of waiting", .accrues = TRUE};
-const HlMetric hl_instructions_metric = {"instructions", HL_UNIT_COUNT, .is_exact = TRUE};
+const HlMetric hl_instructions_metric = {"instructions", HL_UNIT_COUNT, .resource = HL_RESOURCE_INSTRUCTIONS,
+                                         .is_exact = TRUE};
 const HlMetric hl_samples_metric = {"samples", HL_UNIT_COUNT, .sample_weight = 1};
 
 HlMetric hl_event_metric(const char *name)

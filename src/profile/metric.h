@@ -13,6 +13,7 @@ typedef enum {
     HL_RESOURCE_OTHER,
     HL_RESOURCE_CPU_TIME,
     HL_RESOURCE_MEMORY,
+    HL_RESOURCE_INSTRUCTIONS, /* so the value at an address is how often that instruction ran */
     HL_RESOURCES,
 } HlResource;
 

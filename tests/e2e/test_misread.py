@@ -22,17 +22,8 @@ def run_valgrind(hotloupe, program, tool, *options):
     return (hotloupe.folder / "out").read_bytes()
 
 
-@pytest.mark.parametrize(
-    "options",
-    [[], ["--dump-instr=yes"], ["--dump-instr=yes", "--collect-jumps=yes", "--compress-pos=no"]],
-    ids=" ".join,
-)
-def test_callgrind_is_named(hotloupe, program, options):
-    content = run_valgrind(hotloupe, program, "callgrind", *options)
-    assert "is a Callgrind file" in refusal(hotloupe, content)
-    # The format's first line is optional, and other profilers write the format without it.
-    assert "is a Callgrind file" in refusal(hotloupe, content[content.index(b"events:") :])
-    # Nor are its lines of costs taken for stacks when the whole header is missing.
+def test_callgrinds_costs_without_their_header_are_not_taken_for_stacks(hotloupe, program):
+    content = run_valgrind(hotloupe, program, "callgrind", "--dump-instr=yes", "--compress-pos=no")
     assert "no format that hotloupe knows" in refusal(hotloupe, content[content.index(b"\nfn=") :])
 
 
@@ -42,8 +33,7 @@ def test_callgrind_is_named(hotloupe, program, options):
     [("cachegrind", "cg_annotate"), ("callgrind", "callgrind_annotate"), ("massif", "ms_print")],
 )
 def test_valgrinds_other_outputs_are_named(hotloupe, program, tool, reporter):
-    content = run_valgrind(hotloupe, program, tool)
-    assert tool == "massif" or f"is a {tool.title()} file" in refusal(hotloupe, content)
+    run_valgrind(hotloupe, program, tool)
     assert reporter in refusal(hotloupe, output(reporter, "out", cwd=hotloupe.folder).encode())
     assert "a log of Valgrind" in refusal(hotloupe, (hotloupe.folder / "log").read_bytes())
 
@@ -74,7 +64,7 @@ def test_gprof_is_named(hotloupe, program, folder):
     assert "report of gprof" in refusal(hotloupe, output("gprof", split, cwd=folder).encode())
 
 
-@pytest.mark.parametrize("kind", ["callgrind", "csv", "firefox", "speedscope"])
+@pytest.mark.parametrize("kind", ["csv", "firefox", "speedscope"])
 def test_our_exports_that_we_do_not_read_are_named(hotloupe, kind):
     content = hotloupe(
         "export", "-", "--to", kind, input=(SAMPLES / "format-1-cpu.loupe").read_bytes(), text=False

@@ -43,7 +43,12 @@ def text(hotloupe):
     for fields in ([], ["-F", "+pid,+srcline"], ["-F", "comm,tid,ip,sym"], ["-G"]):
         yield run(hotloupe, "perf", "script", *fields)
     program = compile_program(hotloupe.folder, "grow.c", "gcc", "-O0")
-    for tool, *more in (["massif", "--time-unit=ms"], ["dhat"]):
+    for tool, *more in (
+        ["massif", "--time-unit=ms"],
+        ["dhat"],
+        ["callgrind", "--dump-instr=yes"],
+        ["cachegrind"],
+    ):
         run(hotloupe, "valgrind", f"--tool={tool}", f"--{tool}-out-file=out", *more, program)
         yield (hotloupe.folder / "out").read_bytes()
     folded = "# note\nmain;<[u8; 32] as T>::f 1.5\nmain;read_[k] 2\n_ZN2ns1fIiEEvT_;_RNvCs1_4demo3mix 4\n"

@@ -46,6 +46,7 @@ void hl_html_add_measurement(json_object *result, const HlMeasurement *measureme
         hl_json_text(item, "variant", one->variant);
         hl_json_text(item, "family", one->family);
         hl_json_number(item, "size", one->size);
+        hl_json_text(item, "unit", hl_value_unit_name(hl_clock_metric(measurement->clock)->unit));
         hl_json_number(item, "median", one->time.value);
         hl_json_text(item, "verdict", comparison ? hl_verdict_name(comparison->verdict) : NULL);
         json_object *ratio = hl_json_list(item, "ratio");

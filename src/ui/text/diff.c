@@ -10,7 +10,7 @@
 #define SHARE_WIDTH 8
 #define MARKS_WIDTH 9
 
-static void put_change(HlPage *page, const double *values, HlValueUnit unit, gboolean is_noise)
+static void put_change(HlPage *page, const double *values, HlValueUnit unit, gboolean is_noise, guint width)
 {
     double change = values[HL_NEW] - values[HL_OLD];
     HlStyle style = is_noise || change == 0 ? HL_DIM : change > 0 ? HL_HOT : HL_GOOD;
@@ -21,11 +21,11 @@ static void put_change(HlPage *page, const double *values, HlValueUnit unit, gbo
                              : values[HL_NEW] == 0
                                  ? g_strdup("gone")
                                  : g_strdup_printf("%+.0f%%", 100 * change / values[HL_OLD]);
-    hl_put_right(page, style, amount, FIGURE_WIDTH);
+    hl_put_right(page, style, amount, width);
     hl_put_right(page, style, share, SHARE_WIDTH);
     for (HlSide side = 0; side < HL_SIDES; side++)
         hl_put_right(page, HL_PLAIN, values[side] != 0 ? hl_format_value(values[side], unit).text : "",
-                     FIGURE_WIDTH);
+                     width);
     hl_put(page, HL_PLAIN, "  ");
 }
 
@@ -52,10 +52,13 @@ static void put_function(HlPage *page, const HlDiff *diff, const HlDiffRow *row)
 static void put_changes(HlPage *page, const HlDiff *diff, const HlDiffRow *whole, GArray *rows,
                         HlValueUnit unit, guint limit)
 {
-    hl_putf(page, HL_DIM, "%*s%*s%*s  function", FIGURE_WIDTH, "change", SHARE_WIDTH + FIGURE_WIDTH, "old",
-            FIGURE_WIDTH, "new");
+    /* A count is spelled out, however large it is, and needs room for its sign. */
+    double largest = MAX(whole->self[HL_OLD], whole->self[HL_NEW]);
+    guint width = MAX(FIGURE_WIDTH, hl_text_width(hl_format_value(largest, unit).text) + 2);
+    hl_putf(page, HL_DIM, "%*s%*s%*s  function", (int)width, "change", SHARE_WIDTH + (int)width, "old",
+            (int)width, "new");
     hl_end_line(page);
-    put_change(page, whole->self, unit, whole->is_noise);
+    put_change(page, whole->self, unit, whole->is_noise, width);
     hl_put(page, HL_BOLD, "in all");
     end_row(page, whole->is_noise);
     guint changed = 0;
@@ -63,7 +66,7 @@ static void put_changes(HlPage *page, const HlDiff *diff, const HlDiffRow *whole
         const HlDiffRow *row = hl_at(rows, HlDiffRow, i);
         if (row->self[HL_OLD] == row->self[HL_NEW] || changed++ >= limit)
             continue;
-        put_change(page, row->self, unit, row->is_noise);
+        put_change(page, row->self, unit, row->is_noise, width);
         put_function(page, diff, row);
         end_row(page, row->is_noise);
     }

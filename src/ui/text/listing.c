@@ -23,6 +23,7 @@ typedef struct {
     guint number_width;
     guint address_width;
     guint bytes_width;
+    guint runs_width; /* 0 for no such column */
     gboolean has_callees;
 } Drawing;
 
@@ -135,12 +136,35 @@ static void put_arrows(const Drawing *drawing, const HlRow *row)
     hl_put(drawing->page, HL_LABEL, arrows->str);
 }
 
+/* A line has run as often as its most frequent instruction. With NULL, this is about the whole listing. */
+static double most_runs(const HlListing *listing, const HlListedLine *line)
+{
+    double most = 0;
+    for (guint i = 0; i < listing->instructions->len; i++) {
+        const HlInstruction *instruction = hl_at(listing->instructions, HlInstruction, i);
+        if (!line || (instruction->line == line->line && g_strcmp0(instruction->file, line->file) == 0))
+            most = MAX(most, instruction->cost.self);
+    }
+    return most;
+}
+
+static void put_runs(const Drawing *drawing, const HlRow *row)
+{
+    double runs = row->kind == HL_ROW_SOURCE        ? most_runs(drawing->listing, row->line)
+                  : row->kind == HL_ROW_INSTRUCTION ? row->cost.self
+                                                    : 0;
+    hl_put_right(drawing->page, HL_PLAIN, runs > 0 ? hl_format_count(runs).text : "", drawing->runs_width);
+    hl_put(drawing->page, HL_PLAIN, " ");
+}
+
 static void put_margin(const Drawing *drawing, const HlRow *row)
 {
     HlPage *page = drawing->page;
     double total = drawing->style->total;
     gboolean is_source = row->kind == HL_ROW_SOURCE;
     gboolean is_code = row->kind == HL_ROW_INSTRUCTION || row->kind == HL_ROW_FOLD;
+    if (drawing->runs_width)
+        put_runs(drawing, row);
     if (drawing->listing->has_costs) {
         if (drawing->style->show == HL_SHOW_MIXED)
             hl_put_share(page, is_source ? row->cost.self : 0, total);
@@ -314,6 +338,11 @@ void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyl
         drawing.bytes_width =
             MAX(drawing.bytes_width, style->with_bytes ? 3U * row->instruction->size + 1 : 0);
         has_folds |= row->kind == HL_ROW_FOLD;
+    }
+    if (listing->has_costs && style->shows_runs) {
+        drawing.runs_width =
+            MAX(hl_text_width(hl_format_count(most_runs(listing, NULL)).text), hl_text_width("runs"));
+        hl_putf(page, HL_DIM, "%*s ", (int)drawing.runs_width, "runs");
     }
     if (listing->has_costs) {
         hl_putf(page, HL_DIM, "%s  instr%s", options.with_source ? "  line" : "",

@@ -12,7 +12,8 @@ typedef struct {
     gboolean with_addresses;
     gboolean with_bytes;
     gboolean folds_cold;
-    double total; /* that shares are of, for a listing with costs */
+    double total;        /* that shares are of, for a listing with costs */
+    gboolean shows_runs; /* the costs are counts of instructions */
 } HlListingStyle;
 
 /* What the copy is, in two or three lines. `number` counts from 1. */

@@ -73,8 +73,11 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
         place_width = MAX(place_width, MIN(hl_text_width(where), max_place_width(page)) +
                                            (row->is_inlined ? (guint)strlen(" inlined") : 0));
     }
+    /* A count is spelled out, however large it is. */
+    guint value_width =
+        MAX(VALUE_WIDTH, hl_text_width(hl_metric_figure(reading->metric, reading->total).text));
     hl_put_right(page, HL_DIM, "self", HL_SHARE_WIDTH);
-    hl_put_right(page, HL_DIM, "total", 1 + BAR_WIDTH + VALUE_WIDTH + 1 + HL_SHARE_WIDTH + 1);
+    hl_put_right(page, HL_DIM, "total", 1 + BAR_WIDTH + value_width + 1 + HL_SHARE_WIDTH + 1);
     guint name_column = page->column + 2;
     hl_put(page, HL_DIM, "  function");
     hl_end_line(page);
@@ -91,7 +94,7 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
                    reading->total, BAR_WIDTH);
         hl_put_right(page, HL_PLAIN,
                      row->self != 0 ? hl_format_value(row->self, reading->metric->unit).text : "",
-                     VALUE_WIDTH + 1);
+                     value_width + 1);
         hl_put_right(page, HL_PLAIN, hl_format_share(row->total, reading->total).text, HL_SHARE_WIDTH + 1);
         hl_pad_to(page, name_column);
         hl_put_tail(page, name_style(reading, row->function), label, name_width);

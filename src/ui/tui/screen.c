@@ -47,7 +47,8 @@ static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
                          0);
         return;
     }
-    HlListingStyle style = {browsed->show, .total = reading->total};
+    HlListingStyle style = {browsed->show, .total = reading->total,
+                            .shows_runs = reading->metric->resource == HL_RESOURCE_INSTRUCTIONS};
     for (guint i = 0; i < MIN(copies->len, MAX_COPIES); i++) {
         g_autoptr(GError) error = NULL;
         HlListing *listing =
