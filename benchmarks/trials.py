@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.measure import HOTLOUPE, PROGRAMS, ROOT, Command
 
 TRIALS = int(os.environ.get("HOTLOUPE_TRIALS", "100"))
+CLOCKS = os.environ.get("HOTLOUPE_CLOCKS", "time,instructions").split(",")
 
 
 def printed(command: Command, folder: Path) -> str:
@@ -37,6 +39,41 @@ def function_with(percent: int, folder: Path) -> str:
         folder,
     )
     return name
+
+
+def counted_pair(percent: float, folder: Path) -> dict[str, list[str]]:
+    """Words for `bench` that count the usual work against that share of it, each from two builds."""
+    names = ["./usual", f"./other-build-{percent}"]
+    for name, share in zip(names, (100, percent), strict=True):
+        for suffix, source, flags in (("", "planted.c", ["-DWORK", "-DMAIN"]), ("-benches", "benches.c", [])):
+            amounts = [f"-DPERCENT={share * 10:.0f}", f"-DSTEPS={share * 10:.0f}"]
+            printed(
+                [
+                    "cc",
+                    "-O2",
+                    f"-I{ROOT / 'include'}",
+                    *flags,
+                    *amounts,
+                    PROGRAMS / source,
+                    "-o",
+                    name + suffix,
+                ],
+                folder,
+            )
+    return {
+        "a command": ["--clock=instructions", *names, "--", "1000"],
+        "a function": ["--clock=instructions", "--filter=churn/100", *(f"{name}-benches" for name in names)],
+    }
+
+
+@contextmanager
+def busy_core(folder: Path) -> Iterator[None]:
+    """Needs the ./spin of `steps_in_20_ms`."""
+    with subprocess.Popen([folder / "spin", str(2**62)]) as busy:
+        try:
+            yield
+        finally:
+            busy.kill()
 
 
 def count(what: str, trial: Callable[[], bool]) -> None:

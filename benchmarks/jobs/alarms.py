@@ -3,11 +3,20 @@
 import json
 import math
 import shutil
-import subprocess
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import HOTLOUPE, ROOT
-from benchmarks.trials import count, function_with, printed, steps_in_20_ms, verdict
+from benchmarks.trials import (
+    CLOCKS,
+    busy_core,
+    count,
+    counted_pair,
+    function_with,
+    printed,
+    steps_in_20_ms,
+    verdict,
+)
 
 DIFFERENT = ("faster", "slower")
 
@@ -49,16 +58,19 @@ def compare(title: str, command: str, function: str, criterion: Path, folder: Pa
     count("a criterion benchmark, criterion", lambda: criterion_differs(criterion, folder))
 
 
+def is_not_same(folder: Path, *words: str) -> bool:
+    return verdict(folder, *words) != "same"
+
+
 def run(folder: Path) -> None:
-    subjects = (
-        f"./spin {steps_in_20_ms(folder)}",
-        function_with(100, folder),
-        build_criterion(folder),
-        folder,
-    )
-    compare("as the machine is", *subjects)
-    with subprocess.Popen([folder / "spin", str(2**62)]) as busy:
-        try:
+    command = f"./spin {steps_in_20_ms(folder)}"
+    if "time" in CLOCKS:
+        subjects = (command, function_with(100, folder), build_criterion(folder), folder)
+        compare("as the machine is", *subjects)
+        with busy_core(folder):
             compare("with a core kept busy", *subjects)
-        finally:
-            busy.kill()
+    if "instructions" in CLOCKS:
+        print("\nNot called the same as another build by --clock instructions, with a core kept busy")
+        with busy_core(folder):
+            for what, words in counted_pair(100, folder).items():
+                count(what, partial(is_not_same, folder, *words))

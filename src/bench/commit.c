@@ -76,9 +76,12 @@ HlCommit *hl_commit_open(const char *reference, const char *folder, const HlCont
         ask_git((const char *[]){"git", "rev-parse", "--verify", "--end-of-options", wanted, NULL}, folder,
                 context, NULL);
     if (!id) {
+        g_autofree char *word =
+            hl_shell_word(g_str_has_prefix(reference, "origin/") ? reference + strlen("origin/") : reference);
         hl_fail(error, HL_ERROR_NOT_FOUND,
-                "%s has no commit '%s'\ncheck the name; a shallow clone may have to fetch it first",
-                commit->top, reference);
+                "%s has no commit '%s'\ncheck the name; in a shallow clone, run `git fetch --depth=1 origin "
+                "%s` and name FETCH_HEAD",
+                commit->top, reference, word);
         return NULL;
     }
     g_autofree char *digest = hl_digest_words((char *[]){commit->top, id, NULL});

@@ -14,17 +14,54 @@
 /* With fewer, the median may be the first sample, which also initialises things. */
 #define FEWEST_SAMPLES 3
 
-/* Only the list that divan makes for cargo-nextest names each argument of a benchmark. */
+/* Each level of divan's tree is indented by this many characters. */
+#define LEVEL_WIDTH 3
+
+/* Gives the name in a line such as "│  ╰─ name", and its depth. NULL if the line is no part of a tree. */
+static const char *parse_branch(const char *line, guint *depth)
+{
+    const char *branch = strstr(line, "─ ");
+    *depth = branch ? (guint)g_utf8_strlen(line, branch - line) / LEVEL_WIDTH + 1 : 0;
+    return branch ? branch + strlen("─ ") : *line ? line : NULL;
+}
+
+/* The paths of the leaves of the tree that a run in test mode prints. */
+static GPtrArray *read_tree(GStrv lines)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    for (char **line = lines; *line; line++) {
+        guint depth;
+        guint next_depth = 0;
+        const char *name = parse_branch(g_strchomp(*line), &depth);
+        if (!name || depth > path->len)
+            continue;
+        g_ptr_array_set_size(path, (int)depth);
+        g_ptr_array_add(path, (gpointer)name);
+        if (line[1])
+            parse_branch(line[1], &next_depth);
+        if (depth == 0 || next_depth > depth || g_str_has_suffix(name, "(ignored)"))
+            continue;
+        g_ptr_array_add(path, NULL);
+        g_ptr_array_add(names, g_strjoinv("::", (GStrv)path->pdata));
+    }
+    return names;
+}
+
+/* divan's usual list leaves out the arguments of a benchmark. The one for cargo-nextest has them, but older
+ * versions lack it, and must run each benchmark once to name it. */
 static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
 {
     g_autoptr(HlProgram) listing = hl_program_with(program, NULL);
     hl_program_set_variable(listing, "NEXTEST", "1");
-    GPtrArray *names =
-        hl_runner_list_as_libtest(listing, (char *[]){"--list", "--format=terse", NULL}, interrupts, error);
-    if (*error && strstr((*error)->message, "--format"))
-        hl_add_fix(error, HL_ERROR_FAILED,
-                   "this divan is too old to name its benchmarks: cargo update divan");
-    return names;
+    g_autoptr(GError) refusal = NULL;
+    GPtrArray *names = hl_runner_list_as_libtest(listing, (char *[]){"--list", "--format=terse", NULL},
+                                                 interrupts, &refusal);
+    if (!refusal)
+        return names;
+    g_auto(GStrv) lines =
+        hl_runner_ask(program, (char *[]){"--test", "--threads=1", "--color=never", NULL}, interrupts, error);
+    return lines ? read_tree(lines) : NULL;
 }
 
 /* The options override those in the benchmark's code. */

@@ -1,14 +1,12 @@
 """Programs for every harness, each with an amount of work that a test chooses."""
 
 import functools
-import json
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, ROOT, need, output
+from support import PROGRAMS, ROOT, Hotloupe, need, output
 
 RUST_HARNESSES = ["criterion", "divan", "libtest"]
 HARNESSES = [
@@ -23,15 +21,22 @@ PLAIN = "^(in_divan::)?plain(::10)?$"
 
 
 @functools.cache
-def rust_benchmarks():
-    """By name. They are built once for each run of the tests, by the worker that has the group `examples`."""
-    project = Path(os.environ["HOTLOUPE_COMPILED"]) / "harnesses"
-    shutil.copytree(PROGRAMS / "harnesses", project, dirs_exist_ok=True)
-    words = ["--bench=*", "--profile=bench", "--message-format=json"]
-    # libtest's #[bench] is not stable.
-    said = output("cargo", "build", *words, cwd=project, env={**os.environ, "RUSTC_BOOTSTRAP": "1"})
-    messages = map(json.loads, said.splitlines())
-    return {one["target"]["name"]: Path(one["executable"]) for one in messages if one.get("executable")}
+def rust_benchmarks(installed, scratch):
+    """By harness. They share what they can with the example projects, whose worker builds them."""
+    need("cargo")
+    project = shutil.copytree(PROGRAMS / "harnesses", scratch / "harnesses")
+    builder = Hotloupe(installed, project)
+    builder.as_self = True
+    target = scratch / "examples-target"
+    builder("bench", "--list", env={"CARGO_TARGET_DIR": str(target)}, timeout=900)
+    built = {
+        name: next(path for path in target.glob(f"*/deps/in_{name}-*") if not path.suffix)
+        for name in ("criterion", "divan")
+    }
+    # libtest's #[bench] is not stable. Given to Cargo, this variable would have the dependencies built again.
+    unstable = {**os.environ, "RUSTC_BOOTSTRAP": "1"}
+    output("rustc", "-O", "-g", "--edition=2021", "--test", "in_libtest.rs", cwd=project, env=unstable)
+    return {**built, "libtest": project / "in_libtest"}
 
 
 def native_benchmark(program, harness, *flags):
@@ -48,11 +53,12 @@ def install(path, content):
     path.chmod(0o755)
 
 
-def plant(program, path, harness, percent):
-    """Puts a program at `path` whose benchmarks do that share of the usual work."""
+def plant(hotloupe, program, name, harness, percent):
+    """Puts a program into the folder whose benchmarks do that share of the usual work."""
+    path = hotloupe.folder / name
     if harness not in RUST_HARNESSES:
         install(path, native_benchmark(program, harness, f"-DPERCENT={percent}").read_bytes())
         return
-    content = rust_benchmarks()[f"in_{harness}"].read_bytes()
+    content = rust_benchmarks(hotloupe.program, hotloupe.folder.parent)[harness].read_bytes()
     assert b"PERCENT=\x64\x00" in content
     install(path, content.replace(b"PERCENT=\x64\x00", b"PERCENT=" + percent.to_bytes(2, "little")))

@@ -20,10 +20,9 @@ def blind_spots(result):
 
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_a_regression_in_time_and_allocations_is_seen_in_every_harness(hotloupe, program, harness):
-    path = hotloupe.folder / "benches"
-    plant(program, path, harness, 100)
+    plant(hotloupe, program, "benches", harness, 100)
     hotloupe("bench", "--filter", PLAIN, "-w", 0, "-r", 1, "./benches")
-    plant(program, path, harness, 5000)
+    plant(hotloupe, program, "benches", harness, 5000)
     # libtest takes up to three seconds a run, which leaves its times without a verdict here.
     runs = ["-w", 0, "-r", 1] if harness == "libtest" else []
     result = hotloupe.json(
@@ -47,8 +46,11 @@ def test_a_regression_in_time_and_allocations_is_seen_in_every_harness(hotloupe,
 @pytest.mark.slow
 @pytest.mark.xdist_group("examples")
 def test_only_benchmarks_that_run_are_listed(hotloupe, program, harness, names):
-    plant(program, hotloupe.folder / "benches", harness, 100)
+    plant(hotloupe, program, "benches", harness, 100)
     assert set(hotloupe("bench", "--list", "./benches").stdout.split()) == names
+    # Without this variable, divan answers as its older versions do.
+    install(hotloupe.folder / "older", b'#!/bin/sh\nexec env -u NEXTEST ./benches "$@"\n')
+    assert set(hotloupe("bench", "--list", "--runner", harness, "./older").stdout.split()) == names
 
 
 # The linker's flags, the variables and arguments of the command, the file with the work, and the gate's status.
@@ -152,8 +154,8 @@ def test_a_baseline_of_the_first_release_is_still_raced(hotloupe, program):
 
 
 def test_a_missing_benchmark_fails_the_gate_unless_that_is_allowed(hotloupe, program):
-    plant(program, hotloupe.folder / "old", "hotloupe", 100)
-    plant(program, hotloupe.folder / "new", "hotloupe", 100)
+    plant(hotloupe, program, "old", "hotloupe", 100)
+    plant(hotloupe, program, "new", "hotloupe", 100)
     hotloupe("bench", "-r", 1, "./new")
     install(hotloupe.folder / "new", native_benchmark(program, "hotloupe", "-DWITHOUT_TWICE").read_bytes())
     for programs in (["./new"], ["./old", "./new"]):
@@ -187,7 +189,7 @@ def test_no_gate_passes_on_stored_times_or_unseen_allocations(hotloupe, program)
 
 
 def test_no_gate_passes_on_the_whole_time_of_a_harness(hotloupe, program):
-    plant(program, hotloupe.folder / "benches", "hotloupe", 100)
+    plant(hotloupe, program, "benches", "hotloupe", 100)
     install(hotloupe.folder / "wrapper", b"#!/bin/sh\n./benches --request 'run 1 plain'\n")
     result = hotloupe.json("bench", *GATE, "--allow-missing", "./wrapper", status=1)
     assert "runs hotloupe benchmarks in benches" in blind_spots(result)

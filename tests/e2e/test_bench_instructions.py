@@ -17,8 +17,8 @@ def valgrind():
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_only_the_iterations_are_counted_in_every_harness(hotloupe, program, harness):
     """An iteration takes 1,000 steps of at most ten instructions. Its input, and the first one, take 50,000."""
-    plant(program, hotloupe.folder / "old", harness, 100)
-    plant(program, hotloupe.folder / "new", harness, 101)
+    plant(hotloupe, program, "old", harness, 100)
+    plant(hotloupe, program, "new", harness, 101)
     gate = ["--fail-slower", 0.5, "--filter", PLAIN]
     result = hotloupe.json("bench", *COUNT, "-r", 1, *gate, "./old", "./new", status=3)
     old = result["results"][0]["instructions"]
@@ -27,7 +27,7 @@ def test_only_the_iterations_are_counted_in_every_harness(hotloupe, program, har
     assert sum(one["new"] - one["old"] for one in comparison["changed_counts"]) == pytest.approx(
         old / 100, rel=0.06
     )
-    assert comparison["changed_counts"][0]["name"] in ("work", "harnesses::steps")
+    assert comparison["changed_counts"][0]["name"].split("::")[-1] in ("work", "steps")
     others = {
         "hotloupe": "twice",
         "google": "twice|with_input",
@@ -40,13 +40,13 @@ def test_only_the_iterations_are_counted_in_every_harness(hotloupe, program, har
 
 
 def test_half_a_percent_of_a_command_is_slower_and_a_rebuild_is_the_same(hotloupe, program):
-    words = ["bench", *COUNT, "--fail-slower", 0.1, "--baseline", "old", "./main", "--", 100]
+    words = ["-r", 1, *COUNT, "--fail-slower", 0.1, "--baseline", "old", "./main", "--", 100]
     install(hotloupe.folder / "main", program(*WHOLE, "-DPERCENT=200").read_bytes())
     [row] = hotloupe.json("bench", *COUNT, "--save", "old", "./main", "--", 100)["results"]
     assert row["times"] == [row["instructions"]] * 2 and row["wall"] is None
-    assert hotloupe.json(*words, "-r", 1)["comparisons"][0]["verdict"] == "same"
+    assert hotloupe.json("bench", *words)["comparisons"][0]["verdict"] == "same"
     install(hotloupe.folder / "main", program(*WHOLE, "-DPERCENT=201").read_bytes())
-    shown = hotloupe(*words, "-r", 1, "--export-markdown", "a.md", status=3).stdout
+    shown = hotloupe("bench", "--export-markdown", "a.md", *words, status=3).stdout
     assert "Functions whose counts changed" in shown and "more instructions" in shown
     summary = (hotloupe.folder / "a.md").read_text()
     assert summary.startswith("### The benchmark gate fails\n") and "- `work`: " in summary

@@ -57,23 +57,28 @@ def test_counts_equal_callgrind_annotates_and_inlined_ones_their_known_split(cou
     assert (physical["kind"], physical["metric"], physical["unit"]) == ("count", "instructions", "count")
     assert [counts(physical)[name] for name in NOT_INLINED] == [theirs[name] for name in NOT_INLINED]
     ours = counts(counted.json("report", *source))
-    assert ours["seventy"] == pytest.approx(70 * SCALE * 100, abs=10)
-    assert ours["thirty"] == pytest.approx(30 * SCALE * 100, abs=10)
+    assert ours["seventy"] == pytest.approx(0.7 * theirs["both"], abs=10)
+    assert ours["thirty"] == pytest.approx(0.3 * theirs["both"], abs=10)
 
 
 @pytest.mark.slow
-def test_counts_of_a_rust_program_equal_callgrind_annotates(hotloupe, program):
-    binary = program("nine_to_one.rs", "rustc")
+def test_counts_of_a_rust_program_equal_callgrind_annotates(hotloupe):
+    (hotloupe.folder / "sums.rs").write_text(
+        "fn main() { let mut v: Vec<u64> = (0..9999).map(|x| x * x % 1001).collect(); v.sort(); dbg!(v[77]); }"
+    )
+    output("rustc", "-O", "-g", "sums.rs", cwd=hotloupe.folder)
+    binary = hotloupe.folder / "sums"
     theirs = annotated(run_callgrind(hotloupe, binary))
     hotloupe("count", binary, SCALE)
     ours = counts(hotloupe.json("report", "--frames", "physical"))
-    assert ours["nine_to_one::main"] == theirs["nine_to_one::main"] > 0
+    names = [name for name in theirs if name.startswith(("sums::", "core::slice::sort::"))]
+    assert len(names) > 3 and [ours[name] for name in names] == [theirs[name] for name in names]
 
 
 def test_callers_get_what_their_calls_cost(counted):
     totals = counts(counted.json("report"), "total")
-    assert totals["often"] == pytest.approx(40 * SCALE * 100, rel=0.001)
-    assert totals["rarely"] == pytest.approx(10 * SCALE * 100, rel=0.001)
+    assert totals["often"] == pytest.approx(0.8 * totals["shared"], rel=0.001)
+    assert totals["rarely"] == pytest.approx(0.2 * totals["shared"], rel=0.001)
     assert totals["main"] >= sum(totals[name] for name in ("both", "often", "rarely", "descend"))
 
 
@@ -94,9 +99,9 @@ def test_every_view_takes_a_count(counted):
     assert counted.json("diff", "out", "out")["functions"][0]["old"] > 0
 
 
-def test_each_process_is_counted_once(hotloupe, program):
+def test_each_process_is_counted_once(counted, hotloupe, program):
     report = hotloupe.record(program("counted.c", "gcc"), SCALE, "children", command="count")
-    assert counts(report)["seventy"] == pytest.approx(6 * 70 * SCALE * 100, abs=60)
+    assert counts(report)["seventy"] == 6 * counts(counted.json("report"))["seventy"]
     assert report["fully_seen"]
 
 

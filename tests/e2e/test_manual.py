@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import ROOT, commands, copy_example, need, type_in
+from support import PROGRAMS, ROOT, commands, commit_all, copy_example, need, output, type_in
 
 README = (ROOT / "README.md").read_text()
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -110,3 +110,27 @@ def test_the_tutorial_goes_through_explain_to_a_proven_gain(hotloupe, folder):
 def test_a_mistyped_name_gets_the_nearest(hotloupe, typed, meant):
     message = hotloupe(*typed.split(), status=2).stderr
     assert re.findall(r"did you mean (.*)\?", message) == ([meant] if meant else [])
+
+
+@pytest.mark.slow
+def test_the_workflow_for_ci_works_in_a_shallow_clone(hotloupe, folder):
+    need("valgrind", "make")
+    hotloupe.as_self = True
+    origin = folder / "origin"
+    origin.mkdir()
+    shutil.copy(PROGRAMS / "planted.c", origin)
+    for percent in (100, 101):
+        (origin / "Makefile").write_text(
+            f"benches:\n\tcc -O2 -g -DWORK -DPERCENT={percent} planted.c main.c -o $@\n"
+        )
+        (origin / "main.c").write_text("void work(unsigned long); int main(void) { work(1000); }")
+        commit_all(origin)
+    hotloupe.environment["BASE"] = base = output("git", "rev-parse", "HEAD~", cwd=origin).strip()
+    output("git", "clone", "--depth=1", f"file://{origin}", "clone", cwd=folder)
+    hotloupe.folder = folder / "clone"
+    fetch, compare, _ = re.findall(r"run: (.*)", (ROOT / "docs/ci.md").read_text())
+    assert f"git fetch --depth=1 origin {base}" in type_in(hotloupe, compare, status=1)
+    type_in(hotloupe, fetch)
+    type_in(hotloupe, compare, status=3)
+    summary = (hotloupe.folder / "summary.md").read_text()
+    assert summary.startswith("### The benchmark gate fails") and "| slower |" in summary

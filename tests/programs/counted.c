@@ -1,4 +1,4 @@
-/* Functions with a known number of instructions. Each iteration of RUN's loop is 100 of them on any machine.
+/* Functions whose counts of instructions are in known ratios: every iteration of RUN's loop has the same.
  */
 #include <spawn.h>
 #include <stdlib.h>

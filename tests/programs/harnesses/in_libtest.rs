@@ -1,6 +1,9 @@
 #![feature(test)]
 extern crate test;
 
+#[path = "src/lib.rs"]
+mod harnesses;
+
 use harnesses::{set_up, work};
 
 #[bench]
