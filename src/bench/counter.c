@@ -19,7 +19,7 @@ struct HlCounter {
     const HlContext *context;
     HlContext quiet; /* libraries without debug info are no news here */
     GHashTable *modules;
-    GHashTable *profiles; /* by HlResult: that of its first run, without stacks and not resolved */
+    GHashTable *profiles; /* by HlResult: that of its last run, without stacks and not resolved */
 };
 
 /* What a process does before its program starts. It also depends on paths and on the environment. */
@@ -98,8 +98,7 @@ static gboolean sum_costs(HlCounter *counter, const HlCandidate *candidate, cons
         hl_profile_add_sample(profile, (HlSample){0, stack, HL_NO_ID}, &(double){value / iterations});
     }
     *timing = (HlTiming){NAN, NAN, NAN, NAN, timing->status, .instructions = total / iterations};
-    if (!g_hash_table_contains(counter->profiles, candidate->result))
-        g_hash_table_insert(counter->profiles, candidate->result, g_steal_pointer(&profile));
+    g_hash_table_insert(counter->profiles, candidate->result, g_steal_pointer(&profile));
     return TRUE;
 }
 

@@ -95,6 +95,14 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
     return TRUE;
 }
 
+static gboolean warm_up(const Engine *engine, const HlRace *race, GError **error)
+{
+    for (guint i = 0; i < engine->plan->warmup; i++)
+        if (!run_round(engine, race, FALSE, error))
+            return FALSE;
+    return TRUE;
+}
+
 /* Gives whether more rounds would add nothing to it. */
 static gboolean add_comparison(const Engine *engine, const HlResult *baseline, const HlResult *result,
                                double risk, GArray *comparisons)
@@ -144,9 +152,7 @@ static gboolean run_race(const Engine *engine, const HlRace *race, guint number,
     guint next_look = MAX(hl_fewest_values(early_risk), least);
     guint looks_left = is_fixed ? 0 : EARLY_LOOKS;
     guint rounds = 0;
-    gboolean is_well = TRUE;
-    for (guint i = 0; is_well && i < plan->warmup; i++)
-        is_well = run_round(engine, race, FALSE, error);
+    gboolean is_well = warm_up(engine, race, error);
     for (guint64 began = hl_now(); is_well && (is_well = run_round(engine, race, TRUE, error));) {
         rounds++;
         double done = MIN((double)(hl_now() - began) / (double)time, (double)rounds / least);
@@ -186,7 +192,7 @@ static gboolean count_race(const Engine *engine, const HlRace *race, guint numbe
     guint least = plan->least_runs ? plan->least_runs : FEWEST_COUNTS;
     guint most = plan->most_runs ? plan->most_runs : MAX(least, MOST_COUNTS);
     guint rounds = 0;
-    gboolean is_well = TRUE;
+    gboolean is_well = warm_up(engine, race, error);
     while (is_well && rounds < most && (rounds < least || !all_repeat(race))) {
         if (plan->progress)
             plan->progress(plan->data, hl_at(race->candidates, HlCandidate, 0)->result->name, rounds + 1,

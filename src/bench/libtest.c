@@ -87,7 +87,7 @@ static gboolean find_steps(const HlCandidate *candidate, const HlSteppedRun *run
 
 const HlRunner hl_libtest_runner = {
     .name = "libtest",
-    .marks = {"RUST_TEST_NOCAPTURE"},
+    .marks = {"Run benchmarks instead of tests"},
     .is_in_tests_too = TRUE,
     .list = list,
     .slice = slice,

@@ -15,6 +15,7 @@
 
 #define USUAL_MARGIN_PERCENT 2
 #define USUAL_MARGIN_PERCENT_OF_COUNTS 0.1
+#define UNSAID G_MAXUINT
 #define REDRAW_INTERVAL (100 * HL_NS_PER_MS)
 #define BAR_WIDTH 20
 #define DIFF_ROWS 10
@@ -91,8 +92,8 @@ static gboolean names_cargo_project(const HlBenchRequest *request)
         gboolean is_command =
             !g_file_test(operand, G_FILE_TEST_EXISTS) && g_shell_parse_argv(operand, NULL, &words, NULL);
         const char *name = is_command ? words[0] : operand;
-        if (hl_target_is_built(name) &&
-            (g_file_test(name, G_FILE_TEST_IS_DIR) || g_str_has_suffix(name, ".toml")))
+        if (hl_target_is_built(name) && (g_file_test(name, G_FILE_TEST_IS_DIR) ||
+                                         g_str_has_suffix(name, ".toml") || g_str_has_suffix(name, ".rs")))
             return TRUE;
     }
     return request->command_count == 0;
@@ -136,7 +137,8 @@ static gboolean parse(Job *job, GError **error)
          "what decides (wall); instructions are counted\nexactly, under Valgrind", HL_OPTION_CHOICE, &clock},
         {"margin", 0, "PERCENT", "what still counts as the same (2; of instructions, 0.1)", HL_OPTION_NUMBER,
          &margin},
-        {"warmup", 'w', "N", "runs that are not counted (1)", HL_OPTION_COUNT, &plan->warmup},
+        {"warmup", 'w', "N", "runs that are left out (1; of instructions, 0)", HL_OPTION_COUNT,
+         &plan->warmup},
         {"runs", 'r', "N", "exactly so many runs; also --min-runs, --max-runs", HL_OPTION_COUNT, &runs, 1},
         {"min-runs", 'm', "N", NULL, HL_OPTION_COUNT, &plan->least_runs, 1},
         {"max-runs", 'M', "N", NULL, HL_OPTION_COUNT, &plan->most_runs, 1},
@@ -172,7 +174,8 @@ static gboolean parse(Job *job, GError **error)
         return FALSE;
     if (runs || is_dry)
         plan->least_runs = plan->most_runs = is_dry ? 1 : runs;
-    plan->warmup = is_dry ? 0 : plan->warmup;
+    if (is_dry || plan->warmup == UNSAID)
+        plan->warmup = is_dry || clock == HL_CLOCK_INSTRUCTIONS ? 0 : 1;
     plan->limit = slower_percent >= 0 ? 1 + slower_percent / 100 : 0;
     request->allocation_limit = allocations_percent >= 0 ? 1 + allocations_percent / 100 : 0;
     request->counts_allocations |= allocations_percent >= 0;
@@ -200,6 +203,9 @@ static gboolean parse(Job *job, GError **error)
                        "--profile-diff, --export-json and --export-csv hold times, which --clock "
                        "instructions does not take\n"
                        "use --json or --export-markdown, which also say whose counts changed");
+    if (counts && request->output)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--output is not for --clock instructions, which discards all output");
     if (margin < 0)
         margin = counts ? USUAL_MARGIN_PERCENT_OF_COUNTS : USUAL_MARGIN_PERCENT;
     request->margin = margin / 100;
@@ -298,7 +304,7 @@ static gboolean run_steps(Job *job, HlBench *bench, GError **error)
 
 static gboolean run(HlCli *cli, GError **error)
 {
-    g_auto(Job) job = {cli, .request = {.plan.warmup = 1,
+    g_auto(Job) job = {cli, .request = {.plan.warmup = UNSAID,
                                         .prepares = g_ptr_array_new(),
                                         .names = g_ptr_array_new(),
                                         .parameters = hl_parameters_new()}};

@@ -39,7 +39,8 @@ def test_output_is_compared_without_being_held(hotloupe):
     need("/usr/bin/time")
     for last in "ab":
         (hotloupe.folder / "p.c").write_text(
-            "#include <unistd.h>\nstatic char block[1 << 20];\nint main(void) { for (int i = 0; i < 200; i++) "
+            "#include <unistd.h>\nstatic char block[1 << 20];\n"
+            "int main(void) { for (int i = 0; i < 200; i++) "
             f'write(1, block, sizeof block); write(1, "{last}", 1); }}'
         )
         output("gcc", "-w", "p.c", "-o", "p", cwd=hotloupe.folder)

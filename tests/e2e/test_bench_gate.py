@@ -53,8 +53,8 @@ def test_only_benchmarks_that_run_are_listed(hotloupe, program, harness, names):
     assert set(hotloupe("bench", "--list", "--runner", harness, "./older").stdout.split()) == names
 
 
-# The linker's flags, the variables and arguments of the command, the file with the work, and the gate's status.
 LINKED = "-Wl,--no-as-needed -Llib -lwork"
+# The linker's flags, the command's variables and arguments, the file with the work, and the gate's status.
 WAYS = {
     "static": ("-static", "", "", "bin/main", 3),
     "argv[0]": ("", "", "again", "bin/main", 3),
@@ -100,7 +100,7 @@ def test_a_regression_is_seen_however_its_code_is_loaded(hotloupe, program, way,
         same = hotloupe.json("bench", *GATE, *against, *command, cwd=folder)
         assert same["gate"]["passed"] and same["comparisons"][0]["raced"]
     put_work(3000)
-    result = hotloupe.json("bench", *GATE, "--allow-missing", *against, *command, cwd=folder, status=None)
+    result = hotloupe.json("bench", *GATE, "--allow-missing", *against, *command, cwd=folder, status=status)
     assert not result["gate"]["passed"]
     if status == 3:
         [comparison] = result["comparisons"]

@@ -16,7 +16,7 @@ def valgrind():
 
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_only_the_iterations_are_counted_in_every_harness(hotloupe, program, harness):
-    """An iteration takes 1,000 steps of at most ten instructions. Its input, and the first one, take 50,000."""
+    """An iteration has 1,000 steps of at most ten instructions. Inputs and the first one have 50,000."""
     plant(hotloupe, program, "old", harness, 100)
     plant(hotloupe, program, "new", harness, 101)
     gate = ["--fail-slower", 0.5, "--filter", PLAIN]

@@ -64,7 +64,7 @@ def test_counts_equal_callgrind_annotates_and_inlined_ones_their_known_split(cou
 @pytest.mark.slow
 def test_counts_of_a_rust_program_equal_callgrind_annotates(hotloupe):
     (hotloupe.folder / "sums.rs").write_text(
-        "fn main() { let mut v: Vec<u64> = (0..9999).map(|x| x * x % 1001).collect(); v.sort(); dbg!(v[77]); }"
+        "fn main() { let mut v: Vec<u64> = (0..9999).map(|x| x * x % 1001).collect();v.sort(); dbg!(v[77]); }"
     )
     output("rustc", "-O", "-g", "sums.rs", cwd=hotloupe.folder)
     binary = hotloupe.folder / "sums"
