@@ -122,8 +122,8 @@ static gboolean slice(HlCandidate *candidate, HlTiming *timing, GError **error)
 {
     char *briefly[] = {"--bench",         "--sample-count=50",    "--min-time=0",
                        "--max-time=0.05", "--skip-ext-time=true", NULL};
-    char *in_any_time[] = {"--bench", "--sample-count=" G_STRINGIFY(FEWEST_SAMPLES), "--min-time=0",
-                           "--max-time=1e6", NULL};
+    char enough[] = "--sample-count=" G_STRINGIFY(FEWEST_SAMPLES);
+    char *in_any_time[] = {"--bench", enough, "--min-time=0", "--max-time=1e6", NULL};
     guint64 samples;
     return run_with(candidate, briefly, timing, &samples, error) &&
            (samples >= FEWEST_SAMPLES || run_with(candidate, in_any_time, timing, &samples, error));

@@ -39,7 +39,8 @@ def test_an_edit_of_an_inlined_function_is_listed_once(hotloupe, programs):
 def test_changes_are_ranked_by_their_time(hotloupe):
     source = """volatile long sink;
     __attribute__((noinline)) void hot() { for (long i = 0; i < FACTOR * 1000000; i++) sink = i; }
-    __attribute__((noinline)) void cold() { _Pragma("GCC unroll 64") for (int i = 0; i < FACTOR * 4; i++) sink = i; }
+    __attribute__((noinline)) void cold() {
+        _Pragma("GCC unroll 64") for (int i = 0; i < FACTOR * 4; i++) sink = i; }
     int main() { hot(); cold(); }"""
     build(hotloupe, source, "-DFACTOR=1", name="old")
     build(hotloupe, source, "-DFACTOR=16", name="new")
@@ -52,7 +53,7 @@ def test_changes_are_ranked_by_their_time(hotloupe):
     ("change", "is_suspected"), [("-DCOLD=2 -DHOT=1", True), ("-DCOLD=1 -DHOT=2", False)]
 )
 def test_layout_is_suspected_only_if_no_code_that_ran_has_changed(hotloupe, change, is_suspected):
-    """No layout is slower on every processor, so a harness stands in that reports the time that it is told to."""
+    """No layout is slower on every processor, so this harness reports the time that it is told to."""
     source = r"""#include <cstdio>
     #include <cstdlib>
     #include <cstring>

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #define WORK
-#include "planted.c"
+#include "planted.c" // NOLINT(bugprone-suspicious-include)
 
 static void iterate()
 {
