@@ -293,6 +293,7 @@ export function profilePage(data) {
       ` ${metric.wording}`,
       data.duration > 0 && ` in a run of ${figure(data.duration, "ns")}`,
       data.rebuilt && make("strong", {}, ", rebuilt without inlining"),
+      data.heap?.sampled && make("strong", {}, ", estimated from samples"),
       gaps(data),
     ),
     tabs(

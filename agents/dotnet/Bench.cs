@@ -6,6 +6,7 @@ using System.Globalization;
 using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Hotloupe
@@ -17,6 +18,7 @@ namespace Hotloupe
         const int QuietMilliseconds = 200;
         const int CallsToLastTier = 200;
         const int MostMillisecondsOfHooks = 20;
+        const int MostMillisecondsProfiled = 5000;
         const int ProcessClock = 2;
         const int Sigterm = 15;
         static readonly IntPtr Ignore = new IntPtr(1);
@@ -42,7 +44,7 @@ namespace Hotloupe
             repeat = Loop.Of((MethodInfo)call.Method, target, call.Arguments);
             before = call.Hooks("IterationSetup", target);
             after = call.Hooks("IterationCleanup", target);
-            operations = Catalog.Named(Catalog.Attributes(call.Method, "Benchmark").First(), "OperationsPerInvoke") as int? ?? 1;
+            operations = Math.Max(1, Catalog.BenchmarkOption(call.Method, "OperationsPerInvoke") as int? ?? 1);
         }
 
         public static void Serve(Assembly assembly, string requestsPath, string repliesPath)
@@ -56,12 +58,13 @@ namespace Hotloupe
             {
                 string reply = null;
                 string failure = request.StartsWith("warm ", StringComparison.Ordinal)
-                    ? Harness.Within(SecondsForFirstCall, "it", () => (bench = new Bench(Cases(assembly)[request.Substring(5)]())).Run(1))
+                    ? Harness.Within(SecondsForFirstCall, "it", () => (bench = new Bench(new Suite(assembly)[request.Substring(5)])).Run(1))
                     : null;
                 try
                 {
                     reply = failure != null ? null :
-                        request == "list" ? string.Concat(Cases(assembly).Keys.Select(each => "benchmark " + each + "\n")) + "end" :
+                        request == "list" ? Lines("benchmark ", new Suite(assembly).Names) :
+                        request == "describe" ? Lines("about ", new Suite(assembly).Descriptions) :
                         request.StartsWith("run ", StringComparison.Ordinal) ? bench.Time(long.Parse(request.Split(' ')[1])) : bench.Warm();
                 }
                 catch (Exception thrown)
@@ -70,33 +73,32 @@ namespace Hotloupe
                 }
                 replies.WriteLine(reply ?? "error " + failure.Replace('\n', ' '));
             }
-            if (bench != null)
-                Case.Run(bench.call.Hooks("GlobalCleanup", bench.target), bench.target);
+            bench?.CleanUp();
             Environment.Exit(0);
         }
 
-        // A benchmark whose attributes are wrong keeps its name, and fails when it is asked for.
-        static Dictionary<string, Func<Case>> Cases(Assembly assembly)
+        static string Lines(string word, IEnumerable<string> items) => string.Concat(items.Select(each => word + each + "\n")) + "end";
+
+        // For a profile. `request` is "run COUNT NAME".
+        public static void RunAlone(Assembly assembly, string request)
         {
-            var cases = new Dictionary<string, Func<Case>>();
-            foreach (MethodInfo method in Catalog.Benchmarks(assembly))
-            {
-                string own = Names.Qualified(method.ReflectedType) + "." + method.Name;
-                try
-                {
-                    foreach (Case each in Case.Of(method, method.ReflectedType).ToList())
-                    {
-                        string name = string.Join("/", new[] { own }.Concat(each.Labels)).Replace('\n', ' ').Trim();
-                        cases[cases.ContainsKey(name) ? name + " #" + cases.Count : name] = () => each;
-                    }
-                }
-                catch (Exception failure)
-                {
-                    cases[own] = () => throw failure;
-                }
-            }
-            return cases;
+            string[] words = request.Split(new[] { ' ' }, 3);
+            var bench = new Bench(new Suite(assembly)[words[2]]);
+            bench.Warm();
+            bench.RunProfiled(bench.CallsFor(long.Parse(words[1])));
+            bench.CleanUp();
+            Environment.Exit(0);
         }
+
+        // hotloupe keeps only the samples that have this frame, and so leaves out the warming up.
+        [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
+        void RunProfiled(long calls)
+        {
+            for (var spent = Stopwatch.StartNew(); calls > 0 && spent.ElapsedMilliseconds < MostMillisecondsProfiled;)
+                calls -= Run(calls);
+        }
+
+        void CleanUp() => Case.Run(call.Hooks("GlobalCleanup", target), target);
 
         // Until the JIT has had nothing to do for a while, and for enough calls to have wanted to.
         string Warm()
@@ -154,11 +156,14 @@ namespace Hotloupe
             return calls;
         }
 
+        long CallsFor(long count) => (count + operations - 1) / operations;
+
+        // `count` is of operations, of which one call may make many.
         string Time(long count)
         {
-            double scale = (double)count / Run(count);
-            double[] totals = { scale * ticks * 1e9 / Stopwatch.Frequency, scale * cpu, bytes / callsCounted * count };
-            return "took " + string.Join(" ", totals.Select(each => (each / operations).ToString("R", CultureInfo.InvariantCulture)));
+            double scale = (double)count / operations / Run(CallsFor(count));
+            double[] totals = { scale * ticks * 1e9 / Stopwatch.Frequency, scale * cpu, bytes / callsCounted * count / operations };
+            return "took " + string.Join(" ", totals.Select(each => each.ToString("R", CultureInfo.InvariantCulture)));
         }
     }
 }

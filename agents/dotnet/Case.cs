@@ -30,7 +30,7 @@ namespace Hotloupe
         // Every combination, the first values first.
         public static IEnumerable<Case> Of(MethodBase method, Type type)
         {
-            var given = Catalog.Attributes(method, "Arguments").Select(Values)
+            var given = Catalog.Attributes(method, "Arguments").Select(Catalog.Arguments)
                 .Concat(Source(type, method, "ArgumentsSource").Select(each => Spread(method, each))).ToList();
             bool isMadeUp = given.Count == 0 && method.GetParameters().Length > 0;
             if (given.Count == 0)
@@ -38,7 +38,7 @@ namespace Hotloupe
             var cases = given.Select(each => new Case { Method = method, owner = type, Arguments = Fit(method, each), IsMadeUp = isMadeUp });
             foreach (MemberInfo member in type.GetMembers(Inherited))
             {
-                var values = Catalog.Attributes(member, "Params").SelectMany(Values)
+                var values = Catalog.Attributes(member, "Params").SelectMany(Catalog.Arguments)
                     .Concat(Source(type, member, "ParamsSource"))
                     .Concat(Catalog.Attributes(member, "ParamsAllValues").SelectMany(_ => AllValues(member))).ToList();
                 if (values.Count > 0)
@@ -73,16 +73,12 @@ namespace Hotloupe
             return copy;
         }
 
-        static object[] Values(CustomAttributeData attribute)
-        {
-            object value = Catalog.Value(attribute.ConstructorArguments[0]);
-            return value as object[] ?? new[] { value };
-        }
-
-        static IEnumerable<object> Source(Type type, MemberInfo member, string attribute) =>
+        // The attribute has a member's name, perhaps after the type that it is in.
+        static IEnumerable<object> Source(Type own, MemberInfo member, string attribute) =>
             Catalog.Attributes(member, attribute).SelectMany(each =>
             {
-                var name = (string)Values(each)[0];
+                Type type = each.ConstructorArguments.First().Value as Type ?? own;
+                var name = (string)each.ConstructorArguments.Last().Value;
                 MethodInfo source = type.GetMethod(name, Inherited) ?? type.GetMethod("get_" + name, Inherited);
                 if (source == null)
                     throw new Refusal(type.Name + " has no method or property " + name);
@@ -148,6 +144,8 @@ namespace Hotloupe
             Type type = owner;
             if (Method.IsConstructor || Method.Name == ".cctor" || Method == type.Assembly.EntryPoint)
                 throw new Refusal(Method is MethodInfo ? "it is the program's entry" : "it is a constructor");
+            if (type.ContainsGenericParameters)
+                throw new Refusal("its class is generic, and [GenericTypeArguments] is not supported\nderive a class from it for each type");
             if (IsByRefLike(((MethodInfo)Method).ReturnType))
                 throw new Refusal("it returns a ref struct");
             object target = Method.IsStatic && !Catalog.IsBenchmark(Method) || type.IsAbstract && type.IsSealed ? null : Create(type);
@@ -164,8 +162,13 @@ namespace Hotloupe
             return target;
         }
 
-        public MethodInfo[] Hooks(string attribute, object target) =>
-            owner.GetMethods(Inherited).Where(hook => (hook.IsStatic || target != null) && Catalog.Attributes(hook, attribute).Any(AppliesHere)).ToArray();
+        // Hooks that name this method run instead of those that name none.
+        public MethodInfo[] Hooks(string attribute, object target)
+        {
+            MethodInfo[] all = owner.GetMethods(Inherited).Where(hook => hook.IsStatic || target != null).ToArray();
+            MethodInfo[] own = all.Where(hook => Catalog.Attributes(hook, attribute).Any(each => Targets(each).Contains(Method.Name))).ToArray();
+            return own.Length > 0 ? own : all.Where(hook => Catalog.Attributes(hook, attribute).Any(each => !Targets(each).Any())).ToArray();
+        }
 
         public static void Run(MethodInfo[] hooks, object target)
         {
@@ -178,13 +181,22 @@ namespace Hotloupe
         {
             MethodInfo[] before = Hooks("IterationSetup", target), after = Hooks("IterationCleanup", target);
             bool takesSpan = Method.GetParameters().Any(each => SpanElement(each.ParameterType.GetElementType() ?? each.ParameterType) != null);
-            Action<long> repeat = takesSpan ? Loop.Of((MethodInfo)Method, target, Arguments) : _ => Method.Invoke(target, Arguments);
+            Action<object> finish = Catalog.Body(Method) == Method ? (Action<object>)(_ => { }) : RunStateMachine;
+            Action<long> repeat = takesSpan ? Loop.Of((MethodInfo)Method, target, Arguments) : _ => finish(Method.Invoke(target, Arguments));
             return () =>
             {
                 Run(before, target);
                 repeat(1);
                 Run(after, target);
             };
+        }
+
+        static void RunStateMachine(object result)
+        {
+            Await(result);
+            IEnumerator items = (result as IEnumerable)?.GetEnumerator() ?? result as IEnumerator;
+            for (int taken = 0; items != null && taken < MadeUpLength && items.MoveNext();)
+                taken++;
         }
 
         // By name, as Mono has no ValueTask.
@@ -194,11 +206,11 @@ namespace Hotloupe
             (task as System.Threading.Tasks.Task)?.GetAwaiter().GetResult();
         }
 
-        bool AppliesHere(CustomAttributeData hook)
+        // `Target` may list several, with commas.
+        static IEnumerable<string> Targets(CustomAttributeData hook)
         {
-            object one = Catalog.Named(hook, "Target");
-            object[] targets = one != null ? new[] { one } : Catalog.Named(hook, "Targets") as object[];
-            return targets == null || targets.Contains(Method.Name);
+            var listed = (Catalog.Named(hook, "Target") as string ?? "").Split(',').Select(each => each.Trim());
+            return listed.Concat((Catalog.Named(hook, "Targets") as object[] ?? new object[0]).Cast<string>()).Where(each => each != "");
         }
     }
 }

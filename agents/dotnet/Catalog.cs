@@ -46,6 +46,17 @@ namespace Hotloupe
 
         static bool IsSame(MethodBase one, MethodBase other) => one.MetadataToken == other.MetadataToken && one.Module == other.Module;
 
+        // Where the code of an async method or an iterator is. Any other method holds its own.
+        public static MethodBase Body(MethodBase method)
+        {
+            var machine = method.CustomAttributes.Where(each => each.AttributeType.Name.EndsWith("StateMachineAttribute", StringComparison.Ordinal))
+                .Select(each => each.ConstructorArguments.FirstOrDefault().Value).FirstOrDefault() as Type;
+            Type[] types = method.DeclaringType.GetGenericArguments().Concat(Names.TypeArguments(method)).ToArray();
+            if (machine != null && machine.IsGenericTypeDefinition && !method.ContainsGenericParameters)
+                machine = machine.MakeGenericType(types);
+            return machine?.GetMethod("MoveNext", Any) ?? method;
+        }
+
         public static bool IsBenchmark(MethodBase method) => Attributes(method, "Benchmark").Any();
 
         // A static class is abstract and sealed.
@@ -75,11 +86,23 @@ namespace Hotloupe
         public static object Named(CustomAttributeData attribute, string name) =>
             attribute.NamedArguments.Where(each => each.MemberName == name).Select(each => Value(each.TypedValue)).FirstOrDefault();
 
-        // The runtimes that job attributes ask for, by the names that --runtime takes.
+        public static object BenchmarkOption(MethodBase method, string name) => Named(Attributes(method, "Benchmark").First(), name);
+
+        // Of an attribute that takes any number of them.
+        public static object[] Arguments(CustomAttributeData attribute)
+        {
+            object value = Value(attribute.ConstructorArguments[0]);
+            return value as object[] ?? new[] { value };
+        }
+
+        static bool IsBaselineJob(CustomAttributeData job) =>
+            job.Constructor.GetParameters().Any(each => each.Name == "baseline" && true.Equals(job.ConstructorArguments[each.Position].Value));
+
+        // The runtimes that job attributes ask for, by the names that --runtime takes. The baseline comes first.
         public static IEnumerable<string> Jobs(Assembly assembly) =>
             Types(assembly).SelectMany(type => type.CustomAttributes).Concat(assembly.CustomAttributes)
                 .Where(each => each.AttributeType.Name.EndsWith("JobAttribute", StringComparison.Ordinal))
-                .Select(Job).Where(each => each != null).Distinct();
+                .OrderByDescending(IsBaselineJob).Select(Job).Where(each => each != null).Distinct();
 
         static string Job(CustomAttributeData attribute)
         {

@@ -1,7 +1,8 @@
 // Runs inside a .NET or Mono runtime, beside the user's assembly. src/target/dotnet/ starts it:
 //
 //   ASSEMBLY                                     serves `hotloupe bench`
-//   ASSEMBLY list REPORT                         its methods and jobs
+//   ASSEMBLY --request 'run COUNT NAME'          runs one benchmark, for a profile
+//   ASSEMBLY list|digest REPORT                  its methods and jobs; `digest` also sums up their IL
 //   ASSEMBLY run|compile REPORT METHOD TYPES     has the JIT compile a method, and says where the code is
 //
 // Given a REPORT, it writes JSON there and then waits to be killed, so that its memory can be read.
@@ -51,11 +52,13 @@ namespace Hotloupe
         {
             if (words.Length == 1)
                 Bench.Serve(Load(words[0]), Environment.GetEnvironmentVariable("HOTLOUPE_REQUESTS"), Environment.GetEnvironmentVariable("HOTLOUPE_REPLIES"));
+            if (words[1] == "--request")
+                Bench.RunAlone(Load(words[0]), words[2]);
             string report;
             try
             {
                 Assembly assembly = Load(words[0]);
-                report = Json.Of(words[1] == "list" ? List(assembly) : Compile(Catalog.Find(assembly, words[3], words[4]), words[1] == "run"));
+                report = Json.Of(words[1] == "list" || words[1] == "digest" ? List(assembly, words[1] == "digest") : Compile(Catalog.Find(assembly, words[3], words[4]), words[1] == "run"));
             }
             catch (Exception failure)
             {
@@ -85,17 +88,20 @@ namespace Hotloupe
             return failure is Refusal ? failure.Message : "it threw " + failure.GetType().Name + ": " + failure.Message;
         }
 
-        static object List(Assembly assembly) => new
+        static object List(Assembly assembly, bool withDigests) => new
         {
             jobs = Catalog.Jobs(assembly),
+            ignored = Suite.IgnoredAttributes(assembly),
             methods = Catalog.Methods(assembly).Select(method =>
             {
-                List<Line> lines = Runtime.SourceLines(method).Where(each => each.line > 0).OrderBy(each => each.line).ToList();
+                List<Line> lines = Runtime.SourceLines(Catalog.Body(method)).Where(each => each.line > 0).OrderBy(each => each.line).ToList();
                 return new
                 {
                     name = Names.Of(method),
                     signature = Names.Signature(method),
                     instance = Names.Instance(method),
+                    compiled = method.DeclaringType.FullName + "::" + method.Name,
+                    digest = withDigests ? new Digest(method) : null,
                     benchmark = Catalog.IsBenchmark(method),
                     first = lines.FirstOrDefault(),
                     last = lines.LastOrDefault(),
@@ -105,21 +111,22 @@ namespace Hotloupe
 
         static object Compile(MethodBase method, bool runs)
         {
+            MethodBase body = Catalog.Body(method);
             Case call = null;
             Action once = null;
             if (runs)
             {
                 string obstacle = Within(SecondsToSetUp, "its setup", () => once = (call = Case.Of(method, Catalog.Owner(method)).First()).Caller(call.SetUp())) ??
-                    Within(SecondsForCall, "it", once) ?? Heat(method, once);
+                    Within(SecondsForCall, "it", once) ?? Heat(body, once);
                 if (obstacle != null)
                     return new { obstacle };
             }
             return new
             {
-                instance = Names.Instance(method),
+                instance = Names.Instance(method) + (body == method ? "" : " {state machine: MoveNext}"),
                 made_up = runs && call.IsMadeUp,
-                code = Runtime.Compile(method),
-                entries = Runtime.Entries(method).Select(each => new { start = each.Key, name = each.Value }),
+                code = Runtime.Compile(body),
+                entries = Runtime.Entries(body).Select(each => new { start = each.Key, name = each.Value }),
             };
         }
 

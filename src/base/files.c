@@ -243,3 +243,10 @@ gboolean hl_is_same_file(const char *path, const char *other_path)
     return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
            one.st_ino == other.st_ino;
 }
+
+gboolean hl_have_same_contents(const char *path, const char *other_path)
+{
+    g_autoptr(GBytes) one = hl_map_file(path, G_MAXUINT64, NULL, NULL);
+    g_autoptr(GBytes) other = hl_map_file(other_path, G_MAXUINT64, NULL, NULL);
+    return one && other && g_bytes_equal(one, other);
+}

@@ -43,3 +43,6 @@ char *hl_shell_command(char *const *argv);
 
 /* Whether both exist and are one file. */
 gboolean hl_is_same_file(const char *path, const char *other_path);
+
+/* FALSE also if one of them cannot be read. */
+gboolean hl_have_same_contents(const char *path, const char *other_path);

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/overlay.h"
+#include "bench/assemblies.h"
 #include "store/folder.h"
 #include "target/kind.h"
 #include "target/members.h"
@@ -60,8 +61,18 @@ static char *copy_file(const HlBaselineStore *store, GBytes *bytes, GError **err
     return is_copied ? g_steal_pointer(&build) : NULL;
 }
 
+static gboolean take_copy_of_assemblies(HlBaselineStore *store, GError **error)
+{
+    g_autofree char *checksum = hl_assemblies_checksum(store->program);
+    store->build = g_strconcat(BUILD_PREFIX, checksum, NULL);
+    g_autofree char *folder = g_build_filename(store->folder, store->build, NULL);
+    return g_file_test(folder, G_FILE_TEST_IS_DIR) || hl_assemblies_copy(store->program, folder, error);
+}
+
 static gboolean take_copy(HlBaselineStore *store, GError **error)
 {
+    if (store->program->assembly)
+        return take_copy_of_assemblies(store, error);
     g_autoptr(GBytes) bytes = hl_map_file(store->program->path, G_MAXUINT64, NULL, error);
     if (!bytes)
         return FALSE;
@@ -215,9 +226,20 @@ static char *place_executable(const HlBaselineStore *store, const HlBaseline *ba
     return symlink(place, alias) == 0 ? g_steal_pointer(&alias) : NULL;
 }
 
+/* They run from where they are kept. NULL if they are gone. */
+static HlProgram *find_assemblies(const HlBaselineStore *store, const HlBaseline *baseline)
+{
+    g_autofree char *folder =
+        g_build_filename(store->folder, hl_member_text(baseline->record, "build"), NULL);
+    g_autoptr(HlProgram) old = hl_program_from_copy(store->program, folder);
+    return g_file_test(old->assembly, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&old) : NULL;
+}
+
 /* NULL if a file is gone, or the overlay cannot be made. */
 static HlProgram *lay_out(const HlBaselineStore *store, HlBaseline *baseline)
 {
+    if (store->program->assembly)
+        return find_assemblies(store, baseline);
     g_autofree char *scratch = g_build_filename(store->folder, OVERLAY_PREFIX "XXXXXX", NULL);
     if (!g_mkdtemp(scratch) || !(baseline->old_root = realpath(scratch, NULL)))
         return NULL;

@@ -1,6 +1,7 @@
 /* Why a build's time changed: which functions differ, which of those matter, and whether none does. */
 #include "base/files.h"
 #include "bench/changes.h"
+#include "bench/methods.h"
 #include "bench/private.h"
 #include "module/origin.h"
 #include "profile/table.h"
@@ -16,13 +17,6 @@ static void clear_pair(gpointer data)
         g_free(((HlFilePair *)data)->paths[side]);
 }
 
-static gboolean have_same_contents(const char *path, const char *other_path)
-{
-    g_autoptr(GBytes) one = hl_map_file(path, G_MAXUINT64, NULL, NULL);
-    g_autoptr(GBytes) other = hl_map_file(other_path, G_MAXUINT64, NULL, NULL);
-    return one && other && g_bytes_equal(one, other);
-}
-
 /* The libraries that differ, and the executable unless only they do. */
 static void add_pairs_of_build(GArray *pairs, const HlBenchBuild *build)
 {
@@ -33,10 +27,10 @@ static void add_pairs_of_build(GArray *pairs, const HlBenchBuild *build)
     g_hash_table_iter_init(&files, build->loads[HL_NEW]);
     for (gpointer asked, mapped; g_hash_table_iter_next(&files, &asked, &mapped);) {
         g_autofree char *old = hl_baseline_counterpart(baseline, asked);
-        if (old && !hl_is_same_file(mapped, build->program->path) && !have_same_contents(old, mapped))
+        if (old && !hl_is_same_file(mapped, build->program->path) && !hl_have_same_contents(old, mapped))
             hl_push(pairs, HlFilePair, {g_steal_pointer(&old), g_strdup(mapped)}, digests);
     }
-    if (pairs->len == earlier || !have_same_contents(baseline->program->path, build->program->path))
+    if (pairs->len == earlier || !hl_have_same_contents(baseline->program->path, build->program->path))
         hl_push(pairs, HlFilePair, {g_strdup(baseline->program->path), g_strdup(build->program->path)},
                 digests);
 }
@@ -70,6 +64,15 @@ static gboolean compare_pairs(HlBench *bench, GArray *pairs)
                     cause->message);
     }
     return are_compared;
+}
+
+static void compare_methods(HlBench *bench, const HlBenchBuild *build)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!hl_measurement_compare_methods(bench->measurement, build->baseline->program, build->program,
+                                        build->variant, bench->context, &cause))
+        hl_warn(bench->context->sink, "code-not-compared", "cannot tell which methods changed: %s",
+                cause->message);
 }
 
 /* Sets the changes' shares, and gives the lasting names of all the functions on the profile's stacks. */
@@ -148,11 +151,16 @@ void hl_bench_find_causes(HlBench *bench)
     g_array_set_clear_func(pairs, clear_pair);
     for (guint i = 0; i < bench->builds->len; i++) {
         const HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
-        if (hl_build_is_raced(build) && build->end_race > build->first_race)
+        if (!hl_build_is_raced(build) || build->end_race == build->first_race)
+            continue;
+        if (build->program->assembly)
+            compare_methods(bench, build);
+        else
             add_pairs_of_build(pairs, build);
     }
     add_pair_of_commands(pairs, bench);
-    gboolean are_compared = compare_pairs(bench, pairs);
+    /* The same IL need not become the same machine code. */
+    gboolean are_compared = compare_pairs(bench, pairs) && !bench->measurement->has_il_changes;
     if (!bench->measurement->changes)
         return;
     weigh_changes(bench, pairs, are_compared);

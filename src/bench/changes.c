@@ -42,7 +42,7 @@ typedef struct {
     GHashTable *row_ids;
 } Survey;
 
-static void clear_change(gpointer data)
+void hl_code_change_clear(gpointer data)
 {
     HlCodeChange *change = data;
     g_free(change->name);
@@ -52,7 +52,7 @@ static void clear_change(gpointer data)
 
 static void clear_function(gpointer data)
 {
-    clear_change(data);
+    hl_code_change_clear(data);
     g_ptr_array_unref(((Function *)data)->hosts);
 }
 
@@ -259,6 +259,23 @@ static gboolean has_change(GArray *changes, guint count, const HlCodeChange *cha
     return FALSE;
 }
 
+guint hl_measurement_begin_changes(HlMeasurement *measurement)
+{
+    if (!measurement->changes) {
+        measurement->changes = hl_array_new(HlCodeChange);
+        g_array_set_clear_func(measurement->changes, hl_code_change_clear);
+    }
+    return measurement->changes->len;
+}
+
+void hl_measurement_take_change(HlMeasurement *measurement, guint earlier, HlCodeChange *change)
+{
+    if (has_change(measurement->changes, earlier, change))
+        return;
+    g_array_append_val(measurement->changes, *change);
+    *change = (HlCodeChange){0};
+}
+
 gboolean hl_measurement_compare_code(HlMeasurement *measurement, const HlFilePair *pair,
                                      const HlContext *context, GError **error)
 {
@@ -267,17 +284,11 @@ gboolean hl_measurement_compare_code(HlMeasurement *measurement, const HlFilePai
         return FALSE;
     mark_causes(&survey, pair->old_digests);
     fold_consequences(&survey);
-    if (!measurement->changes) {
-        measurement->changes = hl_array_new(HlCodeChange);
-        g_array_set_clear_func(measurement->changes, clear_change);
-    }
-    guint earlier = measurement->changes->len;
+    guint earlier = hl_measurement_begin_changes(measurement);
     for (guint i = 0; i < survey.rows->len; i++) {
         Function *row = hl_at(survey.rows, Function, i);
-        if (!has_changed(row) || has_change(measurement->changes, earlier, &row->change))
-            continue;
-        g_array_append_val(measurement->changes, row->change);
-        row->change = (HlCodeChange){0};
+        if (has_changed(row))
+            hl_measurement_take_change(measurement, earlier, &row->change);
     }
     return TRUE;
 }

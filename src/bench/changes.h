@@ -18,3 +18,9 @@ gboolean hl_functions_are_unchanged(const HlFilePair *pair, GHashTable *names, c
 
 /* Edited functions first, then by their share, then by the change in their size. */
 void hl_changes_sort(GArray *changes);
+
+/* For whatever compares two files. The first says that code was compared, and gives how many changes earlier
+ * files had. The second empties `change` into the Measurement, unless it is among those. */
+guint hl_measurement_begin_changes(HlMeasurement *measurement);
+void hl_measurement_take_change(HlMeasurement *measurement, guint earlier, HlCodeChange *change);
+void hl_code_change_clear(gpointer change);

@@ -7,6 +7,7 @@
 #include "record/agent/preload.h"
 #include "record/count/places.h"
 #include "record/count/valgrind.h"
+#include "record/jits.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -177,11 +178,11 @@ static gboolean count_steps(HlCounter *counter, HlCandidate *candidate, const Hl
 gboolean hl_counter_run(HlCounter *counter, HlCandidate *candidate, HlTiming *timing, GError **error)
 {
     const HlRunner *runner = candidate->runner;
-    if (!runner->list)
-        return count_command(counter, candidate, timing, error);
-    if (candidate->program->runner)
+    if (hl_jit_runtime_of_program(candidate->program) != HL_NO_JIT)
         return hl_fail(error, HL_ERROR_FAILED,
                        "--clock instructions is for compiled code, as a JIT's counts do not repeat");
+    if (!runner->list)
+        return count_command(counter, candidate, timing, error);
     g_autoptr(HlProgram) program = runner->stepped(candidate, error);
     if (program)
         hl_program_set_variable(program, HL_STEPPED_CLOCK,

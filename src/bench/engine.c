@@ -29,11 +29,13 @@ static void clear_candidate(gpointer data)
     HlCandidate *candidate = data;
     hl_program_free(candidate->program);
     g_clear_pointer(&candidate->prepare, hl_program_free);
+    g_free(candidate->method);
 }
 
 static void clear_race(gpointer data)
 {
     g_array_unref(((HlRace *)data)->candidates);
+    g_array_unref(((HlRace *)data)->references);
 }
 
 GArray *hl_races_new(void)
@@ -45,7 +47,8 @@ GArray *hl_races_new(void)
 
 HlRace *hl_races_add(GArray *races)
 {
-    hl_push(races, HlRace, hl_array_new(HlCandidate));
+    hl_push(races, HlRace, hl_array_new(HlCandidate), .references = hl_array_new(HlCandidate));
+    g_array_set_clear_func(hl_last(races, HlRace)->references, clear_candidate);
     g_array_set_clear_func(hl_last(races, HlRace)->candidates, clear_candidate);
     return hl_last(races, HlRace);
 }
@@ -56,6 +59,19 @@ static guint count_comparisons(const HlRace *race)
     for (guint i = 0; i < race->candidates->len; i++)
         count += hl_at(race->candidates, HlCandidate, i)->rival != 0;
     return count;
+}
+
+static guint count_timed(const HlRace *race)
+{
+    return race->candidates->len + race->references->len;
+}
+
+/* The candidates, and then the references. */
+static HlCandidate *timed_at(const HlRace *race, guint index)
+{
+    guint count = race->candidates->len;
+    return index < count ? hl_at(race->candidates, HlCandidate, index)
+                         : hl_at(race->references, HlCandidate, index - count);
 }
 
 /* A runner's message names only the program, which may hold many benchmarks and have several builds. */
@@ -71,7 +87,7 @@ static gboolean name_failure(const HlCandidate *candidate, GError **error)
 /* A round counts only if it is whole. */
 static gboolean run_round(const Engine *engine, const HlRace *race, gboolean counts, GError **error)
 {
-    guint count = race->candidates->len;
+    guint count = count_timed(race);
     g_autofree HlTiming *timings = g_new(HlTiming, count);
     g_autofree guint *order = g_new0(guint, count);
     for (guint i = 0; i < count; i++) {
@@ -80,7 +96,7 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
         order[place] = i;
     }
     for (guint i = 0; i < count; i++) {
-        HlCandidate *candidate = hl_at(race->candidates, HlCandidate, order[i]);
+        HlCandidate *candidate = timed_at(race, order[i]);
         candidate->interrupts = engine->interrupts;
         if (!hl_candidate_prepare(candidate, engine->interrupts, error))
             return FALSE;
@@ -91,7 +107,7 @@ static gboolean run_round(const Engine *engine, const HlRace *race, gboolean cou
         timings[order[i]].empty_loop = candidate->runner->list ? hl_empty_loop_time() : 0;
     }
     for (guint i = 0; counts && i < count; i++)
-        g_array_append_val(hl_at(race->candidates, HlCandidate, i)->result->timings, timings[i]);
+        g_array_append_val(timed_at(race, i)->result->timings, timings[i]);
     return TRUE;
 }
 
@@ -114,6 +130,23 @@ static gboolean add_comparison(const Engine *engine, const HlResult *baseline, c
            (comparison.ratio.low > limit || comparison.ratio.high < limit);
 }
 
+/* Appends the race's ratios, once its candidates are summarised. Gives whether all are as precise as the
+ * margin. */
+static gboolean add_ratios(const Engine *engine, const HlRace *race, double risk)
+{
+    HlMeasurement *measurement = engine->measurement;
+    gboolean are_precise = TRUE;
+    for (guint i = 0; i < race->references->len; i++) {
+        HlResult *reference = hl_at(race->references, HlCandidate, i)->result;
+        hl_result_summarise(reference, measurement->clock);
+        HlComparison comparison = hl_compare(measurement, reference, reference->reference_of, risk);
+        g_array_append_val(measurement->ratios, comparison);
+        HlEstimate ratio = comparison.ratio;
+        are_precise &= ratio.high - ratio.low <= 2 * measurement->margin * ratio.value;
+    }
+    return are_precise;
+}
+
 /* Appends the race's comparisons, and gives whether more rounds would add nothing. */
 static gboolean look(const Engine *engine, const HlRace *race, double risk, GArray *comparisons)
 {
@@ -132,7 +165,10 @@ static gboolean look(const Engine *engine, const HlRace *race, double risk, GArr
         if (candidate->rival)
             is_clear &= add_comparison(engine, rival, candidate->result, risk, comparisons);
     }
-    return count_comparisons(race)
+    if (!add_ratios(engine, race, risk))
+        return FALSE;
+    /* Ratios are what such a benchmark is for, and they are steadier than its own time. */
+    return count_comparisons(race) || race->references->len > 0
                ? is_clear
                : baseline->time.high - baseline->time.low <= measurement->margin * baseline->time.value;
 }
@@ -142,6 +178,7 @@ static gboolean run_race(const Engine *engine, const HlRace *race, guint number,
     const HlPlan *plan = engine->plan;
     GArray *comparisons = engine->measurement->comparisons;
     guint earlier = comparisons->len;
+    guint earlier_ratios = engine->measurement->ratios->len;
     gboolean is_fixed = plan->most_runs && plan->least_runs == plan->most_runs;
     double last_risk = is_fixed ? engine->risk : engine->risk / 2;
     double early_risk = engine->risk / 2 / EARLY_LOOKS;
@@ -167,6 +204,7 @@ static gboolean run_race(const Engine *engine, const HlRace *race, guint number,
         if (look(engine, race, early_risk, comparisons))
             return TRUE;
         g_array_set_size(comparisons, earlier);
+        g_array_set_size(engine->measurement->ratios, earlier_ratios);
         next_look *= 2;
         looks_left--;
     }
@@ -217,8 +255,8 @@ gboolean hl_run_races(HlMeasurement *measurement, GArray *races, const HlPlan *p
     for (guint i = 0; is_well && i < races->len; i++) {
         const HlRace *race = hl_at(races, HlRace, i);
         is_well = plan->counter ? count_race(&engine, race, i, &cause) : run_race(&engine, race, i, &cause);
-        for (guint j = 0; j < race->candidates->len; j++) {
-            HlCandidate *candidate = hl_at(race->candidates, HlCandidate, j);
+        for (guint j = 0; j < count_timed(race); j++) {
+            HlCandidate *candidate = timed_at(race, j);
             if (candidate->runner->rest)
                 candidate->runner->rest(candidate);
         }

@@ -7,6 +7,7 @@
 typedef struct {
     GArray *candidates;     /* HlCandidate */
     const HlResult *stored; /* or all are compared with this, which does not run */
+    GArray *references;     /* HlCandidate: they take turns too, each for the ratio of one candidate */
 } HlRace;
 
 typedef struct {

@@ -18,15 +18,21 @@ static gboolean count_allocations(HlBench *bench, GError **error)
     return TRUE;
 }
 
+static void warn_of_no_work(const HlBench *bench, const HlBenchBuild *build, GArray *candidates)
+{
+    for (guint i = build->races_variants ? 0 : candidates->len - 1; i < candidates->len; i++) {
+        HlCandidate *candidate = hl_at(candidates, HlCandidate, i);
+        const char *variant = build->races_variants ? candidate->result->variant : build->variant;
+        hl_warn_of_no_work(bench->measurement, candidate, build->words, variant, bench->context);
+    }
+}
+
 static void examine_builds(HlBench *bench)
 {
-    const HlContext *context = bench->context;
     for (guint i = 0; i < bench->builds->len; i++) {
         const HlBenchBuild *build = hl_at(bench->builds, HlBenchBuild, i);
         for (guint race = build->first_race; race < build->end_race; race++)
-            hl_warn_of_no_work(bench->measurement,
-                               hl_last(hl_at(bench->races, HlRace, race)->candidates, HlCandidate),
-                               build->words, context->sink);
+            warn_of_no_work(bench, build, hl_at(bench->races, HlRace, race)->candidates);
     }
     if (bench->counter)
         hl_counter_compare_functions(bench->counter, bench->measurement);

@@ -49,13 +49,29 @@ static void check_clock(HlBench *bench, const HlComparison *comparison)
                 counts ? "make its count repeat" : "give it more --time, or use --clock instructions");
 }
 
+/* Of C#, whose runtimes count bytes and not objects. */
+static void check_allocated_bytes(HlBench *bench, const HlResult *old, const HlResult *new)
+{
+    double limit = bench->request->allocation_limit;
+    if (new->allocated > old->allocated * limit *(1 + DBL_EPSILON))
+        g_ptr_array_add(
+            bench->measurement->gate->regressions,
+            g_strdup_printf(
+                "Too many allocations: %s takes %s, and took %s; --fail-allocations allows %g%% more",
+                new->title, hl_format_bytes(new->allocated).text, hl_format_bytes(old->allocated).text,
+                100 * (limit - 1)));
+}
+
 static void check_allocations(HlBench *bench, const HlComparison *comparison)
 {
     HlGate *gate = bench->measurement->gate;
     double limit = bench->request->allocation_limit;
     const HlResult *old = comparison->baseline;
     const HlResult *new = comparison->candidate;
-    if (isnan(old->allocations) || isnan(new->allocations))
+    gboolean has_bytes = !isnan(old->allocated) && !isnan(new->allocated);
+    if (isnan(old->allocations) && isnan(new->allocations) && has_bytes)
+        check_allocated_bytes(bench, old, new);
+    else if (isnan(old->allocations) || isnan(new->allocations))
         g_ptr_array_add(gate->blind_spots,
                         g_strdup_printf("the allocations of %s were not counted on both sides", new->title));
     else if (new->allocations > old->allocations * limit *(1 + DBL_EPSILON))

@@ -4,6 +4,7 @@
  * starts quickly is started anew for each slice, which turns that bias into noise that the statistics see. */
 #include "base/units.h"
 #include "bench/runner.h"
+#include "target/members.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -107,19 +108,26 @@ static char *hear(Link *link, const char *expected, GError **error)
     return NULL;
 }
 
-static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
+/* The lines of the answer, each without the `word` that it starts with. */
+static GPtrArray *ask(const HlProgram *program, const char *request, const char *word, int interrupts,
+                      GError **error)
 {
     g_autoptr(Link) link = new_link(program);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     if (!start(link, interrupts, error))
         return NULL;
-    dprintf(link->requests[1], "list\n");
+    dprintf(link->requests[1], "%s\n", request);
     for (;;) {
-        g_autofree char *name = hear(link, "benchmark ", error);
-        if (!name || !*name)
-            return name ? g_steal_pointer(&names) : NULL;
-        g_ptr_array_add(names, g_steal_pointer(&name));
+        g_autofree char *line = hear(link, word, error);
+        if (!line || !*line)
+            return line ? g_steal_pointer(&lines) : NULL;
+        g_ptr_array_add(lines, g_steal_pointer(&line));
     }
+}
+
+static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
+{
+    return ask(program, "list", "benchmark ", interrupts, error);
 }
 
 static gboolean run(Link *link, const char *benchmark, double iterations, HlTiming *timing, GError **error)
@@ -264,4 +272,35 @@ const HlRunner hl_harness_runner = {
     .stepped = stepped,
     .find_steps = find_steps,
     .function_prefix = "bench_",
+};
+
+static json_object *describe(const HlProgram *program, int interrupts, GError **error)
+{
+    g_autoptr(GPtrArray) lines = ask(program, "describe", "about ", interrupts, error);
+    json_object *all = lines ? json_object_new_object() : NULL;
+    for (guint i = 0; lines && i < lines->len; i++) {
+        json_object *one = json_tokener_parse(lines->pdata[i]);
+        json_object_object_add(all, hl_member_text(one, "name"), one);
+    }
+    return all;
+}
+
+/* A recorder needs the runtime's diagnostics, which are off for the timing. */
+static HlProgram *alone_on_dotnet(const HlCandidate *candidate, guint64 duration, guint iterations)
+{
+    HlProgram *program = alone(candidate, duration, iterations);
+    program->environment = g_environ_unsetenv(program->environment, "DOTNET_EnableDiagnostics");
+    return program;
+}
+
+const HlRunner hl_dotnet_runner = {
+    .name = "dotnet",
+    .knows_cpu_time = TRUE,
+    .list = list,
+    .slice = slice,
+    .rest = rest,
+    .alone = alone_on_dotnet,
+    .focus = "^Hotloupe\\.Bench\\.RunProfiled$",
+    .function_prefix = "",
+    .describe = describe,
 };

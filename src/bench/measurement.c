@@ -19,6 +19,7 @@ static void free_result(gpointer data)
     g_free(result->title);
     g_free(result->variant);
     g_free(result->family);
+    g_free(result->label);
     g_ptr_array_unref(result->parameters);
     g_array_unref(result->timings);
     g_array_unref(result->count_changes);
@@ -28,9 +29,13 @@ static void free_result(gpointer data)
 HlMeasurement *hl_measurement_new(HlClock clock, double margin)
 {
     HlMeasurement *measurement = g_new(HlMeasurement, 1);
-    *measurement =
-        (HlMeasurement){clock, margin, g_ptr_array_new_with_free_func(free_result),
-                        hl_array_new(HlComparison), .missing = g_ptr_array_new_with_free_func(g_free)};
+    *measurement = (HlMeasurement){clock,
+                                   margin,
+                                   g_ptr_array_new_with_free_func(free_result),
+                                   hl_array_new(HlComparison),
+                                   .missing = g_ptr_array_new_with_free_func(g_free),
+                                   .references = g_ptr_array_new_with_free_func(free_result),
+                                   .ratios = hl_array_new(HlComparison)};
     return measurement;
 }
 
@@ -38,6 +43,8 @@ void hl_measurement_free(HlMeasurement *measurement)
 {
     g_ptr_array_unref(measurement->results);
     g_array_unref(measurement->comparisons);
+    g_ptr_array_unref(measurement->references);
+    g_array_unref(measurement->ratios);
     g_clear_pointer(&measurement->changes, g_array_unref);
     g_ptr_array_unref(measurement->missing);
     if (measurement->gate) {
@@ -77,6 +84,22 @@ HlResult *hl_measurement_add(HlMeasurement *measurement, const char *name, const
     g_array_set_clear_func(result->count_changes, clear_count_change);
     g_ptr_array_add(measurement->results, result);
     return result;
+}
+
+HlResult *hl_measurement_add_reference(HlMeasurement *measurement, const char *name, const HlResult *of)
+{
+    HlResult *reference = hl_measurement_add(measurement, name, of->variant);
+    reference->reference_of = of;
+    g_ptr_array_add(measurement->references,
+                    g_ptr_array_steal_index(measurement->results, measurement->results->len - 1));
+    return reference;
+}
+
+void hl_result_set_label(HlResult *result, const char *label)
+{
+    result->label = g_strdup(label);
+    g_free(result->title);
+    result->title = g_strdup_printf("%s (%s)", result->name, label);
 }
 
 void hl_result_read_size(HlResult *result)

@@ -32,7 +32,7 @@ typedef struct {
 } HlCountChange;
 
 /* One benchmark in one build, or one command. */
-typedef struct {
+typedef struct HlResult {
     char *name;    /* "parse/12", or the command */
     char *title;   /* for people: the name, and any parameters that it does not show */
     char *variant; /* tells results of one name apart: "previous", "current", a runtime; or NULL */
@@ -56,6 +56,10 @@ typedef struct {
     double allocated;      /* bytes */
     double slack;          /* a count may differ by this much for no reason in the code */
     GArray *count_changes; /* HlCountChange, the largest first */
+
+    char *label; /* its author's description, or NULL */
+    /* Of a *reference*, which is another benchmark that was timed in this one's rounds. Else NULL. */
+    const struct HlResult *reference_of;
 } HlResult;
 
 typedef enum { HL_UNCLEAR, HL_SAME, HL_FASTER, HL_SLOWER } HlVerdict;
@@ -96,6 +100,9 @@ typedef struct {
     GPtrArray *missing; /* the names of benchmarks, or of their programs, that only the baseline has */
     HlGate *gate;       /* NULL if none was asked for */
     const HlResult *moved_by_layout; /* its time has changed, but none of the code that took it; or NULL */
+    gboolean has_il_changes;         /* `changes` are of C#'s intermediate code */
+    GPtrArray *references; /* HlResult: BenchmarkDotNet's `Baseline`, once for each result that has one */
+    GArray *ratios;        /* HlComparison of results with their references, on which no gate looks */
 } HlMeasurement;
 
 HlMeasurement *hl_measurement_new(HlClock clock, double margin);
@@ -115,6 +122,10 @@ const HlMetric *hl_clock_metric(HlClock clock);
 
 /* The Measurement owns the result. */
 HlResult *hl_measurement_add(HlMeasurement *measurement, const char *name, const char *variant);
+
+HlResult *hl_measurement_add_reference(HlMeasurement *measurement, const char *name, const HlResult *of);
+
+void hl_result_set_label(HlResult *result, const char *label);
 
 /* Takes a last part that is a number, as in "parse/12", for the result's size. */
 void hl_result_read_size(HlResult *result);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'assemblies.c',
   'baselines.c',
   'bench.c',
   'causes.c',
@@ -11,6 +12,7 @@ core_sources += files(
   'criterion.c',
   'divan.c',
   'edits.c',
+  'emptied.c',
   'empty.c',
   'engine.c',
   'examine.c',
@@ -20,6 +22,7 @@ core_sources += files(
   'libtest.c',
   'loads.c',
   'measurement.c',
+  'methods.c',
   'parameters.c',
   'races.c',
   'recorded.c',

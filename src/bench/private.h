@@ -22,6 +22,8 @@ typedef struct {
     guint first_race;
     guint end_race;
     GHashTable *loads[HL_SIDES]; /* see loads.h */
+    char *variant;               /* the runtime of a C# program; else NULL */
+    gboolean races_variants;     /* all candidates of its races are this build, each on another runtime */
 } HlBenchBuild;
 
 static inline gboolean hl_build_is_raced(const HlBenchBuild *build)

@@ -1,15 +1,18 @@
 /* From programs to races: one for each benchmark that they hold, or one of the whole programs. */
 #include "bench/loads.h"
 #include "bench/private.h"
+#include "target/members.h"
 
 typedef struct {
     const HlRunner *runner;
-    GPtrArray *names; /* NULL for a whole program */
+    GPtrArray *names;          /* NULL for a whole program */
+    json_object *descriptions; /* by name; may be NULL */
 } Suite;
 
 static void clear_suite(gpointer data)
 {
     g_clear_pointer(&((Suite *)data)->names, g_ptr_array_unref);
+    g_clear_pointer(&((Suite *)data)->descriptions, json_object_put);
 }
 
 /* An old build's harness, and even its list of benchmarks, may be in a library. */
@@ -18,7 +21,8 @@ static GPtrArray *list(const HlBench *bench, const HlCandidateProgram *entry, co
 {
     const HlBaseline *baseline = entry->baseline;
     g_autoptr(HlProgram) program = hl_program_with(entry->program, NULL);
-    if (baseline && !hl_program_redirect_loads(program, baseline->new_root, baseline->old_root, error))
+    if (baseline && !program->assembly &&
+        !hl_program_redirect_loads(program, baseline->new_root, baseline->old_root, error))
         return NULL;
     return runner->list(program, bench->interrupts, error);
 }
@@ -34,8 +38,10 @@ static gboolean add_suite(const HlBench *bench, const HlCandidateProgram *entry,
         clear_suite(&suite);
         suite.runner = &hl_command_runner;
     }
+    if (suite.runner->describe)
+        suite.descriptions = suite.runner->describe(entry->program, bench->interrupts, error);
     g_array_append_val(suites, suite);
-    return TRUE;
+    return !suite.runner->describe || suite.descriptions;
 }
 
 /* A harness decides for itself how long it runs, and without `--bench` may run nothing at all. */
@@ -128,6 +134,31 @@ static void add_candidate(HlBench *bench, const HlCandidateProgram *entry, const
     hl_last(hl_last(bench->races, HlRace)->candidates, HlCandidate)->program->input = bench->request->input;
 }
 
+/* Adds the method that the candidate is to be given as a ratio to. */
+static void add_reference(HlBench *bench, const HlCandidate *candidate, const char *benchmark)
+{
+    HlResult *result = hl_measurement_add_reference(bench->measurement, benchmark, candidate->result);
+    hl_push(hl_last(bench->races, HlRace)->references, HlCandidate, candidate->runner,
+            hl_program_with(candidate->program, NULL),
+            candidate->prepare ? hl_program_with(candidate->prepare, NULL) : NULL, candidate->may_fail,
+            result->name, result);
+}
+
+static void describe_last_candidate(HlBench *bench, json_object *descriptions, gboolean is_old)
+{
+    HlCandidate *candidate = hl_last(hl_last(bench->races, HlRace)->candidates, HlCandidate);
+    json_object *description = json_object_object_get(descriptions, candidate->benchmark);
+    candidate->method = g_strdup(hl_member_text(description, "method"));
+    candidate->returns_nothing =
+        json_object_get_boolean(json_object_object_get(description, "returns_nothing"));
+    const char *label = hl_member_text(description, "label");
+    if (*label)
+        hl_result_set_label(candidate->result, label);
+    const char *baseline = hl_member_text(description, "baseline");
+    if (*baseline && !is_old)
+        add_reference(bench, candidate, baseline);
+}
+
 gboolean hl_bench_add_races(HlBench *bench, const HlCandidateProgram *entries, guint count,
                             const HlBaseline *stored, const char *stored_name, GError **error)
 {
@@ -154,8 +185,11 @@ gboolean hl_bench_add_races(HlBench *bench, const HlCandidateProgram *entries, g
                                              stored_name);
         for (guint j = 0; j < count; j++) {
             const Suite *suite = hl_at(suites, Suite, j);
-            if (!benchmark || has_name(suite->names, benchmark))
-                add_candidate(bench, &entries[j], suite->runner, benchmark, count > 1);
+            if (benchmark && !has_name(suite->names, benchmark))
+                continue;
+            add_candidate(bench, &entries[j], suite->runner, benchmark, count > 1);
+            if (suite->descriptions)
+                describe_last_candidate(bench, suite->descriptions, entries[j].baseline != NULL);
         }
     }
     return TRUE;

@@ -136,9 +136,45 @@ static gboolean count(const HlCandidate *candidate, guint iterations, int interr
     return TRUE;
 }
 
+/* The runtime knows the bytes exactly, and our startup hook writes them down. It does not count objects. */
+static gboolean count_managed_bytes(const HlCandidate *candidate, int interrupts, const HlContext *context,
+                                    GError **error)
+{
+    g_auto(HlCandidateProfile) scratch = {.folder = g_dir_make_tmp("hotloupe-XXXXXX", error)};
+    if (!scratch.folder)
+        return FALSE;
+    g_autofree char *path = g_build_filename(scratch.folder, "allocated", NULL);
+    g_autoptr(HlProgram) program = hl_program_with(candidate->program, NULL);
+    hl_program_set_variable(program, "HOTLOUPE_ALLOCATED", path);
+    const char *others = g_environ_getenv(program->environment, "DOTNET_STARTUP_HOOKS");
+    g_autofree char *hooks = g_strjoin(":", program->harness, others && *others ? others : NULL, NULL);
+    hl_program_set_variable(program, "DOTNET_STARTUP_HOOKS", hooks);
+    HlTiming unused;
+    if (program->harness && (!hl_candidate_prepare(candidate, interrupts, error) ||
+                             !hl_child_run(program, interrupts, candidate->may_fail, &unused, error)))
+        return FALSE;
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL)) {
+        hl_warn(
+            context->sink, "heap-not-seen",
+            "the allocations of `%s` cannot be counted\nthat takes [Benchmark] methods, or a program that "
+            "runs on .NET and exits by itself",
+            program->command);
+        return TRUE;
+    }
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    candidate->result->allocated = 0;
+    for (char **line = lines; *line; line++)
+        candidate->result->allocated += g_ascii_strtod(*line, NULL);
+    return TRUE;
+}
+
 gboolean hl_candidate_count_allocations(const HlCandidate *candidate, int interrupts,
                                         const HlContext *context, GError **error)
 {
+    /* The harness of C# has counted in the timed rounds. */
+    if (candidate->program->assembly)
+        return candidate->runner->list || count_managed_bytes(candidate, interrupts, context, error);
     double more[2];
     double fewer[2] = {0};
     gboolean subtracts = candidate->runner->list && !candidate->runner->focus;

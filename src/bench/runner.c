@@ -7,7 +7,8 @@
 
 /* criterion and divan answer to some of libtest's words, so that comes after them. */
 static const HlRunner *const runners[] = {&hl_harness_runner, &hl_criterion_runner, &hl_divan_runner,
-                                          &hl_google_runner,  &hl_libtest_runner,   &hl_command_runner};
+                                          &hl_google_runner,  &hl_libtest_runner,   &hl_dotnet_runner,
+                                          &hl_command_runner};
 
 /* Harnesses that choose for themselves how long they run, so that their whole time says nothing. */
 static const HlRunner without_runner[] = {

@@ -17,6 +17,8 @@ typedef struct {
     const char *output; /* of a command: the value of --output, or NULL */
     guint rival;        /* it is also compared with the candidate at this index, unless that is 0 */
     guint32 survivor;   /* a process that a run of a command has left behind, or 0 */
+    char *method;       /* the C# method that it is, as hl_target_generate takes it; or NULL */
+    gboolean returns_nothing;
 
     int interrupts;
     gpointer state; /* the runner's, from its first slice until `rest` */
@@ -51,6 +53,8 @@ struct HlRunner {
     /* For `asm`: the function that holds the timed loop is this prefix and the benchmark's name. With NULL it
      * is the `focus`. */
     const char *function_prefix;
+    /* An object for each benchmark, under its name. Suite.cs has their keys. May be NULL. */
+    struct json_object *(*describe)(const HlProgram *program, int interrupts, GError **error);
 };
 
 extern const HlRunner hl_command_runner;
@@ -59,6 +63,7 @@ extern const HlRunner hl_divan_runner;
 extern const HlRunner hl_google_runner;
 extern const HlRunner hl_libtest_runner;
 extern const HlRunner hl_harness_runner; /* for any program that speaks the protocol of docs/bench.md */
+extern const HlRunner hl_dotnet_runner;  /* for the harness of C#, which speaks it too */
 
 /* The runner of that name, or with NULL the one that the program's file shows. */
 const HlRunner *hl_runner_find(const char *name, const HlProgram *program, GError **error);

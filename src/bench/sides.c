@@ -105,6 +105,9 @@ static gboolean redirect_races(const HlBench *bench, const HlBenchBuild *build, 
 /* `*has_failed` is set if a run of either side failed. */
 static gboolean separate_code(HlBench *bench, HlBenchBuild *build, gboolean *has_failed, GError **error)
 {
+    /* Each build of C# loads its assemblies from a folder of its own. */
+    if (build->program->assembly)
+        return TRUE;
     gboolean keeps_build = build->store && hl_baseline_store_has_build(build->store);
     if (!keeps_build && !hl_build_is_raced(build) && !hl_bench_has_gate(bench))
         return TRUE;

@@ -21,6 +21,7 @@ void hl_bench_build_clear(gpointer data)
     for (HlSide side = 0; side < HL_SIDES; side++)
         g_hash_table_unref(build->loads[side]);
     g_free(build->words);
+    g_free(build->variant);
 }
 
 /* The same target in another commit. */
@@ -71,13 +72,13 @@ static gboolean open_checkout(const HlBench *bench, const HlTarget *target, Chec
         request.build.manifest_path = checkout->manifest =
             hl_commit_path(commit, request.build.manifest_path);
     /* In a folder that both share, one build would replace the other. */
-    if (is_project || request.build.target_dir)
+    if ((is_project && !hl_target_generates_code(target)) || request.build.target_dir)
         request.build.target_dir = checkout->target_dir = g_build_filename(commit->checkout, "target", NULL);
     return (checkout->target = hl_target_open(&request, context, error)) != NULL;
 }
 
 /* NULL with no error if that commit lacks the unit. */
-static HlBaseline *build_checkout(const Checkout *checkout, const HlUnit *unit, const HlProgram *new,
+static HlBaseline *build_checkout(const Checkout *checkout, const HlUnit *unit, const HlBenchBuild *new,
                                   GError **error)
 {
     GArray *units = checkout->target->units;
@@ -85,11 +86,11 @@ static HlBaseline *build_checkout(const Checkout *checkout, const HlUnit *unit, 
         const HlUnit *other = hl_at(units, HlUnit, i);
         if (strcmp(other->label, unit->label) != 0 && strcmp(other->label, checkout->name) != 0)
             continue;
-        HlProgram *old = hl_target_build(checkout->target, other, (HlRecipe){0}, error);
+        HlProgram *old = hl_target_build(checkout->target, other, (HlRecipe){.variant = new->variant}, error);
         if (!old)
             return NULL;
         g_free(old->command);
-        old->command = g_strdup(new->command);
+        old->command = g_strdup(new->program->command);
         HlBaseline *baseline = g_new(HlBaseline, 1);
         *baseline = (HlBaseline){old, .new_root = g_strdup(checkout->commit->top),
                                  .old_root = realpath(checkout->commit->checkout, NULL)};
@@ -103,12 +104,13 @@ static gboolean open_store(const HlBench *bench, const HlTarget *target, const H
                            HlBenchBuild *build, GError **error)
 {
     const HlProgram *program = build->program;
-    gboolean is_tool = !unit->source && (!g_file_test(target->request.name, G_FILE_TEST_EXISTS) ||
-                                         hl_is_system_module(program->path));
-    g_autofree char *place = g_canonicalize_filename(unit->source ? unit->source : program->path, NULL);
+    const char *source = program->assembly ? target->request.name : unit->source;
+    gboolean is_tool = !source && (!g_file_test(target->request.name, G_FILE_TEST_EXISTS) ||
+                                   hl_is_system_module(program->path));
+    g_autofree char *place = g_canonicalize_filename(source ? source : program->path, NULL);
     g_autofree char *here = g_get_current_dir();
     char *key[] = {hl_path_is_under(place, here) ? place + strlen(here) : place,
-                   is_tool ? program->command : NULL, NULL};
+                   is_tool ? program->command : build->variant, NULL};
     g_autoptr(GError) cause = NULL;
     build->store = hl_baseline_store_open(key, program, is_tool,
                                           bench->request->save || bench->request->baseline ? error : &cause);
@@ -131,6 +133,7 @@ typedef struct {
     const HlProgram *prepare;
     char *const *variables; /* NAME=value; may be NULL */
     GStrv old_labels;       /* of the units that a project had in the baseline */
+    GStrv variants;
 } Project;
 
 /* NULL with no error if there is none. */
@@ -138,7 +141,7 @@ static HlBaseline *find_baseline(const HlBench *bench, const Project *project, c
                                  const HlBenchBuild *build, GError **error)
 {
     if (project->checkout->target) {
-        HlBaseline *baseline = build_checkout(project->checkout, unit, build->program, error);
+        HlBaseline *baseline = build_checkout(project->checkout, unit, build, error);
         if (baseline)
             hl_program_assign(baseline->program, project->variables);
         return baseline;
@@ -165,17 +168,25 @@ static void name_program(const HlBench *bench, const Project *project, HlProgram
         program->command = variables && *variables ? g_strjoin(" ", variables, plain, NULL) : g_strdup(plain);
 }
 
+/* Among several variants, a side is known by its variant too. */
+static char *name_side(const Project *project, const char *variant, const char *side)
+{
+    return g_strv_length(project->variants) > 1 ? g_strjoin(" ", variant, side, NULL) : g_strdup(side);
+}
+
+/* `variant` may be NULL. */
 static gboolean add_against_baseline(HlBench *bench, const Project *project, const HlUnit *unit,
-                                     GError **error)
+                                     const char *variant, GError **error)
 {
     HlSink *sink = bench->context->sink;
     HlTarget *target = project->target;
-    HlProgram *program = hl_target_build(target, unit, (HlRecipe){0}, error);
+    HlProgram *program = hl_target_build(target, unit, (HlRecipe){.variant = variant}, error);
     if (!program)
         return FALSE;
     hl_program_assign(program, project->variables);
     hl_push(bench->builds, HlBenchBuild, program, .words = words_for_asm(target, unit),
-            .first_race = bench->races->len, .loads = {hl_loads_new(), hl_loads_new()});
+            .first_race = bench->races->len, .loads = {hl_loads_new(), hl_loads_new()},
+            .variant = g_strdup(variant));
     HlBenchBuild *build = hl_last(bench->builds, HlBenchBuild);
     if (!bench->request->keeps_nothing && !open_store(bench, target, unit, build, error))
         return FALSE;
@@ -195,11 +206,13 @@ static gboolean add_against_baseline(HlBench *bench, const Project *project, con
             program->command, baseline->obstacle);
     if (project->checkout->target && !old)
         hl_warn(sink, "no-baseline", "%s has no %s, so that is compared with nothing", old_name, unit->label);
+    g_autofree char *old_side = name_side(project, variant, old_name);
+    g_autofree char *new_side = name_side(project, variant, CURRENT);
     HlCandidateProgram entries[] = {
-        {old, old_name, project->prepare, baseline},
-        {program, baseline ? CURRENT : NULL, project->prepare, NULL, unit->is_benchmark}};
+        {old, old_side, project->prepare, baseline},
+        {program, baseline ? new_side : variant, project->prepare, NULL, unit->is_benchmark}};
     gboolean is_entered =
-        hl_bench_add_races(bench, entries + !old, old ? 2 : 1, old ? NULL : baseline, old_name, error);
+        hl_bench_add_races(bench, entries + !old, old ? 2 : 1, old ? NULL : baseline, old_side, error);
     build->end_race = bench->races->len;
     return is_entered;
 }
@@ -240,24 +253,21 @@ static gboolean can_list(const HlBench *bench, const HlProgram *program, GError 
     return names != NULL;
 }
 
-/* The first variant is the baseline of the others. Among several, one that fails costs only its own results.
- */
-static gboolean add_variants(HlBench *bench, const Project *project, const HlUnit *unit, GStrv variants,
-                             GError **error)
+/* The first variant is the baseline of the others. One that fails costs only its own results. */
+static gboolean add_variants(HlBench *bench, const Project *project, const HlUnit *unit, GError **error)
 {
-    gboolean is_alone = variants[1] == NULL;
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)hl_program_free);
     g_autoptr(GArray) entries = hl_array_new(HlCandidateProgram);
-    for (char **variant = variants; *variant; variant++) {
+    for (char **variant = project->variants; *variant; variant++) {
         g_autoptr(GError) cause = NULL;
         g_autoptr(HlProgram) program =
             hl_target_build(project->target, unit, (HlRecipe){.variant = *variant}, &cause);
         if (program)
             hl_program_assign(program, project->variables);
-        if (program && (is_alone || can_list(bench, program, &cause))) {
+        if (program && can_list(bench, program, &cause)) {
             hl_push(entries, HlCandidateProgram, program, *variant, project->prepare);
             g_ptr_array_add(programs, g_steal_pointer(&program));
-        } else if (cause && (is_alone || g_error_matches(cause, HL_ERROR, HL_ERROR_USAGE))) {
+        } else if (g_error_matches(cause, HL_ERROR, HL_ERROR_USAGE)) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return FALSE;
         } else if (cause) {
@@ -265,20 +275,29 @@ static gboolean add_variants(HlBench *bench, const Project *project, const HlUni
             bench->measurement->failures++;
         }
     }
-    return entries->len == 0 ||
-           hl_bench_add_races(bench, hl_at(entries, HlCandidateProgram, 0), entries->len, NULL, NULL, error);
+    if (entries->len == 0)
+        return TRUE;
+    guint first_race = bench->races->len;
+    if (!hl_bench_add_races(bench, hl_at(entries, HlCandidateProgram, 0), entries->len, NULL, NULL, error))
+        return FALSE;
+    hl_push(bench->builds, HlBenchBuild, hl_program_with(programs->pdata[0], NULL),
+            .words = words_for_asm(project->target, unit), .first_race = first_race,
+            .end_race = bench->races->len, .loads = {hl_loads_new(), hl_loads_new()}, .races_variants = TRUE);
+    return TRUE;
 }
 
-/* Baselines and recorders deal in a program's own file. */
-static gboolean check_request(const HlBenchRequest *request, const HlUnit *unit, GError **error)
+/* Several variants race each other, unless the user speaks of baselines. Then each races its own old build.
+ */
+static gboolean add_unit(HlBench *bench, const Project *project, const HlUnit *unit, GError **error)
 {
-    gboolean needs_own_file = request->save || request->baseline || request->against ||
-                              request->counts_allocations || request->diffs_profiles;
-    return !unit->managed_language || !needs_own_file ||
-           hl_fail(error, HL_ERROR_USAGE,
-                   "--save, --baseline, --against, --heap and --profile-diff are not for %s\n"
-                   "its benchmarks are compared across --runtime, and their bytes are always counted",
-                   unit->managed_language);
+    const HlBenchRequest *request = bench->request;
+    guint count = g_strv_length(project->variants);
+    if (count > 1 && !request->save && !request->baseline && !request->against)
+        return add_variants(bench, project, unit, error);
+    for (guint i = 0; i < MAX(1, count); i++)
+        if (!add_against_baseline(bench, project, unit, project->variants[i], error))
+            return FALSE;
+    return TRUE;
 }
 
 /* A word that names no file is a whole command. */
@@ -307,7 +326,7 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error)
         return FALSE;
     HlTargetRequest request = {line.words[0], line.words + 1, HL_PURPOSE_BENCH, asked->build_options};
     g_autoptr(HlTarget) target = hl_target_open(&request, bench->context, error);
-    if (!target || !check_request(asked, hl_at(target->units, HlUnit, 0), error))
+    if (!target)
         return FALSE;
     g_auto(Checkout) checkout = {0};
     if (asked->against && !open_checkout(bench, target, &checkout, error)) {
@@ -322,15 +341,11 @@ gboolean hl_bench_add_target(HlBench *bench, GError **error)
     if (prepare_command && !prepare)
         return FALSE;
     g_auto(GStrv) old_labels = find_old_labels(bench, target, &checkout);
-    Project project = {target, &checkout, prepare, line.variables, old_labels};
+    Project project = {target, &checkout, prepare, line.variables, old_labels, variants};
     add_missing_units(bench, &project);
-    for (guint i = 0; i < target->units->len; i++) {
-        const HlUnit *unit = hl_at(target->units, HlUnit, i);
-        gboolean is_added = *variants ? add_variants(bench, &project, unit, variants, error)
-                                      : add_against_baseline(bench, &project, unit, error);
-        if (!is_added)
+    for (guint i = 0; i < target->units->len; i++)
+        if (!add_unit(bench, &project, hl_at(target->units, HlUnit, i), error))
             return FALSE;
-    }
     return TRUE;
 }
 
@@ -341,7 +356,7 @@ static json_object *digest_sources(const HlBench *bench, const HlBenchBuild *bui
     HlContext quiet = {held, bench->context->settings};
     json_object *digests = json_object_new_object();
     g_autoptr(GList) paths = g_hash_table_get_values(build->loads[HL_NEW]);
-    if (!paths)
+    if (!paths && !build->program->assembly)
         paths = g_list_prepend(NULL, build->program->path);
     for (const GList *path = paths; path && hl_baseline_store_has_build(build->store); path = path->next) {
         g_autoptr(HlModule) module = hl_elf_module_open(path->data, &quiet, NULL);

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "bench/command.h"
+#include "bench/emptied.h"
 #include "bench/empty.h"
 
 /* Sizes that span this factor should change the time by at least that one. */
@@ -97,15 +98,22 @@ static char *asm_command(const HlCandidate *candidate, const char *target)
 }
 
 void hl_warn_of_no_work(const HlMeasurement *measurement, HlCandidate *candidate, const char *target,
-                        HlSink *sink)
+                        const char *variant, const HlContext *context)
 {
+    HlSink *sink = context->sink;
     const HlResult *result = candidate->result;
     if (!candidate->runner->list || result->timings->len == 0)
         return;
     g_autofree char *command = asm_command(candidate, target);
     const HlResult *smallest = flat_from(measurement, result);
     gboolean is_counted = measurement->clock == HL_CLOCK_INSTRUCTIONS;
-    if (!is_counted && hl_benchmark_is_empty(candidate))
+    if (candidate->method && hl_method_is_emptied(candidate, variant, context))
+        hl_warn(
+            sink, "optimised-away",
+            "on %s the JIT has left nothing of %s that has an effect\nreturn its result, and take its input "
+            "from a field; to see what is left: %s",
+            variant, result->name, command);
+    else if (!candidate->method && !is_counted && hl_benchmark_is_empty(candidate))
         hl_warn(sink, "optimised-away",
                 "%s takes no longer than an empty loop, so its work was probably optimised away\npass its "
                 "input and its result through a black_box; to see what is left: %s",

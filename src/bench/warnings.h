@@ -15,6 +15,6 @@ void hl_warn_of_spread(const HlResult *result, HlSink *sink);
 void hl_warn_of_survivor(const HlCandidate *candidate, HlSink *sink);
 
 /* Warns if a function was perhaps optimised away. `target` holds the words by which `asm` finds its program.
- */
+ * `variant` is the runtime of a C# method. */
 void hl_warn_of_no_work(const HlMeasurement *measurement, HlCandidate *candidate, const char *target,
-                        HlSink *sink);
+                        const char *variant, const HlContext *context);

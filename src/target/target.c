@@ -174,7 +174,10 @@ HlProgram *hl_program_with(const HlProgram *program, char *const *words)
                         program->runs,
                         program->is_silent,
                         program->runner,
-                        program->input};
+                        program->input,
+                        g_strdup(program->assembly),
+                        g_strdupv(program->parts),
+                        g_strdup(program->harness)};
     return copy;
 }
 
@@ -193,6 +196,9 @@ void hl_program_free(HlProgram *program)
     g_strfreev(program->environment);
     g_free(program->folder);
     g_free(program->command);
+    g_free(program->assembly);
+    g_strfreev(program->parts);
+    g_free(program->harness);
     g_free(program);
 }
 

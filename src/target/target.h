@@ -72,6 +72,11 @@ typedef struct {
     const char
         *runner;       /* the benchmark runner that it needs, where its file would not show that; else NULL */
     const char *input; /* under `bench`, a file for its standard input; or NULL. Borrowed */
+    /* Where `path` is only a runtime: the user's own code, which is one of `argv`. Else NULL. For a bench,
+     * `parts` then has the files of its build, relative to its folder. */
+    char *assembly;
+    GStrv parts;
+    char *harness; /* for a bench of a whole .NET program: the assembly with our startup hook */
 } HlProgram;
 
 /* One thing that a target can build. */
@@ -82,9 +87,6 @@ typedef struct {
     gboolean is_extra;   /* worth building only for a function that its source names */
     gboolean is_benchmark;
     gboolean uses_criterion;
-    /* The language, if the unit's program is only a runtime, so that a copy of that keeps no build. Else
-     * NULL. */
-    const char *managed_language;
     char *const *files;   /* its source files, if they are not those around `source`; else NULL */
     gconstpointer detail; /* the kind's own */
 } HlUnit;
@@ -160,6 +162,9 @@ typedef struct {
     HlFunction function;
     guint32 last_line;
     gboolean is_benchmark;
+    const char *written_name; /* of the method that the user wrote, of which this may be only a part */
+    guint32 instructions;     /* of its intermediate code. This and its hash are known only for a bench */
+    guint32 hash;
 } HlDeclaration;
 
 /* HlDeclaration, in the order of the source; the target owns them. This builds it. */

@@ -99,6 +99,17 @@ def test_any_method(cs, name, instance, shows):
         assert ("2.5" in [each.get("constant") for each in listing["instructions"]]) == (shows == "addsd")
 
 
+@pytest.mark.parametrize(
+    "name, mark",
+    [("Fetch", "// in Fetch"), ("Walk", "// in Walk"), ("Host::{closure}", "await Task.Yield(); return")],
+)
+def test_the_code_of_a_state_machine_is_found_under_its_method(cs, name, mark):
+    (listing,) = listings(cs, "Shapes.cs", name, "--tier", "full-opts")
+    shifts = [each for each in listing["instructions"] if each["text"].startswith("sar")]
+    assert {each["line"] for each in shifts} == {line_of("Shapes.cs", mark)}
+    assert listing["function"].startswith(f"Demo.Shapes.{name.removesuffix('}')}")
+
+
 def test_naming_mistakes(cs):
     assert "matches 2 functions" in cs("asm", "Methods.cs", "Add", status=1).stderr
     assert "Methods.Shift" in cs("asm", "Methods.cs", "Shfit", status=1).stderr

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from support import line_of, shares, warning_kinds
+from support import line_of, need, shares, warning_kinds
 from traces import figures
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("csharp")]
@@ -148,7 +148,9 @@ def test_wall_names_managed_waits_and_leaves_out_idle_threads(cs, record, runtim
     assert idle > 3 * sum(measured.values()) and idle > 0.95 * sum(each["value"] for each in others)
 
 
-def test_trace_says_that_it_does_not_see_jit_code(cs):
+def test_trace_and_count_say_that_they_do_not_see_jit_code(cs):
     result = cs("trace", "--json=trace.json", "--function", "getenv", "Garbage.cs", "none")
     assert "`trace` does not see JIT code" in result.stderr
     assert json.loads((cs.folder / "trace.json").read_text())["unseen"] == "the JIT code"
+    need("valgrind")
+    assert "`count` does not see JIT code" in cs("count", "mono", "--version").stderr

@@ -214,6 +214,21 @@ def test_a_huge_profile_says_what_was_left_out(hotloupe, folder, visit):
 
 
 @slow
+@pytest.mark.xdist_group("csharp")
+def test_a_managed_heap_is_an_estimate_with_types_and_collections(cs, folder, visit):
+    cs("heap", "-o", "garbage.loupe", "Garbage.cs", "faults")
+    report = cs.json("report", "garbage.loupe")
+    cs("html", "garbage.loupe", "-o", folder / "garbage.html")
+    page = visit("garbage.html")
+    expect(page.locator("body")).to_contain_text("estimated from samples")
+    expect(page.locator("section", has_text="Types")).to_contain_text("Point, boxed")
+    youngest = page.locator("section", has_text="Garbage collections").locator("td").first
+    expect(youngest).to_have_text(str(report["heap"]["collections"][0]["count"]))
+    page.locator(".finding a").first.click()
+    expect(page.locator(".source .lit .number").first).to_have_text(str(report["findings"][0]["line"]))
+
+
+@slow
 def test_heap_findings_lead_to_their_line_and_diff_shows_what_disappeared(hotloupe, visit):
     hotloupe.as_self = True
     for version in ("naive", "reserved"):

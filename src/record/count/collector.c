@@ -2,6 +2,7 @@
 #include "record/count/collector.h"
 
 #include "record/count/stacks.h"
+#include "record/jits.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@ static const HlProgram *wrap(gpointer state, const HlProgram *program, const HlC
         hl_fail(error, HL_ERROR_CANNOT_RUN, "cannot run %s: %s", program->path, g_strerror(errno));
         return NULL;
     }
+    hl_warn_of_unseen_jit(program, "count", context->sink);
     counting->valgrind = hl_valgrind_new(program, NULL, context, error);
     return counting->valgrind ? counting->valgrind->program : NULL;
 }

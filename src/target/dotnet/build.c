@@ -217,3 +217,34 @@ char *hl_dotnet_build_project(const HlTarget *target, GError **error)
                             : "it has several target frameworks; choose one, as in --cflags '-f net8.0'");
     return NULL;
 }
+
+static gboolean looks_like_part(const char *name)
+{
+    static const char *const extensions[] = {".dll", ".exe", ".DLL",    ".EXE", ".pdb",
+                                             ".mdb", ".so",  ".config", NULL};
+    const char *dot = strrchr(name, '.');
+    return (dot && g_strv_contains(extensions, dot)) || g_str_has_suffix(name, ".runtimeconfig.json") ||
+           g_str_has_suffix(name, ".deps.json") || strcmp(name, "runtimes") == 0;
+}
+
+static void add_parts(GStrvBuilder *parts, const char *folder, gsize prefix_length, gboolean takes_all)
+{
+    g_autoptr(GPtrArray) paths = files_in(folder, "");
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (!takes_all && !looks_like_part(hl_path_base(path)))
+            continue;
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_strv_builder_add(parts, path + prefix_length);
+        else if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            add_parts(parts, path, prefix_length, TRUE);
+    }
+}
+
+GStrv hl_dotnet_list_parts(const char *assembly, gboolean is_ours)
+{
+    g_autofree char *folder = g_path_get_dirname(assembly);
+    g_autoptr(GStrvBuilder) parts = g_strv_builder_new();
+    add_parts(parts, folder, (gsize)(hl_path_base(assembly) - assembly), is_ours);
+    return g_strv_builder_end(parts);
+}

@@ -1,5 +1,6 @@
 /* C# as a kind of target: a source file, a project or a built assembly. Its variants are runtimes. */
 #include "base/files.h"
+#include "module/clr/names.h"
 #include "target/dotnet/private.h"
 
 /* Files that come from Windows may have it in capitals. */
@@ -57,9 +58,10 @@ static gboolean open_dotnet(HlTarget *target, GError **error)
     dotnet->form = has_extension(dotnet->path, ".cs")       ? HL_DOTNET_SOURCE
                    : has_extension(dotnet->path, ".csproj") ? HL_DOTNET_PROJECT
                                                             : HL_DOTNET_ASSEMBLY;
+    dotnet->strings = g_string_chunk_new(4096);
     dotnet->runtimes = hl_runtimes_find(target->context);
     target->file = dotnet->form == HL_DOTNET_SOURCE ? g_strdup(dotnet->path) : NULL;
-    hl_push(target->units, HlUnit, g_strdup(name), .managed_language = "C#");
+    hl_push(target->units, HlUnit, g_strdup(name));
     if (dotnet->runtimes->all->len == 0)
         return hl_fail(
             error, HL_ERROR_FAILED,
@@ -163,16 +165,24 @@ HlProgram *hl_dotnet_harness(HlTarget *target, const HlRuntime *runtime, GError 
     g_autofree char *harness = assembly ? hl_dotnet_build_harness(target, runtime, error) : NULL;
     HlProgram *program =
         harness ? hl_program_new(target, runtime->program, NULL, (char *[]){harness, assembly, NULL}) : NULL;
+    if (!program)
+        return NULL;
+    program->assembly = g_steal_pointer(&assembly);
     /* Methods then move up a tier as soon as they have been called often enough. */
-    if (program)
-        program->environment =
-            g_environ_setenv(hl_dotnet_environment(), "DOTNET_TC_CallCountingDelayMs", "0", TRUE);
+    program->environment =
+        g_environ_setenv(hl_dotnet_environment(), "DOTNET_TC_CallCountingDelayMs", "0", TRUE);
     return program;
 }
 
-static void add_method(GArray *methods, json_object *item)
+/* A state machine is listed through its method. Only a bench needs its parts too, for their IL. */
+static void add_method(HlDotnet *dotnet, json_object *item)
 {
+    g_auto(HlManagedName) written = hl_managed_name_parse(hl_member_text(item, "compiled"));
+    json_object *digest = json_object_object_get(item, "digest");
     json_object *first = json_object_object_get(item, "first");
+    gboolean is_compilers = !first && strstr(hl_member_text(item, "compiled"), "+<>c::.");
+    if (is_compilers || (written.machine && !digest))
+        return;
     HlFunction function = {.name = hl_member_text(item, "name"),
                            .instance = hl_member_text(item, "instance"),
                            .signature = hl_member_text(item, "signature"),
@@ -180,9 +190,27 @@ static void add_method(GArray *methods, json_object *item)
                            .line = (guint32)hl_member_number(first, "line"),
                            .language = HL_LANGUAGE_CSHARP,
                            .origin = HL_ORIGIN_OWN};
-    hl_push(methods, HlDeclaration, function,
+    if (*written.compiled == '<') {
+        g_autofree char *lambda = written.is_lambda ? hl_closure_name(written.name, function.line) : NULL;
+        function.name = hl_intern(dotnet->strings, lambda ? lambda : written.name);
+        function.closure_depth = (guint8)written.is_lambda;
+        function.linkage = function.instance;
+        function.instance = function.name;
+    }
+    hl_push(dotnet->methods, HlDeclaration, function,
             (guint32)hl_member_number(json_object_object_get(item, "last"), "line"),
-            json_object_get_boolean(json_object_object_get(item, "benchmark")));
+            json_object_get_boolean(json_object_object_get(item, "benchmark")),
+            hl_intern(dotnet->strings, written.name), (guint32)hl_member_number(digest, "instructions"),
+            (guint32)hl_member_number(digest, "hash"));
+}
+
+static void warn_of_ignored_attributes(const HlTarget *target)
+{
+    const HlDotnet *dotnet = target->state;
+    json_object *item;
+    for (gsize i = 0; (item = hl_member_at(dotnet->catalog, "ignored", i)); i++)
+        hl_warn(target->context->sink, "attribute-ignored",
+                "%s is not supported, so the results may differ from BenchmarkDotNet's", hl_text_of(item));
 }
 
 /* Any runtime can tell. The error is that of the first. */
@@ -190,18 +218,22 @@ static GArray *list_methods(HlTarget *target, GError **error)
 {
     HlDotnet *dotnet = target->state;
     g_auto(GStrv) names = hl_dotnet_named_runtimes(target);
+    gboolean is_for_bench = target->request.purpose == HL_PURPOSE_BENCH;
     g_autoptr(GError) first_error = NULL;
     for (char **name = names; *name && !dotnet->methods; name++) {
         GError **cause = first_error ? NULL : &first_error;
         const HlRuntime *runtime = hl_runtime_named(dotnet->runtimes, *name, cause);
-        g_autoptr(HlHarnessRun) run = runtime ? hl_harness_run(target, runtime, "list", NULL, cause) : NULL;
+        g_autoptr(HlHarnessRun) run =
+            runtime ? hl_harness_run(target, runtime, is_for_bench ? "digest" : "list", NULL, cause) : NULL;
         if (!run)
             continue;
         dotnet->catalog = g_steal_pointer(&run->report);
         dotnet->methods = hl_array_new(HlDeclaration);
         json_object *item;
         for (gsize i = 0; (item = hl_member_at(dotnet->catalog, "methods", i)); i++)
-            add_method(dotnet->methods, item);
+            add_method(dotnet, item);
+        if (is_for_bench)
+            warn_of_ignored_attributes(target);
     }
     if (!dotnet->methods)
         hl_fail(error, HL_ERROR_FAILED, "%s", first_error ? first_error->message : "no runtime is named");
@@ -222,6 +254,7 @@ static HlProgram *build_program(HlTarget *target, const HlRuntime *runtime, GErr
     HlProgram *program = hl_program_new(target, runtime->program, NULL,
                                         runtime->is_mono ? (char *[]){assembly, NULL} : on_dotnet);
     program->runner = "command";
+    program->assembly = g_steal_pointer(&assembly);
     return program;
 }
 
@@ -243,7 +276,7 @@ static HlProgram *build_benchmarks(HlTarget *target, const HlRuntime *runtime, G
     HlProgram *program = hl_dotnet_harness(target, runtime, error);
     if (!program)
         return NULL;
-    program->runner = "hotloupe";
+    program->runner = "dotnet";
     /* .NET leaves its debugger's pipes and its diagnostic socket behind if it crashes or is killed. */
     program->environment = g_environ_setenv(program->environment, "DOTNET_EnableDiagnostics", "0", TRUE);
     return program;
@@ -265,8 +298,18 @@ static HlProgram *build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, G
     if (is_for_bench && hl_names_framework(name))
         hl_warn(target->context->sink, "stand-in", "%s is %s: .NET Framework exists only on Windows", name,
                 runtime->title);
-    return is_for_bench && has_benchmarks(dotnet) ? build_benchmarks(target, runtime, error)
-                                                  : build_program(target, runtime, error);
+    if (!is_for_bench)
+        return build_program(target, runtime, error);
+    if (!list_methods(target, error))
+        return NULL;
+    HlProgram *program = has_benchmarks(dotnet) ? build_benchmarks(target, runtime, error)
+                                                : build_program(target, runtime, error);
+    if (!program)
+        return NULL;
+    program->parts = hl_dotnet_list_parts(program->assembly, dotnet->form != HL_DOTNET_ASSEMBLY);
+    if (!runtime->is_mono && !has_benchmarks(dotnet))
+        program->harness = hl_dotnet_build_harness(target, runtime, NULL);
+    return program;
 }
 
 static void inputs(const HlTarget *target, GPtrArray *paths)
@@ -283,6 +326,7 @@ static void free_dotnet(gpointer state)
     HlDotnet *dotnet = state;
     g_clear_pointer(&dotnet->methods, g_array_unref);
     json_object_put(dotnet->catalog);
+    g_string_chunk_free(dotnet->strings);
     hl_runtimes_free(dotnet->runtimes);
     g_free(dotnet->assembly);
     g_free(dotnet->path);

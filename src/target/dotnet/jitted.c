@@ -118,7 +118,9 @@ HlGeneratedCode *hl_dotnet_generate(HlTarget *target, const HlFunction *method, 
     const HlRuntime *runtime = hl_runtime_named(dotnet->runtimes, recipe.variant, error);
     if (!runtime)
         return NULL;
-    char *const words[] = {(char *)method->instance, (char *)(recipe.types ? recipe.types : ""), NULL};
+    /* A lambda or a local function has the compiler's name for it as its linkage name. */
+    const char *instance = method->linkage ? method->linkage : method->instance;
+    char *const words[] = {(char *)instance, (char *)(recipe.types ? recipe.types : ""), NULL};
     g_autofree char *obstacle = NULL;
     gboolean runs = recipe.tier != HL_TIER_FULL_OPTS;
     HlHarnessRun *run = runs ? try_to_run(target, runtime, words, &obstacle, error) : NULL;
@@ -132,7 +134,8 @@ HlGeneratedCode *hl_dotnet_generate(HlTarget *target, const HlFunction *method, 
 
     State *state = g_new(State, 1);
     *state = (State){run, *method};
-    state->function.instance = hl_member_text(run->report, "instance");
+    if (!method->linkage)
+        state->function.instance = hl_member_text(run->report, "instance");
     g_autoptr(HlGeneratedCode) code = g_new(HlGeneratedCode, 1);
     *code = (HlGeneratedCode){hl_array_new(HlGeneratedBody), state, free_state};
     g_autoptr(GPtrArray) bodies = make_bodies(state);

@@ -21,6 +21,7 @@ typedef struct {
     HlRuntimes *runtimes;
     HlDocument *catalog; /* the harness's list, which holds the strings of `methods` */
     GArray *methods;
+    GStringChunk *strings;
 } HlDotnet;
 
 /* These give the path of an assembly, from the cache if it is there. */
@@ -28,6 +29,10 @@ char *hl_dotnet_build_harness(const HlTarget *target, const HlRuntime *runtime, 
 char *hl_dotnet_build_source(const HlTarget *target, const HlRuntime *runtime, gboolean is_program,
                              GError **error);
 char *hl_dotnet_build_project(const HlTarget *target, GError **error);
+
+/* The files of an assembly's build, relative to its folder and in order. Unless the folder `is_ours`, it may
+ * hold anything else too, and only what looks like code or configuration counts. */
+GStrv hl_dotnet_list_parts(const char *assembly, gboolean is_ours);
 
 /* The names that --runtime gives; without it, the likeliest runtime's. */
 GStrv hl_dotnet_named_runtimes(const HlTarget *target);

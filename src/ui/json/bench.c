@@ -27,7 +27,7 @@ static void add_result(json_object *item, const HlResult *result, HlClock clock)
 {
     hl_json_text(item, "name", result->name);
     hl_json_text(item, "variant", result->variant);
-    hl_json_text(item, "label", result->title);
+    hl_json_text(item, "label", result->label ? result->label : result->title);
     hl_json_number(item, "median", result->time.value);
     set_interval(item, result->time);
     hl_json_number(item, "runs", result->timings->len);
@@ -62,6 +62,7 @@ static void add_count_changes(json_object *item, GArray *changes)
 
 static void add_comparison(json_object *item, const HlComparison *comparison)
 {
+    hl_json_flag(item, "between_methods", comparison->baseline->reference_of != NULL);
     hl_json_text(item, "baseline", comparison->baseline->name);
     hl_json_text(item, "candidate", comparison->candidate->name);
     hl_json_text(item, "baseline_variant", comparison->baseline->variant);
@@ -119,6 +120,8 @@ void hl_json_bench(json_object *object, const HlMeasurement *measurement)
             comparison == hl_measurement_comparison_of(measurement, comparison->candidate))
             add_count_changes(item, comparison->candidate->count_changes);
     }
+    for (guint i = 0; i < measurement->ratios->len; i++)
+        add_comparison(hl_json_item(comparisons), hl_at(measurement->ratios, HlComparison, i));
     hl_json_flag(object, "layout_suspected", measurement->moved_by_layout != NULL);
     json_object *changes = measurement->changes ? json_object_new_array() : NULL;
     hl_json_set(object, "changed_functions", changes);

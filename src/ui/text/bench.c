@@ -237,13 +237,43 @@ static void put_layout_hint(HlPage *page, const HlResult *result)
     hl_put_paragraph(page, HL_WARM, text, 0);
 }
 
-static void put_changes(HlPage *page, GArray *changes)
+/* With three digits, or all that stand before the point. */
+static HlFigure format_ratio(double ratio)
 {
+    HlFigure figure;
+    g_ascii_formatd(figure.text, sizeof figure.text, ratio >= 99.95 ? "%.0f" : "%#.3g", ratio);
+    return figure;
+}
+
+static void put_ratios(HlPage *page, const HlMeasurement *measurement, const Widths *widths)
+{
+    for (guint i = 0; i < measurement->ratios->len; i++) {
+        const HlComparison *comparison = hl_at(measurement->ratios, HlComparison, i);
+        HlEstimate ratio = comparison->ratio;
+        if (i == 0) {
+            hl_end_line(page);
+            hl_put_lines(page, HL_BOLD, "Ratio to the baseline method", 0);
+        }
+        put_name(page, widths, comparison->candidate->title, comparison->candidate->variant);
+        hl_pad_to(page, widths->name + widths->variant);
+        hl_putf(page, HL_BOLD, "  %7s", format_ratio(ratio.value).text);
+        if (isfinite(ratio.high))
+            hl_putf(page, HL_DIM, " (%s to %s)", format_ratio(ratio.low).text, format_ratio(ratio.high).text);
+        hl_putf(page, HL_PLAIN, " × %s", comparison->baseline->name);
+        hl_end_line(page);
+    }
+}
+
+static void put_changes(HlPage *page, const HlMeasurement *measurement)
+{
+    static const char *const headings[2][2] = {
+        {"None of your functions has different machine code in the two builds.",
+         "Functions whose machine code changed"},
+        {"None of your methods has different IL in the two builds.", "Methods whose IL changed"}};
+    GArray *changes = measurement->changes;
     hl_end_line(page);
     hl_put_lines(page, changes->len ? HL_BOLD : HL_PLAIN,
-                 changes->len ? "Functions whose machine code changed"
-                              : "None of your functions has different machine code in the two builds.",
-                 0);
+                 headings[measurement->has_il_changes][changes->len > 0], 0);
     for (guint i = 0; i < MIN(changes->len, MOST_CHANGES); i++) {
         const HlCodeChange *change = hl_at(changes, HlCodeChange, i);
         const guint *counts = change->instructions;
@@ -273,11 +303,12 @@ void hl_text_bench(HlPage *page, const HlMeasurement *measurement)
 {
     Widths widths = measure(page, measurement);
     put_results(page, measurement, &widths);
+    put_ratios(page, measurement, &widths);
     put_comparisons(page, measurement, &widths);
     for (guint i = 0; i < measurement->results->len; i++)
         put_count_changes(page, measurement->results->pdata[i]);
     if (measurement->changes)
-        put_changes(page, measurement->changes);
+        put_changes(page, measurement);
     if (measurement->moved_by_layout)
         put_layout_hint(page, measurement->moved_by_layout);
 }
