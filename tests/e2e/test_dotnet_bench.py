@@ -155,7 +155,8 @@ def test_more_bytes_fail_the_gate_and_instructions_are_not_counted(cs):
     assert "a JIT's counts do not repeat" in cs(*briefly, "--clock", "instructions", status=1).stderr
 
     (cs.folder / "Whole.cs").write_text(source.replace("SIZE", "6000000"))
-    cs(*briefly, "--baseline", "small", "--fail-allocations", 60)
+    kept, _ = cs.json(*briefly, "--baseline", "small", "--fail-allocations", 60)["results"]
+    assert kept["bytes"] == result["bytes"], "the copy lies at another path"
     assert (
         "Too many allocations"
         in cs(*briefly, "--baseline", "small", "--fail-allocations", 40, status=3).stdout
