@@ -12,7 +12,7 @@ import pytest
 pytest.register_assert_rewrite("support", "traces")
 
 from csharp import prepare_for_csharp  # noqa: E402
-from support import BUILD, Hotloupe, compile_program, output  # noqa: E402
+from support import BUILD, Hotloupe, compile_program, need, output  # noqa: E402
 
 
 def open_folder(parent):
@@ -112,3 +112,31 @@ def pytest_terminal_summary(terminalreporter, config):
         }
         with open(tally, "a") as file:
             print(count["passed"], count["failed"] + count["error"], count["skipped"], file=file)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need("chromium")
+    # Only tests with a browser need Playwright.
+    from benchmarks.browser import chromium
+
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser, folder):
+    """Opens a file. The test fails on any console error, and on any request but for that file."""
+    page = browser.new_page(viewport={"width": 1200, "height": 800}, has_touch=True)
+    faults = []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(folder.as_uri()) or faults.append(request.url))
+
+    def go(name):
+        page.goto(folder.as_uri() + "/" + name)
+        return page
+
+    yield go
+    page.close()
+    assert not faults

@@ -73,6 +73,7 @@ install_test_tools() {
     # Debian's build of SQLite's shell has no symbols, and its Node and Python are older.
     install_from_conda sqlite sqlite3 sqlite=3.53
     install_from_conda runtimes node nodejs=26 python=3.13
+    install_from_conda geckodriver geckodriver geckodriver
     install_from_conda python-3.12 python3 python=3.12
     tools/install-dotnet.sh
 }

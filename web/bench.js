@@ -1,8 +1,10 @@
 // The page of a benchmark run.
+import { changeSections, changeSentence, changeTable } from "./changes.js";
 import { chart, legendOf, scaleOf, SERIES_COLOURS } from "./chart.js";
-import { figure, hint, make, section, table } from "./dom.js";
+import { figure, hint, make, section, where } from "./dom.js";
+import { table } from "./table.js";
 
-/** @typedef {{name: string, variant: string | null, family: string | null, size: number, median: number, verdict: string | null, ratio: number[], times: number[], unit: string}} Series */
+/** @typedef {{name: string, variant: string | null, family: string | null, size: number, median: number, verdict: string | null, ratio: number[], times: number[], unit: string, baseline: string | null, allocations: number | null, bytes: number | null}} Series */
 
 const STRIP_WIDTH = 300;
 
@@ -114,6 +116,46 @@ function growthChart(sized) {
   ];
 }
 
+/** @type {import("./table.js").Column<Series>[]} */
+const HEAP_COLUMNS = [
+  {
+    title: "allocations",
+    kind: "figure",
+    cell: (one) => one.allocations !== null && `${figure(one.allocations, "count")} allocations`,
+  },
+  { title: "bytes", kind: "figure", cell: (one) => one.bytes !== null && figure(one.bytes, "bytes") },
+];
+
+/** @param {any[]} functions */
+function changedCode(functions) {
+  if (!functions.length) return hint("None of your functions has different machine code.");
+  return table("changed", functions, [
+    { title: "function", kind: "name", cell: (one) => one.name },
+    { title: "where", kind: "hint", cell: where },
+    {
+      title: "instructions",
+      kind: "figure",
+      cell: (one) => `${one.old_instructions} → ${one.new_instructions}`,
+    },
+  ]);
+}
+
+/** Why the benchmarks differ, as far as the run could tell. @param {any} data */
+function causes(data) {
+  const diff = data.profile_diff;
+  const nameOf = (/** @type {any} */ row) => row.name;
+  /** @type {any[]} */
+  const counted = data.comparisons.filter((/** @type {any} */ one) => one.changed_counts?.length);
+  return [
+    data.changed_functions && section("Functions whose code changed", changedCode(data.changed_functions)),
+    ...counted.map((one, index) =>
+      section(`Instructions of ${one.candidate}`, changeTable(`counts-${index}`, one.changed_counts, "count", nameOf)),
+    ),
+    diff && section(`Profile of ${diff.name}`, make("p", {}, changeSentence(diff, diff.unit))),
+    ...(diff ? changeSections(diff, nameOf) : []),
+  ];
+}
+
 /** @param {any} data */
 export function benchPage(data) {
   /** @type {Series[]} */
@@ -132,11 +174,17 @@ export function benchPage(data) {
   const number = (/** @type {number | null} */ value) => value?.toFixed(3) ?? "?";
   return [
     make("h1", {}, "Benchmarks"),
+    make(
+      "p",
+      { id: "headline" },
+      `The figures are ${data.wording}. All intervals hold together with ${100 * data.confidence}% confidence.`,
+    ),
     compared.length > 0 &&
       section(
         "Against the baseline",
-        table(compared, [
+        table("comparisons", compared, [
           { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
+          { title: "against", kind: "name", cell: (one) => one.baseline },
           { title: "verdict", cell: (one) => make("strong", {}, one.verdict) },
           {
             title: "ratio (interval)",
@@ -150,7 +198,8 @@ export function benchPage(data) {
     section(
       "Every round",
       table(
-        [...series],
+        "rounds",
+        series,
         [
           { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
           {
@@ -159,8 +208,10 @@ export function benchPage(data) {
             cell: (one) => figure(one.median, one.unit),
             key: (one) => one.median,
           },
+          { title: "rounds", kind: "figure", cell: (one) => `${one.times.length} rounds` },
+          ...(series.some((one) => one.allocations !== null) ? HEAP_COLUMNS : []),
           {
-            title: "rounds",
+            title: "each round",
             kind: "plot",
             cell: (one) => distribution(one, races.find((race) => race.includes(one)) ?? [one]),
           },
@@ -168,5 +219,7 @@ export function benchPage(data) {
       ),
     ),
     new Set(sized.map((one) => one.size)).size > 1 && section("Cost against size", growthChart(sized)),
+    ...causes(data),
+    section("As the terminal showed it", make("pre.scrolls", { id: "text" }, data.text)),
   ];
 }

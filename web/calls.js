@@ -1,8 +1,10 @@
 // A trace's table of calls, and one function's histogram and slowest calls.
 import { chart } from "./chart.js";
-import { figure, hint, make, section, shareBar, table, where } from "./dom.js";
+import { figure, hint, make, section, shareBar, where } from "./dom.js";
+import { unfilteredNote } from "./filters.js";
 import { functionRows } from "./model.js";
 import { link } from "./state.js";
+import { table } from "./table.js";
 
 /** @typedef {{duration: number, start: number, thread: number, thread_name: string | null, callers: string[]}} SlowCall */
 /**
@@ -41,15 +43,16 @@ function caveatMarks(traced) {
 
 /**
  * @param {any} data
- * @param {import("./model.js").Tree} times under the page's filters
- * @param {import("./model.js").Tree} calls likewise
+ * @param {Record<string, import("./model.js").Tree>} trees of time and of calls, under the page's filters
+ * @param {string} metric the one of those that ranks the rows
+ * @param {(row: {id: number}) => boolean} isWanted
  * @param {(id: number) => Node} linkTo
  * @param {number} count
  */
-export function callTable(data, times, calls, linkTo, count) {
+export function callTable(data, trees, metric, isWanted, linkTo, count) {
   /** @param {import("./model.js").Tree} tree */
   const byId = (tree) => new Map(functionRows(tree, data.names.length).map((row) => [row.id, row]));
-  const [timeOf, callsOf] = [byId(times), byId(calls)];
+  const [timeOf, callsOf] = [byId(trees.time), byId(trees.calls)];
   /** @type {(Traced & {self: number, total: number, calls: number})[]} */
   const all = data.traced.map((/** @type {Traced} */ one) => ({
     ...one,
@@ -57,9 +60,10 @@ export function callTable(data, times, calls, linkTo, count) {
     total: timeOf.get(one.id)?.total ?? 0,
     calls: callsOf.get(one.id)?.self ?? 0,
   }));
+  const rank = (/** @type {(typeof all)[0]} */ row) => (metric === "calls" ? row.calls : row.self);
   const rows = all
-    .filter((row) => row.total || row.calls)
-    .sort((a, b) => b.self - a.self || b.calls - a.calls);
+    .filter((row) => (row.total || row.calls) && isWanted(row))
+    .sort((a, b) => rank(b) - rank(a) || b.calls - a.calls);
   /** @param {"self" | "total" | "median" | "p99" | "max"} key @param {string} kind */
   const timeColumn = (key, kind) => ({
     title: key,
@@ -68,9 +72,10 @@ export function callTable(data, times, calls, linkTo, count) {
     key: (/** @type {(typeof all)[0]} */ row) => row[key] ?? 0,
   });
   return table(
+    "functions",
     rows,
     [
-      { title: "share", kind: "share", cell: (row) => shareBar(row.self, times.sum), key: (row) => row.self },
+      { title: "share", kind: "share", cell: (row) => shareBar(rank(row), trees[metric].sum), key: rank },
       timeColumn("self", "figure wide"),
       timeColumn("total", "figure wide"),
       { title: "calls", kind: "figure", cell: (row) => figure(row.calls, "count"), key: (row) => row.calls },
@@ -125,10 +130,12 @@ function slowestTable(calls) {
   const inChart = (/** @type {SlowCall} */ { start }) => ({
     view: "chart",
     call: start,
+    thread: null,
+    lane: null,
     from: null,
     to: null,
   });
-  return table(calls, [
+  return table("slowest", calls, [
     { title: "duration", kind: "figure", cell: (call) => figure(call.duration, "ns") },
     { title: "start", kind: "figure", cell: (call) => link(figure(call.start, "ns"), inChart(call)) },
     { title: "thread", cell: (call) => `${call.thread_name ?? "thread"} (${call.thread})` },
@@ -145,7 +152,8 @@ export function callsOfFunction(data, id) {
     .filter((key) => traced[key] !== null)
     .map((key) => `, ${key} ${figure(traced[key] ?? 0, "ns")}`);
   return [
-    make("p", {}, make("strong", {}, `${figure(traced.calls, "count")} calls`), " in the whole run", times),
+    unfilteredNote(data, "The calls and durations below"),
+    make("p", {}, make("strong", {}, `${figure(traced.calls, "count")} calls`), times),
     ...caveats(traced).map(hint),
     traced.histogram.length > 0 && section("Durations", durationHistogram(traced)),
     traced.slowest.length > 0 && section("Slowest calls", slowestTable(traced.slowest)),
@@ -156,7 +164,7 @@ export function callsOfFunction(data, id) {
 export function untracedTable(data) {
   /** @type {{name: string, file: string | null, reason: string, is_partial: boolean}[]} */
   const rows = data.untraced;
-  return table(rows, [
+  return table("untraced", rows, [
     { title: "function", kind: "name", cell: (row) => row.name, key: (row) => row.name },
     { title: "where", kind: "hint wide", cell: where },
     { title: "copies", cell: (row) => (row.is_partial ? "some" : "all") },

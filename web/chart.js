@@ -124,7 +124,7 @@ export function heapTimeline(heap, linkTo) {
     make(
       "svg:text.strong",
       { x: x(time), y: y(peak) - 8, "text-anchor": x(time) > width / 2 ? "end" : "start" },
-      `peak: ${figure(peak, "bytes")}`,
+      `peak: ${figure(peak, "bytes")} at ${figure(time, "ns")}`,
     ),
   );
   const entries = heap.site_timelines.map((/** @type {any} */ site, /** @type {number} */ index) => [

@@ -1,16 +1,15 @@
 // The page of two profiles. A function's id here is its row of the table.
-import { overlaidTimelines } from "./chart.js";
-import { figure, hint, make, section, table, where } from "./dom.js";
+import { CHANGE_LEGEND, changeColour, changeSections, changeSentence } from "./changes.js";
+import { legendOf, overlaidTimelines } from "./chart.js";
+import { figure, hint, make, section, where } from "./dom.js";
+import { fixedFilters } from "./filters.js";
 import { flameGraph } from "./flame.js";
-import { listingView } from "./listing.js";
+import { ListingGroup, longestBarOf } from "./listing.js";
 import { sumTree, TreeBuilder } from "./model.js";
-import { functionLink, gaps } from "./profile.js";
-import { setting, tabs } from "./state.js";
+import { functionLink } from "./rankings.js";
+import { choice, setting, tabs } from "./state.js";
 
-/** @param {number} before @param {number} after @param {string} unit */
-function changeText(before, after, unit) {
-  return `${after >= before ? "+" : "−"}${figure(Math.abs(after - before), unit)}`;
-}
+const SIDE_NAMES = ["Old", "New"];
 
 /** Each stack is as wide as the larger of its two costs, so what disappeared is still there. @param {any} data @param {import("./model.js").Name[]} names */
 function differentialFlame(data, names) {
@@ -32,125 +31,113 @@ function differentialFlame(data, names) {
   const tree = builder.finish(
     Array.from(before.self, (value, node) => [node, Math.max(value, after.self[node])]),
   );
-  /** @param {number} node */
-  function colour(node) {
-    const [old, now] = [before.total[node], after.total[node]];
-    return !now ? "gone" : !old ? "added" : now > 1.1 * old ? "grew" : now < old / 1.1 ? "shrank" : "steady";
-  }
   return flameGraph({
     tree,
     names,
     unit: data.unit,
-    colour,
+    colour: (node) => changeColour(before.total[node], after.total[node]),
     describe: (node) => `${figure(before.total[node], data.unit)} → ${figure(after.total[node], data.unit)}`,
-    legend: [
-      ["added", "new"],
-      ["grew", "grew"],
-      ["steady", "within 10%"],
-      ["shrank", "shrank"],
-      ["gone", "disappeared"],
-    ],
+    legend: CHANGE_LEGEND,
   });
 }
 
-/** @param {any} data @param {number} row */
+/** Ever looser ways to know a copy again after a rebuild. @type {((copy: any) => string)[]} */
+const COPY_KEYS = [
+  (copy) => `${copy.instance} ${copy.host} ${copy.call_site?.line}`,
+  (copy) => `${copy.instance} ${copy.host}`,
+];
+
+/** Pairs of an old and a new copy, the costliest first. A copy may lack a partner. @param {any[]} olds @param {any[]} news @returns {any[][]} */
+function pairCopies(olds, news) {
+  if (olds.length === 1 && news.length === 1) return [[olds[0], news[0]]];
+  const inSourceOrder = (/** @type {any[]} */ copies) =>
+    [...copies].sort((a, b) => (a.call_site?.line ?? 0) - (b.call_site?.line ?? 0));
+  const pairs = inSourceOrder(olds).map((old) => [old, undefined]);
+  const unpaired = new Set(inSourceOrder(news));
+  for (const keyOf of COPY_KEYS)
+    for (const pair of pairs.filter(([, partner]) => !partner)) {
+      pair[1] = [...unpaired].find((copy) => keyOf(copy) === keyOf(pair[0]));
+      unpaired.delete(pair[1]);
+    }
+  const cost = (/** @type {any[]} */ pair) => Math.max(...pair.map((copy) => copy?.value ?? 0));
+  return [...pairs, ...[...unpaired].map((copy) => [undefined, copy])].sort((a, b) => cost(b) - cost(a));
+}
+
+/** @param {any[]} pair @param {string} unit */
+function pairTitle([old, now], unit) {
+  const copy = now ?? old;
+  const place = copy.host ? `in ${copy.host} at ${where(copy.call_site)}` : copy.instance;
+  return `${place}: ${figure(old?.value ?? 0, unit)} → ${figure(now?.value ?? 0, unit)}`;
+}
+
+/** The old and the new code of one copy, on one scale. @param {any} data @param {number} row */
 function oldAndNew(data, row) {
-  const columns = data.sides.map((/** @type {any} */ side, /** @type {number} */ index) => {
-    const listing = side.listings.find((/** @type {any} */ one) => one.id === side.ids[row]);
-    const absence =
-      side.ids[row] < 0
-        ? "It is not in this profile."
-        : "This page has code only for the functions that changed most.";
-    return section(index ? "New" : "Old", listing ? listingView(listing, side.total) : hint(absence));
+  /** @type {any[][]} */
+  const copies = data.sides.map((/** @type {any} */ side) =>
+    side.listings.filter((/** @type {any} */ one) => one.id === side.ids[row]),
+  );
+  const pairs = pairCopies(copies[0], copies[1]);
+  if (!pairs.length) return [hint("This page has code only for the functions that changed most.")];
+  const pair = pairs[Number(setting("copy"))] ?? pairs[0];
+  const scale = { total: 0, unit: data.unit, longestBar: longestBarOf(pair.filter(Boolean)) };
+  // An edit moves lines, so each side lights up by itself.
+  const columns = pair.map((copy, side) => {
+    const group = new ListingGroup();
+    group.element.append(copy ? group.view(copy, scale) : hint("This profile has no samples in this copy."));
+    return section(SIDE_NAMES[side], group.element);
   });
-  return [make("h2.name", {}, data.functions[row].name), make("div.columns", {}, columns)];
+  /** @type {[string, string][]} */
+  const titles = pairs.map((one, index) => [String(index), pairTitle(one, data.unit)]);
+  return [
+    make("div.controls", {}, choice("Copy", "copy", titles, String(pairs.indexOf(pair)))),
+    make("div.columns", {}, columns),
+    copies.some((side) => side[0]?.copies > side.length) &&
+      hint("It has more copies than this page holds; `hotloupe annotate --all-copies` shows them all."),
+  ];
 }
 
-/** @param {any[]} rows @param {import("./model.js").Name[]} names */
-function changedCalls(rows, names) {
-  const change = (/** @type {any} */ row) => row.new_calls - row.old_calls;
-  return table(
-    rows.filter(change).sort((a, b) => Math.abs(change(b)) - Math.abs(change(a))),
-    [
-      {
-        title: "change",
-        kind: "figure",
-        cell: (row) => changeText(row.old_calls, row.new_calls, "count"),
-        key: change,
-      },
-      { title: "old", kind: "figure wide", cell: (row) => figure(row.old_calls, "count") },
-      { title: "new", kind: "figure", cell: (row) => figure(row.new_calls, "count") },
-      { title: "function", kind: "name", cell: (row) => functionLink(names, row.id), key: (row) => row.name },
-    ],
-    12,
-  );
+/** @param {any} data @param {number} id */
+function changedFunction(data, id) {
+  const row = data.functions[id];
+  return [
+    make("h2.name", {}, row.name),
+    make("p", { id: "cost" }, "Its own cost: ", make("strong", {}, changeSentence(row, data.unit))),
+    hint(`With what it calls: ${changeSentence({ old: row.old_total, new: row.new_total, gone: row.gone }, data.unit)}`),
+    ...oldAndNew(data, id),
+  ];
+}
+
+/** @param {any} data @param {import("./model.js").Name[]} names */
+function allChanges(data, names) {
+  const timelines = data.sides.map((/** @type {any} */ side) => side.heap?.timeline ?? []);
+  const nameOf = (/** @type {any} */ row) => functionLink(names, row.id, changeColour(row.old, row.new));
+  return [
+    legendOf(CHANGE_LEGEND.map(([colour, meaning]) => [`var(--${colour})`, meaning])),
+    ...changeSections(data, nameOf),
+    timelines.every((/** @type {any[]} */ points) => points.length) &&
+      section("Live bytes", overlaidTimelines(timelines)),
+    section("Flame graph of both", differentialFlame(data, names)),
+  ];
 }
 
 /** @param {any} data */
 export function diffPage(data) {
   const [older, newer] = data.sides;
-  /** @type {any[]} */
-  const rows = data.functions.map((/** @type {any} */ one, /** @type {number} */ id) => ({ ...one, id }));
   const names = [
-    ...rows.map(({ id }) => newer.names[newer.ids[id]] ?? older.names[older.ids[id]]),
+    ...data.functions.map(
+      (/** @type {any} */ _, /** @type {number} */ id) => newer.names[newer.ids[id]] ?? older.names[older.ids[id]],
+    ),
     { name: "[other]", label: "[other]", role: "library" },
   ];
-  const opened = setting("view") === "function" && rows[Number(setting("function"))];
-  const heading = [
-    make("h1", {}, newer.command ?? "Two profiles"),
-    make(
-      "p",
-      {},
-      `${data.metric}: ${figure(data.old, data.unit)} → `,
-      make("strong", {}, figure(data.new, data.unit)),
-      ` (${changeText(data.old, data.new, data.unit)}${data.noise ? ", within noise" : ""})`,
-      gaps(older, "the old run "),
-      gaps(newer, "the new run "),
-    ),
-    tabs({ changes: "Changes" }, opened ? "" : "changes"),
-  ];
-  if (opened) return [...heading, ...oldAndNew(data, opened.id)];
+  const isOpened = setting("view") === "function" && setting("function") in data.functions;
   return [
-    ...heading,
-    section(
-      "Functions, by their own cost",
-      table(
-        rows.filter((row) => row.old !== row.new),
-        [
-          {
-            title: "change",
-            kind: "figure",
-            cell: (row) =>
-              make(
-                row.noise ? "span.hint" : "strong",
-                {},
-                changeText(row.old, row.new, data.unit),
-                row.noise && " (noise)",
-              ),
-            key: (row) => row.new - row.old,
-          },
-          {
-            title: "old",
-            kind: "figure wide",
-            cell: (row) => figure(row.old, data.unit),
-            key: (row) => row.old,
-          },
-          { title: "new", kind: "figure", cell: (row) => figure(row.new, data.unit), key: (row) => row.new },
-          {
-            title: "function",
-            kind: "name",
-            cell: (row) => functionLink(names, row.id),
-            key: (row) => row.name,
-          },
-          { title: "where", kind: "hint wide", cell: (row) => where(names[row.id]) },
-        ],
-        12,
-      ),
+    make("h1", {}, newer.command ?? "Two profiles"),
+    ...data.sides.map((/** @type {any} */ side, /** @type {number} */ index) =>
+      make("p.side", {}, make("strong", {}, `${SIDE_NAMES[index]}: `), `${side.file}, ${side.heading}`),
     ),
-    "old_calls" in data && section("Functions, by their calls", changedCalls(rows, names)),
-    older.heap?.timeline.length &&
-      newer.heap?.timeline.length &&
-      section("Live bytes", overlaidTimelines([older.heap.timeline, newer.heap.timeline])),
-    section("Flame graph of both", differentialFlame(data, names)),
+    make("p", { id: "headline" }, `In all, ${data.wording}: `, make("strong", {}, changeSentence(data, data.unit))),
+    fixedFilters(newer),
+    tabs({ overview: "Changes" }, isOpened ? "" : "overview"),
+    ...(isOpened ? changedFunction(data, Number(setting("function"))) : allChanges(data, names)),
   ];
 }

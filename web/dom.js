@@ -69,44 +69,16 @@ export function hint(text) {
   return make("p.hint", {}, text);
 }
 
-/**
- * A table that sorts by any column that has a key, and grows on request.
- * @template Row
- * @param {Row[]} rows
- * @param {{title: string, cell: (row: Row) => Child, key?: (row: Row) => number | string, kind?: string}[]} columns
- * @param {number} shown
- */
-export function table(rows, columns, shown = 100) {
-  if (!rows.length) return hint("Nothing here.");
-  const body = make("tbody");
-  const more = make("button", { click: () => fill((shown *= 5)) });
-  /** @param {number} count */
-  function fill(count) {
-    body.replaceChildren(
-      ...rows.slice(0, count).map((row) =>
-        make(
-          "tr",
-          {},
-          columns.map((column) => make("td", { class: column.kind }, column.cell(row))),
-        ),
-      ),
-    );
-    more.textContent = `Show more of all ${figure(rows.length, "count")}`;
-    more.hidden = count >= rows.length;
-  }
-  const heads = columns.map(({ title, key, kind }) => {
-    const head = make("th", { class: kind, scope: "col" });
-    const sort = () => {
-      const sorted = head.getAttribute("aria-sort");
-      const ascends = sorted ? sorted === "descending" : typeof key?.(rows[0]) === "string";
-      for (const other of head.parentElement?.children ?? []) other.removeAttribute("aria-sort");
-      head.setAttribute("aria-sort", ascends ? "ascending" : "descending");
-      if (key) rows.sort((a, b) => (ascends ? 1 : -1) * (Number(key(a) > key(b)) - Number(key(a) < key(b))));
-      fill(shown);
-    };
-    head.append(key ? make("button", { click: sort }, title) : title);
-    return head;
-  });
-  fill(shown);
-  return make("div.scrolls", {}, make("table", {}, make("thead", {}, make("tr", {}, heads)), body), more);
+/** @type {(() => void)[]} */
+const waitingForLayout = [];
+
+/** For work that needs the sizes of elements. @param {() => void} action */
+export function whenShown(action) {
+  waitingForLayout.push(action);
+}
+
+/** @param {HTMLElement} holder in the document @param {HTMLElement} contents */
+export function show(holder, contents) {
+  holder.replaceChildren(contents);
+  for (const action of waitingForLayout.splice(0)) action();
 }

@@ -1,8 +1,8 @@
 // A flame graph on a canvas, with zoom, search and the keyboard.
-import { figure, hint, make, percent } from "./dom.js";
+import { figure, hint, make, percent, whenShown } from "./dom.js";
 import { fitLabel } from "./label.js";
-import { sumOnce } from "./model.js";
-import { address, go, link, setting } from "./state.js";
+import { nameMatches, sumOnce } from "./model.js";
+import { go, link, searchBox, setting } from "./state.js";
 
 export const ROW = 20;
 const MAX_ROWS = 400;
@@ -102,15 +102,10 @@ export function flameGraph(flame) {
   );
   const status = make("p.status", { id: "status", "aria-live": "polite" });
   const matched = make("output", { id: "matched" });
-  const search = /** @type {HTMLInputElement} */ (
-    make("input", {
-      id: "search",
-      type: "search",
-      placeholder: "Search ( / )",
-      "aria-label": "Search",
-      value: setting("search"),
-    })
-  );
+  const search = searchBox(() => {
+    find();
+    choose(chosen);
+  });
   /** @type {Box[]} */
   let boxes = [];
   /** @type {boolean[]} */
@@ -133,9 +128,12 @@ export function flameGraph(flame) {
       );
     paintFlame(canvas, flame, boxes, matches, chosen);
   }
+  function chooseRoot() {
+    choose(boxes.find((box) => box.node === root));
+  }
   function find() {
-    const wanted = search.value.toLowerCase();
-    matches = wanted ? names.map(({ name }) => name.toLowerCase().includes(wanted)) : [];
+    const wanted = setting("search");
+    matches = wanted ? names.map((name) => nameMatches(name, wanted)) : [];
     matched.textContent = wanted
       ? `matched: ${percent(sumOnce(tree, 1, (node) => (matches[tree.frames[node] >> 1] ? 0 : -1))[0], tree.sum) || "0%"}`
       : "";
@@ -145,7 +143,7 @@ export function flameGraph(flame) {
       (box) => box.row === Math.floor(offsetY / ROW) && offsetX >= box.x && offsetX < box.x + box.width,
     );
   canvas.addEventListener("mousemove", (event) => boxAt(event) !== chosen && choose(boxAt(event)));
-  canvas.addEventListener("mouseleave", () => choose(undefined));
+  canvas.addEventListener("mouseleave", chooseRoot);
   canvas.addEventListener("click", (event) => {
     const box = boxAt(event);
     if (box)
@@ -161,21 +159,11 @@ export function flameGraph(flame) {
     else return;
     event.preventDefault();
   });
-  search.addEventListener("input", () => {
-    history.replaceState(null, "", address({ search: search.value }));
-    find();
-    choose(chosen);
+  whenShown(() => {
+    boxes = layOutFlame(tree, root, canvas.clientWidth);
+    chooseRoot();
+    canvas.dataset.boxes = String(boxes.length);
   });
-  const holder = make("div", {}, canvas);
-  let laidOut = 0;
-  new ResizeObserver(() =>
-    requestAnimationFrame(() => {
-      if (!holder.clientWidth || holder.clientWidth === laidOut) return;
-      boxes = layOutFlame(tree, root, (laidOut = holder.clientWidth));
-      choose(undefined);
-      canvas.dataset.boxes = String(boxes.length);
-    }),
-  ).observe(holder);
   find();
   const legend = flame.legend ?? [
     ["own", "your code"],
@@ -196,7 +184,7 @@ export function flameGraph(flame) {
       !flame.legend && make("span.hint", {}, "dashed top: inlined"),
     ),
     status,
-    holder,
+    canvas,
     hint(
       "Frames under half a pixel wide appear when you zoom in. Click the zoomed frame again for its code.",
     ),

@@ -1,7 +1,7 @@
 // A trace's single calls in the order of time: a block of rows for each thread.
-import { figure, hint, make } from "./dom.js";
+import { figure, hint, make, whenShown } from "./dom.js";
+import { threadFilter, threadName } from "./filters.js";
 import { neighbour, paintFlame, ROW } from "./flame.js";
-import { threadFilter } from "./lanes.js";
 import { go, link, setting } from "./state.js";
 
 const MOST_CHART_THREADS = 12;
@@ -28,7 +28,7 @@ function nestCalls(column) {
 
 /** The call that was zoomed to, with a margin; otherwise the page's range of time. @param {any} data @param {SingleCall[]} calls */
 function chartRange(data, calls) {
-  const zoomed = setting("call") !== "" && calls.find((call) => call.start === Number(setting("call")));
+  const zoomed = calls.find((call) => String(call.start) === setting("call"));
   if (zoomed) {
     const margin = Math.max(1, zoomed.extent / 50);
     return { zoomed, from: zoomed.start - margin, to: zoomed.start + zoomed.extent + margin };
@@ -37,10 +37,11 @@ function chartRange(data, calls) {
   return { zoomed: undefined, from: timeAt(setting("from")), to: timeAt(setting("to") || data.steps) };
 }
 
-/** @param {any} data @param {SingleCall[]} calls of one thread @param {{from: number, to: number}} range @param {HTMLElement} status */
-function threadChart(data, calls, { from, to }, status) {
+/** @param {any} data @param {SingleCall[]} calls of one thread @param {{from: number, to: number, zoomed?: SingleCall}} range @param {HTMLElement} status */
+function threadChart(data, calls, { from, to, zoomed }, status) {
   const canvas = /** @type {HTMLCanvasElement} */ (
     make("canvas.chart", {
+      id: `chart-${calls[0].thread}`,
       tabindex: 0,
       "aria-label": "Flame chart. Arrow keys move, Space zooms, Enter opens the function.",
     })
@@ -75,7 +76,7 @@ function threadChart(data, calls, { from, to }, status) {
       boxes.push({ node, x: left, width: filled[depth] - left, row: depth });
     });
     canvas.dataset.boxes = String(boxes.length);
-    choose(undefined);
+    choose(boxes.find((box) => calls[box.node] === zoomed));
   }
   const boxAt = (/** @type {MouseEvent} */ { offsetX, offsetY }) =>
     boxes.find(
@@ -94,15 +95,8 @@ function threadChart(data, calls, { from, to }, status) {
     else return;
     event.preventDefault();
   });
-  const thread = data.all_threads[calls[0].thread];
-  const holder = make("div", {}, make("h3", {}, `${thread.name ?? "thread"} (${thread.id})`), canvas);
-  let laidOut = 0;
-  new ResizeObserver(() =>
-    requestAnimationFrame(() => {
-      if (holder.clientWidth && holder.clientWidth !== laidOut) layOut((laidOut = holder.clientWidth));
-    }),
-  ).observe(holder);
-  return holder;
+  whenShown(() => layOut(canvas.clientWidth));
+  return make("div", {}, make("h3", {}, threadName(data.all_threads[calls[0].thread])), canvas);
 }
 
 /** @param {any} data */

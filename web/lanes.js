@@ -1,7 +1,8 @@
 // The timeline: a lane for each thread. Choosing a lane or dragging across time filters the other views.
 import { legendOf } from "./chart.js";
 import { figure, hint, make } from "./dom.js";
-import { address, choice, go, setting } from "./state.js";
+import { letDragChooseTime, timelineOf } from "./filters.js";
+import { choice, link, setting } from "./state.js";
 
 /** @typedef {{from: number, to: number, state: string, fill: number}} Span */
 /** @typedef {{name: string, id: number | null, running: number, threads: number[], spans: Span[]}} Lane */
@@ -21,42 +22,6 @@ export const STATE_COLOURS = {
   other: "#7d8590",
   idle: "var(--faint)",
 };
-
-/** @param {any} data @returns {Timeline} */
-function timelineOf(data) {
-  return setting("lanes") === "name" ? data.timeline_by_name : data.timeline;
-}
-
-/** Tells by its index whether a thread passes the page's filters. @param {any} data @returns {(thread: number) => boolean} */
-export function threadFilter(data) {
-  if (setting("thread")) {
-    const chosen = Number(setting("thread"));
-    return (thread) => thread === chosen;
-  }
-  const lane = data.timeline && setting("lane") && timelineOf(data).lanes[Number(setting("lane"))];
-  if (!lane) return () => true;
-  const ids = new Set(lane.threads);
-  return (thread) => ids.has(data.all_threads[thread]?.id);
-}
-
-/** Dragging chooses among the page's own steps of time, which are coarser than a lane's. @param {any} data @param {Timeline} timeline @param {HTMLElement} picture */
-function letDragChooseTime(data, timeline, picture) {
-  const stepAt = (/** @type {MouseEvent} */ event) => {
-    const box = picture.getBoundingClientRect();
-    const time = timeline.start + ((event.clientX - box.left) / box.width) * (timeline.end - timeline.start);
-    return Math.max(0, Math.min(data.steps - 1, Math.floor((time / data.duration) * data.steps)));
-  };
-  let start = -1;
-  picture.addEventListener("pointerdown", (event) => {
-    start = stepAt(event);
-    picture.setPointerCapture(event.pointerId);
-  });
-  picture.addEventListener("pointerup", (event) => {
-    const end = stepAt(event);
-    if (start < 0 || start === end) go({ from: null, to: null });
-    else go({ from: Math.min(start, end), to: Math.max(start, end) + 1 });
-  });
-}
 
 /** @param {any} data @param {Timeline} timeline @param {Lane} lane @param {boolean} isChosen */
 function lanePicture(data, timeline, lane, isChosen) {
@@ -88,7 +53,10 @@ function lanePicture(data, timeline, lane, isChosen) {
     boxes,
     covers,
   );
-  if (data.steps > 1 && data.duration > 0) letDragChooseTime(data, timeline, picture);
+  // Dragging chooses among the page's own steps of time, which are coarser than a lane's.
+  const stepAt = (/** @type {number} */ part) =>
+    ((timeline.start + part * (timeline.end - timeline.start)) / data.duration) * data.steps;
+  if (data.steps > 1 && data.duration > 0) letDragChooseTime(picture, data.steps, stepAt);
   return picture;
 }
 
@@ -100,13 +68,13 @@ export function lanesView(data, count) {
   const rows = timeline.lanes.slice(0, count).flatMap((lane, index) => {
     const isCurrent = chosenThread ? lane.threads.includes(chosenThread) : setting("lane") === String(index);
     const isChosen = isCurrent || !(chosenThread || setting("lane"));
-    const href = address({ lane: isCurrent ? null : index, thread: null, zoom: null });
+    const thread = data.all_threads.findIndex((/** @type {any} */ one) => one.id === lane.id);
+    const choosing = thread >= 0 ? { thread, lane: null } : { thread: null, lane: index };
     return [
-      make(
-        "a",
-        { href, "aria-current": isCurrent && "true" },
-        `${lane.name} ${lane.id ?? `×${lane.threads.length}`}`,
-      ),
+      link(`${lane.name} ${lane.id ?? `×${lane.threads.length}`}`, isCurrent ? { thread: null, lane: null } : choosing, {
+        id: `lane-${index}`,
+        "aria-current": isCurrent && "true",
+      }),
       lanePicture(data, timeline, lane, isChosen),
       make("span.figure", {}, figure(lane.running, unit)),
     ];
@@ -134,7 +102,7 @@ export function lanesView(data, count) {
         { lane: null },
       ),
     ),
-    make("div.lanes", { id: "timeline" }, make("span"), axis, make("span.hint", {}, "running"), rows),
+    make("div.lanes", { id: "timeline" }, make("span"), axis, make("span.hint", {}, "running, in all"), rows),
     legendOf(
       Object.keys(STATE_COLOURS)
         .filter((state) => states.has(state))

@@ -1,10 +1,10 @@
 // Unpacks the data, and draws the page whenever the address changes.
 import { benchPage } from "./bench.js";
 import { diffPage } from "./diff.js";
-import { make } from "./dom.js";
+import { make, show } from "./dom.js";
 import { asmPage } from "./listing.js";
+import { keepingPlace, kept } from "./place.js";
 import { profilePage } from "./profile.js";
-import { go, setting } from "./state.js";
 
 /** @type {Record<string, (data: any) => import("./dom.js").Child[]>} */
 const PAGES = { html: profilePage, diff: diffPage, asm: asmPage, bench: benchPage };
@@ -16,50 +16,51 @@ async function unpack() {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-/** @param {any} data @param {HTMLElement} main */
-function drawPage(data, main) {
-  const focused = document.activeElement?.id;
-  const isDark = setting("theme")
-    ? setting("theme") === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  document.documentElement.dataset.theme = isDark ? "dark" : "light";
+const isDark = () => (kept.theme ? kept.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
+
+function themeButton() {
+  function click() {
+    kept.theme = isDark() ? "light" : "dark";
+    redraw();
+  }
+  return make("button.theme", { id: "theme", click }, isDark() ? "Light" : "Dark");
+}
+
+/** @param {any} data */
+function remarksOf(data) {
   /** @type {string[]} */
   const remarks = [...(data.notes ?? []), ...data.warnings.map((/** @type {any} */ one) => one.text)];
-  const [title, ...rest] = PAGES[document.body.dataset.view ?? ""](data);
-  main.replaceChildren(
+  return (
+    remarks.length > 0 &&
     make(
-      "div",
-      {},
-      make(
-        "button.theme",
-        { id: "theme", click: () => go({ theme: isDark ? "light" : "dark" }) },
-        isDark ? "Light" : "Dark",
-      ),
-      title,
-      remarks.length > 0 &&
-        make(
-          "details.remarks",
-          { open: remarks.length < 3 },
-          make("summary", {}, `${remarks.length} to bear in mind`),
-          remarks.map((text) => make("p", {}, text)),
-        ),
-      rest,
-    ),
+      "details.remarks",
+      { open: remarks.length < 3 },
+      make("summary", {}, `${remarks.length} to bear in mind`),
+      remarks.map((text) => make("p", {}, text)),
+    )
   );
-  document.title = `${main.querySelector("h1")?.textContent} · hotloupe`;
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+function drawPage() {
+  document.documentElement.dataset.theme = isDark() ? "dark" : "light";
+  drawnWidth = innerWidth;
+  const [title, ...rest] = PAGES[document.body.dataset.view ?? ""](pageData);
+  show(pageMain, make("div", {}, themeButton(), title, remarksOf(pageData), rest));
+  document.title = `${pageMain.querySelector("h1")?.textContent} · hotloupe`;
+}
+
+function redraw() {
+  keepingPlace(drawPage);
 }
 
 const pageData = await unpack();
 const pageMain = document.body.appendChild(make("main"));
-let pageView = "";
-addEventListener("hashchange", () => {
-  drawPage(pageData, pageMain);
-  if (pageView !== (pageView = `${setting("view")} ${setting("function")}`.trim())) scrollTo(0, 0);
-});
+let drawnWidth = 0;
+addEventListener("hashchange", redraw);
+addEventListener("resize", () => innerWidth !== drawnWidth && redraw());
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
   event.preventDefault();
   document.getElementById("search")?.focus();
 });
-drawPage(pageData, pageMain);
+redraw();

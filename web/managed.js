@@ -1,5 +1,6 @@
 // The tables that only a profile of .NET's managed heap has.
-import { figure, table } from "./dom.js";
+import { figure } from "./dom.js";
+import { table } from "./table.js";
 
 /** @param {string} title @param {string} key @param {string} unit */
 function figureColumn(title, key, unit) {
@@ -14,6 +15,7 @@ function figureColumn(title, key, unit) {
 /** @param {any} heap @param {number} count */
 export function typeTable(heap, count) {
   return table(
+    "types",
     heap.types,
     [
       figureColumn("bytes", "bytes", "bytes"),
@@ -27,6 +29,7 @@ export function typeTable(heap, count) {
 /** @param {any} heap */
 export function collectionTable(heap) {
   return table(
+    "collections",
     heap.collections,
     [
       figureColumn("collections", "count", "count"),

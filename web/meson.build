@@ -1,4 +1,8 @@
-page_scripts = ['dom.js', 'state.js', 'model.js', 'label.js', 'flame.js', 'chart.js', 'listing.js', 'lanes.js', 'waits.js', 'managed.js', 'calls.js', 'flame_chart.js', 'profile.js', 'diff.js', 'bench.js', 'main.js']
+page_scripts = [
+  'dom.js', 'state.js', 'place.js', 'table.js', 'model.js', 'filters.js', 'label.js', 'flame.js', 'chart.js',
+  'listing.js', 'lanes.js', 'waits.js', 'managed.js', 'calls.js', 'flame_chart.js', 'rankings.js', 'function.js',
+  'profile.js', 'changes.js', 'diff.js', 'bench.js', 'main.js',
+]
 
 core_sources += custom_target('assets',
   output: 'assets.c',

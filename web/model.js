@@ -9,6 +9,11 @@
 
 export const TIME_STEPS = 100;
 
+/** Whether the name holds `wanted`, in full or as tables shorten it. @param {Name} name @param {string} wanted */
+export function nameMatches({ name, label }, wanted) {
+  return [name, label].some((text) => text.toLowerCase().includes(wanted.toLowerCase()));
+}
+
 /** @param {number[]} differences */
 function accumulate(differences) {
   let sum = 0;

@@ -1,4 +1,4 @@
-// Zoom and search in a flame graph's SVG.
+// Zoom, search and the keyboard in a flame graph's SVG.
 import { fitLabel } from "./label.js";
 
 (() => {
@@ -38,9 +38,10 @@ import { fitLabel } from "./label.js";
     const wanted = (prompt("Highlight functions whose name holds:") ?? "").toLowerCase();
     let matched = 0;
     let covered = 0;
-    for (const { group, start, share } of frames) {
+    for (const { group, start, share, name } of frames) {
       const title = group.children[0].textContent ?? "";
-      const matches = wanted !== "" && title.slice(0, title.lastIndexOf(": ")).toLowerCase().includes(wanted);
+      const spellings = [name, title.slice(0, title.lastIndexOf(": "))];
+      const matches = wanted !== "" && spellings.some((text) => text.toLowerCase().includes(wanted));
       // Callers come before their callees, which must not count again.
       if (group.classList.toggle("match", matches) && start >= covered - 1e-8) {
         matched += share;
@@ -50,10 +51,45 @@ import { fitLabel } from "./label.js";
     status.textContent = wanted ? `Matched: ${(100 * matched).toFixed(1)}%` : "";
   }
 
+  /** @type {(typeof frames)[0] | undefined} */
+  let chosen;
+
+  /** @param {(typeof frames)[0] | undefined} frame */
+  function choose(frame) {
+    if (!frame) return;
+    chosen?.group.classList.remove("chosen");
+    chosen = frame;
+    frame.group.classList.add("chosen");
+    status.textContent = frame.group.children[0].textContent;
+  }
+
+  /** The arrows move as the picture is drawn, whichever way up that is. @param {string} key */
+  function move(key) {
+    const visible = frames.filter((frame) => frame.group.style.display !== "none");
+    const from = chosen;
+    if (!from) return choose(visible[0]);
+    const rise = (/** @type {(typeof frames)[0]} */ frame) =>
+      Number(from.group.children[1].getAttribute("y")) - Number(frame.group.children[1].getAttribute("y"));
+    const row = visible.filter((frame) => frame.depth === from.depth);
+    if (key === "ArrowLeft" || key === "ArrowRight")
+      return choose(row[row.indexOf(from) + (key === "ArrowLeft" ? -1 : 1)]);
+    const overlaps = (/** @type {(typeof frames)[0]} */ frame) =>
+      frame.start < from.start + from.share - 1e-8 && frame.start + frame.share > from.start + 1e-8;
+    const next = visible.filter((frame) => Math.abs(frame.depth - from.depth) === 1 && overlaps(frame));
+    choose(next.find((frame) => rise(frame) > 0 === (key === "ArrowUp")));
+  }
+
   const zoomOut = () => zoom({ start: 0, share: 1, depth: 0 });
   frames.forEach((frame) => frame.group.addEventListener("click", () => zoom(frame)));
   search.textContent = "Search";
   search.addEventListener("click", find);
   reset.addEventListener("click", zoomOut);
-  addEventListener("keydown", (event) => (event.key === "/" ? find() : event.key === "Escape" && zoomOut()));
+  addEventListener("keydown", (event) => {
+    if (event.key === "/") find();
+    else if (event.key === "Escape") zoomOut();
+    else if (event.key.startsWith("Arrow") && !event.altKey) move(event.key);
+    else if ((event.key === " " || event.key === "Enter") && chosen) zoom(chosen);
+    else return;
+    event.preventDefault();
+  });
 })();

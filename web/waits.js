@@ -1,6 +1,7 @@
 // A wall profile's division of time, and its table of waits.
-import { figure, hint, make, percent, table } from "./dom.js";
+import { figure, hint, make, percent } from "./dom.js";
 import { STATE_COLOURS } from "./lanes.js";
+import { table } from "./table.js";
 
 /** @param {{cpu: number, waiting: number, ready: number, idle: number}} time */
 export function timeShares({ cpu, waiting, ready, idle }) {
@@ -32,6 +33,7 @@ function cause({ reason, object, holder }, linkTo) {
 /** @param {any[]} waits @param {(place: any) => Node} linkTo */
 export function waitTable(waits, linkTo) {
   return table(
+    "waits",
     waits.filter((wait) => !wait.idle),
     [
       { title: "time", kind: "figure", cell: (wait) => figure(wait.value, "ns"), key: (wait) => wait.value },

@@ -9,12 +9,24 @@
 #include <unistd.h>
 
 #define WIDTH_OF_FILES 160
-#define NARROWEST 60
+#define NARROWEST 40
 
 static struct winsize size_of(FILE *stream)
 {
     struct winsize size = {0};
     return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size : (struct winsize){0};
+}
+
+/* By its name, as a pager judges it. Without any locale, a file still gets UTF-8. */
+static gboolean has_ascii_locale(FILE *stream)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (guint i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *locale = g_getenv(variables[i]);
+        if (locale && *locale)
+            return !strcasestr(locale, "utf-8") && !strcasestr(locale, "utf8");
+    }
+    return isatty(fileno(stream));
 }
 
 HlPage *hl_cli_new_page(const HlCli *cli, FILE *stream)
@@ -26,6 +38,7 @@ HlPage *hl_cli_new_page(const HlCli *cli, FILE *stream)
     HlPage *page = hl_page_new(cli->colour == HL_COLOUR_AUTO ? suits : cli->colour == HL_COLOUR_ALWAYS,
                                width ? MAX(width, NARROWEST) : WIDTH_OF_FILES);
     page->is_endless = width == 0;
+    page->is_ascii = has_ascii_locale(stream);
     return page;
 }
 
@@ -68,16 +81,25 @@ static gboolean page_through(const GString *text)
     return TRUE;
 }
 
+/* A page has the text output too, so that it can say all that this says. */
+static gboolean write_html(HlCli *cli, GError **error)
+{
+    g_autofree char *text = hl_plain_text(cli->page->text->str);
+    hl_json_text(cli->json, "text", text);
+    g_autoptr(GString) page = hl_html_page(cli->command->name, json_object_to_json_string(cli->json));
+    if (!hl_write_file(cli->html_file, page->str, page->len, error))
+        return FALSE;
+    hl_say(cli->context.sink, HL_SAY_STATUS, "wrote %s", cli->html_file);
+    return TRUE;
+}
+
 gboolean hl_cli_show(HlCli *cli, GError **error)
 {
     gboolean is_shown = TRUE;
     if (cli->json) {
         g_autofree char *text = hl_json_finish(cli->json, cli->context.sink);
+        is_shown = !cli->html_file || write_html(cli, error);
         g_clear_pointer(&cli->json, json_object_put);
-        g_autoptr(GString) page = cli->html_file ? hl_html_page(cli->command->name, text) : NULL;
-        is_shown = !page || hl_write_file(cli->html_file, page->str, page->len, error);
-        if (page && is_shown)
-            hl_say(cli->context.sink, HL_SAY_STATUS, "wrote %s", cli->html_file);
         if (is_shown && (cli->wants_json || cli->json_file))
             is_shown = hl_write_file(cli->json_file ? cli->json_file : "-", text, strlen(text), error);
     }

@@ -75,6 +75,8 @@ static gboolean run_html(HlCli *cli, GError **error)
         hl_disassembler_new(&cli->context, hl_usual_syntax(&cli->context), error);
     if (!disassembler)
         return FALSE;
+    if (view.reading->leaves->len == 0 && !(view.profile->heap && view.profile->samples->len > 0))
+        return hl_fail(error, HL_ERROR_FAILED, "the page would be empty, as there is no sample to show");
     g_autoptr(json_object) data = hl_json_new_result();
     hl_html_add_profile(data, view.reading, omits_code ? NULL : disassembler);
     g_autofree char *json = hl_json_finish(data, cli->context.sink);
@@ -91,7 +93,7 @@ static gboolean run_view(HlCli *cli, GError **error)
         return hl_fail(error, HL_ERROR_USAGE, "view has no result to print; `hotloupe report --json` has");
     g_autoptr(HlDisassembler) disassembler =
         hl_disassembler_new(&cli->context, hl_usual_syntax(&cli->context), error);
-    return disassembler && hl_browse(view.reading, disassembler, cli->page->has_colour, error);
+    return disassembler && hl_browse(view.reading, disassembler, cli->page, error);
 }
 
 const HlCommand hl_flame_command = {

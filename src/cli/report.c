@@ -26,10 +26,10 @@ typedef struct {
     double least_percent;
 } Options;
 
-static void show_tree(HlCli *cli, const Options *options, const HlReading *reading, GArray *tree)
+static void show_tree(HlCli *cli, const Options *options, const HlReading *reading, const char *key, GArray *tree)
 {
     if (cli->json)
-        hl_json_tree(cli->json, options->tree ? "tree" : "callers", reading, tree);
+        hl_json_tree(cli->json, key, reading, tree);
     else
         hl_text_tree(cli->page, reading, tree, !options->tree, options->least_percent / 100);
     g_array_unref(tree);
@@ -86,12 +86,16 @@ static gboolean show(HlCli *cli, const Options *options, const HlReading *readin
         return show_calls(cli, options, reading, error);
     hl_end_line(cli->page);
     if (options->tree) {
-        show_tree(cli, options, reading, hl_tree_top_down(reading));
+        show_tree(cli, options, reading, "tree", hl_tree_top_down(reading));
     } else if (options->callers.text) {
         if (!(rows = hl_choose_in_reading(&options->callers, reading, error)))
             return FALSE;
-        for (guint i = 0; i < rows->len; i++)
-            show_tree(cli, options, reading, hl_tree_of_callers(reading, *hl_at(rows, guint32, i)));
+        for (guint i = 0; i < rows->len; i++) {
+            guint32 function = *hl_at(rows, guint32, i);
+            if (cli->json)
+                show_tree(cli, options, reading, "callers", hl_tree_of_callers(reading, function));
+            show_tree(cli, options, reading, "call_sites", hl_tree_of_call_sites(reading, function));
+        }
     } else if (options->by >= 0) {
         if (!(rows = hl_table_of_groups(reading, (HlGrouping)options->by, error)))
             return FALSE;

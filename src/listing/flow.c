@@ -1,8 +1,12 @@
 /* Follows the jumps of a body. */
 #include "listing/flow.h"
 
+#include "base/units.h"
+#include "flow/flow.h"
+
 /* An arrow longer than a few screens helps nobody. */
 #define MAX_LOOP_LENGTH 300
+#define MAX_NAMED_TARGETS 24
 
 static gboolean falls_through(HlFlow flow)
 {
@@ -77,7 +81,75 @@ static void number_labels_and_blocks(GArray *instructions)
     }
 }
 
-guint32 *hl_listing_trace_flow(HlListing *listing, GArray *decoded, const guint32 *listed)
+/* From one decoded instruction to another. */
+typedef struct {
+    guint32 from;
+    guint32 to;
+} TableJump;
+
+static int compare_jumps(gconstpointer a, gconstpointer b)
+{
+    const TableJump *left = a;
+    const TableJump *right = b;
+    return left->from != right->from ? HL_COMPARE(left->from, right->from) : HL_COMPARE(left->to, right->to);
+}
+
+static gboolean lists_indirect_jump(const HlListing *listing)
+{
+    for (guint i = 0; i < listing->instructions->len; i++) {
+        const HlInstruction *instruction = hl_at(listing->instructions, HlInstruction, i);
+        /* One that reads its target from a fixed place is a tail call. */
+        if (instruction->meaning.flow == HL_FLOW_JUMP && instruction->meaning.ref != HL_REF_CODE &&
+            !strstr(instruction->text, "rip"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* TableJump, in order: those of the listed instructions. None if the control flow is in doubt. */
+static GArray *find_table_jumps(const HlListing *listing, HlDisassembler *disassembler, const guint32 *listed)
+{
+    GArray *jumps = hl_array_new(TableJump);
+    if (!lists_indirect_jump(listing))
+        return jumps;
+    g_auto(HlCallees) callees = {0};
+    hl_callees_init(&callees, listing->module, disassembler);
+    g_autoptr(HlControlFlow) flow = hl_control_flow_new(listing->copy.body, &callees, NULL);
+    for (guint i = 0; flow && !flow->unknown && i < flow->edges->len; i++) {
+        const HlEdge *edge = hl_flow_edge(flow, i);
+        guint32 from = hl_flow_block(flow, edge->from)->last;
+        if (edge->kind == HL_EDGE_TABLE && listed[from] != HL_NO_ID)
+            hl_push(jumps, TableJump, from, hl_flow_block(flow, edge->to)->first);
+    }
+    g_array_sort(jumps, compare_jumps);
+    return jumps;
+}
+
+static void name_table_targets(HlListing *listing, GArray *jumps, const guint32 *listed, const guint32 *next_listed)
+{
+    for (guint i = 0; i < jumps->len;) {
+        guint32 from = hl_at(jumps, TableJump, i)->from;
+        g_autoptr(GString) text = g_string_new(NULL);
+        guint named = 0;
+        guint others = 0;
+        guint32 previous = 0;
+        for (; i < jumps->len && hl_at(jumps, TableJump, i)->from == from; i++) {
+            const guint32 *slot = label_slot(listing, listed, next_listed, hl_at(jumps, TableJump, i)->to);
+            if (slot && *slot == previous)
+                continue;
+            previous = slot ? *slot : previous;
+            if (slot && named < MAX_NAMED_TARGETS)
+                g_string_append_printf(text, "%s.L%u", named++ ? ", " : "", *slot);
+            else
+                others++;
+        }
+        if (others)
+            g_string_append_printf(text, "%s%u other place%s", named ? " and " : "", others, hl_plural(others));
+        hl_at(listing->instructions, HlInstruction, listed[from])->table_targets = hl_intern(listing->strings, text->str);
+    }
+}
+
+guint32 *hl_listing_trace_flow(HlListing *listing, GArray *decoded, const guint32 *listed, HlDisassembler *disassembler)
 {
     g_autofree guint32 *targets = find_targets(decoded);
     g_autofree guint32 *next_listed = g_new0(guint32, decoded->len);
@@ -98,7 +170,14 @@ guint32 *hl_listing_trace_flow(HlListing *listing, GArray *decoded, const guint3
         }
     }
     g_array_sort(listing->loops, compare_loops);
+    g_autoptr(GArray) table_jumps = find_table_jumps(listing, disassembler, listed);
+    for (guint i = 0; i < table_jumps->len; i++) {
+        guint32 *slot = label_slot(listing, listed, next_listed, hl_at(table_jumps, TableJump, i)->to);
+        if (slot)
+            *slot = TRUE;
+    }
     number_labels_and_blocks(listing->instructions);
+    name_table_targets(listing, table_jumps, listed, next_listed);
 
     guint32 *labels = g_new0(guint32, listing->instructions->len);
     for (guint32 i = 0; i < decoded->len; i++) {

@@ -171,7 +171,7 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
     note_jit(listing);
     g_autofree guint32 *listed = select_instructions(lister, listing);
     g_autofree guint32 *target_labels =
-        hl_listing_trace_flow(listing, lister->disassembly->instructions, listed);
+        hl_listing_trace_flow(listing, lister->disassembly->instructions, listed, lister->disassembler);
     hl_listing_name_operands(listing, target_labels);
     drop_trailing_padding(listing->instructions);
     hl_listing_gather_lines(listing);

@@ -297,6 +297,7 @@ char *hl_symbol_name(const char *symbol)
 
 char *hl_name_shorten(const char *name)
 {
+    static const char *const inline_namespaces[] = {"::__cxx11::", "::_V2::", "::__1::", "::__ndk1::"};
     const char *end = name[0] == '<' ? hl_name_skip_group(name, name + strlen(name)) : name;
     GString *out = g_string_new(NULL);
     gsize path_start = 0;
@@ -310,7 +311,10 @@ char *hl_name_shorten(const char *name)
         if (g_ascii_ispunct(*at) ? *at != '_' : *at == ' ')
             path_start = out->len;
     }
-    return g_string_free(g_string_append(out, end), FALSE);
+    g_string_append(out, end);
+    for (guint i = 0; i < G_N_ELEMENTS(inline_namespaces); i++)
+        g_string_replace(out, inline_namespaces[i], "::", 0);
+    return g_string_free(out, FALSE);
 }
 
 char *hl_names_in_brief(const GPtrArray *functions)

@@ -23,7 +23,8 @@ char *hl_closure_name(const char *outer, guint32 line);
 /* The name of the symbol's function or variable. */
 char *hl_symbol_name(const char *symbol);
 
-/* For tables: `<a::b::Type as c::Trait>::f` becomes `<Type as Trait>::f`. */
+/* For tables: `<a::b::Type as c::Trait>::f` becomes `<Type as Trait>::f`, and the inline namespaces of the
+ * C++ libraries, which nobody writes, are left out. */
 char *hl_name_shorten(const char *name);
 
 /* The short names of the first few of `functions` (HlFunction): "a, b, c and 2 more". */

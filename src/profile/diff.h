@@ -11,6 +11,7 @@ typedef struct {
     double total[HL_SIDES];
     double calls[HL_SIDES]; /* if both are traces */
     gboolean is_noise;      /* sampling alone could have made the change in `self` */
+    gboolean is_gone; /* the new binary is known to have no code of it */
 } HlDiffRow;
 
 typedef struct {
@@ -28,6 +29,9 @@ typedef struct {
 HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *totals, GError **error);
 void hl_diff_free(HlDiff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDiff, hl_diff_free)
+
+/* The part of hl_diff_new that sets `is_gone`, for the largest changes. */
+void hl_diff_find_gone(HlDiff *diff);
 
 /* Puts the HlDiffRow with the largest change in `self` first. */
 void hl_diff_sort_rows(GArray *rows);

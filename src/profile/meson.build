@@ -8,6 +8,7 @@ core_sources += files(
   'costs.c',
   'diff.c',
   'findings.c',
+  'gone.c',
   'heap.c',
   'holders.c',
   'lanes.c',

@@ -10,6 +10,7 @@ typedef struct {
     guint32 recent; /* the child that was last passed through */
     guint32 size;   /* nodes in its subtree */
     guint32 position;
+    guint32 key;
 } Draft;
 
 /* The costliest first, and of equals the one that came first. */
@@ -42,23 +43,24 @@ static GArray *lay_out(GArray *all)
     return nodes;
 }
 
-/* Successive stacks mostly take the same way, which saves the look-up. */
-static guint32 child_of(GArray *drafts, HlIdMap *ids, guint32 id, const HlPathNode *call)
+/* Successive stacks mostly take the same way, which saves the look-up. Calls with one `key` share a node. */
+static guint32 child_of(GArray *drafts, HlIdMap *ids, guint32 id, const HlPathNode *call, guint32 key)
 {
     Draft *parent = hl_at(drafts, Draft, id);
-    if (parent->recent && hl_at(drafts, Draft, parent->recent)->node.function == call->function)
+    if (parent->recent && hl_at(drafts, Draft, parent->recent)->key == key)
         return parent->recent;
     guint32 child = parent->eldest;
     if (!child)
         child = parent->eldest = drafts->len;
-    else if (hl_at(drafts, Draft, child)->node.function != call->function)
-        child = hl_id_map_intern(ids, hl_id_pair(id, call->function), drafts->len);
+    else if (hl_at(drafts, Draft, child)->key != key)
+        child = hl_id_map_intern(ids, hl_id_pair(id, key), drafts->len);
     parent->recent = child;
     if (child == drafts->len) {
         Draft fresh = {{call->function, parent->node.depth + 1, 0, TRUE, call->file, call->line},
                        id,
                        parent->child,
-                       .size = 1};
+                       .size = 1,
+ .key = key};
         parent->child = child;
         g_array_append_val(drafts, fresh);
     }
@@ -74,11 +76,15 @@ static guint32 first_call(GArray *calls, guint32 function)
     return first;
 }
 
-static GArray *build(const HlReading *reading, gboolean upwards, guint32 from_function)
+typedef enum { DOWNWARDS, UPWARDS, UPWARDS_BY_SITE } Direction;
+
+static GArray *build(const HlReading *reading, Direction direction, guint32 from_function)
 {
     g_autoptr(GArray) drafts = hl_array_new(Draft);
     g_autoptr(GArray) calls = hl_array_new(HlPathNode);
     g_auto(HlIdMap) children = {0};
+    g_auto(HlIdMap) sites = {0};
+    guint32 site_count = 0;
     hl_push(drafts, Draft, .node.function = HL_NO_ID, .size = 1);
     for (guint i = 0; i < reading->leaves->len; i++) {
         const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, i);
@@ -89,8 +95,14 @@ static GArray *build(const HlReading *reading, gboolean upwards, guint32 from_fu
         guint32 at = 0;
         hl_at(drafts, Draft, at)->node.total += leaf->value;
         for (guint32 j = first; j < calls->len; j++) {
-            const HlPathNode *call = hl_at(calls, HlPathNode, upwards ? j : calls->len - 1 - j);
-            at = child_of(drafts, &children, at, call);
+            const HlPathNode *call = hl_at(calls, HlPathNode, direction == DOWNWARDS ? calls->len - 1 - j : j);
+            guint32 key = call->function;
+            if (direction == UPWARDS_BY_SITE) {
+                gboolean is_site = j > first && hl_profile_is_own(reading->profile, call->function);
+                key = hl_id_map_intern(&sites, hl_id_pair(call->function, is_site ? call->line : 0), site_count);
+                site_count += key == site_count;
+            }
+            at = child_of(drafts, &children, at, call, key);
             HlTreeNode *node = &hl_at(drafts, Draft, at)->node;
             node->total += leaf->value;
             node->is_inlined &= call->is_inlined;
@@ -104,15 +116,20 @@ static GArray *build(const HlReading *reading, gboolean upwards, guint32 from_fu
 
 GArray *hl_tree_top_down(const HlReading *reading)
 {
-    return build(reading, FALSE, HL_NO_ID);
+    return build(reading, DOWNWARDS, HL_NO_ID);
 }
 
 GArray *hl_tree_bottom_up(const HlReading *reading)
 {
-    return build(reading, TRUE, HL_NO_ID);
+    return build(reading, UPWARDS, HL_NO_ID);
 }
 
 GArray *hl_tree_of_callers(const HlReading *reading, guint32 function)
 {
-    return build(reading, TRUE, function);
+    return build(reading, UPWARDS, function);
+}
+
+GArray *hl_tree_of_call_sites(const HlReading *reading, guint32 function)
+{
+    return build(reading, UPWARDS_BY_SITE, function);
 }

@@ -26,3 +26,6 @@ GArray *hl_tree_bottom_up(const HlReading *reading);
 
 /* From the outermost call of `function` on each stack up to its callers. */
 GArray *hl_tree_of_callers(const HlReading *reading, guint32 function);
+
+/* The same, but a function of the user's has a node for each line from which it calls. */
+GArray *hl_tree_of_call_sites(const HlReading *reading, guint32 function);

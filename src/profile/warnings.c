@@ -4,6 +4,7 @@
 #include "base/spelling.h"
 #include "base/units.h"
 #include "module/jit/jit.h"
+#include "module/origin.h"
 #include "profile/activity.h"
 #include "profile/heap.h"
 #include "profile/same_code.h"
@@ -117,34 +118,60 @@ static void warn_of_unnamed_code(const HlReading *reading, const double *values,
                 hl_format_share(unnamed, reading->total).text, advise_on_unnamed_code(profile));
 }
 
+/* A library's exported names tell enough, so only its code without a name counts as hidden. The user's own
+ * library also hides its lines. */
+static void warn_of_library(const HlReading *reading, HlModule *module, double cost, double unnamed, HlSink *sink)
+{
+    gboolean is_system = hl_is_system_module(module->path);
+    /* No package has the debug info of .NET's native libraries, and C#'s own lines do not need it. */
+    if (strstr(module->path, "/shared/Microsoft.NETCore.App/"))
+        return;
+    double hidden = is_system ? unnamed : cost;
+    /* Allocations are charged to the user's lines, whatever library makes them. */
+    if (reading->metric->resource == HL_RESOURCE_MEMORY || hidden <= NOTABLE_LIBRARY_SHARE * reading->total ||
+        !hl_module_debug_advice(module))
+        return;
+    hl_warn(sink, "no-debug-info", "%s has no debug info, which hides %s of the profile; %s", module->name,
+            hl_format_share(hidden, reading->total).text,
+            is_system ? "install its debug package" : "build it with -g");
+}
+
+static void warn_of_program(const HlReading *reading, HlModule *module, double cost, HlSink *sink)
+{
+    const GPtrArray *modules = reading->profile->modules;
+    /* A program that spends all its time in libraries still lacks its own lines. */
+    gboolean is_only_program = TRUE;
+    for (guint i = 0; i < modules->len && is_only_program; i++)
+        is_only_program = modules->pdata[i] == module || !holds_program(modules->pdata[i]);
+    gboolean matters = is_only_program || cost > NOTABLE_PROGRAM_SHARE * reading->total;
+    const char *advice = matters ? hl_module_debug_advice(module) : NULL;
+    if (advice)
+        hl_warn(sink, "no-debug-info", "%s", advice);
+}
+
 static void warn_of_modules(const HlReading *reading, HlSink *sink)
 {
     const HlProfile *profile = reading->profile;
-    g_autofree double *values = g_new0(double, profile->modules->len);
+    g_autofree double *costs = g_new0(double, profile->modules->len);
+    g_autofree double *unnamed = g_new0(double, profile->modules->len);
     for (guint i = 0; i < reading->leaves->len; i++) {
         const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, i);
-        guint32 module = hl_profile_stack_location(profile, leaf->stack)->module;
-        if (module != HL_NO_ID)
-            values[module] += leaf->value;
+        const HlLocation *location = hl_profile_stack_location(profile, leaf->stack);
+        if (location->module == HL_NO_ID)
+            continue;
+        costs[location->module] += leaf->value;
+        const HlModule *module = profile->modules->pdata[location->module];
+        guint32 function = hl_profile_frame(profile, location, 0)->function;
+        if (g_str_has_prefix(hl_profile_function(profile, function)->name, module->name))
+            unnamed[location->module] += leaf->value;
     }
-    warn_of_unnamed_code(reading, values, sink);
-    /* A program that spends all its time in libraries still lacks its own lines. */
+    warn_of_unnamed_code(reading, costs, sink);
     for (guint i = 0; i < profile->modules->len; i++) {
         HlModule *module = profile->modules->pdata[i];
-        gboolean is_program = module->is_executable;
-        gboolean is_only_program = is_program;
-        for (guint j = 0; j < profile->modules->len && is_only_program; j++)
-            is_only_program = j == i || !holds_program(profile->modules->pdata[j]);
-        /* Allocations are charged to the user's lines, whatever library makes them. */
-        gboolean is_notable =
-            (is_program || reading->metric->resource != HL_RESOURCE_MEMORY) &&
-            values[i] > reading->total * (is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE);
-        /* No package has the debug info of .NET's native libraries, and C#'s own lines do not need it. */
-        if (strstr(module->path, "/shared/Microsoft.NETCore.App/"))
-            continue;
-        const char *advice = is_notable || is_only_program ? hl_module_debug_advice(module) : NULL;
-        if (advice)
-            hl_warn(sink, "no-debug-info", "%s", advice);
+        if (module->is_executable)
+            warn_of_program(reading, module, costs[i], sink);
+        else
+            warn_of_library(reading, module, costs[i], unnamed[i], sink);
     }
 }
 

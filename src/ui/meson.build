@@ -2,6 +2,7 @@ core_sources += files(
   'exports/summary.c',
   'exports/timings.c',
   'html/column.c',
+  'html/headings.c',
   'html/listings.c',
   'html/page.c',
   'html/profile.c',

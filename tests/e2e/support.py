@@ -48,10 +48,12 @@ class Hotloupe:
             "XDG_CACHE_HOME": str(folder / "cache"),
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:allocator_may_return_null=1",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1:print_stacktrace=1",
+            "LANG": "C.UTF-8",
             "G_DEBUG": "fatal-criticals",
             "G_SLICE": "always-malloc",
         }
-        self.environment.pop("DEBUGINFOD_URLS", None)
+        for name in ("DEBUGINFOD_URLS", "LC_ALL", "LC_CTYPE"):
+            self.environment.pop(name, None)
 
     def options(self, env=None, **more):
         """The arguments for subprocess that start a process as hotloupe is started."""

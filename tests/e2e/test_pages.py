@@ -1,59 +1,19 @@
 """The flame graph and the pages, driven in Chromium and checked against `report --json`."""
 
+import re
 import xml.etree.ElementTree as ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import chromium
-
-from support import ROOT, SAMPLES, need, shares
+from pages import table_of, total_of
+from support import ROOT, SAMPLES, shares
 
 slow = pytest.mark.slow
 NASTY = (
     b'main;</script><img src=x onerror=alert(1)>;a&b "q" ]]>;'
     b"\x1b[31m\xff\xef\xbf\xbe;\xe6\xbc\xa2\xe5\xad\x97 3\nmain;malloc;fault_[k] 1\n"
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need("chromium")
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def visit(browser, folder):
-    """Opens a file. The test fails on any console error, and on any request but for that file."""
-    page = browser.new_page(viewport={"width": 1200, "height": 800})
-    faults = []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("request", lambda request: request.url.startswith(folder.as_uri()) or faults.append(request.url))
-
-    def go(name):
-        page.goto(folder.as_uri() + "/" + name)
-        return page
-
-    yield go
-    page.close()
-    assert not faults
-
-
-def total_of(page):
-    return float(page.locator("#total").get_attribute("data-value"))
-
-
-def table_of(page):
-    """(self, total) as the page writes them, by function."""
-    rows = page.locator("tbody tr").evaluate_all(
-        "rows => rows.map(row => [...row.cells]"
-        ".map(cell => cell.querySelector('a')?.title ?? cell.textContent))"
-    )
-    return {
-        name: tuple(float(text.strip("<%") or 0) for text in (own, total)) for own, _, total, name, _ in rows
-    }
 
 
 @slow
@@ -155,7 +115,7 @@ def test_the_page_agrees_with_report_under_every_filter(hotloupe, program, visit
     small = next(
         group for group in hotloupe.json("report", "--by", "thread")["groups"] if group["name"] == "small"
     )
-    page.select_option("#thread", label=f"small ({small['id']})")
+    page.select_option("#thread", label=f"small ({small['id']}): {100 * small['total'] / report['total']:.1f}%")
     expect(page.locator("#total")).to_have_attribute("data-value", str(small["total"]))
     page.go_back()
     expect(page.locator("#total")).to_have_attribute("data-value", str(report["total"]))
@@ -193,13 +153,13 @@ def test_click_zoom_search_keyboard_and_back(hotloupe, folder, visit):
 
 
 @slow
-def test_names_stay_text_and_an_empty_profile_says_so(hotloupe, visit):
+def test_names_stay_text_and_an_empty_page_is_refused(hotloupe, visit):
     hotloupe("html", "-", input=NASTY, text=False)
     page = visit("hotloupe.html#view=functions")
     expect(page.locator("tbody")).to_contain_text("</script><img src=x onerror=alert(1)>")
     assert page.locator("img").count() == 0 and table_of(page)["漢字"] == (75, 75)
-    hotloupe("html", "-", "--focus", "nothing", "-o", "empty.html", input=NASTY, text=False)
-    expect(visit("empty.html").locator("main")).to_contain_text("No samples here.")
+    refused = hotloupe("html", "-", "--focus", "nothing", "-o", "empty.html", input=NASTY, text=False, status=1)
+    assert b"would be empty" in refused.stderr and not (hotloupe.folder / "empty.html").exists()
 
 
 @slow
@@ -244,11 +204,11 @@ def test_heap_findings_lead_to_their_line_and_diff_shows_what_disappeared(hotlou
     report = hotloupe.json("report", "naive")
     hotloupe("html", "naive")
     page = visit("hotloupe.html")
-    expect(page.locator("svg")).to_contain_text("peak:")
+    expect(page.locator("svg")).to_contain_text(re.compile(r"peak: [\d.]+ \w+ at [\d.]+ \w+"))
     page.select_option("#metric", "allocations")
     expect(page.locator("#total")).to_have_attribute("data-value", str(report["heap"]["allocations"]))
     page.locator(".finding a").first.click()
-    expect(page.locator(".source .lit .number").first).to_have_text(str(report["findings"][0]["line"]))
+    expect(page.locator(".source .pinned .number").first).to_have_text(str(report["findings"][0]["line"]))
     hotloupe("diff", "naive", "reserved", "--html", "diff.html")
     page = visit("diff.html")
     expect(page.locator("polyline")).to_have_count(2)

@@ -17,7 +17,7 @@ if [[ ! -f $folder/has-sysroot ]]; then
     say "unpacking Debian 12 for AArch64"
     rm -rf "$sysroot"
     packages=$(packages_of build | grep -E '^(lib|zlib)' | xargs)
-    mmdebstrap --variant=extract --arch=arm64 --include="$packages busybox-static linux-image-cloud-arm64" bookworm \
+    mmdebstrap --variant=extract --arch=arm64 --include="$packages busybox-static libcapstone4 linux-image-cloud-arm64" bookworm \
         "$sysroot" "$(debian_mirror)" >"$log" 2>&1
     find "$sysroot" -type l -lname '/*' -exec sh -c 'ln -sfnr "$0$(readlink "$1")" "$1"' "$sysroot" {} \;
     touch "$folder/has-sysroot"

@@ -16,10 +16,10 @@ record() {
     echo $? >"/results/$name.status"
 }
 
-record perf cpu --sampler perf ./split 300
+record perf cpu --sampler perf ./split 8000
 hotloupe annotate --json scramble >/results/annotate.json
-record timer cpu --sampler timer ./split 300
-record cycles cpu -e cycles ./split 300
+record timer cpu --sampler timer ./split 8000
+record cycles cpu -e cycles ./split 8000
 record kernel cpu --kernel dd if=/dev/zero of=/dev/null bs=1M count=3000
 hotloupe annotate --json >/results/kernel-code.json
 record cycles-of-blocks heap ./leaks cycles

@@ -40,7 +40,7 @@ def test_unreachable_blocks_are_found(name, unreachable):
 
 def test_sleep_is_a_wait():
     longest = result("wall")["waits"][0]
-    assert longest["reason"] == "sleep" and longest["total"] > 0.9e9
+    assert longest["reason"] == "sleep" and longest["value"] > 0.9e9
 
 
 def test_trace_is_refused_with_its_reason():

@@ -35,6 +35,8 @@ void hl_html_note(json_object *result, const char *format, ...)
 
 void hl_html_add_measurement(json_object *result, const HlMeasurement *measurement)
 {
+    hl_json_text(result, "wording", hl_clock_metric(measurement->clock)->wording);
+    hl_json_number(result, "confidence", 1 - HL_RISK);
     json_object *list = hl_json_list(result, "series");
     for (guint i = 0; i < measurement->results->len; i++) {
         const HlResult *one = measurement->results->pdata[i];
@@ -49,6 +51,10 @@ void hl_html_add_measurement(json_object *result, const HlMeasurement *measureme
         hl_json_text(item, "unit", hl_value_unit_name(hl_clock_metric(measurement->clock)->unit));
         hl_json_number(item, "median", one->time.value);
         hl_json_text(item, "verdict", comparison ? hl_verdict_name(comparison->verdict) : NULL);
+        const HlResult *baseline = comparison ? comparison->baseline : NULL;
+        hl_json_text(item, "baseline", !baseline ? NULL : baseline->variant ? baseline->variant : baseline->name);
+        hl_json_number(item, "allocations", one->allocations);
+        hl_json_number(item, "bytes", one->allocated);
         json_object *ratio = hl_json_list(item, "ratio");
         for (guint j = 0; comparison && j < 3; j++)
             json_object_array_add(ratio, hl_json_new_number(j == 0   ? comparison->ratio.low

@@ -14,9 +14,11 @@
 #include "profile/same_code.h"
 #include "profile/table.h"
 #include "ui/html/column.h"
+#include "ui/html/headings.h"
 #include "ui/html/page.h"
 #include "ui/html/trace.h"
 #include "ui/html/trees.h"
+#include "ui/json/heap.h"
 #include "ui/json/report.h"
 #include "ui/json/waits.h"
 
@@ -25,6 +27,12 @@
 #define LANE_STEPS 400
 #define MAX_LISTED 150
 #define MAX_DIFF_LISTED 30
+#define MAX_COPIES 3
+#define MAX_DIFF_COPIES 12
+
+/* Each thread that is analysed takes a pass over all samples and stacks. */
+#define MAX_ANALYSED_THREADS 16
+#define MAX_ANALYSED_RECORDS 4000000
 
 /* What the reader of a page can change. */
 typedef enum { NO_CONTROLS, ALL_CONTROLS } Controls;
@@ -142,6 +150,7 @@ static void add_samples(json_object *object, json_object *page, const HlReading 
     hl_json_report(object, reading);
     json_object_object_del(object, "functions");
     hl_json_text(object, "frames", frame_modes[reading->query.frames]);
+    hl_html_add_heading(object, reading);
     hl_page_sums_add_to(sums, object);
     add_names(object, sums->readings->pdata[0]);
     add_trees(object, page, sums, reading, controls, elided_id);
@@ -156,18 +165,75 @@ static void choose_function(GArray *functions, HlIdMap *chosen, GArray *rows, gu
         g_array_append_val(functions, function);
 }
 
-/* By turns: the function with the next most self, and that of the user's next costliest line. */
-static GArray *choose_functions_to_list(const HlReading *reading)
+/* By turns for each metric: the function with the next most self, and that of the user's next costliest line. */
+static GArray *choose_functions_to_list(GPtrArray *readings)
 {
-    g_autoptr(GArray) by_self = hl_table_of_functions(reading);
-    g_autoptr(GArray) by_line = hl_table_of_own_lines(reading);
+    g_autoptr(GPtrArray) rankings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < readings->len; i++) {
+        g_ptr_array_add(rankings, hl_table_of_functions(readings->pdata[i]));
+        g_ptr_array_add(rankings, hl_table_of_own_lines(readings->pdata[i]));
+    }
     GArray *functions = hl_array_new(guint32);
     g_auto(HlIdMap) chosen = {0};
-    for (guint i = 0; i < MAX(by_self->len, by_line->len); i++) {
-        choose_function(functions, &chosen, by_self, i);
-        choose_function(functions, &chosen, by_line, i);
+    gboolean has_more = TRUE;
+    for (guint rank = 0; has_more && functions->len < MAX_LISTED; rank++) {
+        has_more = FALSE;
+        for (guint i = 0; i < rankings->len; i++) {
+            GArray *rows = rankings->pdata[i];
+            choose_function(functions, &chosen, rows, rank);
+            has_more |= rank + 1 < rows->len;
+        }
     }
     return functions;
+}
+
+static int costliest_first(gconstpointer a, gconstpointer b, gpointer data)
+{
+    const double *costs = data;
+    return HL_COMPARE(costs[*(const guint32 *)b], costs[*(const guint32 *)a]);
+}
+
+/* The ids (guint32) of the threads that have a cost, the costliest first. */
+static GArray *rank_threads(const HlReading *reading)
+{
+    const HlProfile *profile = reading->profile;
+    g_autofree double *costs = g_new0(double, profile->threads->len + 1);
+    for (guint i = 0; i < profile->samples->len; i++) {
+        guint32 thread = hl_at(profile->samples, HlSample, i)->thread;
+        if (thread != HL_NO_ID)
+            costs[thread] += hl_reading_sample_value(reading, i);
+    }
+    GArray *threads = hl_array_new(guint32);
+    for (guint32 i = 0; i < profile->threads->len; i++)
+        if (costs[i] > 0)
+            g_array_append_val(threads, i);
+    g_array_sort_with_data(threads, costliest_first, costs);
+    return threads;
+}
+
+/* Findings, sites and waits are no sums of rows, so the page gets them ready for its costliest threads. */
+static void add_analyses_by_thread(json_object *result, const HlReading *reading)
+{
+    const HlProfile *profile = reading->profile;
+    json_object *list = hl_json_list(result, "by_thread");
+    if (profile->threads->len < 2)
+        return;
+    g_autoptr(GArray) threads = rank_threads(reading);
+    guint affordable = MAX_ANALYSED_RECORDS / (profile->samples->len + profile->stacks->len + 1);
+    guint count = MIN(threads->len, MIN(affordable, MAX_ANALYSED_THREADS));
+    for (guint i = 0; i < count; i++) {
+        guint32 thread = *hl_at(threads, guint32, i);
+        g_autofree char *id = g_strdup_printf("%u", hl_at(profile->threads, HlThread, thread)->tid);
+        HlQuery query = reading->query;
+        query.thread = id;
+        g_autoptr(HlReading) own = hl_reading_new(reading->profile, &query, NULL);
+        if (!own)
+            continue;
+        json_object *item = hl_json_item(list);
+        hl_json_number(item, "thread", thread);
+        hl_json_findings_and_heap(item, own);
+        hl_json_waits(item, own);
+    }
 }
 
 static void add_timeline(json_object *result, const char *key, const HlReading *reading, HlGrouping grouping)
@@ -179,17 +245,15 @@ static void add_timeline(json_object *result, const char *key, const HlReading *
 
 void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisassembler *disassembler)
 {
-    if (reading->total != reading->unfiltered_total)
-        hl_html_note(result, "This page holds only what filters selected: %s of %s.",
-                     hl_metric_figure(reading->metric, reading->total).text,
-                     hl_metric_figure(reading->metric, reading->unfiltered_total).text);
     add_samples(result, result, reading, ALL_CONTROLS);
     add_timeline(result, "timeline", reading, HL_BY_THREAD);
     add_timeline(result, "timeline_by_name", reading, HL_BY_NAME);
     hl_html_add_calls(result, reading);
+    add_analyses_by_thread(result, reading);
+    g_autoptr(GPtrArray) readings = read_metrics(reading, reading->query.frames, ALL_CONTROLS);
     g_autoptr(GArray) functions =
-        reading->profile->trace ? hl_array_new(guint32) : choose_functions_to_list(reading);
-    hl_html_add_listings(result, reading, functions, disassembler);
+        reading->profile->trace ? hl_array_new(guint32) : choose_functions_to_list(readings);
+    hl_html_add_listings(result, &(HlPageListings){reading, readings, functions, MAX_COPIES}, disassembler);
 }
 
 static void add_side(json_object *object, json_object *page, const HlDiff *diff, HlSide side,
@@ -205,13 +269,17 @@ static void add_side(json_object *object, json_object *page, const HlDiff *diff,
             g_array_append_val(listed, function);
     }
     hl_column_finish(ids, object, "ids");
-    hl_html_add_listings(object, diff->readings[side], listed, disassembler);
+    hl_html_add_listings(object, &(HlPageListings){diff->readings[side], NULL, listed, MAX_DIFF_COPIES},
+ disassembler);
     add_samples(object, page, diff->readings[side], NO_CONTROLS);
 }
 
-void hl_html_add_diff(json_object *result, const HlDiff *diff, HlDisassembler *disassembler)
+void hl_html_add_diff(json_object *result, const HlDiff *diff, char *const *files, HlDisassembler *disassembler)
 {
     json_object *sides = hl_json_list(result, "sides");
-    for (HlSide side = 0; side < HL_SIDES; side++)
-        add_side(hl_json_item(sides), result, diff, side, disassembler);
+    for (HlSide side = 0; side < HL_SIDES; side++) {
+        json_object *item = hl_json_item(sides);
+        hl_json_text(item, "file", files[side]);
+        add_side(item, result, diff, side, disassembler);
+    }
 }

@@ -131,7 +131,10 @@ void hl_page_sums_add_to(const HlPageSums *sums, json_object *object)
     json_object *metrics = hl_json_list(object, "metrics");
     for (guint metric = 0; metric < sums->readings->len; metric++) {
         json_object *item = hl_json_item(metrics);
-        hl_json_metric(item, "name", ((const HlReading *)sums->readings->pdata[metric])->metric);
+        const HlReading *reading = sums->readings->pdata[metric];
+        hl_json_metric(item, "name", reading->metric);
+        hl_json_number(item, "total", reading->total);
+        hl_json_number(item, "unfiltered_total", reading->unfiltered_total);
         for (guint row = 0; row < sums->rows->len; row++)
             hl_column_add(column, row_values(sums, row)[metric]);
         hl_column_finish(column, item, "values");

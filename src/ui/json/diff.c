@@ -41,6 +41,7 @@ void hl_json_diff(json_object *result, const HlDiff *diff)
         hl_json_number(item, "old_total", row->total[HL_OLD]);
         hl_json_number(item, "new_total", row->total[HL_NEW]);
         set_calls(item, diff, row->calls);
+        hl_json_flag(item, "gone", row->is_gone);
         hl_json_flag(item, "own", hl_profile_is_own(reading->profile, id));
         hl_json_place(item, function->file, function->line);
     }

@@ -27,6 +27,8 @@ static void add_instruction(json_object *list, const HlListing *listing, const H
         hl_json_text(item, "label", text->str);
     if (instruction->meaning.ref == HL_REF_CODE)
         hl_json_address(item, "target", instruction->meaning.target);
+    if (instruction->table_targets)
+        hl_json_text(item, "table_targets", instruction->table_targets);
     if (instruction->callee)
         hl_json_text(item, "callee", instruction->callee);
     if (instruction->comment)

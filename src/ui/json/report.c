@@ -133,5 +133,6 @@ void hl_json_tree(json_object *result, const char *key, const HlReading *reading
         hl_json_number(item, "self", node->self);
         hl_json_number(item, "total", node->total);
         hl_json_flag(item, "inlined", node->is_inlined);
+        hl_json_place(item, node->line ? node->file : NULL, node->line);
     }
 }

@@ -7,23 +7,38 @@
 #include <math.h>
 
 #define FIGURE_WIDTH 11
-#define SHARE_WIDTH 8
+#define SHARE_WIDTH 11
+#define WIDTH_FOR_SIDES 76
 #define MARKS_WIDTH 9
 
-static void put_change(HlPage *page, const double *values, HlValueUnit unit, gboolean is_noise, guint width)
+static gboolean has_room_for_sides(const HlPage *page)
 {
+    return page->width >= WIDTH_FOR_SIDES;
+}
+
+static char *describe_change(const HlDiffRow *row)
+{
+    const double *values = row->self;
+    if (values[HL_OLD] == values[HL_NEW])
+        return g_strdup("");
+    if (values[HL_OLD] == 0)
+        return g_strdup("new");
+    if (values[HL_NEW] == 0)
+        return g_strdup(row->is_gone ? "gone" : "no samples");
+    return g_strdup_printf("%+.0f%%", 100 * (values[HL_NEW] - values[HL_OLD]) / values[HL_OLD]);
+}
+
+static void put_change(HlPage *page, const HlDiffRow *row, HlValueUnit unit, guint width)
+{
+    const double *values = row->self;
     double change = values[HL_NEW] - values[HL_OLD];
-    HlStyle style = is_noise || change == 0 ? HL_DIM : change > 0 ? HL_HOT : HL_GOOD;
+    HlStyle style = row->is_noise || change == 0 ? HL_DIM : change > 0 ? HL_HOT : HL_GOOD;
     g_autofree char *amount =
         g_strconcat(change < 0 ? "-" : "+", hl_format_value(fabs(change), unit).text, NULL);
-    g_autofree char *share = change == 0           ? g_strdup("")
-                             : values[HL_OLD] == 0 ? g_strdup("new")
-                             : values[HL_NEW] == 0
-                                 ? g_strdup("gone")
-                                 : g_strdup_printf("%+.0f%%", 100 * change / values[HL_OLD]);
+    g_autofree char *share = describe_change(row);
     hl_put_right(page, style, amount, width);
     hl_put_right(page, style, share, SHARE_WIDTH);
-    for (HlSide side = 0; side < HL_SIDES; side++)
+    for (HlSide side = 0; side < HL_SIDES && has_room_for_sides(page); side++)
         hl_put_right(page, HL_PLAIN, values[side] != 0 ? hl_format_value(values[side], unit).text : "",
                      width);
     hl_put(page, HL_PLAIN, "  ");
@@ -42,8 +57,8 @@ static void put_function(HlPage *page, const HlDiff *diff, const HlDiffRow *row)
     const HlFunction *function = hl_profile_function(reading->profile, id);
     g_autofree char *label = hl_function_label(reading, id);
     g_autofree char *place = hl_place_text(function->file, function->line);
-    hl_put_tail(page, hl_profile_is_own(reading->profile, id) ? HL_NAME : HL_PLAIN, label,
-                page->width - MIN(page->column + MARKS_WIDTH, page->width - MARKS_WIDTH));
+    hl_put_name(page, hl_profile_is_own(reading->profile, id) ? HL_NAME : HL_PLAIN, label,
+                page->width - MIN(page->column + (row->is_noise ? MARKS_WIDTH : 0), page->width - 1));
     if (*place && page->column + hl_text_width(place) + MARKS_WIDTH + 2 <= page->width)
         hl_putf(page, HL_DIM, "  %s", place);
 }
@@ -55,10 +70,13 @@ static void put_changes(HlPage *page, const HlDiff *diff, const HlDiffRow *whole
     /* A count is spelled out, however large it is, and needs room for its sign. */
     double largest = MAX(whole->self[HL_OLD], whole->self[HL_NEW]);
     guint width = MAX(FIGURE_WIDTH, hl_text_width(hl_format_value(largest, unit).text) + 2);
-    hl_putf(page, HL_DIM, "%*s%*s%*s  function", (int)width, "change", SHARE_WIDTH + (int)width, "old",
-            (int)width, "new");
+    hl_put_right(page, HL_DIM, "change", width);
+    hl_pad_to(page, width + SHARE_WIDTH);
+    if (has_room_for_sides(page))
+        hl_putf(page, HL_DIM, "%*s%*s", (int)width, "old", (int)width, "new");
+    hl_put(page, HL_DIM, "  function");
     hl_end_line(page);
-    put_change(page, whole->self, unit, whole->is_noise, width);
+    put_change(page, whole, unit, width);
     hl_put(page, HL_BOLD, "in all");
     end_row(page, whole->is_noise);
     guint changed = 0;
@@ -66,7 +84,7 @@ static void put_changes(HlPage *page, const HlDiff *diff, const HlDiffRow *whole
         const HlDiffRow *row = hl_at(rows, HlDiffRow, i);
         if (row->self[HL_OLD] == row->self[HL_NEW] || changed++ >= limit)
             continue;
-        put_change(page, row->self, unit, row->is_noise, width);
+        put_change(page, row, unit, width);
         put_function(page, diff, row);
         end_row(page, row->is_noise);
     }

@@ -14,6 +14,8 @@
 #define COMMENT_OFFSET 40
 #define INSTRUCTION_INDENT 4
 #define MAX_SOURCE_WIDTH 200
+#define LEAST_NOTE_WIDTH 12
+#define NARROW_PAGE 60
 
 typedef struct {
     HlPage *page;
@@ -26,6 +28,30 @@ typedef struct {
     guint runs_width; /* 0 for no such column */
     gboolean has_callees;
 } Drawing;
+
+/* A browser scrolls sideways, so its lines are not cut. */
+static guint room_for_code(const HlPage *page)
+{
+    return page->marks ? G_MAXINT : hl_room(page, 1);
+}
+
+static gboolean is_narrow(const HlPage *page)
+{
+    return page->width < NARROW_PAGE;
+}
+
+/* On a narrow page, lines and instructions have their shares in one column. */
+static gboolean has_line_shares_apart(const Drawing *drawing)
+{
+    return drawing->style->show == HL_SHOW_MIXED && !is_narrow(drawing->page);
+}
+
+/* What a line can do without. */
+static void put_note(HlPage *page, HlStyle style, const char *text)
+{
+    if (room_for_code(page) >= MIN(hl_text_width(text), LEAST_NOTE_WIDTH) + 1)
+        hl_put_head(page, style, text, room_for_code(page));
+}
 
 char *hl_copy_text(HlCopy copy)
 {
@@ -93,9 +119,13 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
     const HlFunction *function = listing->function;
     g_autofree char *place = hl_place_text(function->file, function->line);
     gboolean spells_instance =
-        function->closure_depth == 0 && hl_text_width(function->instance) < 2 * page->width;
-    hl_put(page, HL_COMMAND, spells_instance ? function->instance : function->name);
-    hl_putf(page, HL_DIM, "  %s", *place && !has_place_of_twin(listing) ? place : listing->module->name);
+        function->closure_depth == 0 && hl_text_width(function->instance) < (page->is_endless ? 2 : 1) * page->width;
+    hl_page_mark(page, (HlMark){.heading = HL_HEADING_NAME});
+    hl_put_name(page, HL_COMMAND, spells_instance ? function->instance : function->name, hl_room(page, 1));
+    if (hl_room(page, 0) > LEAST_NOTE_WIDTH) {
+        hl_put(page, HL_DIM, "  ");
+        hl_put_place(page, *place && !has_place_of_twin(listing) ? place : listing->module->name, hl_room(page, 1));
+    }
     hl_end_line(page);
     if (count > 1)
         hl_putf(page, HL_PLAIN, "copy %u of %u: ", number, count);
@@ -166,10 +196,10 @@ static void put_margin(const Drawing *drawing, const HlRow *row)
     if (drawing->runs_width)
         put_runs(drawing, row);
     if (drawing->listing->has_costs) {
-        if (drawing->style->show == HL_SHOW_MIXED)
+        if (has_line_shares_apart(drawing))
             hl_put_share(page, is_source ? row->cost.self : 0, total);
         hl_put(page, HL_PLAIN, " ");
-        hl_put_share(page, is_code ? row->cost.self : 0, total);
+        hl_put_share(page, is_code || (is_source && !has_line_shares_apart(drawing)) ? row->cost.self : 0, total);
         hl_put(page, HL_PLAIN, " ");
         if (drawing->has_callees) {
             hl_put_share(page, is_code ? row->cost.callees : 0, total);
@@ -196,24 +226,29 @@ static void put_source(const Drawing *drawing, const HlRow *row)
     const char *text = row->line->text;
     g_autofree char *place = hl_place_text(instruction->file, instruction->line);
     if (text)
-        hl_put_head(page, HL_SOURCE, text + strspn(text, " \t"), MAX_SOURCE_WIDTH);
+        hl_put_head(page, HL_SOURCE, text + strspn(text, " \t"), MIN(MAX_SOURCE_WIDTH, room_for_code(page)));
     else
-        hl_put(page, HL_DIM, place);
+        hl_put_place(page, place, room_for_code(page));
     gboolean is_foreign =
         !hl_function_equal(instruction->function, own) && !hl_function_encloses(own, instruction->function);
     gboolean names_file = text && g_strcmp0(instruction->file, own->file) != 0;
     if (!is_foreign && !names_file)
         return;
     g_autofree char *name = hl_name_shorten(instruction->function->name);
-    hl_putf(page, HL_NAME, "  ‹%s%s%s%s›", is_foreign ? "inlined " : "", is_foreign ? name : "",
+    g_autofree char *note = g_strdup_printf("  ‹%s%s%s%s›", is_foreign ? "inlined " : "", is_foreign ? name : "",
             is_foreign && names_file ? ", " : "", names_file ? hl_path_base(instruction->file) : "");
+    put_note(page, HL_NAME, note);
 }
 
 static void put_operands(HlPage *page, const HlInstruction *instruction, const char *operands)
 {
     const HlMeaning *meaning = &instruction->meaning;
     if (meaning->ref == HL_REF_CODE && !strchr(operands, ',')) {
-        hl_put(page, g_str_has_prefix(operands, ".L") ? HL_LABEL : HL_NAME, operands);
+        hl_put_name(page, g_str_has_prefix(operands, ".L") ? HL_LABEL : HL_NAME, operands, room_for_code(page));
+        return;
+    }
+    if (hl_text_width(operands) > room_for_code(page)) {
+        hl_put_head(page, HL_PLAIN, operands, room_for_code(page));
         return;
     }
     for (const char *at = operands; *at;) {
@@ -229,7 +264,7 @@ static void put_instruction(const Drawing *drawing, const HlRow *row)
 {
     HlPage *page = drawing->page;
     const HlInstruction *instruction = row->instruction;
-    hl_pad_to(page, page->column + INSTRUCTION_INDENT);
+    hl_pad_to(page, page->column + (is_narrow(page) ? 1 : INSTRUCTION_INDENT));
     if (drawing->style->with_addresses)
         hl_putf(page, HL_DIM, "%*" G_GINT64_MODIFIER "x  ", (int)drawing->address_width,
                 instruction->address);
@@ -241,23 +276,25 @@ static void put_instruction(const Drawing *drawing, const HlRow *row)
     const char *operands = instruction->text + strlen(mnemonic);
     hl_put(page, HL_MNEMONIC, mnemonic);
     hl_pad_to(page, MAX(page->column + 1,
-                        start + (drawing->listing->arch->elf_machine == EM_BPF ? 0 : MNEMONIC_WIDTH)));
+                        start + (drawing->listing->arch->elf_machine == EM_BPF || is_narrow(page) ? 0 : MNEMONIC_WIDTH)));
     put_operands(page, instruction, operands + (*operands == ' '));
-    if (!instruction->comment && !row->names_library)
+    g_autofree char *comment = instruction->table_targets ? g_strconcat("; to ", instruction->table_targets, NULL)
+                               : instruction->comment ? g_strconcat("; ", instruction->comment, NULL) : NULL;
+    g_autofree char *library = row->names_library ? hl_name_shorten(instruction->library->name) : NULL;
+    g_autofree char *origin = library ? g_strdup_printf("%s‹%s›", comment ? "  " : "", hl_name_tail(library)) : NULL;
+    if (!comment && !origin)
         return;
-    hl_pad_to(page, MAX(page->column + 2, start + COMMENT_OFFSET));
-    if (instruction->comment)
-        hl_putf(page, HL_GOOD, "; %s%s", instruction->comment, row->names_library ? "  " : "");
-    if (row->names_library) {
-        g_autofree char *name = hl_name_shorten(instruction->library->name);
-        hl_putf(page, HL_DIM, "‹%s›", hl_name_tail(name));
-    }
+    guint width = hl_text_width(comment ? comment : "") + hl_text_width(origin ? origin : "");
+    guint column = MAX(page->column + 2, start + COMMENT_OFFSET);
+    hl_pad_to(page, column - page->column + width <= room_for_code(page) ? column : page->column + 2);
+    put_note(page, HL_GOOD, comment ? comment : "");
+    put_note(page, HL_DIM, origin ? origin : "");
 }
 
 void hl_put_annotation(HlPage *page, const HlAnnotation *annotation)
 {
     hl_putf(page, HL_HOT, "▲ %s: ", annotation->kind);
-    hl_put(page, HL_WARM, annotation->headline);
+    put_note(page, HL_WARM, annotation->headline);
 }
 
 static void put_row(const Drawing *drawing, const HlRow *row)
@@ -279,17 +316,17 @@ static void put_row(const Drawing *drawing, const HlRow *row)
             hl_putf(page, HL_DIM, "(block: %s)", hl_format_share(row->cost.self, drawing->style->total).text);
         break;
     case HL_ROW_GAP:
-        hl_putf(page, HL_DIM, "    ⋮ %u instruction%s of other code", row->count, hl_plural(row->count));
+        hl_putf(page, HL_DIM, is_narrow(page) ? " ⋮ %u other%s" : "    ⋮ %u instruction%s of other code", row->count, hl_plural(row->count));
         break;
     case HL_ROW_FOLD:
-        hl_putf(page, HL_DIM, "    ⋮ %u cold instruction%s", row->count, hl_plural(row->count));
+        hl_putf(page, HL_DIM, is_narrow(page) ? " ⋮ %u cold one%s" : "    ⋮ %u cold instruction%s", row->count, hl_plural(row->count));
         break;
     case HL_ROW_ANNOTATION:
         hl_pad_to(page, page->column + INSTRUCTION_INDENT);
         hl_put_annotation(page, row->annotation);
         break;
     case HL_ROW_COLD_PART:
-        hl_put(page, HL_DIM, "── cold part, which the compiler moved out of the way ──");
+        put_note(page, HL_DIM, "── cold part, which the compiler moved out of the way ──");
         break;
     }
     hl_end_line(page);
@@ -345,7 +382,8 @@ void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyl
         hl_putf(page, HL_DIM, "%*s ", (int)drawing.runs_width, "runs");
     }
     if (listing->has_costs) {
-        hl_putf(page, HL_DIM, "%s  instr%s", options.with_source ? "  line" : "",
+        hl_page_mark(page, (HlMark){.heading = HL_HEADING_COLUMNS});
+        hl_putf(page, HL_DIM, "%s  %s%s", has_line_shares_apart(&drawing) ? "  line" : "", is_narrow(page) ? " self" : "instr",
                 drawing.has_callees ? "  calls" : "");
         hl_end_line(page);
     }

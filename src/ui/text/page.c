@@ -66,6 +66,15 @@ guint hl_text_width(const char *text)
     return width;
 }
 
+/* Each stand-in is as wide as its sign. */
+static gunichar in_ascii(gunichar c)
+{
+    static const char signs[] = "│─━╭╰├└▶▲⋮…‹›→←↑↓×±µ·█▉▊▋▌▍▎▏▇▆▅▄▃▂▁";
+    static const char stand_ins[] = "|-=,`|`>!:~<>><^vx~u.####||||##==--_";
+    const char *found = c < 0x80 ? NULL : g_utf8_strchr(signs, -1, c);
+    return found ? (gunichar)stand_ins[g_utf8_pointer_to_offset(signs, found)] : c;
+}
+
 static void put_within(HlPage *page, HlStyle style, const char *text, guint limit)
 {
     gboolean is_styled = page->has_colour && style != HL_PLAIN && *text;
@@ -78,6 +87,7 @@ static void put_within(HlPage *page, HlStyle style, const char *text, guint limi
         if (width + more > limit)
             break;
         width += more;
+        c = page->is_ascii ? in_ascii(c) : c;
         for (guint i = 0; i < (c == '\t' ? more : 1); i++)
             g_string_append_unichar(page->text, c == '\t' ? ' ' : c);
     }
@@ -125,6 +135,11 @@ void hl_put_tail(HlPage *page, HlStyle style, const char *text, guint width)
         }
     }
     hl_put(page, style, text);
+}
+
+guint hl_room(const HlPage *page, guint least)
+{
+    return page->is_endless ? G_MAXINT : MAX(page->width, page->column + least) - page->column;
 }
 
 void hl_put_lines(HlPage *page, HlStyle style, const char *text, guint indent)
@@ -179,4 +194,16 @@ void hl_end_line(HlPage *page)
     g_string_append_c(text, '\n');
     page->column = 0;
     page->line++;
+}
+
+char *hl_plain_text(const char *coloured)
+{
+    GString *text = g_string_new(NULL);
+    for (const char *at = coloured; *at; at++) {
+        if (*at == '\033')
+            at = strchr(at, 'm');
+        else
+            g_string_append_c(text, *at);
+    }
+    return g_string_free(text, FALSE);
 }

@@ -24,12 +24,16 @@ typedef enum {
     HL_BOX_CHOSEN,
 } HlStyle;
 
+/* A browser keeps these lines in view while those below them scroll. */
+typedef enum { HL_HEADING_NONE, HL_HEADING_NAME, HL_HEADING_COLUMNS, HL_HEADINGS } HlHeading;
+
 /* What a line shows, for a browser. */
 typedef struct {
     guint32 function;          /* its id in the profile plus one, or 0 */
     gconstpointer instruction; /* an HlInstruction, or NULL */
     double heat;
     guint lane; /* its index in a timeline plus one, or 0 */
+    HlHeading heading;
 } HlMark;
 
 typedef struct {
@@ -37,6 +41,7 @@ typedef struct {
     gboolean has_colour;
     guint width;         /* to aim for */
     gboolean is_endless; /* it goes to a file, where a line may be longer */
+    gboolean is_ascii;   /* lines, bars and signs are drawn in ASCII; other text stays as it is */
     guint column;        /* where the next text goes */
     guint line;
     GArray *marks; /* HlMark, by line; NULL unless they are wanted. The page owns it */
@@ -57,6 +62,9 @@ void hl_put_right(HlPage *page, HlStyle style, const char *text, guint width);
 void hl_put_head(HlPage *page, HlStyle style, const char *text, guint width);
 void hl_put_tail(HlPage *page, HlStyle style, const char *text, guint width);
 
+/* The columns that are left on the line, but at least `least`. A file has room for any text. */
+guint hl_room(const HlPage *page, guint least);
+
 /* Lines of a message, those after the first indented to `indent`. Ends the line. */
 void hl_put_lines(HlPage *page, HlStyle style, const char *text, guint indent);
 
@@ -68,3 +76,6 @@ void hl_pad_to(HlPage *page, guint column);
 void hl_end_line(HlPage *page);
 
 guint hl_text_width(const char *text);
+
+/* A page's text without its colours. */
+char *hl_plain_text(const char *coloured);

@@ -64,11 +64,69 @@ const char *hl_label_within(const char *label, guint width)
     return label;
 }
 
+/* Where the last list of parameters opens, or the end of the name. */
+static const char *parameters_of(const char *name)
+{
+    const char *end = name + strlen(name);
+    const char *close = strrchr(name, ')');
+    if (!close || strpbrk(close, ":>"))
+        return end;
+    const char *open = close;
+    for (int depth = 1; depth > 0 && open > name;) {
+        open--;
+        depth += (*open == ')') - (*open == '(');
+    }
+    gboolean is_call_operator = open - name >= 8 && g_str_has_prefix(open - 8, "operator()");
+    return open == name || is_call_operator ? end : open;
+}
+
+/* The last part of a qualified name. A closure goes by the function that holds it. */
+static const char *own_name_of(const char *name)
+{
+    const char *end = name + strlen(name);
+    const char *own = name;
+    for (const char *at = name; (at = hl_name_find(at, end, "::")); at += 2)
+        if (at[2] != '{')
+            own = at + 2;
+    return own;
+}
+
+void hl_put_name(HlPage *page, HlStyle style, const char *name, guint width)
+{
+    if (hl_text_width(name) <= width) {
+        hl_put(page, style, name);
+        return;
+    }
+    const char *parameters = parameters_of(name);
+    g_autofree char *bare = g_strndup(name, (gsize)(parameters - name));
+    g_autofree char *marked = g_strconcat(bare, *parameters ? "(…)" : "", NULL);
+    const char *own = own_name_of(bare);
+    if (hl_text_width(marked + (own - bare)) < width)
+        hl_put_tail(page, style, marked, width);
+    else
+        hl_put_head(page, style, own, width);
+}
+
 void hl_put_gaps(HlPage *page, const HlProfile *profile)
 {
     g_autofree char *gaps = hl_profile_gaps(profile);
     if (gaps)
         hl_putf(page, HL_HOT, ", not fully seen (missing: %s)", gaps);
+}
+
+void hl_put_circumstances(HlPage *page, const HlReading *reading)
+{
+    const HlRun *run = &reading->profile->run;
+    if (reading->idle_total > 0)
+        hl_put(page, HL_PLAIN, ", not counting idle threads,");
+    if (run->duration)
+        hl_putf(page, HL_PLAIN, " in a run of %s", hl_format_time((double)run->duration).text);
+    if (run->frequency && !hl_profile_has_waits(reading->profile))
+        hl_putf(page, HL_DIM, " (%s sample%s)", hl_format_count((double)run->samples).text,
+                hl_plural(run->samples));
+    if (reading->profile->trace && reading->profile->trace->is_rebuilt)
+        hl_put(page, HL_WARM, ", rebuilt without inlining");
+    hl_put_gaps(page, reading->profile);
 }
 
 void hl_put_heading(HlPage *page, const HlReading *reading)
@@ -83,16 +141,7 @@ void hl_put_heading(HlPage *page, const HlReading *reading)
         hl_putf(page, HL_PLAIN, "%s selected, of ", hl_format_value(reading->total, metric->unit).text);
     hl_put(page, HL_BOLD, hl_format_value(reading->unfiltered_total, metric->unit).text);
     hl_putf(page, HL_PLAIN, " %s", metric->wording);
-    if (reading->idle_total > 0)
-        hl_put(page, HL_PLAIN, ", not counting idle threads,");
-    if (run->duration)
-        hl_putf(page, HL_PLAIN, " in a run of %s", hl_format_time((double)run->duration).text);
-    if (run->frequency && !hl_profile_has_waits(reading->profile))
-        hl_putf(page, HL_DIM, " (%s sample%s)", hl_format_count((double)run->samples).text,
-                hl_plural(run->samples));
-    if (reading->profile->trace && reading->profile->trace->is_rebuilt)
-        hl_put(page, HL_WARM, ", rebuilt without inlining");
-    hl_put_gaps(page, reading->profile);
+    hl_put_circumstances(page, reading);
     hl_end_line(page);
 }
 

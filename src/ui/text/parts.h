@@ -12,6 +12,10 @@ void hl_put_share(HlPage *page, double part, double whole);
 /* The part of a label to show in a box of `width` columns: it loses its outer scopes first. */
 const char *hl_label_within(const char *label, guint width);
 
+/* A function's name in at most `width` columns. It loses its parameters first, then its scopes from the left,
+ * and only then the end of the function's own name. */
+void hl_put_name(HlPage *page, HlStyle style, const char *name, guint width);
+
 /* A bar in `width` columns. */
 void hl_put_bar(HlPage *page, HlStyle style, double part, double whole, guint width);
 
@@ -30,6 +34,9 @@ char *hl_function_label(const HlReading *reading, guint32 function);
 
 /* The end of a headline, if the run was not fully seen. */
 void hl_put_gaps(HlPage *page, const HlProfile *profile);
+
+/* What follows the total in a heading: the length of the run, its samples, and what is missing. */
+void hl_put_circumstances(HlPage *page, const HlReading *reading);
 
 /* A line that says what was recorded, and how much of it the reading holds. */
 void hl_put_heading(HlPage *page, const HlReading *reading);

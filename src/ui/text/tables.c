@@ -15,6 +15,10 @@
 #define VALUE_WIDTH 9
 #define NARROW_PLACE_WIDTH 30
 #define MIN_NAME_WIDTH 24
+#define GOOD_NAME_WIDTH 48
+#define MIN_PLACE_WIDTH 18
+#define MIN_SOURCE_WIDTH 8
+#define INLINED_NOTE " inlined"
 #define SUMMARY_FUNCTIONS 8
 #define SUMMARY_LINES 5
 #define SUMMARY_WAITS 6
@@ -56,54 +60,89 @@ static void put_same_code(HlPage *page, const HlReading *reading, guint32 functi
     if (!text)
         return;
     hl_pad_to(page, column);
-    hl_put_head(page, HL_WARM, text, MAX(page->width, column + MIN_NAME_WIDTH) - column);
+    hl_put_head(page, HL_WARM, text, MAX(page->width, column + 1) - column);
     hl_end_line(page);
+}
+
+/* A width of 0 leaves its column out. */
+typedef struct {
+    guint bar;
+    guint value;
+    guint name;
+    guint place;
+} FunctionColumns;
+
+static guint name_column_of(FunctionColumns columns)
+{
+    return HL_SHARE_WIDTH + columns.bar + columns.value + 1 + HL_SHARE_WIDTH + 2;
+}
+
+/* The name matters most. To make room for it the bar goes first, then the place shrinks, and then the value goes. */
+static FunctionColumns fit_function_columns(const HlPage *page, FunctionColumns columns)
+{
+    if (name_column_of(columns) + MIN(columns.name, GOOD_NAME_WIDTH) + 2 + columns.place > page->width)
+        columns.bar = 0;
+    if (name_column_of(columns) + MIN(columns.name, MIN_NAME_WIDTH) > page->width)
+        columns.value = 0;
+    guint room = MAX(page->width, name_column_of(columns) + 1) - name_column_of(columns);
+    guint sure_name = MIN(columns.name, MAX(MIN_NAME_WIDTH, room / 2));
+    guint place_room = room - MIN(room, sure_name + 2);
+    if (columns.place > place_room)
+        columns.place = place_room < MIN_PLACE_WIDTH ? 0 : place_room;
+    columns.name = MIN(columns.name, room - (columns.place ? columns.place + 2 : 0));
+    return columns;
+}
+
+static void put_function(HlPage *page, const HlReading *reading, const HlTableRow *row, FunctionColumns columns)
+{
+    g_autofree char *label = hl_function_label(reading, row->function);
+    g_autofree char *where = hl_row_place_text(reading, row);
+    guint name_column = name_column_of(columns);
+    hl_page_mark(page, (HlMark){row->function + 1});
+    hl_put_share(page, row->self, reading->total);
+    if (columns.bar) {
+        hl_put(page, HL_PLAIN, " ");
+        hl_put_bar(page, hl_profile_is_own(reading->profile, row->function) ? HL_WARM : HL_DIM, row->self,
+                   reading->total, columns.bar - 1);
+    }
+    if (columns.value)
+        hl_put_right(page, HL_PLAIN, row->self != 0 ? hl_format_value(row->self, reading->metric->unit).text : "",
+                     columns.value);
+    hl_put_right(page, HL_PLAIN, hl_format_share(row->total, reading->total).text, HL_SHARE_WIDTH + 1);
+    hl_pad_to(page, name_column);
+    hl_put_name(page, name_style(reading, row->function), label, columns.name);
+    if (columns.place) {
+        const char *note = row->is_inlined ? INLINED_NOTE : "";
+        hl_pad_to(page, name_column + columns.name + 2);
+        hl_put_place(page, where, MIN(columns.place - (guint)strlen(note), max_place_width(page)));
+        hl_put(page, HL_DIM, note);
+    }
+    hl_end_line(page);
+    put_same_code(page, reading, row->function, name_column + 2);
 }
 
 void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, guint limit)
 {
     guint shown = MIN(limit, rows->len);
-    guint name_width = (guint)strlen("function");
-    guint place_width = 0;
+    /* A count is spelled out, however large it is. */
+    guint value_width = MAX(VALUE_WIDTH, hl_text_width(hl_metric_figure(reading->metric, reading->total).text));
+    FunctionColumns columns = {1 + BAR_WIDTH, 1 + value_width, (guint)strlen("function")};
     for (guint i = 0; i < shown; i++) {
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
         g_autofree char *label = hl_function_label(reading, row->function);
         g_autofree char *where = hl_row_place_text(reading, row);
-        name_width = MAX(name_width, hl_text_width(label));
-        place_width = MAX(place_width, MIN(hl_text_width(where), max_place_width(page)) +
-                                           (row->is_inlined ? (guint)strlen(" inlined") : 0));
+        columns.name = MAX(columns.name, hl_text_width(label));
+        columns.place = MAX(columns.place, MIN(hl_text_width(where), max_place_width(page)) +
+                                               (row->is_inlined ? (guint)strlen(INLINED_NOTE) : 0));
     }
-    /* A count is spelled out, however large it is. */
-    guint value_width =
-        MAX(VALUE_WIDTH, hl_text_width(hl_metric_figure(reading->metric, reading->total).text));
+    columns = fit_function_columns(page, columns);
+    hl_page_mark(page, (HlMark){.heading = HL_HEADING_COLUMNS});
     hl_put_right(page, HL_DIM, "self", HL_SHARE_WIDTH);
-    hl_put_right(page, HL_DIM, "total", 1 + BAR_WIDTH + value_width + 1 + HL_SHARE_WIDTH + 1);
-    guint name_column = page->column + 2;
+    hl_put_right(page, HL_DIM, "total", columns.bar + columns.value + HL_SHARE_WIDTH + 1);
     hl_put(page, HL_DIM, "  function");
     hl_end_line(page);
-    name_width = MIN(name_width, MAX(page->width, name_column + MIN_NAME_WIDTH + 2 + place_width) -
-                                     name_column - 2 - place_width);
-    for (guint i = 0; i < shown; i++) {
-        const HlTableRow *row = hl_at(rows, HlTableRow, i);
-        g_autofree char *label = hl_function_label(reading, row->function);
-        g_autofree char *where = hl_row_place_text(reading, row);
-        hl_page_mark(page, (HlMark){row->function + 1});
-        hl_put_share(page, row->self, reading->total);
-        hl_put(page, HL_PLAIN, " ");
-        hl_put_bar(page, hl_profile_is_own(reading->profile, row->function) ? HL_WARM : HL_DIM, row->self,
-                   reading->total, BAR_WIDTH);
-        hl_put_right(page, HL_PLAIN,
-                     row->self != 0 ? hl_format_value(row->self, reading->metric->unit).text : "",
-                     value_width + 1);
-        hl_put_right(page, HL_PLAIN, hl_format_share(row->total, reading->total).text, HL_SHARE_WIDTH + 1);
-        hl_pad_to(page, name_column);
-        hl_put_tail(page, name_style(reading, row->function), label, name_width);
-        hl_pad_to(page, name_column + name_width + 2);
-        hl_put_place(page, where, max_place_width(page));
-        hl_put(page, HL_DIM, row->is_inlined ? " inlined" : "");
-        hl_end_line(page);
-        put_same_code(page, reading, row->function, name_column + 2);
-    }
+    for (guint i = 0; i < shown; i++)
+        put_function(page, reading, hl_at(rows, HlTableRow, i), columns);
     put_rest(page, reading, rows, shown, "function");
 }
 
@@ -115,8 +154,8 @@ static void put_line_rows(HlPage *page, const HlReading *reading, GArray *rows, 
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
         g_autofree char *place = hl_place_text(row->file, row->line);
         g_autofree char *label = hl_function_label(reading, row->function);
-        place_width = MAX(place_width, MIN(hl_text_width(place), max_place_width(page)));
-        name_width = MAX(name_width, MIN(hl_text_width(label), page->width / 4));
+        place_width = MAX(place_width, MIN(hl_text_width(place), page->width / 3));
+        name_width = MAX(name_width, MIN(hl_text_width(label), page->width / 3 - 3));
     }
     for (guint i = 0; i < shown; i++) {
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
@@ -133,14 +172,14 @@ static void put_line_rows(HlPage *page, const HlReading *reading, GArray *rows, 
         hl_put_place(page, place, place_width);
         hl_pad_to(page, column += place_width + 2);
         if (in_full || !text) {
-            hl_put_tail(page, name_style(reading, row->function), label, name_width);
+            hl_put_name(page, name_style(reading, row->function), label, name_width);
             hl_pad_to(page, column += name_width + 2);
         }
-        if (text)
-            hl_put_head(page, HL_PLAIN, text + strspn(text, " \t"),
-                        MAX(page->width, column + MIN_NAME_WIDTH) - column);
-        else if (row->file && !row->line)
-            hl_put(page, HL_DIM, "(code without a line)");
+        guint room = MAX(page->width, column) - column;
+        if (text && room >= MIN_SOURCE_WIDTH)
+            hl_put_head(page, HL_PLAIN, text + strspn(text, " \t"), room);
+        else if (row->file && !row->line && room >= MIN_SOURCE_WIDTH)
+            hl_put_head(page, HL_DIM, "(code without a line)", room);
         hl_end_line(page);
     }
 }

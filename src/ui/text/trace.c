@@ -6,7 +6,8 @@
 #include "ui/text/parts.h"
 
 #define TIME_WIDTH 9
-#define LEAST_NAME_WIDTH 24
+#define WIDTH_FOR_TOTALS 96
+#define WIDTH_FOR_TIMES 72
 #define MOST_OUTLIERS 3
 
 /* A call stands out if it takes this many times its function's median, and at least this long. */
@@ -26,6 +27,17 @@ typedef struct {
     guint name;
 } Widths;
 
+static gboolean shows_totals(const HlPage *page)
+{
+    return page->width >= WIDTH_FOR_TOTALS;
+}
+
+/* The narrowest table has only the share, the calls and the median. */
+static gboolean shows_times(const HlPage *page)
+{
+    return page->width >= WIDTH_FOR_TIMES;
+}
+
 static void put_time(HlPage *page, HlStyle style, double time)
 {
     hl_put_right(page, style, hl_format_time(time).text, TIME_WIDTH);
@@ -42,8 +54,10 @@ static void put_durations(HlPage *page, const HlCallStats *stats, Marks *marks)
     g_autofree char *median =
         g_strconcat(stats->is_too_short ? "~" : "", hl_format_time((double)stats->median).text, NULL);
     hl_put_right(page, stats->is_too_short ? HL_DIM : HL_PLAIN, median, TIME_WIDTH);
-    put_time(page, HL_PLAIN, (double)stats->p99);
-    put_time(page, HL_PLAIN, (double)stats->longest);
+    if (shows_times(page)) {
+        put_time(page, HL_PLAIN, (double)stats->p99);
+        put_time(page, HL_PLAIN, (double)stats->longest);
+    }
     hl_put(page, HL_WARM, is_incomplete ? "?" : "");
     marks->too_short |= stats->is_too_short;
     marks->incomplete |= is_incomplete;
@@ -55,19 +69,19 @@ static void put_row(HlPage *page, const HlCallTable *table, const HlCallRow *row
     gboolean is_partial = (row->stats->flags & HL_CALLS_PARTIAL) != 0;
     hl_page_mark(page, (HlMark){row->row.function + 1});
     hl_put_share(page, row->row.self, reading->total);
-    if (row->total_time > 0) {
+    if (row->total_time > 0 && shows_times(page))
         put_time(page, HL_PLAIN, row->self_time);
+    if (row->total_time > 0 && shows_totals(page))
         put_time(page, HL_PLAIN, row->total_time);
-    }
-    hl_pad_to(page, HL_SHARE_WIDTH + 2 * TIME_WIDTH);
+    hl_pad_to(page, HL_SHARE_WIDTH + (guint)(shows_times(page) + shows_totals(page)) * TIME_WIDTH);
     hl_put_right(page, HL_BOLD, row->stats->is_traced ? hl_format_count(row->calls).text : "", widths.calls);
     hl_put(page, HL_WARM, is_partial ? "+" : " ");
     marks->partial |= is_partial;
-    guint name_column = page->column + 3 * TIME_WIDTH + 2;
+    guint name_column = page->column + (shows_times(page) ? 3 : 1) * TIME_WIDTH + 2;
     put_durations(page, row->stats, marks);
     hl_pad_to(page, name_column);
     g_autofree char *label = hl_function_label(reading, row->row.function);
-    hl_put_tail(page, hl_profile_is_own(reading->profile, row->row.function) ? HL_BOLD : HL_PLAIN, label,
+    hl_put_name(page, hl_profile_is_own(reading->profile, row->row.function) ? HL_BOLD : HL_PLAIN, label,
                 widths.name);
     g_autofree char *place = hl_row_place_text(reading, &row->row);
     g_autofree char *note = g_strconcat(place, row->row.is_inlined ? " inlined" : "", NULL);
@@ -88,25 +102,24 @@ static Widths put_header(HlPage *page, const HlCallTable *table, guint shown)
         widths.name = MAX(widths.name, hl_text_width(label));
     }
     widths.calls += 2;
-    hl_put_right(page, HL_DIM, "self", HL_SHARE_WIDTH + TIME_WIDTH);
-    hl_put_right(page, HL_DIM, "total", TIME_WIDTH);
+    hl_put_right(page, HL_DIM, "self", HL_SHARE_WIDTH + (shows_times(page) ? TIME_WIDTH : 0));
+    if (shows_totals(page))
+        hl_put_right(page, HL_DIM, "total", TIME_WIDTH);
     hl_put_right(page, HL_DIM, "calls", widths.calls);
     hl_put_right(page, HL_DIM, "median", 1 + TIME_WIDTH);
-    hl_put_right(page, HL_DIM, "p99", TIME_WIDTH);
-    hl_put_right(page, HL_DIM, "max", TIME_WIDTH);
+    if (shows_times(page))
+        hl_putf(page, HL_DIM, "%*s%*s", TIME_WIDTH, "p99", TIME_WIDTH, "max");
     guint name_column = page->column + 2;
     hl_put(page, HL_DIM, "  function");
     hl_end_line(page);
-    widths.name = MIN(widths.name, MAX(page->width, name_column + LEAST_NAME_WIDTH) - name_column);
+    widths.name = MIN(widths.name, MAX(page->width, name_column + 1) - name_column);
     return widths;
 }
 
 static void put_note(HlPage *page, gboolean applies, const char *text)
 {
-    if (!applies)
-        return;
-    hl_put(page, HL_DIM, text);
-    hl_end_line(page);
+    if (applies)
+        hl_put_paragraph(page, HL_DIM, text, 0);
 }
 
 static void put_legend(HlPage *page, const HlReading *reading, Marks marks)
@@ -149,7 +162,7 @@ static void put_call(HlPage *page, const HlCallTable *table, const HlCall *call)
         g_autofree char *label = hl_function_label(table->reading, *hl_at(callers, guint32, i));
         g_string_append_printf(chain, "%s%s", i == 0 ? ", from " : " < ", label);
     }
-    hl_put_head(page, HL_PLAIN, chain->str, MAX(page->width, page->column + LEAST_NAME_WIDTH) - page->column);
+    hl_put_head(page, HL_PLAIN, chain->str, MAX(page->width, page->column + 1) - page->column);
     hl_end_line(page);
 }
 

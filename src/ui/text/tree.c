@@ -1,9 +1,11 @@
 /* Draws call trees. */
+#include "base/units.h"
 #include "ui/text/parts.h"
 #include "ui/text/tables.h"
 
 /* Deeper calls are drawn at this depth, with their true depth as a number. */
 #define MAX_INDENT 32
+#define LEAST_NAME_WIDTH 10
 
 /* Only recursion goes deeper, and it may do so for thousands of lines. */
 #define MAX_LEVELS 256
@@ -20,6 +22,7 @@ typedef struct {
     GArray *tree;
     gboolean is_of_callers;
     double least;
+    guint deepest_indent; /* in levels */
 } Drawing;
 
 static const HlTreeNode *node_at(const Drawing *drawing, guint32 index)
@@ -54,16 +57,23 @@ static void put_node(const Drawing *drawing, const HlTreeNode *node, const char 
     }
     hl_put(page, HL_PLAIN, "  ");
     hl_put(page, HL_DIM, prefix);
-    if (node->depth > 2 * MAX_INDENT)
+    if (node->depth > (page->is_endless ? 2 * MAX_INDENT : drawing->deepest_indent + 1))
         hl_putf(page, HL_DIM, "[%u] ", node->depth);
     g_autofree char *label = hl_function_label(reading, node->function);
-    hl_put(page, is_own ? HL_BOLD : HL_PLAIN, label);
-    hl_put(page, HL_DIM, node->is_inlined ? " (inlined)" : "");
+    gboolean has_place = drawing->is_of_callers && is_own && node->line && node->depth > 1;
+    g_autofree char *place = has_place ? hl_place_text(node->file, node->line) : NULL;
+    guint place_width = place ? MIN(hl_text_width(place), hl_room(page, 0) / 2) : 0;
+    hl_put_name(page, is_own ? HL_BOLD : HL_PLAIN, label, MAX(hl_room(page, 0) - place_width, LEAST_NAME_WIDTH + 2) - 2);
+    g_autoptr(GString) notes = g_string_new(node->is_inlined ? " (inlined)" : "");
     if (folded)
-        hl_putf(page, HL_DIM, " … %u more library frame%s", folded, folded == 1 ? "" : "s");
-    g_autofree char *place = hl_place_text(node->file, node->line);
-    if (drawing->is_of_callers && is_own && node->line && node->depth > 1)
-        hl_putf(page, HL_DIM, "  %s", place);
+        g_string_append_printf(notes, " … %u more library frame%s", folded, hl_plural(folded));
+    guint note_room = hl_room(page, place_width + 2) - place_width - 2;
+    if (note_room > 0)
+        hl_put_head(page, HL_DIM, notes->str, note_room);
+    if (place) {
+        hl_put(page, HL_DIM, "  ");
+        hl_put_place(page, place, hl_room(page, LEAST_NAME_WIDTH));
+    }
     hl_end_line(page);
 }
 
@@ -78,9 +88,11 @@ void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean
                   double least_share)
 {
     Drawing drawing = {page, reading, tree, is_of_callers, least_share * hl_at(tree, HlTreeNode, 0)->total};
-    hl_put(page, HL_DIM,
+    drawing.deepest_indent = page->is_endless ? MAX_INDENT : CLAMP((page->width - 30) / 4, 1, MAX_INDENT);
+    hl_page_mark(page, (HlMark){.heading = HL_HEADING_COLUMNS});
+    hl_put_head(page, HL_DIM,
            is_of_callers ? " total  function, then its callers"
-                         : " total   self  function, then what it calls");
+                         : " total   self  function, then what it calls", hl_room(page, 1));
     hl_end_line(page);
     g_autoptr(GString) prefix = g_string_new(NULL);
     g_autoptr(GArray) levels = hl_array_new(Level);
@@ -103,7 +115,7 @@ void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean
             last++;
         g_string_append(g_string_truncate(prefix, level->prefix), is_top ? "" : is_last ? "└ " : "├ ");
         put_node(&drawing, node_at(&drawing, index), prefix->str, last - index);
-        g_string_append(g_string_truncate(prefix, level->prefix), is_top || levels->len > MAX_INDENT ? ""
+        g_string_append(g_string_truncate(prefix, level->prefix), is_top || levels->len > drawing.deepest_indent ? ""
                                                                   : is_last                          ? "  "
                                                                             : "│ ");
         hl_push(levels, Level, last + 1, node_at(&drawing, last)->end, prefix->len);

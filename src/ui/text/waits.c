@@ -6,7 +6,7 @@
 
 #define TIME_WIDTH 8
 #define REASON_WIDTH 9
-#define MIN_DETAIL_WIDTH 24
+#define MIN_DETAIL_WIDTH 12
 #define NOTABLE_ALL_IDLE_SHARE 0.33
 
 /* On a busy machine every line that computes also waits for a core. Such rows get a third of the table. */
@@ -33,7 +33,7 @@ static void put_idle(HlPage *page, const HlWaits *waits, gboolean has_idle)
     if (hl_profile_is_own(waits->reading->profile, longest->place.function)) {
         g_autofree char *label = hl_function_label(waits->reading, longest->place.function);
         hl_put(page, HL_DIM, ", most in ");
-        hl_put_tail(page, HL_DIM, label, page->width / 3);
+        hl_put_name(page, HL_DIM, label, page->width / 3);
     }
     hl_put(page, HL_DIM, has_idle ? "." : "; --idle shows that too.");
     hl_end_line(page);
@@ -138,22 +138,26 @@ static void put_row(HlPage *page, const HlWaits *waits, const HlWaitRow *row, Wi
     hl_putf(page, row->activity.reason == HL_WAIT_LOCK ? HL_HOT : HL_WARM, "  %s", reason);
     guint name_column = TIME_WIDTH + 2 + REASON_WIDTH + 2;
     hl_pad_to(page, name_column);
-    hl_put_tail(page, HL_BOLD, label, widths.name);
-    if (*place) {
+    hl_put_name(page, HL_BOLD, label, widths.name);
+    if (*place && name_column + widths.name + 2 + widths.place <= page->width) {
         hl_pad_to(page, name_column + widths.name + 2);
         hl_put_place(page, place, widths.place);
     }
-    if (source) {
-        hl_pad_to(page, name_column + widths.name + 2 + widths.place + 2);
+    guint source_column = name_column + widths.name + 2 + widths.place + 2;
+    if (source && source_column + MIN_DETAIL_WIDTH <= page->width) {
+        hl_pad_to(page, source_column);
         hl_put_head(page, HL_PLAIN, source + strspn(source, " \t"),
-                    MAX(page->width, page->column + MIN_DETAIL_WIDTH) - page->column);
+                    page->width - source_column);
     }
     hl_end_line(page);
     if (!*cause)
         return;
-    hl_pad_to(page, name_column + 2);
-    hl_put(page, HL_NAME, cause);
-    hl_end_line(page);
+    if (page->is_endless) {
+        hl_pad_to(page, name_column + 2);
+        hl_put_lines(page, HL_NAME, cause, 0);
+    } else {
+        hl_put_paragraph(page, HL_NAME, cause, MIN(name_column + 2, page->width / 4));
+    }
 }
 
 void hl_text_waits(HlPage *page, const HlWaits *waits, gboolean has_idle, guint limit, double least_share)
@@ -172,7 +176,7 @@ void hl_text_waits(HlPage *page, const HlWaits *waits, gboolean has_idle, guint 
         g_ptr_array_add(shown, row);
         g_autofree char *label = hl_function_label(waits->reading, row->place.function);
         g_autofree char *place = hl_place_text(row->place.file, row->place.line);
-        widths.name = MAX(widths.name, MIN(hl_text_width(label), page->width / 3));
+        widths.name = MAX(widths.name, MIN(hl_text_width(label), page->width * 2 / 5));
         widths.place = MAX(widths.place, MIN(hl_text_width(place), page->width / 4));
     }
     if (shown->len == 0)

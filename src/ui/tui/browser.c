@@ -10,6 +10,8 @@
 
 #define ESCAPE 27
 #define FIRST_LANE_LINE 2 /* below the axis */
+#define PINNED_LINES 2
+#define SIDEWAYS_STEP 8
 #define HOT_SHARE 0.02    /* of the hottest spot */
 
 typedef struct {
@@ -64,13 +66,28 @@ static void open_screen(Browser *browser, HlScreenKind kind, guint32 function)
         go_to_hot_spot(browser, 0, 0);
 }
 
+/* Draws the headings that have scrolled out of view over the first rows. */
+static void pin_headings(const Browser *browser)
+{
+    const HlScreen *screen = top(browser);
+    guint latest[HL_HEADINGS] = {0}; /* a line plus one */
+    for (guint line = 0; line < MIN(screen->top + PINNED_LINES, screen->count); line++)
+        latest[hl_screen_mark(screen, line).heading] = line + 1;
+    int row = 1;
+    for (HlHeading heading = HL_HEADING_NAME; heading < HL_HEADINGS && screen->top > 0; heading++)
+        if (latest[heading])
+            hl_terminal_put(&browser->terminal, row++, screen->lines[latest[heading] - 1],
+                            heading == HL_HEADING_NAME ? 0 : screen->left, FALSE);
+}
+
 static void draw(const Browser *browser, const char *prompt)
 {
     HlScreen *screen = top(browser);
     const HlReading *reading = browser->browsed.reading;
-    if (screen->cursor < screen->top || screen->cursor >= screen->top + visible_lines())
+    if ((screen->top > 0 && screen->cursor < screen->top + PINNED_LINES) || screen->cursor >= screen->top + visible_lines())
         screen->top = screen->cursor - MIN(screen->cursor, visible_lines() / 2);
     g_autoptr(HlPage) bars = hl_page_new(TRUE, (guint)COLS);
+    bars->is_ascii = browser->browsed.is_ascii;
     hl_put_heading(bars, reading);
     HlMark mark = hl_screen_mark(screen, screen->cursor);
     if (prompt || browser->message)
@@ -87,12 +104,14 @@ static void draw(const Browser *browser, const char *prompt)
                    ? "s source/asm  h hot spot  Enter follow  Esc back  / search  ? help"
                    : "1 table  2 tree  3 flame  4 timeline  Enter open  c callers  ? help  q quit");
     g_auto(GStrv) lines = g_strsplit(bars->text->str, "\n", 2);
-    hl_terminal_put(&browser->terminal, 0, lines[0], FALSE);
+    hl_terminal_put(&browser->terminal, 0, lines[0], 0, FALSE);
     for (guint row = 0, line = screen->top; row < visible_lines(); row++, line++)
         hl_terminal_put(&browser->terminal, (int)row + 1, line < screen->count ? screen->lines[line] : "",
+                        hl_screen_mark(screen, line).heading == HL_HEADING_NAME ? 0 : screen->left,
                         line == screen->cursor && screen->kind != HL_SCREEN_FLAME &&
                             screen->kind != HL_SCREEN_HELP);
-    hl_terminal_put(&browser->terminal, LINES - 1, lines[1], FALSE);
+    pin_headings(browser);
+    hl_terminal_put(&browser->terminal, LINES - 1, lines[1], 0, FALSE);
     refresh();
 }
 
@@ -112,6 +131,17 @@ static void move_pages(Browser *browser, int by)
     move_cursor(browser, by * (int)visible_lines());
 }
 
+/* No further than the longest line in view needs. */
+static void scroll_sideways(HlScreen *screen, int by)
+{
+    int longest = 0;
+    for (guint line = screen->top; line < MIN(screen->top + visible_lines(), screen->count); line++) {
+        g_autofree char *text = hl_plain_text(screen->lines[line]);
+        longest = MAX(longest, (int)hl_text_width(text));
+    }
+    screen->left = (guint)CLAMP((int)screen->left + by, 0, MAX(longest - COLS, 0));
+}
+
 static void move_sideways(Browser *browser, int by)
 {
     if (top(browser)->kind == HL_SCREEN_FLAME) {
@@ -121,6 +151,8 @@ static void move_sideways(Browser *browser, int by)
         HlScreen *screen = top(browser);
         screen->step = (guint)CLAMP((int)screen->step + by, 0, (int)screen->lanes->steps - 1);
         refill(browser);
+    } else {
+        scroll_sideways(top(browser), by * SIDEWAYS_STEP);
     }
 }
 
@@ -342,17 +374,17 @@ static const struct {
     {ERR, quit},
 };
 
-gboolean hl_browse(const HlReading *reading, HlDisassembler *disassembler, gboolean has_colour,
+gboolean hl_browse(const HlReading *reading, HlDisassembler *disassembler, const HlPage *look,
                    GError **error)
 {
     g_autoptr(GArray) screens = hl_array_new(HlScreen);
     g_autoptr(GArray) jumps = hl_array_new(guint);
     g_autoptr(GString) text = g_string_new(NULL);
     g_array_set_clear_func(screens, (GDestroyNotify)hl_screen_clear);
-    Browser browser = {{reading, disassembler}, .screens = screens, .jumps = jumps, .search = text};
+    Browser browser = {{reading, disassembler, look->is_ascii}, .screens = screens, .jumps = jumps, .search = text};
     if (reading->leaves->len == 0)
         return hl_fail(error, HL_ERROR_FAILED, "there is nothing to view: the profile has no samples");
-    if (!hl_terminal_open(&browser.terminal, has_colour, error))
+    if (!hl_terminal_open(&browser.terminal, look->has_colour, error))
         return FALSE;
     choose_all(&browser, 0);
     while (!browser.is_done) {

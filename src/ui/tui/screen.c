@@ -14,7 +14,7 @@
 static const char help[] =
     "1  2  3  4   table, call tree, flame graph, timeline\n"
     "↑ ↓  j k     move; PgUp, PgDn, Home and End go further\n"
-    "← →          in the flame graph: to the neighbour; in the timeline: through time\n"
+    "← →          scroll sideways; in the flame graph and the timeline, move\n"
     "Enter        open the function; in a listing, follow the jump or call\n"
     "Esc          back\n"
     "c            the function's callers\n"
@@ -37,7 +37,9 @@ static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
     if (browsed->show == HL_SHOW_SOURCE || copies->len == 0) {
         g_autoptr(GArray) lines = hl_source_of_function(reading, screen->function, copies);
         g_autoptr(GArray) annotations = hl_annotate_source(reading, browsed->costs, copies);
-        hl_put_lines(page, HL_COMMAND, hl_reading_name(reading, screen->function), 0);
+        hl_page_mark(page, (HlMark){.heading = HL_HEADING_NAME});
+        hl_put_name(page, HL_COMMAND, hl_reading_name(reading, screen->function), page->width);
+        hl_end_line(page);
         if (file)
             hl_text_source(page, lines, annotations, file, reading->total, FALSE);
         else
@@ -136,6 +138,7 @@ void hl_screen_fill(HlScreen *screen, const HlBrowsed *browsed, guint width)
 {
     clear_page(screen);
     HlPage *page = screen->page = hl_page_new(TRUE, width);
+    page->is_ascii = browsed->is_ascii;
     page->marks = hl_array_new(HlMark);
     screen->listings = g_ptr_array_new_with_free_func((GDestroyNotify)hl_listing_free);
     if (screen->kind == HL_SCREEN_TIMELINE) {
@@ -148,7 +151,7 @@ void hl_screen_fill(HlScreen *screen, const HlBrowsed *browsed, guint width)
     } else if (screen->kind == HL_SCREEN_TREE) {
         hl_text_tree(page, browsed->reading, browsed->tree, FALSE, LEAST_SHARE);
     } else if (screen->kind == HL_SCREEN_CALLERS) {
-        g_autoptr(GArray) callers = hl_tree_of_callers(browsed->reading, screen->function);
+        g_autoptr(GArray) callers = hl_tree_of_call_sites(browsed->reading, screen->function);
         hl_text_tree(page, browsed->reading, callers, TRUE, LEAST_SHARE);
     } else if (screen->kind == HL_SCREEN_FLAME) {
         hl_flame_fill(screen, browsed);

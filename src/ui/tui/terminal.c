@@ -60,10 +60,10 @@ static const char *read_style(const HlTerminal *terminal, const char *code, attr
     return end + 1;
 }
 
-void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, gboolean is_highlighted)
+void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, guint left, gboolean is_highlighted)
 {
     attr_t style = A_NORMAL;
-    int column = 0;
+    int column = -(int)left;
     move(row, 0);
     while (*line) {
         if (*line == '\033') {
@@ -72,26 +72,18 @@ void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, gboo
         }
         const char *next = g_utf8_next_char(line);
         gunichar character = g_utf8_get_char(line);
+        gboolean is_in_view = column >= 0;
         column += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
         if (column > COLS)
             break;
         attrset(is_highlighted ? A_REVERSE : style);
-        addnstr(line, (int)(next - line));
+        if (is_in_view)
+            addnstr(line, (int)(next - line));
+        else if (column > 0) /* the right half of a wide character */
+            addch(' ');
         line = next;
     }
     attrset(is_highlighted ? A_REVERSE : A_NORMAL);
-    for (; column < COLS; column++)
+    for (column = MAX(column, 0); column < COLS; column++)
         addch(' ');
-}
-
-char *hl_plain_text(const char *line)
-{
-    GString *text = g_string_new(NULL);
-    for (; *line; line++) {
-        if (*line == '\033')
-            line = strchr(line, 'm');
-        else
-            g_string_append_c(text, *line);
-    }
-    return g_string_free(text, FALSE);
 }

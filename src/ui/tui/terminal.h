@@ -16,8 +16,5 @@ typedef struct {
 gboolean hl_terminal_open(HlTerminal *terminal, gboolean has_colour, GError **error);
 void hl_terminal_close(HlTerminal *terminal);
 
-/* Cut to the terminal's width. */
-void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, gboolean is_highlighted);
-
-/* `line` without its styles. */
-char *hl_plain_text(const char *line);
+/* From its column `left` on, cut to the terminal's width. */
+void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, guint left, gboolean is_highlighted);
