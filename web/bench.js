@@ -149,7 +149,10 @@ function causes(data) {
   return [
     data.changed_functions && section("Functions whose code changed", changedCode(data.changed_functions)),
     ...counted.map((one, index) =>
-      section(`Instructions of ${one.candidate}`, changeTable(`counts-${index}`, one.changed_counts, "count", nameOf)),
+      section(
+        `Instructions of ${one.candidate}`,
+        changeTable(`counts-${index}`, one.changed_counts, "count", nameOf),
+      ),
     ),
     diff && section(`Profile of ${diff.name}`, make("p", {}, changeSentence(diff, diff.unit))),
     ...(diff ? changeSections(diff, nameOf) : []),
@@ -197,26 +200,22 @@ export function benchPage(data) {
       ),
     section(
       "Every round",
-      table(
-        "rounds",
-        series,
-        [
-          { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
-          {
-            title: "median",
-            kind: "figure",
-            cell: (one) => figure(one.median, one.unit),
-            key: (one) => one.median,
-          },
-          { title: "rounds", kind: "figure", cell: (one) => `${one.times.length} rounds` },
-          ...(series.some((one) => one.allocations !== null) ? HEAP_COLUMNS : []),
-          {
-            title: "each round",
-            kind: "plot",
-            cell: (one) => distribution(one, races.find((race) => race.includes(one)) ?? [one]),
-          },
-        ],
-      ),
+      table("rounds", series, [
+        { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
+        {
+          title: "median",
+          kind: "figure",
+          cell: (one) => figure(one.median, one.unit),
+          key: (one) => one.median,
+        },
+        { title: "rounds", kind: "figure", cell: (one) => `${one.times.length} rounds` },
+        ...(series.some((one) => one.allocations !== null) ? HEAP_COLUMNS : []),
+        {
+          title: "each round",
+          kind: "plot",
+          cell: (one) => distribution(one, races.find((race) => race.includes(one)) ?? [one]),
+        },
+      ]),
     ),
     new Set(sized.map((one) => one.size)).size > 1 && section("Cost against size", growthChart(sized)),
     ...causes(data),

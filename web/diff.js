@@ -102,7 +102,9 @@ function changedFunction(data, id) {
   return [
     make("h2.name", {}, row.name),
     make("p", { id: "cost" }, "Its own cost: ", make("strong", {}, changeSentence(row, data.unit))),
-    hint(`With what it calls: ${changeSentence({ old: row.old_total, new: row.new_total, gone: row.gone }, data.unit)}`),
+    hint(
+      `With what it calls: ${changeSentence({ old: row.old_total, new: row.new_total, gone: row.gone }, data.unit)}`,
+    ),
     ...oldAndNew(data, id),
   ];
 }
@@ -125,7 +127,8 @@ export function diffPage(data) {
   const [older, newer] = data.sides;
   const names = [
     ...data.functions.map(
-      (/** @type {any} */ _, /** @type {number} */ id) => newer.names[newer.ids[id]] ?? older.names[older.ids[id]],
+      (/** @type {any} */ _, /** @type {number} */ id) =>
+        newer.names[newer.ids[id]] ?? older.names[older.ids[id]],
     ),
     { name: "[other]", label: "[other]", role: "library" },
   ];
@@ -135,7 +138,12 @@ export function diffPage(data) {
     ...data.sides.map((/** @type {any} */ side, /** @type {number} */ index) =>
       make("p.side", {}, make("strong", {}, `${SIDE_NAMES[index]}: `), `${side.file}, ${side.heading}`),
     ),
-    make("p", { id: "headline" }, `In all, ${data.wording}: `, make("strong", {}, changeSentence(data, data.unit))),
+    make(
+      "p",
+      { id: "headline" },
+      `In all, ${data.wording}: `,
+      make("strong", {}, changeSentence(data, data.unit)),
+    ),
     fixedFilters(newer),
     tabs({ overview: "Changes" }, isOpened ? "" : "overview"),
     ...(isOpened ? changedFunction(data, Number(setting("function"))) : allChanges(data, names)),

@@ -32,7 +32,8 @@ function codeOfFunction({ data, metric }, id) {
 /** @param {import("./profile.js").Shown} shown @param {number} id */
 function sitesOfFunction(shown, id) {
   const { name, file } = shown.names[id];
-  const isHere = (/** @type {any} */ site) => site.function === name && (!file || !site.file || site.file === file);
+  const isHere = (/** @type {any} */ site) =>
+    site.function === name && (!file || !site.file || site.file === file);
   const sites = analysisOf(shown.data).heap?.sites.filter(isHere) ?? [];
   return sites.length > 0 && section("Sites", siteTable(shown, sites, 10));
 }

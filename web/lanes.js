@@ -71,10 +71,14 @@ export function lanesView(data, count) {
     const thread = data.all_threads.findIndex((/** @type {any} */ one) => one.id === lane.id);
     const choosing = thread >= 0 ? { thread, lane: null } : { thread: null, lane: index };
     return [
-      link(`${lane.name} ${lane.id ?? `×${lane.threads.length}`}`, isCurrent ? { thread: null, lane: null } : choosing, {
-        id: `lane-${index}`,
-        "aria-current": isCurrent && "true",
-      }),
+      link(
+        `${lane.name} ${lane.id ?? `×${lane.threads.length}`}`,
+        isCurrent ? { thread: null, lane: null } : choosing,
+        {
+          id: `lane-${index}`,
+          "aria-current": isCurrent && "true",
+        },
+      ),
       lanePicture(data, timeline, lane, isChosen),
       make("span.figure", {}, figure(lane.running, unit)),
     ];

@@ -80,7 +80,8 @@ function sourcePane(listing, scale, tie) {
   );
   if (!lines.length) return hint("It has no source lines.");
   const rows = lines.flatMap((line, index) => [
-    line.file !== lines[index - 1]?.file && make("div.file", { title: line.file }, where({ file: line.file })),
+    line.file !== lines[index - 1]?.file &&
+      make("div.file", { title: line.file }, where({ file: line.file })),
     make(
       "div.row",
       { ...(used.has(lineKey(line)) && { ...tie(line), tabindex: 0 }), title: where(line) },
@@ -111,7 +112,13 @@ function assemblyPane(listing, scale, tie, style) {
       costCell(one, scale),
       style.addresses && make("span.hint", {}, ` ${one.address}`),
       style.bytes && make("span.hint", {}, ` ${one.bytes.padEnd(bytesWidth)}`),
-      make("span.code", {}, `  ${one.text}`, one.constant && make("span.hint", {}, `  ; ${one.constant}`), one.table_targets && make("span.hint", {}, `  ; to ${one.table_targets}`)),
+      make(
+        "span.code",
+        {},
+        `  ${one.text}`,
+        one.constant && make("span.hint", {}, `  ; ${one.constant}`),
+        one.table_targets && make("span.hint", {}, `  ; to ${one.table_targets}`),
+      ),
     ),
     ...(listing.findings ?? [])
       .filter((/** @type {any} */ finding) => finding.address === one.address)
@@ -137,7 +144,10 @@ function scrollPaneTo(row) {
 function pin(holder, row) {
   const key = row.getAttribute("data-line");
   for (const other of holder.querySelectorAll(".row"))
-    other.classList.toggle("pinned", other === row || (key !== null && other.getAttribute("data-line") === key));
+    other.classList.toggle(
+      "pinned",
+      other === row || (key !== null && other.getAttribute("data-line") === key),
+    );
   for (const pane of holder.querySelectorAll(".pane"))
     if (!pane.contains(row)) scrollPaneTo(byHeat(pane.querySelectorAll(".pinned"))[0]);
 }
@@ -262,5 +272,8 @@ export function asmPage(data) {
     const views = row.map((one) => group.view(one));
     group.element.append(make(hasColumns ? "div.columns.abreast" : "div", {}, views));
   }
-  return [make("h1", {}, functions.length > 3 ? `${functions.length} functions` : functions.join(", ")), group.element];
+  return [
+    make("h1", {}, functions.length > 3 ? `${functions.length} functions` : functions.join(", ")),
+    group.element,
+  ];
 }

@@ -16,7 +16,8 @@ async function unpack() {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-const isDark = () => (kept.theme ? kept.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
+const isDark = () =>
+  kept.theme ? kept.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
 
 function themeButton() {
   function click() {

@@ -35,7 +35,9 @@ function focusQuietly(element) {
 /** @param {Place} place */
 function returnTo(place) {
   openables().forEach((details, index) => (details.open = place.open[index] ?? details.open));
-  scrollables().forEach((pane, index) => place.panes[index] && pane.scrollTo(place.panes[index][0], place.panes[index][1]));
+  scrollables().forEach(
+    (pane, index) => place.panes[index] && pane.scrollTo(place.panes[index][0], place.panes[index][1]),
+  );
   focusQuietly(place.focusId ? document.getElementById(place.focusId) : focusables()[place.focusIndex]);
   scrollTo(0, place.scroll);
 }

@@ -41,7 +41,8 @@ function overview(shown) {
       ? section("Sites", siteTable(shown, heap.sites, 10))
       : section(waits ? "Functions" : "Hottest functions", functionTable(shown, 10)),
     heap?.managed && section("Types", note("The types"), typeTable(heap, 10)),
-    heap?.managed && section("Garbage collections", unfilteredNote(data, "The collections"), collectionTable(heap)),
+    heap?.managed &&
+      section("Garbage collections", unfilteredNote(data, "The collections"), collectionTable(heap)),
     data.traced && section("Flame chart", flameChart(data)),
     section("Flame graph", flameGraph({ tree, names, unit: metric.unit })),
   ];
@@ -105,8 +106,10 @@ function viewsOf(data) {
 
 /** @param {any} data */
 export function profilePage(data) {
-  const metricNamed = (/** @type {string} */ name) => data.metrics.find((/** @type {any} */ one) => one.name === name);
-  const treeNamed = (/** @type {string} */ mode) => data.trees.find((/** @type {any} */ one) => one.mode === mode);
+  const metricNamed = (/** @type {string} */ name) =>
+    data.metrics.find((/** @type {any} */ one) => one.name === name);
+  const treeNamed = (/** @type {string} */ mode) =>
+    data.trees.find((/** @type {any} */ one) => one.mode === mode);
   const metric = metricNamed(setting("metric")) ?? metricNamed(data.metric);
   const calls = treeNamed(setting("frames")) ?? treeNamed(data.frames);
   const passes = sampleFilter(data);

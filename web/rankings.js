@@ -103,5 +103,10 @@ export function siteTable(shown, sites, count) {
     { title: "type", kind: "hint wide name", cell: (/** @type {any} */ site) => site.type },
   ];
   const ranked = [...sites].sort((a, b) => figures[0].key(b) - figures[0].key(a));
-  return make("div", {}, unfilteredNote(data, "The sites", followsThread), table("sites", ranked, columns, count));
+  return make(
+    "div",
+    {},
+    unfilteredNote(data, "The sites", followsThread),
+    table("sites", ranked, columns, count),
+  );
 }

@@ -78,8 +78,11 @@ void hl_array_sort(GArray *array, GCompareFunc tie)
     for (guint start = 0, end = 1; tie && start < array->len; start = end++) {
         while (end < array->len && key_at(array, size, end) == key_at(array, size, start))
             end++;
+        /* Its successor is newer than the oldest GLib that we support. */
+        G_GNUC_BEGIN_IGNORE_DEPRECATIONS
         if (end - start > 1)
             g_qsort_with_data(array->data + start * size, (gint)(end - start), size, compare_through,
                               (gpointer)&tie);
+        G_GNUC_END_IGNORE_DEPRECATIONS
     }
 }

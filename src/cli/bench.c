@@ -186,7 +186,8 @@ static gboolean parse(Job *job, GError **error)
     if (plan->most_runs && plan->least_runs > plan->most_runs)
         return hl_fail(error, HL_ERROR_USAGE, "--min-runs is more than --max-runs");
     if (job->only_lists && cli->html_file)
-        return hl_fail(error, HL_ERROR_USAGE, "--list measures nothing, so the page of --html would be empty");
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--list measures nothing, so the page of --html would be empty");
     if (request->baseline && request->against)
         return hl_fail(error, HL_ERROR_USAGE, "choose one of --baseline and --against");
     if (g_strcmp0(request->shell, "none") == 0 || g_strcmp0(request->shell, "default") == 0)

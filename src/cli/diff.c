@@ -38,7 +38,8 @@ static gboolean run(HlCli *cli, GError **error)
     if (cli->json)
         hl_json_diff(cli->json, diff);
     if (cli->html_file && diff->rows->len == 0)
-        return hl_fail(error, HL_ERROR_FAILED, "the page would be empty, as neither profile has a sample to show");
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "the page would be empty, as neither profile has a sample to show");
     if (cli->html_file) {
         g_autoptr(HlDisassembler) disassembler =
             hl_disassembler_new(&cli->context, hl_usual_syntax(&cli->context), error);

@@ -26,7 +26,8 @@ typedef struct {
     double least_percent;
 } Options;
 
-static void show_tree(HlCli *cli, const Options *options, const HlReading *reading, const char *key, GArray *tree)
+static void show_tree(HlCli *cli, const Options *options, const HlReading *reading, const char *key,
+                      GArray *tree)
 {
     if (cli->json)
         hl_json_tree(cli->json, key, reading, tree);

@@ -125,7 +125,8 @@ static GArray *find_table_jumps(const HlListing *listing, HlDisassembler *disass
     return jumps;
 }
 
-static void name_table_targets(HlListing *listing, GArray *jumps, const guint32 *listed, const guint32 *next_listed)
+static void name_table_targets(HlListing *listing, GArray *jumps, const guint32 *listed,
+                               const guint32 *next_listed)
 {
     for (guint i = 0; i < jumps->len;) {
         guint32 from = hl_at(jumps, TableJump, i)->from;
@@ -144,12 +145,15 @@ static void name_table_targets(HlListing *listing, GArray *jumps, const guint32 
                 others++;
         }
         if (others)
-            g_string_append_printf(text, "%s%u other place%s", named ? " and " : "", others, hl_plural(others));
-        hl_at(listing->instructions, HlInstruction, listed[from])->table_targets = hl_intern(listing->strings, text->str);
+            g_string_append_printf(text, "%s%u other place%s", named ? " and " : "", others,
+                                   hl_plural(others));
+        hl_at(listing->instructions, HlInstruction, listed[from])->table_targets =
+            hl_intern(listing->strings, text->str);
     }
 }
 
-guint32 *hl_listing_trace_flow(HlListing *listing, GArray *decoded, const guint32 *listed, HlDisassembler *disassembler)
+guint32 *hl_listing_trace_flow(HlListing *listing, GArray *decoded, const guint32 *listed,
+                               HlDisassembler *disassembler)
 {
     g_autofree guint32 *targets = find_targets(decoded);
     g_autofree guint32 *next_listed = g_new0(guint32, decoded->len);

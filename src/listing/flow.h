@@ -6,4 +6,5 @@
 
 /* `decoded` (HlDecoded) is the whole body, and `listed` gives each its index in the listing or HL_NO_ID.
  * Returns, for each listed instruction, the label to which it jumps, or 0. */
-guint32 *hl_listing_trace_flow(HlListing *listing, GArray *decoded, const guint32 *listed, HlDisassembler *disassembler);
+guint32 *hl_listing_trace_flow(HlListing *listing, GArray *decoded, const guint32 *listed,
+                               HlDisassembler *disassembler);

@@ -9,9 +9,9 @@ typedef struct {
     guint64 address;
     const guint8 *bytes;
     guint8 size;
-    const char *text;    /* with labels and names in place of addresses */
-    const char *comment; /* the constant that it uses, or NULL */
-    const char *callee;  /* the function that it calls or jumps to, or NULL */
+    const char *text;          /* with labels and names in place of addresses */
+    const char *comment;       /* the constant that it uses, or NULL */
+    const char *callee;        /* the function that it calls or jumps to, or NULL */
     const char *table_targets; /* of a jump through a table: ".L3, .L4"; else NULL */
     HlMeaning meaning;
     guint32 label; /* it is .L<label>; 0 if nothing jumps here */

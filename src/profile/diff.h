@@ -11,7 +11,7 @@ typedef struct {
     double total[HL_SIDES];
     double calls[HL_SIDES]; /* if both are traces */
     gboolean is_noise;      /* sampling alone could have made the change in `self` */
-    gboolean is_gone; /* the new binary is known to have no code of it */
+    gboolean is_gone;       /* the new binary is known to have no code of it */
 } HlDiffRow;
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* A recording keeps only the functions that had samples, so only its binary can tell that one no longer exists. */
+/* A recording keeps only the functions that had samples, so only its binary can tell that one no longer
+ * exists. */
 #include "module/elf/elf.h"
 #include "module/find.h"
 #include "profile/diff.h"
@@ -27,7 +28,8 @@ static HlModule *open_whole(const HlModule *kept)
     if (!kept->build_id || !g_file_test(kept->path, G_FILE_TEST_IS_REGULAR))
         return NULL;
     g_autoptr(HlModule) whole = hl_elf_module_open(kept->path, kept->context, NULL);
-    gboolean serves = whole && g_strcmp0(whole->build_id, kept->build_id) == 0 && !hl_module_debug_advice(whole);
+    gboolean serves =
+        whole && g_strcmp0(whole->build_id, kept->build_id) == 0 && !hl_module_debug_advice(whole);
     return serves ? g_steal_pointer(&whole) : NULL;
 }
 

@@ -60,7 +60,7 @@ static guint32 child_of(GArray *drafts, HlIdMap *ids, guint32 id, const HlPathNo
                        id,
                        parent->child,
                        .size = 1,
- .key = key};
+                       .key = key};
         parent->child = child;
         g_array_append_val(drafts, fresh);
     }
@@ -95,11 +95,13 @@ static GArray *build(const HlReading *reading, Direction direction, guint32 from
         guint32 at = 0;
         hl_at(drafts, Draft, at)->node.total += leaf->value;
         for (guint32 j = first; j < calls->len; j++) {
-            const HlPathNode *call = hl_at(calls, HlPathNode, direction == DOWNWARDS ? calls->len - 1 - j : j);
+            const HlPathNode *call =
+                hl_at(calls, HlPathNode, direction == DOWNWARDS ? calls->len - 1 - j : j);
             guint32 key = call->function;
             if (direction == UPWARDS_BY_SITE) {
                 gboolean is_site = j > first && hl_profile_is_own(reading->profile, call->function);
-                key = hl_id_map_intern(&sites, hl_id_pair(call->function, is_site ? call->line : 0), site_count);
+                key = hl_id_map_intern(&sites, hl_id_pair(call->function, is_site ? call->line : 0),
+                                       site_count);
                 site_count += key == site_count;
             }
             at = child_of(drafts, &children, at, call, key);

@@ -120,7 +120,8 @@ static void warn_of_unnamed_code(const HlReading *reading, const double *values,
 
 /* A library's exported names tell enough, so only its code without a name counts as hidden. The user's own
  * library also hides its lines. */
-static void warn_of_library(const HlReading *reading, HlModule *module, double cost, double unnamed, HlSink *sink)
+static void warn_of_library(const HlReading *reading, HlModule *module, double cost, double unnamed,
+                            HlSink *sink)
 {
     gboolean is_system = hl_is_system_module(module->path);
     /* No package has the debug info of .NET's native libraries, and C#'s own lines do not need it. */

@@ -12,17 +12,18 @@ from support import output
 
 pytestmark = pytest.mark.slow
 TRAIT_METHOD = "<Reader as Read>::read"
-MANY = "".join(f"main;group{i % 7};leaf{i} {1 + i}\n" for i in range(700)) + "main;<a::Reader as io::Read>::read 61337\n"
+MANY = (
+    "".join(f"main;group{i % 7};leaf{i} {1 + i}\n" for i in range(700))
+    + "main;<a::Reader as io::Read>::read 61337\n"
+)
 ALLOCATING = """
-#include <pthread.h>
 #include <stdlib.h>
 void *volatile sink;
 __attribute__((noipa)) void both(void) {
     sink = malloc(1 << 24); free(sink);
     for (int i = 0; i < 3000; i++) { sink = malloc(8); free(sink); }
 }
-void *leaking(void *unused) { for (int i = 0; i < 2000; i++) sink = malloc(4000); return unused; }
-int main(void) { pthread_t t; pthread_create(&t, 0, leaking, 0); both(); return pthread_join(t, 0); }
+int main(void) { both(); }
 """
 
 
@@ -95,6 +96,7 @@ def test_keys_go_on_from_the_zoomed_frame(hotloupe, many, visit):
 
     hotloupe("flame", "-", input=MANY)
     picture = visit("flame.svg")
+    picture.mouse.click(600, 5)
     for key in ("ArrowUp", "ArrowUp", " "):
         picture.keyboard.press(key)
     assert float(picture.locator(".chosen rect").get_attribute("width")) > 1170
@@ -103,22 +105,31 @@ def test_keys_go_on_from_the_zoomed_frame(hotloupe, many, visit):
     expect(picture.locator("#status")).to_have_text("Matched: 20.0%")
 
 
-def test_a_heap_page_follows_the_thread_and_the_metric(hotloupe, folder, visit):
+def test_findings_and_waits_follow_the_thread(hotloupe, program, visit):
+    hotloupe("wall", program("stalls.c", "gcc"), "held")
+    hotloupe("html")
+    page = visit("hotloupe.html")
+    seen = set()
+    for option in page.locator("#thread option").all()[1:]:
+        thread = re.search(r"\((\d+)\): [<\d.]+%", option.text_content())[1]
+        page.select_option("#thread", option.get_attribute("value"))
+        report = hotloupe.json("report", "--thread", thread)
+        expect(settled(page).locator(".finding p")).to_have_text([one["text"] for one in report["findings"]])
+        expect(page.locator("#waits tbody tr").first).to_contain_text(report["waits"][0]["function"])
+        seen.add(page.locator("#waits").inner_text())
+    assert len(seen) == 2
+    page.locator("#filters a").click()
+    expect(page.locator("#filters")).to_have_count(0)
+
+
+def test_a_heap_page_follows_the_metric(hotloupe, folder, visit):
     (folder / "p.c").write_text(ALLOCATING)
-    output("gcc", "-O2", "-g", "-pthread", "p.c", "-o", "p", cwd=folder)
+    output("gcc", "-O2", "-g", "p.c", "-o", "p", cwd=folder)
     hotloupe("heap", "./p")
     hotloupe("html")
     page = visit("hotloupe.html")
-    for option in page.locator("#thread option").all()[1:]:
-        thread = re.search(r"\((\d+)\)", option.text_content())[1]
-        page.select_option("#thread", option.get_attribute("value"))
-        findings = hotloupe.json("report", "--thread", thread)["findings"]
-        assert findings
-        expect(page.locator(".finding p")).to_have_text([one["text"] for one in findings])
-    page.locator("#filters a").click()
-    expect(page.locator("#filters")).to_have_count(0)
     page.locator("#sites a", has_text="both").first.click()
-    for metric, line in (("bytes", "6"), ("allocations", "7")):
+    for metric, line in (("bytes", "5"), ("allocations", "6")):
         page.select_option("#metric", metric)
         expect(page.locator("#sites tbody a").first).to_contain_text(f"p.c:{line}")
         longest = page.locator(".source .row", has=page.locator(".bar[style='--share:100%']"))
@@ -164,7 +175,9 @@ def test_a_diff_names_its_sides_and_pairs_the_copies(hotloupe, folder, visit):
     page = visit("left.html")
     headings = [line[5:] for line in text.splitlines()[:2]]
     assert all("selected, of" in heading for heading in headings)
-    expect(page.locator(".side")).to_have_text([f"Old: old.loupe, {headings[0]}", f"New: new.loupe, {headings[1]}"])
+    expect(page.locator(".side")).to_have_text(
+        [f"Old: old.loupe, {headings[0]}", f"New: new.loupe, {headings[1]}"]
+    )
     expect(page.locator("main")).to_contain_text("--focus left")
 
     hotloupe("diff", "old.loupe", "new.loupe", "--html", "both.html")

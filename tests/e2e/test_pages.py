@@ -115,7 +115,9 @@ def test_the_page_agrees_with_report_under_every_filter(hotloupe, program, visit
     small = next(
         group for group in hotloupe.json("report", "--by", "thread")["groups"] if group["name"] == "small"
     )
-    page.select_option("#thread", label=f"small ({small['id']}): {100 * small['total'] / report['total']:.1f}%")
+    page.select_option(
+        "#thread", label=f"small ({small['id']}): {100 * small['total'] / report['total']:.1f}%"
+    )
     expect(page.locator("#total")).to_have_attribute("data-value", str(small["total"]))
     page.go_back()
     expect(page.locator("#total")).to_have_attribute("data-value", str(report["total"]))
@@ -158,7 +160,9 @@ def test_names_stay_text_and_an_empty_page_is_refused(hotloupe, visit):
     page = visit("hotloupe.html#view=functions")
     expect(page.locator("tbody")).to_contain_text("</script><img src=x onerror=alert(1)>")
     assert page.locator("img").count() == 0 and table_of(page)["漢字"] == (75, 75)
-    refused = hotloupe("html", "-", "--focus", "nothing", "-o", "empty.html", input=NASTY, text=False, status=1)
+    refused = hotloupe(
+        "html", "-", "--focus", "nothing", "-o", "empty.html", input=NASTY, text=False, status=1
+    )
     assert b"would be empty" in refused.stderr and not (hotloupe.folder / "empty.html").exists()
 
 

@@ -71,7 +71,7 @@ def test_view_keeps_its_headings_and_scrolls_sideways(hotloupe, binary, start, w
     screen = terminal.press(sees="absorb_entries")
     assert screen.isascii() or locale != "C"
     assert "function" in terminal.press("End", sees="function", misses="absorb_entries").splitlines()[1]
-    terminal.press("Home", "Down", "Enter", sees="imul")
+    terminal.press("Home", "Down", "Enter", sees="hot spot")
     screen = terminal.press("End", sees="bytes")
     assert "absorb_entries" in screen.splitlines()[1]
     assert re.search("instr|self", screen.splitlines()[2])
@@ -99,7 +99,7 @@ def test_a_jump_through_a_table_lists_its_targets(hotloupe, program, flags):
     [jump] = [one for one in listing["instructions"] if "table_targets" in one]
     labels = {one["label"] for one in listing["instructions"] if "label" in one}
     assembly = output(flags[0], "-O2", "-S", "-o", "-", *flags[1:], PROGRAMS / SOURCE)
-    body = re.search(r"(?s)\n_ZN\w*apply_operationEi:.*?\.cfi_endproc.*?(\n\s*\.text|\n_Z)", assembly)[0]
+    body = re.search(r"(?s)\n_ZN\w*apply_operationEi:.*?\.cfi_endproc.*?(\n_Z|\Z)", assembly)[0]
     entries = set(re.findall(r"\.(?:long|quad)\s+(\.L\w+)", body))
     targets = set(jump["table_targets"].split(", "))
     assert targets <= labels and len(targets) == len(entries) == 6

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-namespace warehouse::inventory_management::reconciliation {
+namespace warehouse::inventory_management::reconciliation
+{
 
 using Ledger = std::map<std::string, std::vector<long>>;
 

@@ -1,7 +1,7 @@
 /* hotloupe asm: a function's machine code. */
-#include "ui/html/page.h"
 #include "cli/asm/private.h"
 #include "cli/building.h"
+#include "ui/html/page.h"
 
 HlSearchOptions hl_asm_search_options(const HlAsm *job)
 {
@@ -48,10 +48,11 @@ static gboolean check_options(const HlAsm *job, GError **error)
     } views[] = {{"--diff", job->wants_diff},           {"--callers", job->wants_callers},
                  {"--cross-check", job->cross_checks},  {"--callees", job->callee_depth > 0},
                  {"--emit", job->emit != HL_EMIT_CODE}, {"a second --with", job->with->len > 1}};
-    gboolean is_no_listing = job->wants_callers || job->cross_checks || job->wants_diff || job->watches || !job->request.function ||
-                             job->emit != HL_EMIT_CODE;
+    gboolean is_no_listing = job->wants_callers || job->cross_checks || job->wants_diff || job->watches ||
+                             !job->request.function || job->emit != HL_EMIT_CODE;
     if (job->cli->html_file && is_no_listing)
-        return hl_fail(error, HL_ERROR_USAGE, "--html is for the listings of a FUNCTION, alone or side by side");
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--html is for the listings of a FUNCTION, alone or side by side");
     const char *given = NULL;
     for (guint i = 0; i < G_N_ELEMENTS(views); i++) {
         if (views[i].is_given && given)

@@ -61,7 +61,8 @@ static void add_other_costs(json_object *item, const HlListing *listing, const H
 
 void hl_html_add_listing_style(json_object *result, const HlListingStyle *style)
 {
-    static const char *const names[] = {[HL_SHOW_MIXED] = "mixed", [HL_SHOW_ASM] = "asm", [HL_SHOW_SOURCE] = "source"};
+    static const char *const names[] = {
+        [HL_SHOW_MIXED] = "mixed", [HL_SHOW_ASM] = "asm", [HL_SHOW_SOURCE] = "source"};
     json_object *object = json_object_new_object();
     hl_json_text(object, "show", names[style->show]);
     hl_json_flag(object, "addresses", style->with_addresses);

@@ -52,7 +52,10 @@ void hl_html_add_measurement(json_object *result, const HlMeasurement *measureme
         hl_json_number(item, "median", one->time.value);
         hl_json_text(item, "verdict", comparison ? hl_verdict_name(comparison->verdict) : NULL);
         const HlResult *baseline = comparison ? comparison->baseline : NULL;
-        hl_json_text(item, "baseline", !baseline ? NULL : baseline->variant ? baseline->variant : baseline->name);
+        hl_json_text(item, "baseline",
+                     !baseline           ? NULL
+                     : baseline->variant ? baseline->variant
+                                         : baseline->name);
         hl_json_number(item, "allocations", one->allocations);
         hl_json_number(item, "bytes", one->allocated);
         json_object *ratio = hl_json_list(item, "ratio");

@@ -12,7 +12,8 @@ GString *hl_html_page(const char *view, const char *json);
 
 /* These add what a page needs beyond `--json`. Without a disassembler it gets no code. */
 void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisassembler *disassembler);
-void hl_html_add_diff(json_object *result, const HlDiff *diff, char *const *files, HlDisassembler *disassembler);
+void hl_html_add_diff(json_object *result, const HlDiff *diff, char *const *files,
+                      HlDisassembler *disassembler);
 void hl_html_add_measurement(json_object *result, const HlMeasurement *measurement);
 
 /* How the page of `asm` draws its listings. */

@@ -165,7 +165,8 @@ static void choose_function(GArray *functions, HlIdMap *chosen, GArray *rows, gu
         g_array_append_val(functions, function);
 }
 
-/* By turns for each metric: the function with the next most self, and that of the user's next costliest line. */
+/* By turns for each metric: the function with the next most self, and that of the user's next costliest line.
+ */
 static GArray *choose_functions_to_list(GPtrArray *readings)
 {
     g_autoptr(GPtrArray) rankings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -270,11 +271,12 @@ static void add_side(json_object *object, json_object *page, const HlDiff *diff,
     }
     hl_column_finish(ids, object, "ids");
     hl_html_add_listings(object, &(HlPageListings){diff->readings[side], NULL, listed, MAX_DIFF_COPIES},
- disassembler);
+                         disassembler);
     add_samples(object, page, diff->readings[side], NO_CONTROLS);
 }
 
-void hl_html_add_diff(json_object *result, const HlDiff *diff, char *const *files, HlDisassembler *disassembler)
+void hl_html_add_diff(json_object *result, const HlDiff *diff, char *const *files,
+                      HlDisassembler *disassembler)
 {
     json_object *sides = hl_json_list(result, "sides");
     for (HlSide side = 0; side < HL_SIDES; side++) {

@@ -24,7 +24,8 @@ static const char style[] =
     ".link{fill:#0b57d0;cursor:pointer}g.f{cursor:pointer}g.f text{pointer-events:none}"
     ".own{fill:#f5b04a}.library{fill:#a8d2ee}.allocator{fill:#e3a6c8}.kernel{fill:#7fcfb3}"
     ".inlined{fill-opacity:.55;stroke:#555;stroke-width:.6;stroke-dasharray:3 2}"
-    ".match rect{fill:#f0e442;stroke:#000;stroke-width:1}.chosen rect{stroke:#000;stroke-width:2;stroke-dasharray:none}";
+    ".match rect{fill:#f0e442;stroke:#000;stroke-width:1}.chosen "
+    "rect{stroke:#000;stroke-width:2;stroke-dasharray:none}";
 
 /* Through a page, which cuts by columns and disarms what XML cannot hold. */
 static void append_text(GString *out, const char *text, guint columns)

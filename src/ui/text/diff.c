@@ -35,7 +35,8 @@ static void put_change(HlPage *page, const HlDiffRow *row, HlValueUnit unit, gui
     HlStyle style = row->is_noise || change == 0 ? HL_DIM : change > 0 ? HL_HOT : HL_GOOD;
     g_autofree char *amount =
         g_strconcat(change < 0 ? "-" : "+", hl_format_value(fabs(change), unit).text, NULL);
-    g_autofree char *share = describe_change(row);
+    g_autofree char *share =
+        row->is_noise && !has_room_for_sides(page) ? g_strdup("noise") : describe_change(row);
     hl_put_right(page, style, amount, width);
     hl_put_right(page, style, share, SHARE_WIDTH);
     for (HlSide side = 0; side < HL_SIDES && has_room_for_sides(page); side++)
@@ -46,7 +47,7 @@ static void put_change(HlPage *page, const HlDiffRow *row, HlValueUnit unit, gui
 
 static void end_row(HlPage *page, gboolean is_noise)
 {
-    hl_put(page, HL_DIM, is_noise ? "  (noise)" : "");
+    hl_put(page, HL_DIM, is_noise && has_room_for_sides(page) ? "  (noise)" : "");
     hl_end_line(page);
 }
 
@@ -58,7 +59,9 @@ static void put_function(HlPage *page, const HlDiff *diff, const HlDiffRow *row)
     g_autofree char *label = hl_function_label(reading, id);
     g_autofree char *place = hl_place_text(function->file, function->line);
     hl_put_name(page, hl_profile_is_own(reading->profile, id) ? HL_NAME : HL_PLAIN, label,
-                page->width - MIN(page->column + (row->is_noise ? MARKS_WIDTH : 0), page->width - 1));
+                page->width -
+                    MIN(page->column + (row->is_noise && has_room_for_sides(page) ? MARKS_WIDTH : 0),
+                        page->width - 1));
     if (*place && page->column + hl_text_width(place) + MARKS_WIDTH + 2 <= page->width)
         hl_putf(page, HL_DIM, "  %s", place);
 }

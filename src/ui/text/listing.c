@@ -118,13 +118,14 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
 {
     const HlFunction *function = listing->function;
     g_autofree char *place = hl_place_text(function->file, function->line);
-    gboolean spells_instance =
-        function->closure_depth == 0 && hl_text_width(function->instance) < (page->is_endless ? 2 : 1) * page->width;
+    gboolean spells_instance = function->closure_depth == 0 &&
+                               hl_text_width(function->instance) < (page->is_endless ? 2 : 1) * page->width;
     hl_page_mark(page, (HlMark){.heading = HL_HEADING_NAME});
     hl_put_name(page, HL_COMMAND, spells_instance ? function->instance : function->name, hl_room(page, 1));
     if (hl_room(page, 0) > LEAST_NOTE_WIDTH) {
         hl_put(page, HL_DIM, "  ");
-        hl_put_place(page, *place && !has_place_of_twin(listing) ? place : listing->module->name, hl_room(page, 1));
+        hl_put_place(page, *place && !has_place_of_twin(listing) ? place : listing->module->name,
+                     hl_room(page, 1));
     }
     hl_end_line(page);
     if (count > 1)
@@ -199,7 +200,8 @@ static void put_margin(const Drawing *drawing, const HlRow *row)
         if (has_line_shares_apart(drawing))
             hl_put_share(page, is_source ? row->cost.self : 0, total);
         hl_put(page, HL_PLAIN, " ");
-        hl_put_share(page, is_code || (is_source && !has_line_shares_apart(drawing)) ? row->cost.self : 0, total);
+        hl_put_share(page, is_code || (is_source && !has_line_shares_apart(drawing)) ? row->cost.self : 0,
+                     total);
         hl_put(page, HL_PLAIN, " ");
         if (drawing->has_callees) {
             hl_put_share(page, is_code ? row->cost.callees : 0, total);
@@ -235,8 +237,9 @@ static void put_source(const Drawing *drawing, const HlRow *row)
     if (!is_foreign && !names_file)
         return;
     g_autofree char *name = hl_name_shorten(instruction->function->name);
-    g_autofree char *note = g_strdup_printf("  ‹%s%s%s%s›", is_foreign ? "inlined " : "", is_foreign ? name : "",
-            is_foreign && names_file ? ", " : "", names_file ? hl_path_base(instruction->file) : "");
+    g_autofree char *note = g_strdup_printf("  ‹%s%s%s%s›", is_foreign ? "inlined " : "",
+                                            is_foreign ? name : "", is_foreign && names_file ? ", " : "",
+                                            names_file ? hl_path_base(instruction->file) : "");
     put_note(page, HL_NAME, note);
 }
 
@@ -244,7 +247,8 @@ static void put_operands(HlPage *page, const HlInstruction *instruction, const c
 {
     const HlMeaning *meaning = &instruction->meaning;
     if (meaning->ref == HL_REF_CODE && !strchr(operands, ',')) {
-        hl_put_name(page, g_str_has_prefix(operands, ".L") ? HL_LABEL : HL_NAME, operands, room_for_code(page));
+        hl_put_name(page, g_str_has_prefix(operands, ".L") ? HL_LABEL : HL_NAME, operands,
+                    room_for_code(page));
         return;
     }
     if (hl_text_width(operands) > room_for_code(page)) {
@@ -275,13 +279,18 @@ static void put_instruction(const Drawing *drawing, const HlRow *row)
     g_autofree char *mnemonic = g_strndup(instruction->text, strcspn(instruction->text, " "));
     const char *operands = instruction->text + strlen(mnemonic);
     hl_put(page, HL_MNEMONIC, mnemonic);
-    hl_pad_to(page, MAX(page->column + 1,
-                        start + (drawing->listing->arch->elf_machine == EM_BPF || is_narrow(page) ? 0 : MNEMONIC_WIDTH)));
+    hl_pad_to(
+        page,
+        MAX(page->column + 1,
+            start + (drawing->listing->arch->elf_machine == EM_BPF || is_narrow(page) ? 0 : MNEMONIC_WIDTH)));
     put_operands(page, instruction, operands + (*operands == ' '));
-    g_autofree char *comment = instruction->table_targets ? g_strconcat("; to ", instruction->table_targets, NULL)
-                               : instruction->comment ? g_strconcat("; ", instruction->comment, NULL) : NULL;
+    g_autofree char *comment = instruction->table_targets
+                                   ? g_strconcat("; to ", instruction->table_targets, NULL)
+                               : instruction->comment ? g_strconcat("; ", instruction->comment, NULL)
+                                                      : NULL;
     g_autofree char *library = row->names_library ? hl_name_shorten(instruction->library->name) : NULL;
-    g_autofree char *origin = library ? g_strdup_printf("%s‹%s›", comment ? "  " : "", hl_name_tail(library)) : NULL;
+    g_autofree char *origin =
+        library ? g_strdup_printf("%s‹%s›", comment ? "  " : "", hl_name_tail(library)) : NULL;
     if (!comment && !origin)
         return;
     guint width = hl_text_width(comment ? comment : "") + hl_text_width(origin ? origin : "");
@@ -316,10 +325,12 @@ static void put_row(const Drawing *drawing, const HlRow *row)
             hl_putf(page, HL_DIM, "(block: %s)", hl_format_share(row->cost.self, drawing->style->total).text);
         break;
     case HL_ROW_GAP:
-        hl_putf(page, HL_DIM, is_narrow(page) ? " ⋮ %u other%s" : "    ⋮ %u instruction%s of other code", row->count, hl_plural(row->count));
+        hl_putf(page, HL_DIM, is_narrow(page) ? " ⋮ %u other%s" : "    ⋮ %u instruction%s of other code",
+                row->count, hl_plural(row->count));
         break;
     case HL_ROW_FOLD:
-        hl_putf(page, HL_DIM, is_narrow(page) ? " ⋮ %u cold one%s" : "    ⋮ %u cold instruction%s", row->count, hl_plural(row->count));
+        hl_putf(page, HL_DIM, is_narrow(page) ? " ⋮ %u cold one%s" : "    ⋮ %u cold instruction%s",
+                row->count, hl_plural(row->count));
         break;
     case HL_ROW_ANNOTATION:
         hl_pad_to(page, page->column + INSTRUCTION_INDENT);
@@ -383,8 +394,8 @@ void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyl
     }
     if (listing->has_costs) {
         hl_page_mark(page, (HlMark){.heading = HL_HEADING_COLUMNS});
-        hl_putf(page, HL_DIM, "%s  %s%s", has_line_shares_apart(&drawing) ? "  line" : "", is_narrow(page) ? " self" : "instr",
-                drawing.has_callees ? "  calls" : "");
+        hl_putf(page, HL_DIM, "%s  %s%s", has_line_shares_apart(&drawing) ? "  line" : "",
+                is_narrow(page) ? " self" : "instr", drawing.has_callees ? "  calls" : "");
         hl_end_line(page);
     }
     for (guint i = 0; i < rows->len; i++)

@@ -77,7 +77,8 @@ static guint name_column_of(FunctionColumns columns)
     return HL_SHARE_WIDTH + columns.bar + columns.value + 1 + HL_SHARE_WIDTH + 2;
 }
 
-/* The name matters most. To make room for it the bar goes first, then the place shrinks, and then the value goes. */
+/* The name matters most. To make room for it the bar goes first, then the place shrinks, and then the value
+ * goes. */
 static FunctionColumns fit_function_columns(const HlPage *page, FunctionColumns columns)
 {
     if (name_column_of(columns) + MIN(columns.name, GOOD_NAME_WIDTH) + 2 + columns.place > page->width)
@@ -93,7 +94,8 @@ static FunctionColumns fit_function_columns(const HlPage *page, FunctionColumns 
     return columns;
 }
 
-static void put_function(HlPage *page, const HlReading *reading, const HlTableRow *row, FunctionColumns columns)
+static void put_function(HlPage *page, const HlReading *reading, const HlTableRow *row,
+                         FunctionColumns columns)
 {
     g_autofree char *label = hl_function_label(reading, row->function);
     g_autofree char *where = hl_row_place_text(reading, row);
@@ -106,7 +108,8 @@ static void put_function(HlPage *page, const HlReading *reading, const HlTableRo
                    reading->total, columns.bar - 1);
     }
     if (columns.value)
-        hl_put_right(page, HL_PLAIN, row->self != 0 ? hl_format_value(row->self, reading->metric->unit).text : "",
+        hl_put_right(page, HL_PLAIN,
+                     row->self != 0 ? hl_format_value(row->self, reading->metric->unit).text : "",
                      columns.value);
     hl_put_right(page, HL_PLAIN, hl_format_share(row->total, reading->total).text, HL_SHARE_WIDTH + 1);
     hl_pad_to(page, name_column);
@@ -125,7 +128,8 @@ void hl_text_functions(HlPage *page, const HlReading *reading, GArray *rows, gui
 {
     guint shown = MIN(limit, rows->len);
     /* A count is spelled out, however large it is. */
-    guint value_width = MAX(VALUE_WIDTH, hl_text_width(hl_metric_figure(reading->metric, reading->total).text));
+    guint value_width =
+        MAX(VALUE_WIDTH, hl_text_width(hl_metric_figure(reading->metric, reading->total).text));
     FunctionColumns columns = {1 + BAR_WIDTH, 1 + value_width, (guint)strlen("function")};
     for (guint i = 0; i < shown; i++) {
         const HlTableRow *row = hl_at(rows, HlTableRow, i);

@@ -63,7 +63,8 @@ static void put_node(const Drawing *drawing, const HlTreeNode *node, const char 
     gboolean has_place = drawing->is_of_callers && is_own && node->line && node->depth > 1;
     g_autofree char *place = has_place ? hl_place_text(node->file, node->line) : NULL;
     guint place_width = place ? MIN(hl_text_width(place), hl_room(page, 0) / 2) : 0;
-    hl_put_name(page, is_own ? HL_BOLD : HL_PLAIN, label, MAX(hl_room(page, 0) - place_width, LEAST_NAME_WIDTH + 2) - 2);
+    hl_put_name(page, is_own ? HL_BOLD : HL_PLAIN, label,
+                MAX(hl_room(page, 0) - place_width, LEAST_NAME_WIDTH + 2) - 2);
     g_autoptr(GString) notes = g_string_new(node->is_inlined ? " (inlined)" : "");
     if (folded)
         g_string_append_printf(notes, " … %u more library frame%s", folded, hl_plural(folded));
@@ -91,8 +92,9 @@ void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean
     drawing.deepest_indent = page->is_endless ? MAX_INDENT : CLAMP((page->width - 30) / 4, 1, MAX_INDENT);
     hl_page_mark(page, (HlMark){.heading = HL_HEADING_COLUMNS});
     hl_put_head(page, HL_DIM,
-           is_of_callers ? " total  function, then its callers"
-                         : " total   self  function, then what it calls", hl_room(page, 1));
+                is_of_callers ? " total  function, then its callers"
+                              : " total   self  function, then what it calls",
+                hl_room(page, 1));
     hl_end_line(page);
     g_autoptr(GString) prefix = g_string_new(NULL);
     g_autoptr(GArray) levels = hl_array_new(Level);
@@ -115,9 +117,10 @@ void hl_text_tree(HlPage *page, const HlReading *reading, GArray *tree, gboolean
             last++;
         g_string_append(g_string_truncate(prefix, level->prefix), is_top ? "" : is_last ? "└ " : "├ ");
         put_node(&drawing, node_at(&drawing, index), prefix->str, last - index);
-        g_string_append(g_string_truncate(prefix, level->prefix), is_top || levels->len > drawing.deepest_indent ? ""
-                                                                  : is_last                          ? "  "
-                                                                            : "│ ");
+        g_string_append(g_string_truncate(prefix, level->prefix),
+                        is_top || levels->len > drawing.deepest_indent ? ""
+                        : is_last                                      ? "  "
+                                                                       : "│ ");
         hl_push(levels, Level, last + 1, node_at(&drawing, last)->end, prefix->len);
     }
     if (is_too_deep)

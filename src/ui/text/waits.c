@@ -146,8 +146,7 @@ static void put_row(HlPage *page, const HlWaits *waits, const HlWaitRow *row, Wi
     guint source_column = name_column + widths.name + 2 + widths.place + 2;
     if (source && source_column + MIN_DETAIL_WIDTH <= page->width) {
         hl_pad_to(page, source_column);
-        hl_put_head(page, HL_PLAIN, source + strspn(source, " \t"),
-                    page->width - source_column);
+        hl_put_head(page, HL_PLAIN, source + strspn(source, " \t"), page->width - source_column);
     }
     hl_end_line(page);
     if (!*cause)

@@ -12,7 +12,7 @@
 #define FIRST_LANE_LINE 2 /* below the axis */
 #define PINNED_LINES 2
 #define SIDEWAYS_STEP 8
-#define HOT_SHARE 0.02    /* of the hottest spot */
+#define HOT_SHARE 0.02 /* of the hottest spot */
 
 typedef struct {
     HlBrowsed browsed;
@@ -84,7 +84,8 @@ static void draw(const Browser *browser, const char *prompt)
 {
     HlScreen *screen = top(browser);
     const HlReading *reading = browser->browsed.reading;
-    if ((screen->top > 0 && screen->cursor < screen->top + PINNED_LINES) || screen->cursor >= screen->top + visible_lines())
+    if ((screen->top > 0 && screen->cursor < screen->top + PINNED_LINES) ||
+        screen->cursor >= screen->top + visible_lines())
         screen->top = screen->cursor - MIN(screen->cursor, visible_lines() / 2);
     g_autoptr(HlPage) bars = hl_page_new(TRUE, (guint)COLS);
     bars->is_ascii = browser->browsed.is_ascii;
@@ -374,14 +375,14 @@ static const struct {
     {ERR, quit},
 };
 
-gboolean hl_browse(const HlReading *reading, HlDisassembler *disassembler, const HlPage *look,
-                   GError **error)
+gboolean hl_browse(const HlReading *reading, HlDisassembler *disassembler, const HlPage *look, GError **error)
 {
     g_autoptr(GArray) screens = hl_array_new(HlScreen);
     g_autoptr(GArray) jumps = hl_array_new(guint);
     g_autoptr(GString) text = g_string_new(NULL);
     g_array_set_clear_func(screens, (GDestroyNotify)hl_screen_clear);
-    Browser browser = {{reading, disassembler, look->is_ascii}, .screens = screens, .jumps = jumps, .search = text};
+    Browser browser = {
+        {reading, disassembler, look->is_ascii}, .screens = screens, .jumps = jumps, .search = text};
     if (reading->leaves->len == 0)
         return hl_fail(error, HL_ERROR_FAILED, "there is nothing to view: the profile has no samples");
     if (!hl_terminal_open(&browser.terminal, look->has_colour, error))

@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     const HlReading *whole; /* as the command line asked for it */
     HlDisassembler *disassembler;
-    gboolean is_ascii; /* see HlPage */
+    gboolean is_ascii;   /* see HlPage */
     HlGrouping grouping; /* of the timeline's lanes */
     char *thread;        /* that was chosen on the timeline, or NULL */
     HlReading *reading;  /* `whole`, narrowed to what was chosen on the timeline */

@@ -60,7 +60,8 @@ static const char *read_style(const HlTerminal *terminal, const char *code, attr
     return end + 1;
 }
 
-void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, guint left, gboolean is_highlighted)
+void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, guint left,
+                     gboolean is_highlighted)
 {
     attr_t style = A_NORMAL;
     int column = -(int)left;

@@ -17,4 +17,5 @@ gboolean hl_terminal_open(HlTerminal *terminal, gboolean has_colour, GError **er
 void hl_terminal_close(HlTerminal *terminal);
 
 /* From its column `left` on, cut to the terminal's width. */
-void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, guint left, gboolean is_highlighted);
+void hl_terminal_put(const HlTerminal *terminal, int row, const char *line, guint left,
+                     gboolean is_highlighted);
