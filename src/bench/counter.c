@@ -144,7 +144,8 @@ static HlCallgrind *run_valgrind(const HlValgrind *valgrind, const HlCandidate *
 static gboolean count_command(HlCounter *counter, const HlCandidate *candidate, HlTiming *timing,
                               GError **error)
 {
-    g_autoptr(HlValgrind) valgrind = hl_valgrind_new(candidate->program, NULL, counter->context, error);
+    g_autoptr(HlValgrind) valgrind =
+        hl_valgrind_new(candidate->program, (HlValgrindOptions){.is_padded = TRUE}, counter->context, error);
     g_autoptr(HlCallgrind) counts = valgrind ? run_valgrind(valgrind, candidate, NULL, timing, error) : NULL;
     candidate->result->slack = COMMAND_SLACK;
     return counts && sum_costs(counter, candidate, counts, NULL, timing, error);
@@ -153,7 +154,8 @@ static gboolean count_command(HlCounter *counter, const HlCandidate *candidate, 
 static gboolean count_steps(HlCounter *counter, HlCandidate *candidate, const HlProgram *program,
                             HlTiming *timing, GError **error)
 {
-    g_autoptr(HlValgrind) valgrind = hl_valgrind_new(program, HL_STEP_MARK, counter->context, error);
+    g_autoptr(HlValgrind) valgrind = hl_valgrind_new(
+        program, (HlValgrindOptions){HL_STEP_MARK, .is_padded = TRUE}, counter->context, error);
     g_autofree char *output = NULL;
     g_autoptr(HlCallgrind) counts =
         valgrind ? run_valgrind(valgrind, candidate, &output, timing, error) : NULL;

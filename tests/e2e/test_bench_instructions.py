@@ -53,6 +53,24 @@ def test_half_a_percent_of_a_command_is_slower_and_a_rebuild_is_the_same(hotloup
     assert "--json" in hotloupe("bench", *COUNT, "--export-csv", "a.csv", "true", status=2).stderr
 
 
+def test_the_lengths_of_a_path_and_of_the_environment_make_no_difference(hotloupe):
+    (hotloupe.folder / "a.c").write_text(
+        """#include <stdlib.h>
+        #include <string.h>
+        int main(int count, char **words) {
+            char *first = strdup(words[0]);
+            size_t steps = (size_t)&count % 4096 + (size_t)malloc(1) % 4096;
+            for (volatile size_t i = 100 * steps; i > 0; i--) {}
+            return !first;
+        }"""
+    )
+    output("gcc", "a.c", "-o", "a", cwd=hotloupe.folder)
+    other = hotloupe.folder / ("long" * 20) / "a"
+    install(other, (hotloupe.folder / "a").read_bytes())
+    result = hotloupe.json("bench", *COUNT, "-r", 1, "./a", f"ONE={'more' * 50} {other}")
+    assert result["comparisons"][0]["verdict"] == "same"
+
+
 def test_a_count_that_does_not_repeat_gets_its_spread(hotloupe):
     (hotloupe.folder / "grow.c").write_text(
         """#include <stdio.h>

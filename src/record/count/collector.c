@@ -22,7 +22,7 @@ static const HlProgram *wrap(gpointer state, const HlProgram *program, const HlC
         return NULL;
     }
     hl_warn_of_unseen_jit(program, "count", context->sink);
-    counting->valgrind = hl_valgrind_new(program, NULL, context, error);
+    counting->valgrind = hl_valgrind_new(program, (HlValgrindOptions){0}, context, error);
     return counting->valgrind ? counting->valgrind->program : NULL;
 }
 
