@@ -131,7 +131,7 @@ function changedCode(functions) {
   if (!functions.length) return hint("None of your functions has different machine code.");
   return table("changed", functions, [
     { title: "function", kind: "name", cell: (one) => one.name },
-    { title: "where", kind: "hint", cell: where },
+    { title: "where", kind: "hint", cell: (one) => where(one) },
     {
       title: "instructions",
       kind: "figure",

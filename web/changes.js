@@ -3,6 +3,7 @@ import { figure, make, section, where } from "./dom.js";
 import { table } from "./table.js";
 
 /** @typedef {{old: number, new: number, noise?: boolean, gone?: boolean}} Change */
+/** @typedef {Change & {name: string, file?: string, line?: number}} FunctionChange */
 
 /** What the colours of a comparison mean. @type {[string, string][]} */
 export const CHANGE_LEGEND = [
@@ -37,10 +38,10 @@ export function changeSentence(change, unit) {
   return `${figure(change.old, unit)} → ${figure(change.new, unit)} (${parts.filter(Boolean).join(", ")})`;
 }
 
-/** @param {string} name @param {any[]} rows each a Change of a function @param {string} unit @param {(row: any) => import("./dom.js").Child} nameOf */
+/** @param {string} name @param {FunctionChange[]} rows @param {string} unit @param {(row: any) => import("./dom.js").Child} nameOf */
 export function changeTable(name, rows, unit, nameOf) {
-  const difference = (/** @type {Change} */ row) => row.new - row.old;
-  const amount = (/** @type {Change} */ row) =>
+  const difference = (/** @type {FunctionChange} */ row) => row.new - row.old;
+  const amount = (/** @type {FunctionChange} */ row) =>
     make(row.noise ? "span.hint" : "strong", {}, changeAmount(row, unit), row.noise && " (noise)");
   return table(
     name,

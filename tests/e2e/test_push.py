@@ -35,7 +35,7 @@ def fields(message):
 
 
 def refusal(server, packed):
-    """What Pyroscope's default limits say to a profile, or None. It has a bucket of 2 MB that fills at 4 MB/s."""
+    """What Pyroscope's default limits say to a profile, or None. Its bucket of 2 MB fills at 4 MB/s."""
     unpacked = gzip.decompress(packed)
     profile, now = fields(unpacked), time.time()
     names = [profile[6][fields(kind)[1][0]] for kind in profile[1] + profile[11]]

@@ -73,7 +73,10 @@ def in_container(script):
 @as_root
 def test_map_of_a_jit_is_found_in_its_container(hotloupe):
     need_runtime(PYTHONS["3.13"])
-    script = f"mount -t tmpfs none /mnt && cp split.py /mnt && cd /mnt && mount --bind /mnt /tmp && {PYTHONS['3.13']} -X perf split.py"
+    script = (
+        "mount -t tmpfs none /mnt && cp split.py /mnt && cd /mnt && mount --bind /mnt /tmp && "
+        f"{PYTHONS['3.13']} -X perf split.py"
+    )
     said, report = run(hotloupe, "split.py", *in_container(script))
     assert_split(report, "heavy", "light", float(said.split()[0]))
 
@@ -82,7 +85,8 @@ def test_map_of_a_jit_is_found_in_its_container(hotloupe):
 def test_debug_file_and_source_are_found_in_a_container(hotloupe):
     steps = [
         "mount -t tmpfs none /mnt && cp split.cpp /mnt && cd /mnt && g++ -O2 -g split.cpp -o split",
-        "objcopy --only-keep-debug split split.debug && objcopy --strip-all --add-gnu-debuglink=split.debug split",
+        "objcopy --only-keep-debug split split.debug && "
+        "objcopy --strip-all --add-gnu-debuglink=split.debug split",
         "./split",
     ]
     run(hotloupe, "split.cpp", *in_container(" && ".join(steps)))
@@ -94,7 +98,8 @@ def test_debug_file_and_source_are_found_in_a_container(hotloupe):
 @as_root
 def test_only_cpus_that_are_online_get_rings(hotloupe, program):
     (hotloupe.folder / "possible").write_text("0-127\n")
-    script = 'mount --bind possible /sys/devices/system/cpu/possible && "$0" cpu --sampler perf --json=out.json "$1"'
+    script = "mount --bind possible /sys/devices/system/cpu/possible && "
+    script += '"$0" cpu --sampler perf --json=out.json "$1"'
     output(
         "unshare",
         "--mount",

@@ -11,7 +11,7 @@ from terminal import Terminal
 pytestmark = pytest.mark.slow
 SOURCE = "long_names.cpp"
 SCREENS = [(width, locale) for width in (40, 80, 200) for locale in ("C", "C.UTF-8")]
-# A row of a table or a listing starts with a figure or an indent. Sentences are left for the terminal to wrap.
+# A row of a table or a listing starts with a figure or an indent. The terminal wraps sentences.
 ROW = re.compile(r"^( |[\d.]+%)")
 
 
@@ -108,7 +108,8 @@ def test_a_jump_through_a_table_lists_its_targets(hotloupe, program, flags):
 def test_only_a_function_that_no_longer_exists_is_gone(hotloupe, folder):
     def record(name, body):
         functions = "".join(
-            f"__attribute__((noipa)) long {one}(long n) {{ long x = {seed}; while (n--) x = x * x + n; return x; }}\n"
+            f"__attribute__((noipa)) long {one}(long n)"
+            f"{{ long x = {seed}; while (n--) x = x * x + n; return x; }}\n"
             for seed, one in enumerate(["kept", "rested"] + ["removed"] * ("removed" in body))
         )
         (folder / "p.c").write_text(f"{functions}int main() {{ long n = 60000000; return ({body}) == 1; }}\n")

@@ -1,4 +1,4 @@
-"""Judges what guest.sh recorded on AArch64. The expected figures are those that the same programs give on x86-64."""
+"""Judges what guest.sh recorded on AArch64. The same programs give these figures on x86-64."""
 
 import json
 import os
