@@ -7,6 +7,8 @@ import { table } from "./table.js";
 /** @typedef {{name: string, variant: string | null, family: string | null, size: number, median: number, verdict: string | null, ratio: number[], times: number[], unit: string, baseline: string | null, allocations: number | null, bytes: number | null}} Series */
 
 const STRIP_WIDTH = 300;
+/** @type {Record<string, string | undefined>} */
+const CLOCK_NAMES = { wall: "wall time", cpu: "CPU time", instructions: "a count of instructions" };
 
 /** @param {Series} one */
 const titleOf = (one) => (one.variant ? `${one.name} (${one.variant})` : one.name);
@@ -180,14 +182,14 @@ export function benchPage(data) {
     make(
       "p",
       { id: "headline" },
-      `The figures are ${data.wording}. All intervals hold together with ${100 * data.confidence}% confidence.`,
+      `The clock is ${CLOCK_NAMES[data.clock] ?? data.clock}. All intervals hold together with ${100 * data.confidence}% confidence.`,
     ),
     compared.length > 0 &&
       section(
         "Against the baseline",
         table("comparisons", compared, [
           { title: "benchmark", kind: "name", cell: titleOf, key: titleOf },
-          { title: "against", kind: "name", cell: (one) => one.baseline },
+          { title: "baseline", kind: "name", cell: (one) => `against ${one.baseline}` },
           { title: "verdict", cell: (one) => make("strong", {}, one.verdict) },
           {
             title: "ratio (interval)",

@@ -141,7 +141,7 @@ export function diffPage(data) {
     make(
       "p",
       { id: "headline" },
-      `In all, ${data.wording}: `,
+      `Total (${data.metric}): `,
       make("strong", {}, changeSentence(data, data.unit)),
     ),
     fixedFilters(newer),

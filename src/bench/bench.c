@@ -40,14 +40,14 @@ static gboolean add_races(HlBench *bench, GError **error)
         return hl_bench_add_target(bench, error);
     if (request->save || request->baseline || request->against || request->build)
         return hl_fail(error, HL_ERROR_USAGE,
-                       "several commands race the first of them, so baselines do not apply\n"
+                       "several commands are compared with the first of them, so a baseline cannot be used\n"
                        "for one program, put its arguments after --");
     if (hl_bench_add_commands(bench, error))
         return TRUE;
     if (g_error_matches(*error, HL_ERROR, HL_ERROR_NOT_FOUND))
-        hl_add_fix(
-            error, HL_ERROR_NOT_FOUND,
-            "each word is a command: quote one with its arguments, as in 'sort -n a', or put those after --");
+        hl_add_fix(error, HL_ERROR_NOT_FOUND,
+                   "each argument is a command, so quote a command with its own arguments, as in 'sort -n "
+                   "a', or put those after --");
     return FALSE;
 }
 

@@ -93,7 +93,7 @@ gboolean hl_bench_add_commands(HlBench *bench, GError **error)
         return hl_fail(error, HL_ERROR_USAGE, "give --prepare once, or once for each command");
     if (commands[count] && bench->request->shell)
         return hl_fail(error, HL_ERROR_USAGE,
-                       "with --shell, the words after -- would go to the shell\n"
+                       "with --shell, the arguments after -- would go to the shell\n"
                        "write them into each command");
     if (!check_hooks(bench, error))
         return FALSE;

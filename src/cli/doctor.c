@@ -1,4 +1,4 @@
-/* hotloupe doctor: what works on this machine, and how to mend the rest. */
+/* hotloupe doctor: what works on this machine, and how to fix the rest. */
 #include "base/arrays.h"
 #include "cli/options.h"
 #include "ui/json/system.h"
@@ -29,7 +29,7 @@ static gboolean run(HlCli *cli, GError **error)
 const HlCommand hl_doctor_command = {
     .name = "doctor",
     .operands = "",
-    .summary = "try what works on this machine, and say how to mend the rest",
+    .summary = "try what works on this machine, and say how to fix the rest",
     .examples = "hotloupe doctor",
     .run = run,
 };

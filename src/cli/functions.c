@@ -13,7 +13,7 @@
 void hl_function_choice_add_options(HlFunctionChoice *choice, HlCli *cli, const char *help_for_all)
 {
     const HlOption table[] = {
-        {"function", 0, "FUNCTION", "the function, where a lone word could be a file", HL_OPTION_TEXT,
+        {"function", 0, "FUNCTION", "the function, if its name could be taken for a file", HL_OPTION_TEXT,
          &choice->text},
         {"pick", 0, "N", "of several functions that match, the Nth", HL_OPTION_COUNT, &choice->pick, 1},
         {"all", 0, NULL, help_for_all, HL_OPTION_FLAG, &choice->all},

@@ -231,7 +231,7 @@ gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)
         return FALSE;
     }
     if (cli->operand_count > most_operands)
-        return hl_fail(error, HL_ERROR_USAGE, "'%s' is one word too many", cli->operands[most_operands]);
+        return hl_fail(error, HL_ERROR_USAGE, "'%s' is one argument too many", cli->operands[most_operands]);
     /* Where its value was forgotten, --html has taken an input for it. */
     if (cli->html_file && g_file_test(cli->html_file, G_FILE_TEST_IS_REGULAR) &&
         !g_regex_match_simple("[.]html?$", cli->html_file, G_REGEX_CASELESS | G_REGEX_RAW, 0))

@@ -18,9 +18,11 @@ void hl_profile_view_add_options(HlProfileView *view, HlCli *cli)
 {
     const HlOption options[] = {
         {"frames", 0, "source|own|all|physical",
-         "whose time it is: your function's, inlined or not\n(source); yours, with library calls too (own); "
-         "the\n"
-         "innermost inlined function's (all); the symbol's",
+         "which function an instruction counts for:\n"
+         "source: yours, even if inlined (the default)\n"
+         "own: yours, also for its calls into libraries\n"
+         "all: the innermost inlined function\n"
+         "physical: the symbol that holds it",
          HL_OPTION_CHOICE, &view->frames},
         {"metric", 0, "NAME", "what to count, where a profile has several things", HL_OPTION_TEXT,
          &view->metric},

@@ -93,6 +93,15 @@ def test_the_tutorial_goes_through_explain_to_a_proven_gain(hotloupe, folder):
     assert "sum.rs  faster" in raced and "different output" not in raced
 
 
+@pytest.mark.slow
+def test_the_cpp_tutorials_commands(hotloupe, folder):
+    need("cmake", "g++")
+    hotloupe.as_self = True
+    shutil.copytree(ROOT / "examples/words", folder, dirs_exist_ok=True)
+    *_, raced = follow(hotloupe, (ROOT / "docs/tutorial-cpp.md").read_text(), "--runs 8")
+    assert "words  faster" in raced and "10,050,000 fewer allocations" in raced
+
+
 @pytest.mark.parametrize(
     "typed, meant",
     [

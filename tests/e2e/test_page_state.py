@@ -96,7 +96,6 @@ def test_keys_go_on_from_the_zoomed_frame(hotloupe, many, visit):
 
     hotloupe("flame", "-", input=MANY)
     picture = visit("flame.svg")
-    picture.mouse.click(600, 5)
     for key in ("ArrowUp", "ArrowUp", " "):
         picture.keyboard.press(key)
     assert float(picture.locator(".chosen rect").get_attribute("width")) > 1170
@@ -213,7 +212,7 @@ def test_a_bench_page_says_what_the_text_says_and_fits_a_phone(hotloupe, visit):
     page.set_viewport_size({"width": 390, "height": 800})
     assert settled(page).locator("#text").text_content() == text
     expect(page.locator("#headline")).to_contain_text(re.compile("CPU time.*99% confidence"))
-    expect(page.locator("#comparisons tbody td").nth(1)).to_have_text("true")
+    expect(page.locator("#comparisons tbody td").nth(1)).to_have_text("against true")
     expect(page.locator("#rounds tbody tr").last).to_contain_text(re.compile(r"9 rounds[\d,]+ allocations"))
     boxes = [plot.bounding_box() for plot in page.locator("td.plot svg").all()]
     assert len(boxes) == 3 and all(box["x"] + box["width"] <= 390 for box in boxes)

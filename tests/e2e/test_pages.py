@@ -75,6 +75,11 @@ def test_the_svg_is_text_only_and_adds_up(hotloupe, folder):
     ]
 
 
+def test_the_svg_is_well_formed_with_a_tiny_frame(hotloupe):
+    picture = ElementTree.fromstring(hotloupe("flame", "-", "-o", "-", input="big 9996\ntiny 4\n").stdout)
+    assert [group[0].text for group in picture.iterfind("{*}g")][1] == "tiny: 4, <0.1%"
+
+
 def test_a_narrow_box_keeps_the_functions_own_name(hotloupe):
     picture = ElementTree.fromstring(
         hotloupe("flame", "-", "-o", "-", input="rest 9\nsome_library::detail::parse 1\n").stdout

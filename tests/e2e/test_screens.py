@@ -52,7 +52,7 @@ def test_tables_and_listings_fit_and_keep_the_functions_name(hotloupe, binary, s
         "report heap --tree --frames all",
         f"asm {binary} reconcile_all_warehouses",
     ]
-    script = "; ".join(f"hotloupe {command} --no-pager 2>/dev/null; echo ====" for command in commands)
+    script = "; ".join(f"PAGER= hotloupe {command} 2>/dev/null; echo ====" for command in commands)
     for width, locale in SCREENS:
         terminal = start(f"{script}; echo finished", width, 1500, locale)
         terminal.press(sees="finished")
@@ -99,8 +99,8 @@ def test_a_jump_through_a_table_lists_its_targets(hotloupe, program, flags):
     [jump] = [one for one in listing["instructions"] if "table_targets" in one]
     labels = {one["label"] for one in listing["instructions"] if "label" in one}
     assembly = output(flags[0], "-O2", "-S", "-o", "-", *flags[1:], PROGRAMS / SOURCE)
-    body = re.search(r"(?s)\n_ZN\w*apply_operationEi:.*?\.cfi_endproc.*?(\n_Z|\Z)", assembly)[0]
-    entries = set(re.findall(r"\.(?:long|quad)\s+(\.L\w+)", body))
+    table = re.search(r"(?:\t\.(?:long|quad)\t\.L(?:BB\d+_)?\d+(?:-\.L\w+)?\n){6,}", assembly)[0]
+    entries = set(re.findall(r"\t(\.L\w+)", table))
     targets = set(jump["table_targets"].split(", "))
     assert targets <= labels and len(targets) == len(entries) == 6
 

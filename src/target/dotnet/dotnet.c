@@ -270,7 +270,7 @@ static HlProgram *build_benchmarks(HlTarget *target, const HlRuntime *runtime, G
 {
     if (*target->request.arguments) {
         hl_fail(error, HL_ERROR_USAGE,
-                "[Benchmark] methods take no words after --\nchoose among them with --filter");
+                "[Benchmark] methods take no arguments after --\nchoose among them with --filter");
         return NULL;
     }
     HlProgram *program = hl_dotnet_harness(target, runtime, error);

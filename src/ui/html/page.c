@@ -35,7 +35,6 @@ void hl_html_note(json_object *result, const char *format, ...)
 
 void hl_html_add_measurement(json_object *result, const HlMeasurement *measurement)
 {
-    hl_json_text(result, "wording", hl_clock_metric(measurement->clock)->wording);
     hl_json_number(result, "confidence", 1 - HL_RISK);
     json_object *list = hl_json_list(result, "series");
     for (guint i = 0; i < measurement->results->len; i++) {

@@ -103,16 +103,18 @@ static void put_frame(GString *out, const HlReading *reading, const HlTreeNode *
     /* In whole numbers, as printing doubles would take a fifth of all the time. */
     guint x = (guint)lround(100 * (MARGIN + start * scale));
     guint drawn = (guint)lround(100 * (width > 2 ? width - 1 : width));
+    HlFigure share = hl_format_share(node->total, reading->total);
+    gboolean is_tiny = share.text[0] == '<';
     g_string_append_printf(
         out,
-        "<g class=\"f\" data-start=\"%lde-9\" data-share=\"%lde-9\" data-depth=\"%u\" %s%s: %s, %s</title>"
+        "<g class=\"f\" data-start=\"%lde-9\" data-share=\"%lde-9\" data-depth=\"%u\" %s%s: %s, %s%s</title>"
         "<rect class=\"%s%s\" x=\"%u.%02u\" y=\"%u\" width=\"%u.%02u\" height=\"%d\" rx=\"2\"/>"
         "<text x=\"%u.%02u\" y=\"%u\">",
         lround(1e9 * start / reading->total), lround(1e9 * node->total / reading->total), node->depth,
         look->opening, node->is_inlined ? " (inlined)" : "",
-        hl_format_value(node->total, reading->metric->unit).text,
-        hl_format_share(node->total, reading->total).text, look->role, node->is_inlined ? " inlined" : "",
-        x / 100, x % 100, y, drawn / 100, drawn % 100, ROW - 1, x / 100 + 3, x % 100, y + ROW - 5);
+        hl_format_value(node->total, reading->metric->unit).text, is_tiny ? "&lt;" : "", share.text + is_tiny,
+        look->role, node->is_inlined ? " inlined" : "", x / 100, x % 100, y, drawn / 100, drawn % 100,
+        ROW - 1, x / 100 + 3, x % 100, y + ROW - 5);
     if (width > 4 * CHARACTER_WIDTH) {
         guint room = (guint)((width - 6) / CHARACTER_WIDTH);
         append_text(out, hl_label_within(look->label, room), room);
