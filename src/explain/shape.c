@@ -131,7 +131,8 @@ static gboolean is_wider_version(const HlExamined *examined, const HlExaminedLoo
 void hl_find_remainders(HlExamined *examined)
 {
     guint count = examined->flow->loops->len;
-    for (HlExaminedLoop *loop = examined->loops; loop < examined->loops + count; loop++) {
+    for (guint i = 0; i < count; i++) {
+        HlExaminedLoop *loop = &examined->loops[i];
         if (!loop->shown.is_innermost || loop->shown.place.line == 0)
             continue;
         for (guint other = 0; other < count; other++)
