@@ -107,6 +107,7 @@ def test_a_slower_method_fails_against_head_and_a_comment_does_not(cs):
     for words in ["init"], ["add", "."], ["commit", "-m", "First"]:
         output(*git, *words)
     gate = ["bench", "Edited.cs", "--against", "HEAD", "--fail-slower", 10, "--clock", "cpu"]
+    gate += ["--fail-allocations", 0]
 
     (folder / "Edited.cs").write_text(EDITED.replace("BEFORE", "a comment\n// of two lines"))
     result = cs.json(*gate, "--time", 1, cwd=folder)
@@ -114,9 +115,12 @@ def test_a_slower_method_fails_against_head_and_a_comment_does_not(cs):
 
     # The new method moves the tokens and the made-up names of those below it.
     added = 'public int Added() => new[] { "c" }.Count(each => each != null);'
-    (folder / "Edited.cs").write_text(EDITED.replace("10000", "13000").replace("// BEFORE", added))
+    slower = EDITED.replace("10000", "13000").replace("[1000]", "[1008]")
+    (folder / "Edited.cs").write_text(slower.replace("// BEFORE", added))
     result = cs.json(*gate, "--runs", 40, "--profile-diff", cwd=folder, status=3)
     assert result["comparisons"][0]["ratio"] == pytest.approx(1.3, abs=0.08)
+    reasons = [text.split(":")[0] for text in result["gate"]["regressions"]]
+    assert reasons == ["Too slow", "Too many allocations"]
     changed = {each["name"]: each["old_instructions"] > 0 for each in result["changed_functions"]}
     assert changed == {"Edited.Spin": True, "Edited.Added": False}
     assert result["profile_diff"]["functions"][0]["name"] == "Edited.Spin"

@@ -194,7 +194,7 @@ def test_a_managed_heap_is_an_estimate_with_types_and_collections(cs, folder, vi
     youngest = page.locator("section", has_text="Garbage collections").locator("td").first
     expect(youngest).to_have_text(str(report["heap"]["collections"][0]["count"]))
     page.locator(".finding a").first.click()
-    expect(page.locator(".source .lit .number").first).to_have_text(str(report["findings"][0]["line"]))
+    expect(page.locator(".source .pinned .number").first).to_have_text(str(report["findings"][0]["line"]))
 
 
 @slow
