@@ -109,7 +109,8 @@ static void read_between_blocks(Graph *graph, HlRange range)
 
 static void read_roots(Graph *graph, const HlRoots *roots)
 {
-    add_edges(hl_at(roots->registers, guint64, 0), roots->registers->len, graph);
+    if (roots->registers->len > 0)
+        add_edges(hl_at(roots->registers, guint64, 0), roots->registers->len, graph);
     for (guint i = 0; i < roots->memory->len; i++)
         read_between_blocks(graph, *hl_at(roots->memory, HlRange, i));
     graph->ignores_headers = TRUE;
