@@ -1,5 +1,5 @@
 pages = ['hotloupe.1']
-foreach command : ['annotate', 'asm', 'bench', 'config', 'cpu', 'diff', 'doctor', 'explain', 'export', 'flame', 'heap',
+foreach command : ['annotate', 'asm', 'bench', 'config', 'count', 'cpu', 'diff', 'doctor', 'explain', 'export', 'flame', 'heap',
   'html', 'push', 'report', 'trace', 'view', 'wall']
   pages += 'hotloupe-' + command + '.1'
 endforeach

@@ -6,9 +6,10 @@ import json
 import re
 
 import pytest
-from test_pages import browser, total_of, visit  # noqa: F401
 from test_strangers import field, varint
-from test_view import Terminal
+
+from pages import total_of
+from terminal import Terminal
 
 from support import BUILD, need, output
 
@@ -74,7 +75,7 @@ def test_exports(kitchen):
 
 
 @pytest.mark.slow
-def test_the_page(kitchen, visit):  # noqa: F811
+def test_the_page(kitchen, visit):
     kitchen("html", "kitchen", "-o", "k.html")
     assert "10.0 s on the stove" in visit("k.html").locator("main").inner_text().replace("10 s", "10.0 s")
     assert total_of(visit("k.html#from=20&to=85")) == pytest.approx(6.5 * SECOND)

@@ -236,9 +236,8 @@ def test_only_regular_files_of_bounded_size_are_read_as_source(hotloupe, folder,
     make.get(kind, sparse(32 * MB + 1))(source)
     result = hotloupe.json("asm", binary, "scramble", preexec_fn=cap, timeout=60)
     assert result["listings"][0]["instructions"] and "no-source" in warning_kinds(result)
-    assert not [
-        call for call in traced(hotloupe, "asm", binary, "scramble") if re.search(r"open.*split\.c", call)
-    ]
+    calls = traced(hotloupe, "asm", binary, "scramble")
+    assert not [call for call in calls if re.search(r"open.*split\.c", call) and "ENOENT" not in call]
 
 
 @pytest.mark.parametrize("link", ["debuglink", "dwo", "dwz"])

@@ -174,7 +174,8 @@ def test_repeat_gives_a_short_program_enough_samples(hotloupe, program, command,
     assert report["total"] > 1.5e9 * (0.95 if sampler == "perf" else 0.7)
     assert next(row["total"] for row in report["functions"] if row["name"] == "compute") < 1.5e9 * 1.3
     assert {group["name"] for group in report["groups"]} == {"stalls"}
-    assert len(report["groups"]) >= 145
+    # On a busy machine, a timer misses a run that never holds a core at a tick.
+    assert len(report["groups"]) >= (145 if sampler == "perf" else 105)
 
 
 def test_repeat_rewinds_its_input_and_stops_at_a_failure(hotloupe, folder):

@@ -183,11 +183,11 @@ def test_no_call_is_interrupted_or_comes_back_short(either, program):
 
 def test_the_children_of_make_are_threads_of_their_own(either):
     need("make")
-    (either.folder / "Makefile").write_text("all: a b c d\na b c d:\n\t@sleep 0.4\n")
+    (either.folder / "Makefile").write_text("all: a b c d\na b c d:\n\t@sleep 1.2\n")
     recording, _ = record(either, "make", "-j2")
     assert sorted(name for _, _, name in recording.threads) == ["make", "sleep", "sleep", "sleep", "sleep"]
     for _, tid, _ in recording.threads[1:]:
-        assert total(recording.intervals, tid=tid, reason="sleep") == pytest.approx(0.4e9, rel=0.05)
+        assert total(recording.intervals, tid=tid, reason="sleep") == pytest.approx(1.2e9, rel=0.05)
 
 
 @slow
