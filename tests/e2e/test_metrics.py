@@ -9,9 +9,8 @@ import pytest
 from test_strangers import field, varint
 
 from pages import total_of
-from terminal import Terminal
-
 from support import BUILD, need, output
+from terminal import Terminal
 
 SECOND = 10**9
 DISHES = {"soup": 6 * SECOND, "bread": 3 * SECOND, "pasta": SECOND}
