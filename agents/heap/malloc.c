@@ -6,7 +6,7 @@
 /* To the usable end, as the size that was asked for is not known when the block is freed. */
 static void fill(void *block, size_t from)
 {
-    size_t size = hl_heap_agent.fills ? hl_next.malloc_usable_size(block) : 0;
+    size_t size = hl_heap_agent.fills && block ? hl_next.malloc_usable_size(block) : 0;
     if (from < size && size <= HL_LARGEST_FILLED)
         memset((char *)block + from, HL_FILL_BYTE, size - from);
 }

@@ -103,10 +103,17 @@ struct Point {
 
 static void *volatile kept;
 
+static void *keep(void *block)
+{
+    kept = block;
+    return block;
+}
+
 __attribute__((noinline)) static void work()
 {
     std::vector<Point> points;
     for (int i = 0; i < 300000; i++)
+        // NOLINTNEXTLINE(performance-inefficient-vector-operation)
         points.push_back({1, 2}); // grown
     KEEP(points.data());
     std::map<int, long> squares;
@@ -171,11 +178,11 @@ static void churn()
 {
     for (int i = 0; i < 4000; i++) {
         for (int j = 0; j < 500; j++)
-            free(kept = malloc(400)); // small
+            free(keep(malloc(400))); // small
         for (int j = 0; j < 2; j++)
-            free(kept = realloc(malloc(8), 100000)); // middling
+            free(keep(realloc(malloc(8), 100000))); // middling
         if (i % 5 == 0)
-            free(kept = calloc(1, 1000000)); // large
+            free(keep(calloc(1, 1000000))); // large
     }
 }
 

@@ -1,5 +1,7 @@
 /* Each mode leaves blocks behind, of which some can still be reached. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <err.h>
 #include <pthread.h>

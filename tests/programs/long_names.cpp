@@ -13,19 +13,20 @@ using Ledger = std::map<std::string, std::vector<long>>;
 struct DiscrepancyAccumulator {
     unsigned long state = 1;
 
-    [[gnu::noipa]] void absorb_entries(const std::map<std::string, std::vector<long>> &ledger, long rounds)
+    [[gnu::noinline]] void absorb_entries(const std::map<std::string, std::vector<long>> &ledger, long rounds)
     {
         for (long i = 0; i < rounds; i++)
             state = (state ^ (state >> 29)) * 0xbf58476d1ce4e5b9 + ledger.size();
     }
 
-    [[gnu::noipa]] void absorb_entries(const std::vector<std::pair<std::string, double>> &prices, long rounds)
+    [[gnu::noinline]] void absorb_entries(const std::vector<std::pair<std::string, double>> &prices,
+                                          long rounds)
     {
         for (long i = 0; i < rounds; i++)
             state = (state ^ (state >> 31)) * 0x94d049bb133111eb + prices.size();
     }
 
-    [[gnu::noipa]] void apply_operation(int operation)
+    [[gnu::noinline]] void apply_operation(int operation)
     {
         switch (operation) {
         case 0:
@@ -52,7 +53,7 @@ struct DiscrepancyAccumulator {
     }
 };
 
-[[gnu::noipa]] unsigned long reconcile_all_warehouses(long rounds)
+[[gnu::noinline]] unsigned long reconcile_all_warehouses(long rounds)
 {
     Ledger ledger;
     DiscrepancyAccumulator accumulator;

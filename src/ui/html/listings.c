@@ -95,7 +95,8 @@ void hl_html_add_listings(json_object *object, const HlPageListings *wanted, HlD
             json_object *item = hl_json_listing(list, listing);
             hl_json_number(item, "id", function);
             hl_json_number(item, "copies", copies->len);
-            add_other_costs(item, listing, wanted, costs_by_metric);
+            if (wanted->metrics)
+                add_other_costs(item, listing, wanted, costs_by_metric);
         }
     }
 }

@@ -1,4 +1,4 @@
-#include "geometry.h"
+#include "../geometry/geometry.h"
 
 #include <benchmark/benchmark.h>
 
