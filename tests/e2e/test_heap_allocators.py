@@ -25,7 +25,7 @@ def prefixed_jemalloc():
     """The crate's own build takes minutes, so it gets the system's archive, with its own prefix."""
     archive = TARGET / "libjemalloc.a"
     if not archive.exists():
-        TARGET.mkdir(exist_ok=True)
+        TARGET.mkdir(parents=True, exist_ok=True)
         names = "malloc calloc realloc free posix_memalign aligned_alloc memalign valloc malloc_usable_size"
         names += " mallocx rallocx xallocx sallocx dallocx sdallocx nallocx mallctl"
         renames = [f"--redefine-sym={name}=_rjem_{name}" for name in names.split()]

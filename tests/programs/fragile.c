@@ -149,7 +149,8 @@ int main(int argc, char **argv)
         allow_only("prctl", (const int[]){-1});
         work();
     } else if (strcmp(trial, "fork-in-sandbox") == 0) {
-        allow_only("prctl", (const int[]){SYS_rt_sigreturn, SYS_clone, SYS_wait4, SYS_set_robust_list, -1});
+        allow_only("prctl", (const int[]){SYS_rt_sigreturn, SYS_clone, SYS_wait4, SYS_set_robust_list,
+                                          SYS_rt_sigprocmask, -1});
         work_in_child();
     } else if (strcmp(trial, "exec-in-sandbox") == 0) {
         allow_only("prctl",
