@@ -37,6 +37,16 @@ def test_library_code_in_the_program_is_traced_only_with_all(hotloupe, program):
     assert (calls["detours::fail"], calls["std::panic::resume_unwind"]) == (1000, 500)
 
 
+def test_an_installed_program_is_traced_beside_a_symbol_without_debug_info(hotloupe, folder):
+    sources = folder / "registry/src"
+    sources.mkdir(parents=True)
+    (sources / "p.c").write_text("void step(void) {}\nint main(void) { step(); step(); }\n")
+    (folder / "bare.c").write_text("void unused(void) {}\n")
+    output("gcc", "-c", "bare.c", cwd=folder)
+    output("gcc", "-g", sources / "p.c", "bare.o", "-o", "p", cwd=folder)
+    trace(hotloupe, "./p").assert_calls(main=1, step=2)
+
+
 def test_one_slow_call_among_ten_thousand(hotloupe, program):
     traced = trace(hotloupe, program(*CALLS), "outlier")
     traced.assert_calls(look_up=10_000, from_cache=9990, from_disk=10)

@@ -77,14 +77,23 @@ void hl_choice_settle(HlChoice *choice, GPtrArray *modules)
     }
 }
 
+static gboolean has_any_source(GPtrArray *matches)
+{
+    for (guint i = 0; i < matches->len; i++)
+        if (((const HlMatch *)matches->pdata[i])->function->file)
+            return TRUE;
+    return FALSE;
+}
+
 /* An installed program counts as the user's own if it is the one that they named and has debug info. A shell
- * that only starts their program has none. */
+ * that only starts their program has none. A few symbols without debug info, which pass for the user's own,
+ * must not stand in for the rest of it. */
 static GPtrArray *list_own(HlModule *module, gboolean is_subject)
 {
     if (!is_subject)
         return hl_is_system_module(module->path) ? NULL : hl_module_list(module, HL_ORIGIN_OWN);
     g_autoptr(GPtrArray) own = hl_module_list(module, HL_ORIGIN_OWN);
-    if (own->len > 0 || (hl_is_system_module(module->path) && hl_module_debug_advice(module)))
+    if (has_any_source(own) || (hl_is_system_module(module->path) && hl_module_debug_advice(module)))
         return g_steal_pointer(&own);
     return hl_module_list(module, HL_ORIGIN_PROGRAM);
 }
