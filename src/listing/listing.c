@@ -139,6 +139,18 @@ static void note_jit(HlListing *listing)
     listing->tier = hl_intern(listing->strings, tier);
 }
 
+/* No disassembler could do better with the data in a stub. */
+static void warn_of_undecoded(HlBody *body, const HlDisassembly *disassembly)
+{
+    const char *name = hl_body_scope(body, 0)->function->name;
+    if (!disassembly->undecoded || hl_jit_is_stub(name))
+        return;
+    hl_warn(body->module->context->sink, "undecoded",
+            "%s cannot decode all of %s, so what follows each " HL_UNDECODED " may be wrong\n"
+            "another disassembler may: `hotloupe doctor` lists them",
+            disassembly->decoder, name);
+}
+
 HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *function, GError **error)
 {
     if (lister->body != copy.body) {
@@ -147,11 +159,7 @@ HlListing *hl_listing_new(HlLister *lister, HlCopy copy, const HlFunction *funct
             return NULL;
         lister->module = hl_module_ref(copy.body->module);
         lister->body = copy.body;
-        if (lister->disassembly->undecoded)
-            hl_warn(lister->module->context->sink, "undecoded",
-                    "%s cannot decode all of %s, so what follows each " HL_UNDECODED " may be wrong\n"
-                    "another disassembler may: `hotloupe doctor` lists them",
-                    lister->disassembly->decoder, hl_body_scope(copy.body, 0)->function->name);
+        warn_of_undecoded(copy.body, lister->disassembly);
     }
     HlListing *listing = g_new(HlListing, 1);
     *listing = (HlListing){.module = hl_module_ref(lister->module),

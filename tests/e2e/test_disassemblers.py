@@ -190,3 +190,15 @@ def test_llvm_objdump_and_capstone_5_serve_too(hotloupe, program, folder):
             "asm", program("shapes.c", "gcc"), "scale", "--disassembler", "capstone", "-v", env=five
         ).stderr
     )
+
+
+@pytest.mark.parametrize("name, warns", [("method", True), ("stub Precode", False)])
+def test_the_data_in_a_dotnet_stub_gets_no_warning(hotloupe, folder, name, warns):
+    symbol = f'"{name}"'
+    (folder / "data.s").write_text(
+        f".type {symbol}, @function\n{symbol}: ret\n.byte 6, 6\n.size {symbol}, 3\n"
+    )
+    output("as", "data.s", "-o", "data.o", cwd=folder)
+    result = hotloupe.json("asm", "data.o", name)
+    assert result["listings"][0]["instructions"][1]["text"] == "(bad)"
+    assert ("undecoded" in warning_kinds(result)) == warns

@@ -48,3 +48,6 @@ void hl_jit_name_entry(HlJit *jit, guint64 address, const char *name);
 /* These also answer for what a recording kept. They give NULL for what is not a JIT's, or has no tier. */
 char *hl_jit_runtime_of(const HlModule *module);
 char *hl_jit_tier_of(const HlFunction *function);
+
+/* Whether a JIT's log names one of .NET's stubs, in which code is mixed with data. */
+gboolean hl_jit_is_stub(const char *name);

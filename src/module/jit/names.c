@@ -132,3 +132,8 @@ char *hl_jit_tier_of(const HlFunction *function)
         return NULL;
     return g_strndup(open + 2, strcspn(open + 2, "]"));
 }
+
+gboolean hl_jit_is_stub(const char *name)
+{
+    return g_str_has_prefix(name, "stub ");
+}

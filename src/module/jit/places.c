@@ -72,8 +72,7 @@ static const char *name_of_callee(HlJitCode *code, HlModule *module, guint64 add
             return entry;
         const HlJitLoad *load = load_in(code, (HlRange){address, address + 1});
         /* The caller may be older than the code that is there now. */
-        if (load && !load->replaces && load->range.start == address &&
-            !g_str_has_prefix(load->name, "stub ")) {
+        if (load && !load->replaces && load->range.start == address && !hl_jit_is_stub(load->name)) {
             HlFunction function = {0};
             hl_jit_name(&function, &(HlJitLoad){.name = load->name}, NULL, module->strings);
             return function.name;
