@@ -80,6 +80,17 @@ def test_view_keeps_its_headings_and_scrolls_sideways(hotloupe, binary, start, w
     assert "absorb_entries" in screen.splitlines()[1]
 
 
+@pytest.mark.parametrize("width", [40, 80])
+def test_views_help_and_timeline_fit(hotloupe, binary, start, width):
+    hotloupe("cpu", "-o", "cpu", binary, 100000)
+    terminal = start("hotloupe view cpu", width, 50, "C.UTF-8")
+    terminal.press(sees="? help  q quit")
+    axis = terminal.press("4", sees="m mark").splitlines()[1]
+    assert re.fullmatch(r" +0 +[\d.]+ m?s +running", axis)
+    words = " ".join(terminal.press("?", sees="this help").split())
+    assert "or the marked time, in all views" in words
+
+
 def test_each_call_site_has_its_line_and_share(hotloupe, binary):
     hotloupe("cpu", binary)
     words = ["--callers", "absorb_entries", "--pick", 1]

@@ -3,10 +3,10 @@
 
 #include "base/units.h"
 
-#define NAME_WIDTH 24
-#define LANE_COLUMN (NAME_WIDTH + 1)
+#define LEAST_LANE_COLUMN 15
+#define USUAL_LANE_COLUMN 25
 #define TOTAL_WIDTH 9
-#define FEWEST_STEPS 20
+#define FEWEST_STEPS 16
 #define MOST_STEPS 100
 
 typedef struct {
@@ -24,9 +24,15 @@ static const Shade shades[HL_SHADES] = {
     [HL_SHADE_IDLE] = {"·", HL_DIM, "idle"},
 };
 
+/* Where the lanes start. On a narrow page the names give up some of their room. */
+static guint lane_column(guint page_width)
+{
+    return CLAMP(page_width / 3, LEAST_LANE_COLUMN, USUAL_LANE_COLUMN);
+}
+
 guint hl_text_lane_steps(guint page_width)
 {
-    guint margins = LANE_COLUMN + TOTAL_WIDTH;
+    guint margins = lane_column(page_width) + TOTAL_WIDTH;
     return CLAMP(page_width, margins + FEWEST_STEPS, margins + MOST_STEPS) - margins;
 }
 
@@ -44,9 +50,10 @@ static void put_lane(HlPage *page, const HlLanes *lanes, const HlThreadLane *lan
 {
     g_autofree char *which =
         lane->id ? g_strdup_printf(" %u", lane->id) : g_strdup_printf(" ×%u", lane->threads->len);
-    hl_put_head(page, HL_BOLD, lane->name, NAME_WIDTH - hl_text_width(which));
+    guint name_width = lane_column(page->width) - 1;
+    hl_put_head(page, HL_BOLD, lane->name, name_width - hl_text_width(which));
     hl_put(page, HL_DIM, which);
-    hl_pad_to(page, LANE_COLUMN);
+    hl_pad_to(page, lane_column(page->width));
     for (guint step = 0; step < lanes->steps; step++) {
         HlLaneLook look = hl_lane_look(lanes, lane, step);
         hl_put(page, shades[look.shade].style, sign_of(look));
@@ -65,13 +72,13 @@ static const char *meaning_of(const HlLanes *lanes, guint shade)
 
 static void put_axis(HlPage *page, const HlLanes *lanes, HlRange chosen)
 {
-    guint end = LANE_COLUMN + lanes->steps;
-    hl_pad_to(page, LANE_COLUMN);
+    guint end = lane_column(page->width) + lanes->steps;
+    hl_pad_to(page, lane_column(page->width));
     hl_put(page, HL_DIM, lanes->time.start ? hl_format_time((double)lanes->time.start).text : "0");
     hl_put_right(page, HL_DIM, hl_format_time((double)lanes->time.end).text, end - page->column);
     hl_put_right(page, HL_DIM, meaning_of(lanes, HL_SHADE_RUNNING), TOTAL_WIDTH);
     hl_end_line(page);
-    hl_pad_to(page, LANE_COLUMN);
+    hl_pad_to(page, lane_column(page->width));
     for (guint step = 0; step < lanes->steps; step++)
         hl_put(page, hl_range_has(chosen, step) ? HL_WARM : HL_DIM, hl_range_has(chosen, step) ? "━" : "─");
     hl_end_line(page);

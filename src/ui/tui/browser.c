@@ -97,13 +97,13 @@ static void draw(const Browser *browser, const char *prompt)
         hl_putf(bars, HL_PLAIN, "%s  %s", hl_format_share(mark.heat, reading->total).text,
                 hl_reading_name(reading, mark.function - 1));
     else if (screen->lanes)
-        hl_putf(bars, HL_DIM, "at %s  ← → time  m mark  Enter choose lane or mark  g group  a all  ? help",
+        hl_putf(bars, HL_DIM, "at %s  ? help  ← → time  m mark  Enter choose lane or mark  g group  a all",
                 hl_format_time((double)hl_lanes_step_time(screen->lanes, screen->step).start).text);
     else
         hl_put(bars, HL_DIM,
                screen->kind == HL_SCREEN_LISTING
-                   ? "s source/asm  h hot spot  Enter follow  Esc back  / search  ? help"
-                   : "1 table  2 tree  3 flame  4 timeline  Enter open  c callers  ? help  q quit");
+                   ? "? help  Esc back  h hot spot  s source/asm  Enter follow  / search"
+                   : "? help  q quit  Enter open  c callers  1 table  2 tree  3 flame  4 timeline");
     g_auto(GStrv) lines = g_strsplit(bars->text->str, "\n", 2);
     hl_terminal_put(&browser->terminal, 0, lines[0], 0, FALSE);
     for (guint row = 0, line = screen->top; row < visible_lines(); row++, line++)

@@ -10,23 +10,36 @@
 #define LEAST_SHARE 0.002
 #define MAX_COPIES 20
 #define MAX_LANES 2000
+#define HELP_COLUMN 13
 
-static const char help[] =
-    "1  2  3  4   table, call tree, flame graph, timeline\n"
-    "↑ ↓  j k     move; PgUp, PgDn, Home and End go further\n"
-    "← →          scroll sideways; in the flame graph and the timeline, move\n"
-    "Enter        open the function; in a listing, follow the jump or call\n"
-    "Esc          back\n"
-    "c            the function's callers\n"
-    "z            in the flame graph: zoom to this frame, or out again\n"
-    "s            in a listing: source and assembly, assembly, source\n"
-    "h            in a listing: the next hot spot\n"
-    "Enter        in the timeline: show only this lane, or the marked time, in all views\n"
-    "m  g         in the timeline: start or drop a mark in time; group threads by name\n"
-    "a            show all threads and all time again\n"
-    "/  n         search, and search again\n"
-    "?            this help\n"
-    "q            quit";
+static const struct {
+    const char *keys;
+    const char *effect;
+} help[] = {
+    {"1  2  3  4", "table, call tree, flame graph, timeline"},
+    {"↑ ↓  j k", "move; PgUp, PgDn, Home and End go further"},
+    {"← →", "scroll sideways; in the flame graph and the timeline, move"},
+    {"Enter", "open the function; in a listing, follow the jump or call"},
+    {"Esc", "back"},
+    {"c", "the function's callers"},
+    {"z", "in the flame graph: zoom to this frame, or out again"},
+    {"s", "in a listing: source and assembly, assembly, source"},
+    {"h", "in a listing: the next hot spot"},
+    {"Enter", "in the timeline: show only this lane, or the marked time, in all views"},
+    {"m  g", "in the timeline: start or drop a mark in time; group threads by name"},
+    {"a", "show all threads and all time again"},
+    {"/  n", "search, and search again"},
+    {"?", "this help"},
+    {"q", "quit"},
+};
+
+static void fill_help(HlPage *page)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(help); i++) {
+        hl_put(page, HL_PLAIN, help[i].keys);
+        hl_put_paragraph(page, HL_PLAIN, help[i].effect, HELP_COLUMN);
+    }
+}
 
 static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
 {
@@ -158,7 +171,7 @@ void hl_screen_fill(HlScreen *screen, const HlBrowsed *browsed, guint width)
     } else if (screen->kind == HL_SCREEN_LISTING) {
         fill_listing(screen, browsed);
     } else {
-        hl_put_lines(page, HL_PLAIN, help, 0);
+        fill_help(page);
     }
     screen->lines = g_strsplit(page->text->str, "\n", -1);
     screen->count = MAX(g_strv_length(screen->lines), 1) - 1;
