@@ -52,6 +52,13 @@ function distribution(one, peers) {
   );
 }
 
+/** With too few rounds, the interval has no upper end. @param {Series} one */
+function ratioText(one) {
+  const [low, value, high] = one.ratio;
+  const range = high ? `${low.toFixed(3)}–${high.toFixed(3)}` : "too few rounds";
+  return `${value.toFixed(3)} (${range})`;
+}
+
 /** @param {Series} one @param {number} reach the furthest factor from 1 */
 function interval({ ratio }, reach) {
   const x = (/** @type {number} */ value) =>
@@ -176,7 +183,6 @@ export function benchPage(data) {
   const races = [];
   for (const one of series)
     (one.verdict && races.length ? races[races.length - 1] : races[races.push([]) - 1]).push(one);
-  const number = (/** @type {number | null} */ value) => value?.toFixed(3) ?? "?";
   return [
     make("h1", {}, "Benchmarks"),
     make(
@@ -194,7 +200,7 @@ export function benchPage(data) {
           {
             title: "ratio (interval)",
             kind: "figure",
-            cell: ({ ratio }) => `${number(ratio[1])} (${number(ratio[0])}–${number(ratio[2])})`,
+            cell: ratioText,
             key: (one) => one.ratio[1],
           },
           { title: "← faster · slower →", kind: "plot", cell: (one) => interval(one, reach) },

@@ -20,6 +20,16 @@ import { table } from "./table.js";
  * @property {number[]} histogram each bar's shortest duration, the next bar's, and its calls
  */
 
+/** How much of the program has probes, and what they cost. @param {any} data */
+export function traceCoverage({ trace }) {
+  const count = (/** @type {number} */ value) => figure(value, "count");
+  return hint(
+    `Calls in the whole run: ${count(trace.calls)}. ` +
+      `Functions with probes: ${count(trace.traced_functions)}; without: ${count(trace.untraced_functions)}. ` +
+      `The probes' ${figure(trace.probe_cost, "ns")} a call is subtracted.`,
+  );
+}
+
 /** What a reader must know about a function's figures. @param {Traced} traced */
 function caveats(traced) {
   return [
@@ -71,6 +81,11 @@ export function callTable(data, trees, metric, isWanted, linkTo, count) {
     cell: (/** @type {(typeof all)[0]} */ row) => (row.median === null ? "" : figure(row[key] ?? 0, "ns")),
     key: (/** @type {(typeof all)[0]} */ row) => row[key] ?? 0,
   });
+  /** The text output's marks, which stay in view when a narrow page drops the last column. @param {(typeof all)[0]} row */
+  const callsCell = (row) => figure(row.calls, "count") + (row.is_partial ? "+" : "");
+  /** @param {(typeof all)[0]} row */
+  const medianCell = (row) =>
+    row.median === null ? "counted" : (row.is_too_short ? "~" : "") + figure(row.median, "ns");
   return table(
     "functions",
     rows,
@@ -78,8 +93,8 @@ export function callTable(data, trees, metric, isWanted, linkTo, count) {
       { title: "share", kind: "share", cell: (row) => shareBar(rank(row), trees[metric].sum), key: rank },
       timeColumn("self", "figure wide"),
       timeColumn("total", "figure wide"),
-      { title: "calls", kind: "figure", cell: (row) => figure(row.calls, "count"), key: (row) => row.calls },
-      timeColumn("median", "figure"),
+      { title: "calls", kind: "figure", cell: callsCell, key: (row) => row.calls },
+      { ...timeColumn("median", "figure"), cell: medianCell },
       timeColumn("p99", "figure wide"),
       timeColumn("max", "figure wide"),
       {

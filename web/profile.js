@@ -1,5 +1,5 @@
 // The page of one profile: its headline, its filters and its views.
-import { untracedTable } from "./calls.js";
+import { traceCoverage, untracedTable } from "./calls.js";
 import { heapTimeline } from "./chart.js";
 import { figure, make, section } from "./dom.js";
 import { analysisOf, filterControls, fixedFilters, sampleFilter, unfilteredNote } from "./filters.js";
@@ -122,6 +122,7 @@ export function profilePage(data) {
   return [
     make("h1", {}, data.command ?? "Profile"),
     headline(shown),
+    data.trace && traceCoverage(data),
     fixedFilters(data),
     tabs(Object.fromEntries(titles), view),
     ...filterControls(data, metric, calls.mode),

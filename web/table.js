@@ -51,7 +51,7 @@ export function table(name, rows, columns, usualCount = 100) {
   const more = make(
     "button",
     { click: () => change({ [countKey]: GROWTH * shownCount() }) },
-    `Show more of all ${figure(rows.length, "count")}`,
+    `Show more (${figure(rows.length, "count")} in all)`,
   );
   function fill() {
     const order = setting(orderKey);

@@ -39,6 +39,7 @@ export function waitTable(waits, linkTo) {
       { title: "time", kind: "figure", cell: (wait) => figure(wait.value, "ns"), key: (wait) => wait.value },
       {
         title: "reason",
+        kind: "word",
         cell: (wait) => make("span.key", { style: `--colour:${STATE_COLOURS[wait.reason]}` }, wait.reason),
         key: (wait) => wait.reason,
       },

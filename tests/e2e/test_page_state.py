@@ -218,6 +218,24 @@ def test_a_bench_page_says_what_the_text_says_and_fits_a_phone(hotloupe, visit):
     assert len(boxes) == 3 and all(box["x"] + box["width"] <= 390 for box in boxes)
 
 
+def test_a_bench_page_gives_no_interval_for_too_few_rounds(hotloupe, visit):
+    hotloupe("bench", "--runs", 3, "true", "ls", "--html", "b.html")
+    expect(visit("b.html").locator("#comparisons")).to_contain_text("(too few rounds)")
+
+
+def test_a_narrow_page_of_a_trace_marks_the_times_that_mean_little(hotloupe, folder, visit):
+    (folder / "p.c").write_text(
+        "void tiny(void) {}\nint main(void) { for (int i = 0; i < 999; i++) tiny(); }\n"
+    )
+    output("gcc", "-g", "p.c", "-o", "p", cwd=folder)
+    hotloupe("trace", "--function", "tiny", "./p")
+    hotloupe("html", "-o", "t.html")
+    page = visit("t.html#view=functions")
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(settled(page).get_by_role("cell", name=re.compile(r"^~\d"))).to_be_visible()
+    expect(page.locator("main")).to_contain_text("whole run: 999. Functions with probes: 1; without: 0.")
+
+
 def report_under(hotloupe, page, duration):
     settings = settings_of(page)
     words = ["--frames", settings.get("frames", "source")]
