@@ -17,6 +17,50 @@ static void clear_pair(gpointer data)
         g_free(((HlFilePair *)data)->paths[side]);
 }
 
+/* The path without the version that a library's name may end in: lib/libx for lib/libx.so.1. */
+static char *unversioned_path(const char *path)
+{
+    const char *suffix = strstr(hl_path_base(path), ".so");
+    return suffix ? g_strndup(path, (gsize)(suffix - path)) : g_strdup(path);
+}
+
+/* How many of their last parts two paths have in common, whatever the versions. */
+static guint count_common_parts(const char *left_path, const char *right_path)
+{
+    g_autofree char *left = unversioned_path(left_path);
+    g_autofree char *right = unversioned_path(right_path);
+    gsize left_end = strlen(left);
+    gsize right_end = strlen(right);
+    guint parts = 0;
+    while (left_end > 0 && right_end > 0 && left[left_end - 1] == right[right_end - 1]) {
+        left_end--;
+        right_end--;
+        parts += left[left_end] == '/';
+    }
+    return parts;
+}
+
+/* What the old build has mapped in place of the new one's file at `path`, or NULL. Another commit of a
+ * project is built in a folder of another name, so there only the ends of the paths agree. */
+static char *find_old_file(const HlBenchBuild *build, const char *path)
+{
+    char *counterpart = hl_baseline_counterpart(build->baseline, path);
+    if (counterpart)
+        return counterpart;
+    const char *best = NULL;
+    guint most_parts = 0;
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, build->loads[HL_OLD]);
+    for (gpointer asked, mapped; g_hash_table_iter_next(&files, &asked, &mapped);) {
+        guint parts = count_common_parts(path, asked);
+        if (parts > most_parts) {
+            most_parts = parts;
+            best = mapped;
+        }
+    }
+    return g_strdup(best);
+}
+
 /* The libraries that differ, and the executable unless only they do. */
 static void add_pairs_of_build(GArray *pairs, const HlBenchBuild *build)
 {
@@ -26,7 +70,7 @@ static void add_pairs_of_build(GArray *pairs, const HlBenchBuild *build)
     GHashTableIter files;
     g_hash_table_iter_init(&files, build->loads[HL_NEW]);
     for (gpointer asked, mapped; g_hash_table_iter_next(&files, &asked, &mapped);) {
-        g_autofree char *old = hl_baseline_counterpart(baseline, asked);
+        g_autofree char *old = find_old_file(build, asked);
         if (old && !hl_is_same_file(mapped, build->program->path) && !hl_have_same_contents(old, mapped))
             hl_push(pairs, HlFilePair, {g_steal_pointer(&old), g_strdup(mapped)}, digests);
     }

@@ -59,7 +59,10 @@ def test_one_command_builds_and_measures(hotloupe, system):
     assert git(hotloupe, "status", "--porcelain") == ""
 
     edit(hotloupe.folder / "geometry/geometry.cpp", "ROUNDS = 1", "ROUNDS = 5")
-    assert "lengths" in hotloupe("bench", "--against", "HEAD", "--fail-slower", 50, status=3).stdout
+    result = hotloupe.json("bench", "--against", "HEAD", "--fail-slower", 50, status=3)
+    assert "lengths" in result["comparisons"][0]["candidate"]
+    changed = [function["name"] for function in result["changed_functions"]]
+    assert changed == ["total_length"], "only the shared library has changed"
 
 
 def test_choices_and_failures_are_explained(hotloupe):
