@@ -295,9 +295,25 @@ char *hl_symbol_name(const char *symbol)
     return g_strdup(function.name);
 }
 
-char *hl_name_shorten(const char *name)
+static void drop_inline_namespaces(GString *name)
 {
     static const char *const inline_namespaces[] = {"::__cxx11::", "::_V2::", "::__1::", "::__ndk1::"};
+    for (guint i = 0; i < G_N_ELEMENTS(inline_namespaces); i++)
+        g_string_replace(name, inline_namespaces[i], "::", 0);
+}
+
+char *hl_type_as_written(const char *type)
+{
+    GString *out = g_string_new(type);
+    drop_inline_namespaces(out);
+    g_string_replace(out, " >", ">", 0);
+    g_string_replace(out, "std::basic_string<char, std::char_traits<char>, std::allocator<char>>",
+                     "std::string", 0);
+    return g_string_free(out, FALSE);
+}
+
+char *hl_name_shorten(const char *name)
+{
     const char *end = name[0] == '<' ? hl_name_skip_group(name, name + strlen(name)) : name;
     GString *out = g_string_new(NULL);
     gsize path_start = 0;
@@ -312,8 +328,7 @@ char *hl_name_shorten(const char *name)
             path_start = out->len;
     }
     g_string_append(out, end);
-    for (guint i = 0; i < G_N_ELEMENTS(inline_namespaces); i++)
-        g_string_replace(out, inline_namespaces[i], "::", 0);
+    drop_inline_namespaces(out);
     return g_string_free(out, FALSE);
 }
 

@@ -27,6 +27,9 @@ char *hl_symbol_name(const char *symbol);
  * C++ libraries, which nobody writes, are left out. */
 char *hl_name_shorten(const char *name);
 
+/* A type of the debug info as a programmer writes it: `std::string`, and no inline namespaces. */
+char *hl_type_as_written(const char *type);
+
 /* The short names of the first few of `functions` (HlFunction): "a, b, c and 2 more". */
 char *hl_names_in_brief(const GPtrArray *functions);
 

@@ -98,9 +98,9 @@ char *hl_site_type(const HlSites *sites, const HlSite *site)
             guint32 function = hl_profile_frame(profile, location, depth)->function;
             if (function == site->place.function || hl_profile_is_own(profile, function))
                 return NULL;
-            char *type = type_in_frame(profile, location, depth);
+            g_autofree char *type = type_in_frame(profile, location, depth);
             if (type)
-                return type;
+                return hl_type_as_written(type);
         }
     }
     return NULL;

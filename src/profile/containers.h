@@ -16,6 +16,5 @@ typedef enum {
 
 HlContainer hl_site_container(const HlSites *sites, const HlSite *site);
 
-/* The type of the site's blocks or their elements, as the debug info spells it; NULL if that does not tell.
- */
+/* The type of the site's blocks or their elements; NULL if the debug info does not tell. */
 char *hl_site_type(const HlSites *sites, const HlSite *site);

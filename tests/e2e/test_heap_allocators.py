@@ -142,6 +142,18 @@ def test_operator_new_is_part_of_the_allocator(module_hotloupe, with_glibc):
     assert "points.push_back" in module_hotloupe("annotate").stdout
 
 
+def test_a_type_is_spelled_as_a_programmer_writes_it(hotloupe):
+    (hotloupe.folder / "names.cpp").write_text(
+        """#include <string>
+        #include <vector>
+        std::vector<std::pair<int, std::string>> names;
+        int main() { names.reserve(10000); }"""
+    )
+    hotloupe.as_self = True
+    largest = record(hotloupe, "names.cpp")["heap"]["sites"][0]
+    assert largest["type"] == "std::pair<int, std::string>"
+
+
 def test_sites_have_types_and_advice_that_fits(hotloupe, program, with_glibc):
     grown, nodes = (site(with_glibc, text, SOURCE) for text in ("// grown", "// nodes"))
     assert grown["type"] == "Point" and nodes["type"].startswith("std::_Rb_tree_node<std::pair<")
