@@ -40,7 +40,9 @@ HlFigure hl_format_bytes(double bytes)
 HlFigure hl_format_count(double count)
 {
     char digits[24];
-    g_snprintf(digits, sizeof digits, count == floor(count) && fabs(count) < 1e19 ? "%.0f" : "%g", count);
+    /* %g has six digits, and would give a larger number an exponent. */
+    gboolean is_shown_whole = count == floor(count) || fabs(count) >= 1e5;
+    g_snprintf(digits, sizeof digits, is_shown_whole && fabs(count) < 1e19 ? "%.0f" : "%g", count);
     size_t sign = digits[0] == '-';
     size_t whole = sign + strspn(digits + sign, "0123456789");
     HlFigure figure = {{0}};

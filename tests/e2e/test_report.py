@@ -130,3 +130,8 @@ def test_a_tree_of_deep_recursion_stops_and_says_how_to_fold_it(hotloupe):
     assert len(tree().splitlines()) < 300 and tree().count("--fold-recursion") == 1
     assert "leaf" in tree("--fold-recursion") and "left out" not in tree("--fold-recursion")
     assert tree("--min", 0).count("descend") == 2000
+
+
+def test_a_large_count_with_a_fraction_has_no_exponent(hotloupe):
+    (hotloupe.folder / "half.folded").write_text("main;work 1234567.75\n")
+    assert "1,234,568" in hotloupe("report", "half.folded").stdout
