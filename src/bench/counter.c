@@ -16,6 +16,9 @@
 /* Two builds of a command lie at different paths, and the C library looks at its own. */
 #define COMMAND_SLACK 200
 
+/* Where agents/loads.c gives a build its own libraries. That work grows with the length of their paths. */
+#define LIBRARY_SEARCH "la_objsearch"
+
 struct HlCounter {
     const HlContext *context;
     HlContext quiet; /* libraries without debug info are no news here */
@@ -144,8 +147,8 @@ static HlCallgrind *run_valgrind(const HlValgrind *valgrind, const HlCandidate *
 static gboolean count_command(HlCounter *counter, const HlCandidate *candidate, HlTiming *timing,
                               GError **error)
 {
-    g_autoptr(HlValgrind) valgrind =
-        hl_valgrind_new(candidate->program, (HlValgrindOptions){.is_padded = TRUE}, counter->context, error);
+    HlValgrindOptions options = {.is_padded = TRUE, .uncounted = LIBRARY_SEARCH};
+    g_autoptr(HlValgrind) valgrind = hl_valgrind_new(candidate->program, options, counter->context, error);
     g_autoptr(HlCallgrind) counts = valgrind ? run_valgrind(valgrind, candidate, NULL, timing, error) : NULL;
     candidate->result->slack = COMMAND_SLACK;
     return counts && sum_costs(counter, candidate, counts, NULL, timing, error);

@@ -93,3 +93,17 @@ def test_a_harness_that_cannot_be_followed_is_refused(hotloupe, program):
     static = native_benchmark(program, "hotloupe", "-static")
     said = hotloupe("bench", *COUNT, "--filter", "plain", static, status=1).stderr
     assert "link it dynamically" in said
+
+
+def test_giving_each_build_its_own_library_is_not_counted(hotloupe, program):
+    """The old library lies at a longer path, which takes more instructions to resolve."""
+    hotloupe.as_self = True
+    library = program("planted.c", "gcc", "-DWORK", "-shared", "-fPIC", "-DPERCENT=100")
+    install(hotloupe.folder / "libwork.so", library.read_bytes())
+    (hotloupe.folder / "main.c").write_text("void work(unsigned long); int main(void) { work(1000); }")
+    output("gcc", "-g", "main.c", "-o", "main", "-L.", "-lwork", "-Wl,-rpath,$ORIGIN", cwd=hotloupe.folder)
+    hotloupe("bench", "-r", 1, "--save", "old", "./main")
+    result = hotloupe.json("bench", *COUNT, "--baseline", "old", "./main")
+    old, new = (row["instructions"] for row in result["results"])
+    assert result["comparisons"][0]["raced"] and old > 4000
+    assert new == pytest.approx(old, abs=50)
