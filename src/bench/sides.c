@@ -76,15 +76,28 @@ static const char *find_new_code(const HlBenchBuild *build)
     return NULL;
 }
 
+/* Whether the old build may have asked for one of today's files when it got the one at `path`. It cannot have
+ * if today's build has no such folder, as when each commit of a project has a build folder of its own. */
+static gboolean may_replace_new_file(const HlBaseline *baseline, const char *path)
+{
+    if (!hl_path_is_under(path, baseline->old_root))
+        return TRUE;
+    g_autofree char *today = g_strconcat(baseline->new_root, path + strlen(baseline->old_root), NULL);
+    g_autofree char *folder = g_path_get_dirname(today);
+    return g_file_test(folder, G_FILE_TEST_IS_DIR);
+}
+
 static gboolean was_redirected(const HlBenchBuild *build)
 {
     const char *root = build->baseline->old_root;
     g_autofree char *executable = realpath(build->baseline->program->path, NULL);
     GHashTableIter files;
     g_hash_table_iter_init(&files, build->loads[HL_OLD]);
-    for (gpointer path; g_hash_table_iter_next(&files, NULL, &path);)
-        if (hl_path_is_under(path, root) && g_strcmp0(path, executable) != 0)
+    for (gpointer asked, mapped; g_hash_table_iter_next(&files, &asked, &mapped);) {
+        gboolean is_old_library = hl_path_is_under(mapped, root) && g_strcmp0(mapped, executable) != 0;
+        if (is_old_library && may_replace_new_file(build->baseline, asked))
             return TRUE;
+    }
     return FALSE;
 }
 
