@@ -89,12 +89,27 @@ typedef struct {
     gboolean is_on_a_core; /* or ready for one */
 } Choice;
 
+/* .NET's runtime writes the log of its JIT, which hotloupe asks for, in small pieces. The program's own reads
+ * and writes go through another library. */
+static gboolean is_called_by_dotnet_runtime(const HlReading *reading, guint32 path)
+{
+    const HlProfile *profile = reading->profile;
+    const HlModule *callee = hl_profile_function_module(profile, hl_reading_path(reading, path)->function);
+    for (; path != HL_NO_ID; path = hl_reading_path(reading, path)->parent) {
+        const HlModule *module =
+            hl_profile_function_module(profile, hl_reading_path(reading, path)->function);
+        if (module != callee)
+            return module && strcmp(module->name, "libcoreclr.so") == 0;
+    }
+    return FALSE;
+}
+
 static gboolean calls_library(const HlReading *reading, guint32 path, const HlWaitName *names, guint flags)
 {
     for (; path != HL_NO_ID; path = hl_reading_path(reading, path)->parent) {
         HlWaitName name = names[hl_reading_path(reading, path)->function];
         if (name.is_users || name.flags & flags)
-            return !name.is_users;
+            return !name.is_users && !is_called_by_dotnet_runtime(reading, path);
     }
     return FALSE;
 }
@@ -138,6 +153,9 @@ static const char *buffering_advice(HlLanguage language, gboolean writes)
     if (language == HL_LANGUAGE_RUST)
         return writes ? "wrap the file, the socket or stdout in a BufWriter"
                       : "wrap the reader in a BufReader";
+    if (language == HL_LANGUAGE_CSHARP)
+        return writes ? "write through a BufferedStream, or a StreamWriter without AutoFlush"
+                      : "read through a BufferedStream";
     if (language == HL_LANGUAGE_CXX && writes)
         return "collect the output in a buffer; end lines with '\\n' and not std::endl, which flushes";
     return writes ? "collect the output in a buffer, as fwrite does, and do not flush after each piece"

@@ -144,6 +144,21 @@ def test_many_small_writes(hotloupe, program):
     assert found["small-writes"]["function"] == "dribble" and "writes of 8 B" in found["small-writes"]["text"]
 
 
+@pytest.mark.parametrize("library, is_blamed", [("libSystem.Native.so", True), ("libcoreclr.so", False)])
+def test_the_writes_of_dotnets_runtime_are_not_the_programs(hotloupe, folder, library, is_blamed):
+    (folder / "l.c").write_text(
+        '#include <sys/uio.h>\nvoid put(int file) { writev(file, &(struct iovec){"x", 1}, 1); }\n'
+    )
+    (folder / "p.c").write_text(
+        "#include <fcntl.h>\nvoid put(int);\n"
+        'int main(void) { int file = open("/dev/null", O_WRONLY);\n'
+        "for (int i = 0; i < 500000; i++) put(file); }\n"
+    )
+    output("gcc", "-shared", "-fPIC", "l.c", "-o", library, cwd=folder)
+    output("gcc", "-g", "p.c", "-o", "p", library, "-Wl,-rpath,$ORIGIN", cwd=folder)
+    assert ("small-writes" in findings(wall(hotloupe, "./p"))) == is_blamed
+
+
 def test_more_ready_threads_than_cores(hotloupe, program):
     one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, list(os.sched_getaffinity(0))[:1])}
     report = hotloupe.record(program(*STALLS), "crowd", command="wall", **one_core)
