@@ -67,7 +67,8 @@ def test_tables_and_listings_fit_and_keep_the_functions_name(hotloupe, binary, s
 @pytest.mark.parametrize("width, locale", SCREENS)
 def test_view_keeps_its_headings_and_scrolls_sideways(hotloupe, binary, start, width, locale):
     hotloupe("cpu", "-o", "cpu", binary, 100000)
-    terminal = start("hotloupe view cpu", width, 10, locale)
+    # The table may have only seven rows, and must not fit.
+    terminal = start("hotloupe view cpu", width, 8, locale)
     screen = terminal.press(sees="absorb_entries")
     assert screen.isascii() or locale != "C"
     assert "function" in terminal.press("End", sees="function", misses="absorb_entries").splitlines()[1]
@@ -76,7 +77,7 @@ def test_view_keeps_its_headings_and_scrolls_sideways(hotloupe, binary, start, w
     assert "absorb_entries" in screen.splitlines()[1]
     assert re.search("instr|self", screen.splitlines()[2])
     assert screen.isascii() or locale != "C"
-    screen = terminal.press("/", *"0xbf58476d1ce4e5b9 +", "Enter", *["Right"] * 9, sees="ledger.size();")
+    screen = terminal.press("/", *"(state ^", "Enter", *["Right"] * 9, sees=".size();")
     assert "absorb_entries" in screen.splitlines()[1]
 
 

@@ -80,13 +80,21 @@ static void pin_headings(const Browser *browser)
                             heading == HL_HEADING_NAME ? 0 : screen->left, FALSE);
 }
 
+/* Puts the cursor in the middle, unless that would leave the end of the screen empty. */
+static void scroll_to_cursor(HlScreen *screen)
+{
+    guint centred = screen->cursor - MIN(screen->cursor, visible_lines() / 2);
+    guint last = screen->count - MIN(screen->count, visible_lines());
+    screen->top = MIN(centred, last);
+}
+
 static void draw(const Browser *browser, const char *prompt)
 {
     HlScreen *screen = top(browser);
     const HlReading *reading = browser->browsed.reading;
     if ((screen->top > 0 && screen->cursor < screen->top + PINNED_LINES) ||
         screen->cursor >= screen->top + visible_lines())
-        screen->top = screen->cursor - MIN(screen->cursor, visible_lines() / 2);
+        scroll_to_cursor(screen);
     g_autoptr(HlPage) bars = hl_page_new(TRUE, (guint)COLS);
     bars->is_ascii = browser->browsed.is_ascii;
     hl_put_heading(bars, reading);
