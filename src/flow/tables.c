@@ -63,11 +63,12 @@ static void read_table(const HlControlFlow *flow, HlRange table, guint entry_siz
         if (target != HL_NO_ID && target != 0) {
             if (hl_id_map_intern(&seen, target, targets->len) == targets->len)
                 g_array_append_val(targets, target);
-        } else if (!address || !is_empty_case(module, address)) {
-            return;
-        } else if (targets->len == 0 && ++empty_cases > MOST_EMPTY_CASES) {
-            return;
+            continue;
         }
+        if (!address || !is_empty_case(module, address))
+            return;
+        if (targets->len == 0 && ++empty_cases > MOST_EMPTY_CASES)
+            return;
     }
 }
 
