@@ -2,58 +2,193 @@
  *
  * It logs each file of code that a process maps, and it makes an old build load its own libraries in place of
  * today's. bench/loads_protocol.h describes the variables that ask for either. The loader calls it under its
- * lock, so static buffers are safe. */
+ * lock, so static buffers are safe.
+ *
+ * It does not link the C library. The loader would map a second copy of that for it, and Valgrind would then
+ * know no function of the program's copy, not even `fork`. */
 #include "bench/loads_protocol.h"
 #include "export.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <link.h>
+#include <linux/limits.h>
 #include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stddef.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
-#include <unistd.h>
+
+static const char *log_path;
+static const char *new_root;
+static const char *old_root;
+
+/* Negative on failure. */
+static long call_kernel(long number, long first, long second, long third, long fourth)
+{
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = fourth;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(first), "S"(second), "d"(third), "r"(r10)
+                     : "rcx", "r11", "memory");
+    return number;
+#elif defined(__aarch64__)
+    register long x0 __asm__("x0") = first;
+    register long x1 __asm__("x1") = second;
+    register long x2 __asm__("x2") = third;
+    register long x3 __asm__("x3") = fourth;
+    register long x8 __asm__("x8") = number;
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x8) : "memory");
+    return x0;
+#else
+    return -1;
+#endif
+}
+
+static long open_file(const char *path, long flags)
+{
+    return call_kernel(SYS_openat, AT_FDCWD, (long)path, flags | O_CLOEXEC, 0);
+}
+
+static void close_file(long fd)
+{
+    call_kernel(SYS_close, fd, 0, 0, 0);
+}
+
+static size_t length_of(const char *text)
+{
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+/* What follows `prefix` in `text`, or NULL. */
+static const char *after(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
+}
+
+/* False if the path would be too long. */
+static bool append(char path[PATH_MAX], const char *text)
+{
+    size_t start = length_of(path);
+    size_t length = length_of(text);
+    if (start + length >= PATH_MAX)
+        return false;
+    for (size_t i = 0; i <= length; i++)
+        path[start + i] = text[i];
+    return true;
+}
 
 static bool is_under(const char *path, const char *folder)
 {
-    size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && path[length] == '/';
+    const char *rest = after(path, folder);
+    return rest && *rest == '/';
+}
+
+/* As realpath. The kernel resolves the links, and /proc tells where that led. */
+static bool resolve(const char *path, char resolved[PATH_MAX])
+{
+    static char link[PATH_MAX];
+    long fd = open_file(path, O_PATH);
+    if (fd < 0)
+        return false;
+    char digits[24];
+    char *first = digits + sizeof digits - 1;
+    *first = '\0';
+    long rest = fd;
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    link[0] = '\0';
+    append(link, "/proc/self/fd/");
+    append(link, first);
+    long length = call_kernel(SYS_readlinkat, AT_FDCWD, (long)link, (long)resolved, PATH_MAX - 1);
+    close_file(fd);
+    resolved[length > 0 ? length : 0] = '\0';
+    return length > 0;
 }
 
 /* Resolves the links in the folders of `name`, but not its last part: libx.so.1 keeps its name when the file
  * behind it gets a new one. */
 static bool resolve_folder(const char *name, char resolved[PATH_MAX])
 {
-    const char *base = strrchr(name, '/');
-    char folder[PATH_MAX];
-    char real[PATH_MAX];
-    if (!base)
+    static char folder[PATH_MAX];
+    size_t base = length_of(name);
+    while (base > 0 && name[base - 1] != '/')
+        base--;
+    folder[0] = '\0';
+    if (base == 0 || !append(folder, name))
         return false;
-    (void)snprintf(folder, sizeof folder, "%.*s/", (int)(base - name), name);
-    return realpath(folder, real) &&
-           snprintf(resolved, PATH_MAX, "%s%s", real[1] ? real : "", base) < PATH_MAX;
+    folder[base] = '\0';
+    if (!resolve(folder, resolved))
+        return false;
+    bool is_root = resolved[1] == '\0';
+    return append(resolved, is_root ? name + base : name + base - 1);
+}
+
+static uintptr_t take_hex(const char **text)
+{
+    uintptr_t number = 0;
+    for (; (**text >= '0' && **text <= '9') || (**text >= 'a' && **text <= 'f'); ++*text)
+        number = 16 * number + (uintptr_t)(**text <= '9' ? **text - '0' : **text - 'a' + 10);
+    return number;
+}
+
+/* The file of a line of /proc/self/maps, if that maps `address`; else NULL. */
+static const char *file_at(const char *line, uintptr_t address)
+{
+    uintptr_t start = take_hex(&line);
+    line += *line == '-';
+    uintptr_t end = take_hex(&line);
+    while (*line && *line != '/')
+        line++;
+    return *line && start <= address && address < end ? line : NULL;
 }
 
 /* The loader's own name for an object does not show a redirection, so the kernel is asked. */
-static bool find_mapped_file(const void *address, char path[PATH_MAX])
+static const char *find_mapped_file(const void *address)
 {
+    static char chunk[PATH_MAX];
     static char line[2 * PATH_MAX];
-    FILE *maps = fopen("/proc/self/maps", "re");
-    bool is_found = false;
-    while (maps && !is_found && fgets(line, sizeof line, maps)) {
-        char *dash;
-        uintptr_t start = strtoull(line, &dash, 16);
-        uintptr_t end = strtoull(dash + 1, NULL, 16);
-        const char *file = strchr(line, '/');
-        is_found = file && start <= (uintptr_t)address && (uintptr_t)address < end;
-        if (is_found)
-            (void)snprintf(path, PATH_MAX, "%.*s", (int)strcspn(file, "\n"), file);
+    long maps = open_file("/proc/self/maps", O_RDONLY);
+    if (maps < 0)
+        return NULL;
+    const char *file = NULL;
+    size_t used = 0;
+    for (long got; !file && (got = call_kernel(SYS_read, maps, (long)chunk, sizeof chunk, 0)) > 0;)
+        for (long i = 0; i < got && !file; i++) {
+            if (chunk[i] == '\n') {
+                line[used] = '\0';
+                used = 0;
+                file = file_at(line, (uintptr_t)address);
+            } else if (used + 1 < sizeof line) {
+                line[used++] = chunk[i];
+            }
+        }
+    close_file(maps);
+    return file;
+}
+
+static const char *variable(char **environment, const char *name)
+{
+    for (; *environment; environment++) {
+        const char *rest = after(*environment, name);
+        if (rest && *rest == '=')
+            return rest + 1;
     }
-    if (maps)
-        (void)fclose(maps);
-    return is_found;
+    return NULL;
+}
+
+/* glibc passes a constructor the arguments of `main`. */
+__attribute__((constructor)) static void read_variables(int argc, char **argv, char **environment)
+{
+    log_path = variable(environment, HL_LOADS_LOG);
+    new_root = variable(environment, HL_LOADS_NEW_ROOT);
+    old_root = variable(environment, HL_LOADS_OLD_ROOT);
 }
 
 HL_EXPORT unsigned la_version(unsigned version)
@@ -64,18 +199,17 @@ HL_EXPORT unsigned la_version(unsigned version)
 HL_EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
     static char name[PATH_MAX];
-    static char mapped[PATH_MAX];
-    const char *log = getenv(HL_LOADS_LOG);
-    if (!log || !find_mapped_file(map->l_ld, mapped))
+    const char *mapped = log_path ? find_mapped_file(map->l_ld) : NULL;
+    if (!mapped)
         return 0;
-    char *asked = resolve_folder(map->l_name, name) ? name : mapped;
-    int fd = open(log, O_WRONLY | O_APPEND | O_CLOEXEC);
+    const char *asked = resolve_folder(map->l_name, name) ? name : mapped;
+    long fd = open_file(log_path, O_WRONLY | O_APPEND);
     if (fd < 0)
         return 0;
     /* One write, as other processes append to the same file. */
-    struct iovec record[] = {{asked, strlen(asked) + 1}, {mapped, strlen(mapped) + 1}};
-    (void)!writev(fd, record, 2);
-    close(fd);
+    struct iovec record[] = {{(void *)asked, length_of(asked) + 1}, {(void *)mapped, length_of(mapped) + 1}};
+    call_kernel(SYS_writev, fd, (long)record, 2, 0);
+    close_file(fd);
     return 0;
 }
 
@@ -84,12 +218,11 @@ HL_EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     static char today[PATH_MAX];
     static char old[PATH_MAX];
     static char real[PATH_MAX];
-    const char *new_root = getenv(HL_LOADS_NEW_ROOT);
-    const char *old_root = getenv(HL_LOADS_OLD_ROOT);
     if (!new_root || !old_root || !resolve_folder(name, today))
         return (char *)name;
     if (is_under(today, old_root) || !is_under(today, new_root))
         return (char *)name;
-    bool fits = snprintf(old, sizeof old, "%s%s", old_root, today + strlen(new_root)) < PATH_MAX;
-    return fits && realpath(old, real) && is_under(real, old_root) ? old : (char *)name;
+    old[0] = '\0';
+    bool fits = append(old, old_root) && append(old, after(today, new_root));
+    return fits && resolve(old, real) && is_under(real, old_root) ? old : (char *)name;
 }

@@ -78,8 +78,11 @@ shared_module('hotloupe-jit', files('jit/dump.c', 'jit/flush.c', 'jit/java.c', '
   install_dir: agent_folder,
 )
 
-foreach name : ['clock', 'loads']
+bench_agents = {'clock': [], 'loads': ['-ffreestanding', '-fno-stack-protector', '-nostdlib']}
+foreach name, flags : bench_agents
   shared_module('hotloupe-' + name, files(name + '.c'),
+    c_args: flags,
+    link_args: flags + ['-Wl,-z,defs'],
     include_directories: ['../src'],
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none'],

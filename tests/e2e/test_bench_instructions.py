@@ -107,3 +107,17 @@ def test_giving_each_build_its_own_library_is_not_counted(hotloupe, program):
     old, new = (row["instructions"] for row in result["results"])
     assert result["comparisons"][0]["raced"] and old > 4000
     assert new == pytest.approx(old, abs=50)
+
+
+def test_work_before_a_fork_is_counted_once_against_a_kept_library(hotloupe, program):
+    hotloupe.as_self = True
+    library = program("planted.c", "gcc", "-DWORK", "-shared", "-fPIC", "-DPERCENT=100")
+    install(hotloupe.folder / "libwork.so", library.read_bytes())
+    (hotloupe.folder / "main.c").write_text(
+        "#include <sys/wait.h>\n#include <unistd.h>\nvoid work(unsigned long);\n"
+        "int main(void) { work(100000); if (fork()) wait(0); }"
+    )
+    output("gcc", "-g", "main.c", "-o", "main", "-L.", "-lwork", "-Wl,-rpath,$ORIGIN", cwd=hotloupe.folder)
+    [alone] = hotloupe.json("bench", *COUNT, "--save", "old", "./main")["results"]
+    raced = hotloupe.json("bench", *COUNT, "--baseline", "old", "./main")["results"]
+    assert [row["instructions"] for row in raced] == pytest.approx([alone["instructions"]] * 2, rel=0.01)
