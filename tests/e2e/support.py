@@ -30,7 +30,7 @@ def output(*command, **options):
     """Runs a tool that must succeed, and gives its standard output."""
     need(command[0])
     result = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=900, **options)
-    assert result.returncode == 0, result.stderr
+    assert result.returncode == 0, result.stderr or result.stdout[-3000:]
     return result.stdout
 
 
@@ -52,7 +52,7 @@ class Hotloupe:
             "G_DEBUG": "fatal-criticals",
             "G_SLICE": "always-malloc",
         }
-        for name in ("DEBUGINFOD_URLS", "LC_ALL", "LC_CTYPE"):
+        for name in ("DEBUGINFOD_URLS", "LC_ALL", "LC_CTYPE", "COLUMNS", "LINES"):
             self.environment.pop(name, None)
 
     def options(self, env=None, **more):

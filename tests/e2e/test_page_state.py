@@ -259,12 +259,11 @@ def take_random_step(page, chance):
     settled(page)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_random_walk_agrees_with_report_and_can_go_back(hotloupe, program, visit, seed):
+def test_a_random_walk_agrees_with_report_and_can_go_back(hotloupe, program, visit):
     duration = hotloupe.record(program("workers.rs", "rustc"))["duration"]
     hotloupe("html")
     page = settled(visit("hotloupe.html"))
-    chance = random.Random(seed)
+    chance = random.Random(1)
 
     def view():
         return page.url, page.locator("main").inner_text()

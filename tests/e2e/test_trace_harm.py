@@ -92,8 +92,10 @@ def test_a_cxx_program_that_throws(hotloupe, program, build, at_least):
 def test_cpythons_own_tests(hotloupe, folder):
     need("/usr/lib/python3.11/test/test_string.py")
     modules = [f"test.test_{name}" for name in PYTHON_TESTS]
+    # One of these tests needs Ctrl-C, which a job in the background is started without.
     script = (
-        "import sys, unittest; unittest.main(None, testRunner=unittest.TextTestRunner(sys.stdout, True, 2))"
+        "import signal, sys, unittest; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "unittest.main(None, testRunner=unittest.TextTestRunner(sys.stdout, True, 2))"
     )
     command = ["/usr/bin/python3.11d", "-I", "-c", script, *modules]
     alone = output(*command, **hotloupe.options())

@@ -79,7 +79,7 @@ def test_a_finding_stands_at_its_instruction_and_at_its_line(hotloupe, program):
     hotloupe.as_self = True
     hotloupe("cpu", program("dispatch.c", "gcc"))
     terminal = Terminal(hotloupe)
-    terminal.tmux("new-session", "-d", "-x", 100, "-y", 100, f"{shlex.quote(str(hotloupe.program))} view")
+    terminal.tmux("new-session", "-d", "-x", 100, "-y", 1000, f"{shlex.quote(str(hotloupe.program))} view")
     try:
         terminal.press(sees="interpret")
         assert re.search(r"div .*\n.*▲ division", terminal.press("Enter", sees="▲"))

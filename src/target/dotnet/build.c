@@ -115,6 +115,11 @@ static gboolean run_compiler(const Job *job, const char *folder, gboolean is_pro
                  : NULL;
         if (!spawned || spawned->status == 0)
             return spawned != NULL;
+        if (strstr(spawned->out->str, "CS5001"))
+            return hl_fail(error, HL_ERROR_FAILED,
+                           "%s has no Main method, so it cannot be run\nadd one, or time its [Benchmark] "
+                           "methods with `hotloupe bench`",
+                           job->target->request.name);
         /* Statements outside any class are allowed only in a program. */
         if (is_program || !strstr(spawned->out->str, "CS8805"))
             return hl_fail(error, HL_ERROR_FAILED, "cannot build %s:\n%s",
