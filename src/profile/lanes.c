@@ -44,13 +44,12 @@ static void make_lanes(HlLanes *lanes, HlGrouping grouping)
             if (index == lanes->lanes->len)
                 hl_push(lanes->lanes, HlThreadLane, g_strdup(name ? name : "[unknown]"), id,
                         hl_at(profile->threads, HlThread, sample->thread)->pid, hl_array_new(guint32),
-                        G_MAXUINT32, sample->time);
+                        G_MAXUINT32);
             g_array_append_vals(hl_at(lanes->lanes, HlThreadLane, index)->threads, &sample->thread, 1);
             lane_numbers[sample->thread] = index + 1;
         }
         HlThreadLane *lane = hl_at(lanes->lanes, HlThreadLane, lane_numbers[sample->thread] - 1);
         lane->tid = MIN(lane->tid, hl_at(profile->threads, HlThread, sample->thread)->tid);
-        lane->start = MIN(lane->start, sample->time);
         lane->totals[hl_activity_shade(hl_profile_activity(profile, i))] += value;
     }
 }
@@ -79,32 +78,26 @@ static void merge_least_busy(GArray *lanes, guint limit)
     g_array_set_size(lanes, limit);
 }
 
-/* `data` holds the start of each process, by its id. */
-static int by_process_and_start(gconstpointer a, gconstpointer b, gpointer data)
+/* `data` holds the rank of each process, by its id. */
+static int by_process_and_thread(gconstpointer a, gconstpointer b, gpointer data)
 {
     const HlThreadLane *left = a;
     const HlThreadLane *right = b;
-    const guint64 *left_birth = g_hash_table_lookup(data, GUINT_TO_POINTER(left->pid));
-    const guint64 *right_birth = g_hash_table_lookup(data, GUINT_TO_POINTER(right->pid));
     if (left->is_rest != right->is_rest)
         return HL_COMPARE(left->is_rest, right->is_rest);
-    if (*left_birth != *right_birth)
-        return HL_COMPARE(*left_birth, *right_birth);
     if (left->pid != right->pid)
-        return HL_COMPARE(left->pid, right->pid);
+        return HL_COMPARE(hl_id_map_get(data, left->pid), hl_id_map_get(data, right->pid));
     return HL_COMPARE(left->tid, right->tid);
 }
 
-static void put_in_order(GArray *lanes)
+/* A profile lists its threads in the order in which they were first seen. Neither process ids, which wrap
+ * around, nor the times of first samples, which a parent may get after its child, give that order. */
+static void put_in_order(GArray *lanes, const HlProfile *profile)
 {
-    g_autoptr(GHashTable) births = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (guint i = 0; i < lanes->len; i++) {
-        const HlThreadLane *lane = hl_at(lanes, HlThreadLane, i);
-        const guint64 *birth = g_hash_table_lookup(births, GUINT_TO_POINTER(lane->pid));
-        if (!birth || lane->start < *birth)
-            g_hash_table_insert(births, GUINT_TO_POINTER(lane->pid), g_memdup2(&lane->start, sizeof *birth));
-    }
-    g_array_sort_with_data(lanes, by_process_and_start, births);
+    g_auto(HlIdMap) ranks = {0};
+    for (guint i = 0; i < profile->threads->len; i++)
+        hl_id_map_intern(&ranks, hl_at(profile->threads, HlThread, i)->pid, i);
+    g_array_sort_with_data(lanes, by_process_and_thread, &ranks);
 }
 
 static guint64 step_length(const HlLanes *lanes)
@@ -175,7 +168,7 @@ HlLanes *hl_lanes_new(const HlReading *reading, HlGrouping grouping, guint steps
     g_array_set_clear_func(lanes->lanes, clear_lane);
     make_lanes(lanes, grouping);
     merge_least_busy(lanes->lanes, limit);
-    put_in_order(lanes->lanes);
+    put_in_order(lanes->lanes, reading->profile);
     fill_cells(lanes);
     return lanes;
 }

@@ -16,7 +16,6 @@ typedef struct {
     guint32 pid;     /* of its first thread */
     GArray *threads; /* guint32: the profile's ids */
     guint32 tid;     /* the lowest of its threads */
-    guint64 start;   /* of its first sample */
     double totals[HL_SHADES];
     HlLaneCell *cells;
     gboolean is_rest; /* it holds all that had no room for a lane of their own */
