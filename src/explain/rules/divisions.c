@@ -6,6 +6,10 @@
  * misses. */
 #define LEAST_SHARE_OF_LOOP 0.1
 
+/* A division outside the loops is often one that was moved out of them, and then there is little left to
+ * gain. */
+#define LEAST_SHARE_OF_FUNCTION 0.05
+
 static gboolean loads_invariant(const HlExaminedLoop *loop, const HlOperation *operation)
 {
     return operation->loads && !(hl_address_registers(operation) & loop->written);
@@ -40,11 +44,20 @@ static HlAdviceId advice_for(const HlExamined *examined, const HlExaminedLoop *l
                                                                    : HL_ADVISE_FEWER_DIVISIONS;
 }
 
+static double self_of_function(const HlExamined *examined)
+{
+    double self = 0;
+    for (guint32 i = 0; i < hl_flow_length(examined->flow); i++)
+        self += hl_is_chosen(examined, i) ? examined->costs[i].self : 0;
+    return self;
+}
+
 static void report_divisions(const HlExamined *examined, const HlExaminedLoop *loop, HlAdviceId advice,
                              GArray *divisions)
 {
     double value = hl_value_at_stake(examined, loop, divisions);
-    if (hl_value_near(examined, divisions) < LEAST_SHARE_OF_LOOP * value)
+    double least = loop ? LEAST_SHARE_OF_LOOP * value : LEAST_SHARE_OF_FUNCTION * self_of_function(examined);
+    if (hl_value_near(examined, divisions) < least)
         return;
     guint32 division = hl_main_suspect(examined, divisions);
     HlCodeFinding finding = hl_finding_at(examined, advice, division, value);
