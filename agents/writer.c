@@ -15,7 +15,7 @@ static void begin_thread(HlThreadWriter *writer)
         writer->buffer.owner = ++owners;
 }
 
-__attribute__((noinline)) uint64_t *hl_writer_claim(HlThreadWriter *writer)
+__attribute__((noinline)) uint64_t *hl_writer_claim(HlThreadWriter *writer, uint32_t length)
 {
     if (hl_connection->state == HL_CONNECTION_CLOSED)
         return NULL;
@@ -27,6 +27,10 @@ __attribute__((noinline)) uint64_t *hl_writer_claim(HlThreadWriter *writer)
                                           hl_is_threaded(), &should_wake);
         if (should_wake && naps == 0)
             hl_connection_wake_recorder();
+        /* Hundreds of busy threads each hold a buffer, and leave the recorder no core on which to free them.
+         */
+        if (!words && !hl_agent_waits_for_room && hl_is_threaded())
+            words = hl_buffer_take_over(&writer->buffer, hl_connection->arena, hl_plan.buffer_count, length);
         if (words)
             return words;
         if (!hl_agent_waits_for_room || !hl_connection_wait(naps)) {

@@ -19,7 +19,7 @@ typedef struct {
 extern __thread HlThreadWriter hl_thread_writer;
 
 /* The slow parts of hl_write_event. */
-uint64_t *hl_writer_claim(HlThreadWriter *writer);
+uint64_t *hl_writer_claim(HlThreadWriter *writer, uint32_t length);
 uint64_t hl_writer_shared_time(void);
 
 /* A time that is later than that of every event which happened before this one. */
@@ -49,7 +49,7 @@ static inline __attribute__((always_inline)) bool hl_write_event(HlAgentEventKin
     uint64_t *at = NULL;
     if (writer->generation == hl_connection->generation)
         at = hl_buffer_reserve(&writer->buffer, length, is_threaded);
-    if (!at && !(at = hl_writer_claim(writer)))
+    if (!at && !(at = hl_writer_claim(writer, length)))
         return false;
     __builtin_prefetch(at + HL_WORDS_AHEAD, 1);
 

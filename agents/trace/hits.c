@@ -112,7 +112,7 @@ static void claim_with_system_calls(void *data)
     if (claim->words)
         hl_connection_wake_recorder();
     else if (hl_connection_is_open())
-        claim->words = hl_writer_claim(claim->writer);
+        claim->words = hl_writer_claim(claim->writer, HL_BUFFER_WORDS);
 }
 
 /* Gives the slot a new buffer, whose first event is the pause that this took. */

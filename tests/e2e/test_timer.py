@@ -135,8 +135,7 @@ def test_program_goes_on_when_the_recorder_is_killed(locked, program):
 def test_500_threads_are_sampled(hotloupe, program, sampler):
     report = hotloupe.record("--sampler", sampler, "-F", 250, program(*CROWDS), "threads", 500)
     assert report["complete"] and shares(report, "total")["worker"] > 95
-    # While another program keeps waking up, a timer misses the few threads that run only between two ticks.
-    assert len(hotloupe.json("report", "--by", "thread")["groups"]) >= (500 if sampler == "perf" else 475)
+    assert len(hotloupe.json("report", "--by", "thread")["groups"]) >= 500
 
 
 @slow

@@ -79,7 +79,12 @@ static gboolean begin_event(Thread *thread, guint token, guint16 length)
     World *world = thread->world;
     bool should_wake = false;
     guint64 *at = hl_buffer_reserve(&thread->buffer, length, true);
-    if (!at && !(at = hl_buffer_claim(&thread->buffer, world->arena, BUFFERS, true, &should_wake)))
+    if (!at)
+        at = hl_buffer_claim(&thread->buffer, world->arena, BUFFERS, true, &should_wake);
+    /* Half of the threads are like those of the timer agent. */
+    if (!at && thread->number % 2)
+        at = hl_buffer_take_over(&thread->buffer, world->arena, BUFFERS, length);
+    if (!at)
         return FALSE;
     HlAgentHeader header = {HL_AGENT_MAPPING, length, thread->number, ++world->clock};
     memcpy(at, &header, sizeof header);

@@ -1,9 +1,10 @@
 /* An arena is the memory that one process shares with the recorder: a pool of small buffers of events. It
  * outlasts a SIGKILL of the process. No GLib here.
  *
- * A thread claims a vacant buffer, and appends events to it until it is full. No two threads write to one
- * buffer, so they share nothing but a counter of claims. The recorder makes a buffer vacant again when it has
- * read all of it and it is full or idle. So a thread that ends or sleeps need not give its buffer back.
+ * A thread claims a vacant buffer, and appends events to it until it is full. A buffer has one owner at a
+ * time, so threads share nothing but a counter of claims. The recorder makes a buffer vacant again when it
+ * has read all of it and it is full or idle. So a thread that ends or sleeps need not give its buffer back.
+ * With more threads than buffers, a thread may also take over another's, and append to what that holds.
  *
  * One word holds a buffer's owner, flags and length. The invariants are:
  * - The length covers only whole events, so whatever ends a process, all that its buffers hold is sound.
@@ -110,6 +111,28 @@ static inline uint64_t *hl_buffer_claim(HlBufferWriter *writer, HlArena *arena, 
             writer->words = arena->buffers[index];
             return writer->words;
         }
+    }
+    return NULL;
+}
+
+/* After hl_buffer_claim has failed: locks another thread's buffer that has room for `length` words. Gives
+ * where to write them, or NULL. The former owner finds the state changed, as if the recorder had taken its
+ * buffer. */
+static inline uint64_t *hl_buffer_take_over(HlBufferWriter *writer, HlArena *arena, uint32_t buffer_count,
+                                            uint32_t length)
+{
+    for (uint32_t tries = 0; tries < buffer_count; tries++) {
+        uint32_t index = (uint32_t)(arena->claims++ % buffer_count);
+        _Atomic uint64_t *place = &arena->states[index].word;
+        uint64_t theirs = *place;
+        uint64_t used = theirs & HL_BUFFER_LENGTH;
+        if (theirs & (HL_BUFFER_BUSY | HL_BUFFER_FULL) || used + length > HL_BUFFER_WORDS)
+            continue;
+        uint64_t ours = (uint64_t)writer->owner << HL_BUFFER_OWNER_SHIFT | used;
+        if (!atomic_compare_exchange_strong(place, &theirs, ours | HL_BUFFER_BUSY))
+            continue;
+        *writer = (HlBufferWriter){writer->owner, ours, place, arena->buffers[index]};
+        return writer->words + used;
     }
     return NULL;
 }
