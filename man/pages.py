@@ -58,7 +58,7 @@ def command_page(program: str, version: str, command: str) -> list[str]:
 def main_page(program: str, version: str, sections: str) -> list[str]:
     text = ask(program, "--help")
     summary = text.splitlines()[0].removeprefix("hotloupe ").rstrip(".")
-    lines = [*head("hotloupe", version, summary, "hotloupe COMMAND [OPTION...] [WORD...]"), ".SH COMMANDS"]
+    lines = [*head("hotloupe", version, summary, "hotloupe COMMAND [OPTION...] [ARG...]"), ".SH COMMANDS"]
     for command, meaning in re.findall(r"(\w+) +(.*)", block(text, "Commands")):
         lines += item(f"hotloupe-{command}(1)", meaning)
     lines += [*examples(text), ".SH SETTINGS"]

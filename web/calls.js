@@ -35,7 +35,7 @@ function caveats(traced) {
   return [
     traced.median === null && "It was only counted, and its time is part of its caller's.",
     traced.is_partial && "Some copies of it have no probes, so there may have been more calls.",
-    traced.is_too_short && "Its calls are hardly longer than the probes, so its times mean little.",
+    traced.is_too_short && "Its calls take hardly longer than the probes do, so its times are unreliable.",
     traced.is_incomplete && "The end of some call was not seen, so its times may be off.",
   ].filter((text) => text !== false);
 }

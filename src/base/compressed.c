@@ -105,11 +105,13 @@ GBytes *hl_decompress(GBytes *bytes, guint64 limit, HlWholeness *wholeness, GErr
             *wholeness = HL_CUT_OFF;
         if (out.is_too_large || out.size > out.limit)
             hl_fail(error, HL_ERROR_FAILED,
-                    "its %s contents are larger than the limit of %s, or than free memory\n"
+                    "its %s contents are larger than the limit of %s, or than the free memory\n"
                     "if you trust it, unpack it first",
                     formats[i].name, hl_format_bytes((double)out.limit).text);
         else if (outcome == DAMAGED || (outcome == ENDS_EARLY && !wholeness))
-            hl_fail(error, HL_ERROR_FAILED, "its %s stream is cut off or damaged\ncopy it again",
+            hl_fail(error, HL_ERROR_FAILED,
+                    "its %s stream is truncated or damaged\n"
+                    "copy it again",
                     formats[i].name);
         else
             return g_steal_pointer(&contents);

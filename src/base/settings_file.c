@@ -177,7 +177,8 @@ gboolean hl_settings_store(const HlSetting *setting, const char *value, GError *
     if (value && (strpbrk(value, "\r\n") || strstr(value, " #") || strstr(value, " ;") ||
                   (*value && strchr("#;", *value)) || strlen(value) > MAX_LINE / 2))
         return hl_fail(error, HL_ERROR_USAGE,
-                       "a setting cannot hold a line break, a # or ; that starts a word, or over %d bytes",
+                       "a setting cannot contain a line break, or a word that starts with # or ;, and cannot "
+                       "be longer than %d bytes",
                        MAX_LINE / 2);
     g_autofree char *named = hl_settings_path();
     g_autofree char *linked = realpath(named, NULL);

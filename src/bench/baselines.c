@@ -77,7 +77,7 @@ static gboolean take_copy(HlBaselineStore *store, GError **error)
     if (!bytes)
         return FALSE;
     if (g_bytes_get_size(bytes) < SELFMAG || memcmp(g_bytes_get_data(bytes, NULL), ELFMAG, SELFMAG) != 0) {
-        store->obstacle = "a script cannot be kept with all that it uses";
+        store->obstacle = "hotloupe cannot keep a copy of a script with everything that it uses";
         return TRUE;
     }
     store->build = copy_file(store, bytes, error);
@@ -128,7 +128,9 @@ HlBaselineStore *hl_baseline_store_open(char *const *key, const HlProgram *progr
     g_autoptr(HlBaselineStore) store = g_new(HlBaselineStore, 1);
     *store = (HlBaselineStore){
         g_canonicalize_filename(folder, NULL), program, .files = json_object_new_object(),
-        .obstacle = is_tool ? "an installed program cannot be kept with all that it uses" : NULL};
+        .obstacle = is_tool
+                        ? "hotloupe cannot keep a copy of an installed program with everything that it uses"
+                        : NULL};
     gboolean is_made = hl_store_make_folder(error) && (g_mkdir_with_parents(folder, 0777) == 0 ||
                                                        hl_fail_errno(error, "cannot make %s", folder));
     return is_made && (is_tool || take_copy(store, error)) ? g_steal_pointer(&store) : NULL;

@@ -46,8 +46,8 @@ static gboolean add_races(HlBench *bench, GError **error)
         return TRUE;
     if (g_error_matches(*error, HL_ERROR, HL_ERROR_NOT_FOUND))
         hl_add_fix(error, HL_ERROR_NOT_FOUND,
-                   "each argument is a command, so quote a command with its own arguments, as in 'sort -n "
-                   "a', or put those after --");
+                   "each argument is taken as a separate command: quote a command together with its "
+                   "arguments, as in 'sort -n a', or put the arguments after --");
     return FALSE;
 }
 
@@ -55,7 +55,8 @@ gboolean hl_bench_prepare(HlBench *bench, GError **error)
 {
     const char *input = bench->request->input;
     if (input && (!g_file_test(input, G_FILE_TEST_IS_REGULAR) || access(input, R_OK) != 0))
-        return hl_fail(error, HL_ERROR_USAGE, "--input: %s is no file that can be read for each run", input);
+        return hl_fail(error, HL_ERROR_USAGE, "--input: %s is not a file that can be read again for each run",
+                       input);
     if (!add_races(bench, error))
         return FALSE;
     return bench->races->len > 0 ||

@@ -95,7 +95,7 @@ static gboolean run(HlCandidate *candidate, State *state, HlTiming *timing, GErr
     if (*error && drops_errors)
         hl_add_fix(error, HL_ERROR_FAILED, "its messages were discarded; --output inherit shows them");
     if (*error)
-        hl_add_fix(error, HL_ERROR_FAILED, "if that is as it should be, add --ignore-failure");
+        hl_add_fix(error, HL_ERROR_FAILED, "if that is expected, add --ignore-failure");
     return FALSE;
 }
 

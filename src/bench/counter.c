@@ -173,10 +173,10 @@ static gboolean count_steps(HlCounter *counter, HlCandidate *candidate, const Hl
     if (!candidate->runner->find_steps(candidate, &(HlSteppedRun){counts, output}, &steps, error))
         return FALSE;
     if (!hl_timed_steps_are_valid(&steps))
-        return hl_fail(
-            error, HL_ERROR_FAILED,
-            "its iterations cannot be told from the rest, as it reads the clock itself, has several "
-            "threads that do, or has no symbols\nleave it out with --filter, or use another --clock");
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "its iterations cannot be told apart from the harness's work: it reads the clock "
+                       "itself, has several threads that do, or has no symbols\n"
+                       "leave it out with --filter, or use another --clock");
     return sum_costs(counter, candidate, counts, &steps, timing, error);
 }
 

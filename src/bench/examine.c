@@ -81,7 +81,7 @@ gboolean hl_bench_diff_profiles(HlBench *bench, HlProfileDiff *diff)
     const HlCandidate *pair[HL_SIDES];
     if (!hl_bench_choose_pair(bench, pair)) {
         hl_warn(bench->context->sink, "no-baseline",
-                "--profile-diff needs two builds or commands that were raced");
+                "--profile-diff needs two builds or commands that can both be run");
         return FALSE;
     }
     g_autoptr(GError) cause = NULL;

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#define UNLESS_ALLOWED "; --allow-missing lets that pass"
+#define UNLESS_ALLOWED "; pass --allow-missing to accept that"
 
 gboolean hl_bench_has_gate(const HlBench *bench)
 {
@@ -45,8 +45,11 @@ static void check_clock(HlBench *bench, const HlComparison *comparison)
                                         title, comparison->runs_needed));
     else if (comparison->verdict == HL_UNCLEAR && comparison->ratio.value > limit)
         hl_warn(bench->context->sink, "gate-unclear",
-                "%s may be %.1f%% slower, but that is unclear, and so does not fail\n%s", title, percent,
-                counts ? "make its count repeat" : "give it more --time, or use --clock instructions");
+                "%s may be %.1f%% slower, but the verdict is unclear, so the gate does not fail\n"
+                "%s",
+                title, percent,
+                counts ? "make its count the same in every run, for example with fixed random seeds"
+                       : "give it more --time, or use --clock instructions");
 }
 
 /* Of C#, whose runtimes count bytes and not objects. */
@@ -54,12 +57,11 @@ static void check_allocated_bytes(HlBench *bench, const HlResult *old, const HlR
 {
     double limit = bench->request->allocation_limit;
     if (new->allocated > old->allocated * limit *(1 + DBL_EPSILON))
-        g_ptr_array_add(
-            bench->measurement->gate->regressions,
-            g_strdup_printf(
-                "Too many allocations: %s takes %s, and took %s; --fail-allocations allows %g%% more",
-                new->title, hl_format_bytes(new->allocated).text, hl_format_bytes(old->allocated).text,
-                100 * (limit - 1)));
+        g_ptr_array_add(bench->measurement->gate->regressions,
+                        g_strdup_printf("Too many allocations: %s now allocates %s instead of %s; "
+                                        "--fail-allocations allows %g%% more",
+                                        new->title, hl_format_bytes(new->allocated).text,
+                                        hl_format_bytes(old->allocated).text, 100 * (limit - 1)));
 }
 
 static void check_allocations(HlBench *bench, const HlComparison *comparison)
@@ -72,13 +74,14 @@ static void check_allocations(HlBench *bench, const HlComparison *comparison)
     if (isnan(old->allocations) && isnan(new->allocations) && has_bytes)
         check_allocated_bytes(bench, old, new);
     else if (isnan(old->allocations) || isnan(new->allocations))
-        g_ptr_array_add(gate->blind_spots,
-                        g_strdup_printf("the allocations of %s were not counted on both sides", new->title));
+        g_ptr_array_add(
+            gate->blind_spots,
+            g_strdup_printf("the allocations of %s could not be counted in both builds", new->title));
     else if (new->allocations > old->allocations * limit *(1 + DBL_EPSILON))
         g_ptr_array_add(
             gate->regressions,
             g_strdup_printf(
-                "Too many allocations: %s makes %s, and made %s; --fail-allocations allows %g%% more",
+                "Too many allocations: %s now makes %s instead of %s; --fail-allocations allows %g%% more",
                 new->title, hl_format_count(new->allocations).text, hl_format_count(old->allocations).text,
                 100 * (limit - 1)));
 }
@@ -97,9 +100,9 @@ static void check_presence(HlBench *bench)
     for (guint i = 0; judges_time && i < measurement->comparisons->len; i++) {
         const HlComparison *comparison = hl_at(measurement->comparisons, HlComparison, i);
         if (comparison->baseline->is_stored)
-            g_ptr_array_add(blind_spots,
-                            g_strdup_printf("%s was not raced against an old build" UNLESS_ALLOWED,
-                                            comparison->candidate->title));
+            g_ptr_array_add(blind_spots, g_strdup_printf("%s was compared only with stored times, and not "
+                                                         "with a run of the old build" UNLESS_ALLOWED,
+                                                         comparison->candidate->title));
     }
 }
 

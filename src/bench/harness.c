@@ -92,8 +92,8 @@ static char *hear(Link *link, const char *expected, GError **error)
         HlTiming timing;
         if (size <= 0 && stop(link, &timing, error))
             hl_fail(error, HL_ERROR_FAILED,
-                    "`%s` ended without an answer\nif it holds no benchmarks, time it whole with --runner "
-                    "command",
+                    "`%s` ended without an answer\n"
+                    "if it holds no benchmarks, time the whole program with --runner command",
                     link->program->command);
         if (size <= 0)
             return NULL;

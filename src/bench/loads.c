@@ -29,7 +29,9 @@ static gboolean add_agent(HlProgram *program, GError **error)
         return FALSE;
     if (strchr(agent, ':'))
         return hl_fail(error, HL_ERROR_FAILED,
-                       "the loader cannot take %s\ninstall hotloupe in a folder without a colon", agent);
+                       "the dynamic loader cannot be given the path %s\n"
+                       "install hotloupe in a folder whose path has no colon",
+                       agent);
     add_to_list(program, "LD_AUDIT", agent);
     add_to_list(program, "GLIBC_TUNABLES", SPARE_TLS);
     return TRUE;

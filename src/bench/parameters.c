@@ -66,7 +66,8 @@ gboolean hl_parameters_add_scan(GArray *parameters, const char *name, const char
     if (!read_number(first, &from, error) || !read_number(last, &to, error) || !read_number(step, &by, error))
         return FALSE;
     if (by <= 0 || to < from || (to - from) / by >= HL_MOST_COMMANDS)
-        return hl_fail(error, HL_ERROR_USAGE, "--parameter-scan must go upwards, in at most %d steps",
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--parameter-scan must go from a lower to a higher number, in at most %d steps",
                        HL_MOST_COMMANDS);
     GPtrArray *values = add_parameter(parameters, name);
     for (guint i = 0; i <= (to - from) / by + rounding; i++)

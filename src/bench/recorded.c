@@ -125,13 +125,14 @@ static gboolean count(const HlCandidate *candidate, guint iterations, int interr
     }
     if (heap.focus && !can_find_focus(candidate, context)) {
         figures[0] = figures[1] = NAN;
-        hl_warn(
-            context->sink, "heap-not-seen",
-            "the allocations of `%s` cannot be told from its harness's without debug info\nbuild it with -g",
-            program->command);
+        hl_warn(context->sink, "heap-not-seen",
+                "the allocations of `%s` cannot be told apart from its harness's without debug info\n"
+                "build it with -g",
+                program->command);
     } else if (isnan(figures[0]))
         hl_warn(context->sink, "heap-not-seen",
-                "the allocations of `%s` cannot be counted\n`hotloupe heap` on it says why",
+                "the allocations of `%s` cannot be counted\n"
+                "run it under `hotloupe heap` to see why",
                 program->command);
     return TRUE;
 }
@@ -155,11 +156,10 @@ static gboolean count_managed_bytes(const HlCandidate *candidate, int interrupts
         return FALSE;
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL)) {
-        hl_warn(
-            context->sink, "heap-not-seen",
-            "the allocations of `%s` cannot be counted\nthat takes [Benchmark] methods, or a program that "
-            "runs on .NET and exits by itself",
-            program->command);
+        hl_warn(context->sink, "heap-not-seen",
+                "the allocations of `%s` cannot be counted\n"
+                "counting needs [Benchmark] methods, or a program that runs on .NET and exits by itself",
+                program->command);
         return TRUE;
     }
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);

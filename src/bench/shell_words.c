@@ -40,7 +40,7 @@ static gboolean check_syntax(const char *command, HlSink *sink, GError **error)
     if (expansion)
         hl_warn(sink, "not-expanded",
                 "in `%s`, %.*s is not expanded, as commands run without a shell\n"
-                "add --shell bash, or put it in single quotes if it is meant as it stands",
+                "add --shell bash, or put it in single quotes if you mean it literally",
                 command, (int)strcspn(expansion, " \t\"'/"), expansion);
     return TRUE;
 }
@@ -53,13 +53,13 @@ gboolean hl_command_line_parse(HlCommandLine *line, const char *command, const c
     if (!shell && !check_syntax(command, sink, error))
         return FALSE;
     if (!g_shell_parse_argv(shell ? shell : command, NULL, &parsed, &cause))
-        return hl_fail(error, HL_ERROR_USAGE, "`%s` is no command: %s", command, cause->message);
+        return hl_fail(error, HL_ERROR_USAGE, "`%s` is not a command: %s", command, cause->message);
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     char **word = parsed;
     while (*word && matches_at("[A-Za-z_][A-Za-z0-9_]*=", *word))
         g_strv_builder_add(variables, *word++);
     if (!*word)
-        return hl_fail(error, HL_ERROR_USAGE, "`%s` is no command: it only sets variables", command);
+        return hl_fail(error, HL_ERROR_USAGE, "`%s` is not a command: it only sets variables", command);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     hl_add_words(words, word);
     hl_add_words(words, shell ? (char *[]){"-c", (char *)command, NULL} : NULL);

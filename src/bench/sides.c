@@ -136,10 +136,11 @@ static gboolean separate_code(HlBench *bench, HlBenchBuild *build, gboolean *has
     const char *new_code = find_new_code(build);
     if (!new_code)
         return !was_redirected(build) || redirect_races(bench, build, error);
-    hl_bench_note_blind_spot(bench, "not-raced",
-                             "the old build of `%s` ran today's %s, so the two were not raced\n"
-                             "benchmark that file itself, or have the program find it beside its own file",
-                             build->program->command, hl_path_short(new_code));
+    hl_bench_note_blind_spot(
+        bench, "not-raced",
+        "the old build of `%s` ran the current %s, so it cannot be timed against the new build\n"
+        "benchmark that file itself, or have the program look for it beside its own executable",
+        build->program->command, hl_path_short(new_code));
     withdraw_old_build(bench, build, TRUE);
     return TRUE;
 }

@@ -65,7 +65,8 @@ static gboolean open_checkout(const HlBench *bench, const HlTarget *target, Chec
     if (!g_file_test(checkout->name, G_FILE_TEST_EXISTS))
         return hl_fail(error, HL_ERROR_FAILED, "that commit has no %s%s", request.name,
                        bench->request->build ? ", even after --build"
-                                             : "\nsay how it is made, as in --build make");
+                                             : "\n"
+                                               "give the command that builds it, as in --build make");
     request.name = checkout->name;
     request.build.original = target->root;
     if (request.build.manifest_path)
@@ -199,13 +200,14 @@ static gboolean add_against_baseline(HlBench *bench, const Project *project, con
                            : bench->request->baseline ? bench->request->baseline
                                                       : PREVIOUS;
     if (baseline && !old)
-        hl_warn(
-            sink, "not-raced",
-            "`%s` is compared with stored numbers, not raced: %s\nso the machine's own drift may pass for a "
-            "change; --against GITREF races two commits",
-            program->command, baseline->obstacle);
+        hl_warn(sink, "not-raced",
+                "`%s` is compared with stored numbers, and its old build is not run: %s\n"
+                "a change in the machine's speed may then look like a change in the program; --against "
+                "GITREF runs both versions",
+                program->command, baseline->obstacle);
     if (project->checkout->target && !old)
-        hl_warn(sink, "no-baseline", "%s has no %s, so that is compared with nothing", old_name, unit->label);
+        hl_warn(sink, "no-baseline", "%s has no %s, so there is nothing to compare that with", old_name,
+                unit->label);
     g_autofree char *old_side = name_side(project, variant, old_name);
     g_autofree char *new_side = name_side(project, variant, CURRENT);
     HlCandidateProgram entries[] = {

@@ -40,7 +40,7 @@ gboolean hl_warn_of_other_output(const HlCandidate *old, const HlCandidate *new,
             new->program->command);
     else
         hl_say(sink, HL_SAY_STATUS,
-               "`%s` prints something else each time, so the builds' output is not compared",
+               "`%s` prints different output in each run, so the builds' output is not compared",
                new->program->command);
     return TRUE;
 }
@@ -52,7 +52,7 @@ void hl_warn_of_spread(const HlResult *result, HlSink *sink)
         hl_warn(sink, "count-varies",
                 "the count of %s%s%s does not repeat: it ranges from %s to %s (%.2f%%), so a smaller change "
                 "cannot be seen\n"
-                "random seeds, as of a HashMap, threads and timers do that",
+                "the usual causes are threads, timers, and random seeds such as a HashMap's",
                 result->title, result->variant ? " in " : "", result->variant ? result->variant : "",
                 hl_format_count(count.low).text, hl_format_count(count.high).text,
                 100 * (count.high - count.low) / count.value);
@@ -108,11 +108,10 @@ void hl_warn_of_no_work(const HlMeasurement *measurement, HlCandidate *candidate
     const HlResult *smallest = flat_from(measurement, result);
     gboolean is_counted = measurement->clock == HL_CLOCK_INSTRUCTIONS;
     if (candidate->method && hl_method_is_emptied(candidate, variant, context))
-        hl_warn(
-            sink, "optimised-away",
-            "on %s the JIT has left nothing of %s that has an effect\nreturn its result, and take its input "
-            "from a field; to see what is left: %s",
-            variant, result->name, command);
+        hl_warn(sink, "optimised-away",
+                "on %s the JIT has optimised away all the work of %s\n"
+                "return its result, and take its input from a field; to see what is left: %s",
+                variant, result->name, command);
     else if (!candidate->method && !is_counted && hl_benchmark_is_empty(candidate))
         hl_warn(sink, "optimised-away",
                 "%s takes no longer than an empty loop, so its work was probably optimised away\npass its "
@@ -120,7 +119,7 @@ void hl_warn_of_no_work(const HlMeasurement *measurement, HlCandidate *candidate
                 result->name, command);
     else if (smallest)
         hl_warn(sink, "no-growth",
-                "%s takes no longer than %s, so its work may have been optimised away\nunless that is as it "
-                "should be, see what is left: %s",
+                "%s takes no longer than %s, so its work may have been optimised away\n"
+                "if that is not expected, see what is left: %s",
                 result->name, smallest->name, command);
 }

@@ -78,8 +78,9 @@ static gboolean show_function(const Annotator *annotator, guint32 function, GErr
                    copies->len ? "source lines, only assembly," : "code", name);
     if (!wants_source && copies->len == 0 && annotator->reading->profile->heap)
         hl_warn(annotator->cli->context.sink, "no-code",
-                "only the source of %s is shown: a heap recording keeps a library's code only where that "
-                "allocates much\n`hotloupe asm` shows any function of the program",
+                "only the source of %s is shown: a heap recording keeps a library's code only if it "
+                "allocates a lot\n"
+                "`hotloupe asm` shows any function of the program",
                 name);
     if (wants_source || copies->len == 0 || annotator->cli->json)
         show_source(annotator, function, copies);
@@ -124,10 +125,10 @@ static gboolean run(HlCli *cli, GError **error)
     g_auto(HlProfileView) view = {.charges_waits_to_user = TRUE};
     const char *files[2] = {NULL};
     const HlOption own[] = {
-        {"full", 0, NULL, "do not fold the cold parts of a long function", HL_OPTION_CONSTANT,
-         &options.style.folds_cold, FALSE},
-        {"kcore", 0, "FILE", "the kernel's memory, in place of /proc/kcore", HL_OPTION_SETTING,
-         "kernel.kcore"},
+        {"full", 0, NULL, "show all of a long function, including the parts that hardly ran",
+         HL_OPTION_CONSTANT, &options.style.folds_cold, FALSE},
+        {"kcore", 0, "FILE", "read the kernel's code from this core file instead of /proc/kcore",
+         HL_OPTION_SETTING, "kernel.kcore"},
         {"input", 'i', "FILE", NULL, HL_OPTION_TEXT, &files[0]},
     };
     hl_listing_options_add(&options, cli);
@@ -146,9 +147,9 @@ static gboolean run(HlCli *cli, GError **error)
 const HlCommand hl_annotate_command = {
     .name = "annotate",
     .operands = "[FILE] [FUNCTION]",
-    .summary = "show a recorded function's source and assembly with what each part cost",
+    .summary = "show what each line and instruction of a recorded function cost",
     .examples = "hotloupe annotate                       # the hottest function of the newest recording\n"
-                "hotloupe annotate parse --show source   # its source alone\n"
+                "hotloupe annotate parse --show source   # only its source lines\n"
                 "hotloupe annotate before.loupe parse",
     .run = run,
 };

@@ -113,56 +113,76 @@ static gboolean parse(Job *job, GError **error)
     double allocations_percent = -1;
     gboolean shows_output = FALSE;
     const HlOption options[] = {
-        {"filter", 0, "REGEX", "only the benchmarks that match", HL_OPTION_TEXT, &filter},
-        {"list", 0, NULL, "only name the benchmarks", HL_OPTION_FLAG, &job->only_lists},
-        {"dry", 0, NULL, "run each once, to see that it works", HL_OPTION_FLAG, &is_dry},
-        {"heap", 0, NULL, "also count allocations, in a run of their own", HL_OPTION_FLAG,
+        {"filter", 0, "REGEX", "run only the benchmarks whose names match", HL_OPTION_TEXT, &filter},
+        {"list", 0, NULL, "list the benchmarks without running them", HL_OPTION_FLAG, &job->only_lists},
+        {"dry", 0, NULL, "run each benchmark once, to check that it works", HL_OPTION_FLAG, &is_dry},
+        {"heap", 0, NULL, "also count allocations, in a separate run", HL_OPTION_FLAG,
          &request->counts_allocations},
-        {"profile-diff", 0, NULL, "also show in which functions the time moved", HL_OPTION_FLAG,
+        {"profile-diff", 0, NULL, "also show which functions became faster or slower", HL_OPTION_FLAG,
          &request->diffs_profiles},
-        {"save", 0, "NAME", "keep this build under a name", HL_OPTION_TEXT, &request->save},
-        {"baseline", 0, "NAME", "race that build, not the previous one", HL_OPTION_TEXT, &request->baseline},
-        {"against", 0, "GITREF", "race that commit, built in a checkout", HL_OPTION_TEXT, &request->against},
-        {"build", 0, "COMMAND", "a shell command that makes TARGET, here and in a checkout", HL_OPTION_TEXT,
+        {"save", 0, "NAME", "keep this build under a name, for a later --baseline", HL_OPTION_TEXT,
+         &request->save},
+        {"baseline", 0, "NAME",
+         "compare with the build that was saved as NAME, instead of the previous build", HL_OPTION_TEXT,
+         &request->baseline},
+        {"against", 0, "GITREF", "build this git commit in a separate checkout, and compare with it",
+         HL_OPTION_TEXT, &request->against},
+        {"build", 0, "COMMAND",
+         "build TARGET with this shell command, both here and in the checkout of --against", HL_OPTION_TEXT,
          &request->build},
-        {"fail-slower", 0, "PERCENT", "exit with 3 if anything is slower by more", HL_OPTION_NUMBER,
-         &slower_percent},
-        {"fail-allocations", 0, "PERCENT", "exit with 3 if allocations grew by more", HL_OPTION_NUMBER,
+        {"fail-slower", 0, "PERCENT", "exit with status 3 if a benchmark is more than PERCENT slower",
+         HL_OPTION_NUMBER, &slower_percent},
+        {"fail-allocations", 0, "PERCENT",
+         "exit with status 3 if a benchmark's allocations grew by more than PERCENT", HL_OPTION_NUMBER,
          &allocations_percent},
-        {"allow-missing", 0, NULL, "let those two pass if a benchmark is gone, or\nif there is no baseline",
+        {"allow-missing", 0, NULL,
+         "let --fail-slower and --fail-allocations pass if a benchmark was removed, or if there is no "
+         "baseline",
          HL_OPTION_FLAG, &request->allows_missing},
-        {"time", 0, "SECONDS", "the most for each benchmark (8; 2 with no baseline)", HL_OPTION_TIME,
+        {"time", 0, "SECONDS",
+         "measure each benchmark for at most this long (default: 8, or 2 without a baseline)", HL_OPTION_TIME,
          &plan->time},
         {"clock", 0, "wall|cpu|instructions",
-         "what decides (wall); instructions are counted\nexactly, under Valgrind", HL_OPTION_CHOICE, &clock},
-        {"margin", 0, "PERCENT", "what still counts as the same (2; of instructions, 0.1)", HL_OPTION_NUMBER,
-         &margin},
-        {"warmup", 'w', "N", "runs that are left out (1; of instructions, 0)", HL_OPTION_COUNT,
-         &plan->warmup},
-        {"runs", 'r', "N", "exactly so many runs; also --min-runs, --max-runs", HL_OPTION_COUNT, &runs, 1},
+         "compare by elapsed time (the default), by CPU time, or by instructions counted under Valgrind",
+         HL_OPTION_CHOICE, &clock},
+        {"margin", 0, "PERCENT",
+         "the largest change that may be called `same` (default: 2, or 0.1 for instructions)",
+         HL_OPTION_NUMBER, &margin},
+        {"warmup", 'w', "N", "do N runs before measuring (default: 1, or 0 for instructions)",
+         HL_OPTION_COUNT, &plan->warmup},
+        {"runs", 'r', "N", "measure exactly N runs; --min-runs and --max-runs set a range instead",
+         HL_OPTION_COUNT, &runs, 1},
         {"min-runs", 'm', "N", NULL, HL_OPTION_COUNT, &plan->least_runs, 1},
         {"max-runs", 'M', "N", NULL, HL_OPTION_COUNT, &plan->most_runs, 1},
-        {"prepare", 0, "COMMAND", "run this before each run; --setup and --cleanup\nrun once, first and last",
+        {"prepare", 0, "COMMAND",
+         "run this command before each run; --setup runs a command once at the start, and --cleanup once at "
+         "the end",
          HL_OPTION_LIST, request->prepares},
         {"setup", 's', "COMMAND", NULL, HL_OPTION_TEXT, &request->setup},
         {"cleanup", 'c', "COMMAND", NULL, HL_OPTION_TEXT, &request->cleanup},
-        {"parameter-list", 'L', "NAME A,B,...", "a command for each value of {NAME}", HL_OPTION_IGNORED},
-        {"parameter-scan", 'P', "NAME MIN MAX", "the same for a range of numbers, in steps of -D",
-         HL_OPTION_IGNORED},
+        {"parameter-list", 'L', "NAME A,B,...",
+         "run the command once for each value, which replaces {NAME} in it", HL_OPTION_IGNORED},
+        {"parameter-scan", 'P', "NAME MIN MAX",
+         "run the command for each number from MIN to MAX; -D sets the step", HL_OPTION_IGNORED},
         {"parameter-step-size", 'D', "STEP", NULL, HL_OPTION_IGNORED},
-        {"command-name", 'n', "NAME", "what to call the next command", HL_OPTION_LIST, request->names},
+        {"command-name", 'n', "NAME", "show the next command under this name", HL_OPTION_LIST,
+         request->names},
         {"shell", 'S', "SHELL", "run commands through this shell", HL_OPTION_TEXT, &request->shell},
         {"no-shell", 'N', NULL, NULL, HL_OPTION_IGNORED},
-        {"input", 0, "FILE", "the commands' standard input", HL_OPTION_TEXT, &request->input},
-        {"output", 0, "WHERE", "their standard output: null, pipe, inherit or a file", HL_OPTION_TEXT,
+        {"input", 0, "FILE", "give the commands this file as standard input", HL_OPTION_TEXT,
+         &request->input},
+        {"output", 0, "WHERE",
+         "send the commands' standard output to null (the default), pipe, inherit or a file", HL_OPTION_TEXT,
          &request->output},
         {"show-output", 0, NULL, NULL, HL_OPTION_FLAG, &shows_output},
-        {"ignore-failure", 'i', NULL, "go on if a command fails", HL_OPTION_FLAG, &request->may_fail},
+        {"ignore-failure", 'i', NULL, "continue if a command fails", HL_OPTION_FLAG, &request->may_fail},
         {"runner", 0, "NAME",
-         "command, criterion, divan, google, libtest or\nhotloupe, if the program's harness is mistaken",
+         "name the program's benchmark harness, if it is not recognised correctly: command, criterion, "
+         "divan, google, libtest or hotloupe",
          HL_OPTION_TEXT, &request->runner},
-        {"export-json", 0, "FILE", "as hyperfine's; also --export-csv, --export-markdown", HL_OPTION_TEXT,
-         &job->exports[HL_TIMINGS_JSON]},
+        {"export-json", 0, "FILE",
+         "write the times in hyperfine's JSON format; --export-csv and --export-markdown write tables",
+         HL_OPTION_TEXT, &job->exports[HL_TIMINGS_JSON]},
         {"export-csv", 0, "FILE", NULL, HL_OPTION_TEXT, &job->exports[HL_TIMINGS_CSV]},
         {"export-markdown", 0, "FILE", NULL, HL_OPTION_TEXT, &job->exports[HL_TIMINGS_MARKDOWN]},
     };
@@ -203,12 +223,12 @@ static gboolean parse(Job *job, GError **error)
     gboolean counts = clock == HL_CLOCK_INSTRUCTIONS;
     if (counts && (request->diffs_profiles || job->exports[HL_TIMINGS_JSON] || job->exports[HL_TIMINGS_CSV]))
         return hl_fail(error, HL_ERROR_USAGE,
-                       "--profile-diff, --export-json and --export-csv hold times, which --clock "
-                       "instructions does not take\n"
-                       "use --json or --export-markdown, which also say whose counts changed");
+                       "--profile-diff, --export-json and --export-csv need times, which --clock "
+                       "instructions does not measure\n"
+                       "use --json or --export-markdown, which also name the functions whose counts changed");
     if (counts && request->output)
         return hl_fail(error, HL_ERROR_USAGE,
-                       "--output is not for --clock instructions, which discards all output");
+                       "--output cannot be combined with --clock instructions, which discards all output");
     if (margin < 0)
         margin = counts ? USUAL_MARGIN_PERCENT_OF_COUNTS : USUAL_MARGIN_PERCENT;
     request->margin = margin / 100;
@@ -341,7 +361,7 @@ const HlCommand hl_bench_command = {
                 "hotloupe bench                    # this project's benchmarks, against the last build\n"
                 "hotloupe bench ./program -- input.txt\n"
                 "hotloupe bench ./old ./new -- input.txt        # two builds, with the same arguments\n"
-                "hotloupe bench --heap --profile-diff           # and why\n"
+                "hotloupe bench --heap --profile-diff           # also show why the time changed\n"
                 "hotloupe bench --against main --fail-slower 5\n"
                 "hotloupe bench --against main --clock instructions --fail-slower 0.5\n"
                 "hotloupe bench -L n 10,100,1000 './program {n}'",

@@ -40,7 +40,9 @@ static gboolean change(HlCli *cli, const HlSetting *setting, const char *value, 
 static gboolean run(HlCli *cli, GError **error)
 {
     gboolean unsets = FALSE;
-    const HlOption own[] = {{"unset", 0, NULL, "remove KEY from your file", HL_OPTION_FLAG, &unsets}};
+    const HlOption own[] = {{"unset", 0, NULL,
+                             "remove KEY from your settings file, so that it has its default again",
+                             HL_OPTION_FLAG, &unsets}};
     hl_cli_add_options(cli, own);
     if (!hl_cli_parse(cli, 2, error))
         return FALSE;

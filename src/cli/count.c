@@ -27,8 +27,8 @@ const HlCommand hl_count_command = {
     .operands = "[TARGET [ARG...]]",
     .summary = "run a program under Valgrind, and count each instruction exactly",
     .examples = "hotloupe count ./program input.txt   # options go before the program\n"
-                "hotloupe count . input.txt           # build this Cargo project, and run it\n"
-                "hotloupe annotate                    # then: how often each instruction ran",
+                "hotloupe count . input.txt           # build the project in this folder, and run it\n"
+                "hotloupe annotate                    # afterwards, show how often each instruction ran",
     .runs_program = TRUE,
     .run = run,
 };

@@ -18,22 +18,25 @@ static gboolean run(HlCli *cli, GError **error)
     guint64 stack_size = HL_DEFAULT_STACK_SIZE;
     const HlOption own[] = {
         {"frequency", 'F', "HZ",
-         "samples for each second of CPU time (997, and\nmore while many threads are short-lived)",
+         "take this many samples per second of CPU time (default: 997, or more while many threads are "
+         "short-lived)",
          HL_OPTION_COUNT, &sampling.frequency, 1},
         {"event", 'e', "EVENT",
-         "what to sample: cpu-clock (the default), cycles,\npage-faults, cache-misses, branch-misses, ...",
+         "sample this event, such as cycles, page-faults, cache-misses or branch-misses (default: cpu-clock)",
          HL_OPTION_TEXT, &event},
         {"sampler", 0, "perf|timer",
-         "perf events, or timers inside the program; the\ndefault is perf, where the system allows it",
+         "sample with perf events, or with timers inside the program (default: perf, if the system allows "
+         "it)",
          HL_OPTION_CHOICE, &kind},
-        {"kernel", 0, NULL, "also sample the kernel; that usually takes root", HL_OPTION_FLAG,
+        {"kernel", 0, NULL, "also sample the kernel, which usually needs root", HL_OPTION_FLAG,
          &sampling.with_kernel},
-        {"vmlinux", 0, "FILE", "the running kernel's ELF file", HL_OPTION_SETTING, "kernel.vmlinux"},
-        {"kcore", 0, "FILE", "the kernel's memory, in place of /proc/kcore", HL_OPTION_SETTING,
-         "kernel.kcore"},
+        {"vmlinux", 0, "FILE", "read the running kernel's code and debug info from this file",
+         HL_OPTION_SETTING, "kernel.vmlinux"},
+        {"kcore", 0, "FILE", "read the kernel's code from this core file instead of /proc/kcore",
+         HL_OPTION_SETTING, "kernel.kcore"},
         {"stack-size", 0, "BYTES",
-         "how much stack the kernel copies with a sample (32KiB;\nup to 64KiB); deeper stacks are read from "
-         "the program",
+         "have the kernel copy this much stack with each sample (default: 32KiB; at most 64KiB); deeper "
+         "stacks are read from the program's memory",
          HL_OPTION_BYTES, &stack_size},
     };
     hl_cli_add_options(cli, own);
@@ -67,12 +70,12 @@ const HlCommand hl_cpu_command = {
     .operands = "[TARGET [ARG...]]",
     .summary = "run a program, and show which of its functions took the time",
     .examples = "hotloupe cpu ./program input.txt         # options go before the program\n"
-                "hotloupe cpu . input.txt                 # build this Cargo project, and run it\n"
-                "hotloupe cpu --bench parse               # one of its benchmarks\n"
-                "hotloupe cpu sieve.c                     # one source file\n"
-                "hotloupe cpu dotnet app.dll              # likewise mono and node\n"
+                "hotloupe cpu . input.txt                 # build the project in this folder, and run it\n"
+                "hotloupe cpu --bench parse               # run one of the project's benchmarks\n"
+                "hotloupe cpu sieve.c                     # compile one source file, and run it\n"
+                "hotloupe cpu dotnet app.dll              # mono, node, python3 and java work too\n"
                 "hotloupe cpu -o before.loupe ./program\n"
-                "hotloupe cpu --pid 1234 --duration 10    # one that is already running",
+                "hotloupe cpu --pid 1234 --duration 10    # sample a process that is already running",
     .runs_program = TRUE,
     .run = run,
 };

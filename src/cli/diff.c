@@ -14,7 +14,8 @@ static gboolean run(HlCli *cli, GError **error)
 {
     guint top = DEFAULT_ROWS;
     g_auto(HlProfileView) old = {.charges_waits_to_user = TRUE, .is_one_of_several = TRUE};
-    const HlOption own[] = {{"top", 'n', "N", "show N rows (20); 0 for all", HL_OPTION_COUNT, &top}};
+    const HlOption own[] = {
+        {"top", 'n', "N", "show N rows, or all rows for 0 (default: 20)", HL_OPTION_COUNT, &top}};
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&old, cli);
     hl_cli_add_html_option(cli);
@@ -60,9 +61,9 @@ const HlCommand hl_diff_command = {
     .name = "diff",
     .operands = "[OLD NEW]",
     .summary = "show which functions changed between two recordings",
-    .examples = "hotloupe diff                          # the newest, and the one before it\n"
+    .examples = "hotloupe diff                          # compare the two newest recordings\n"
                 "hotloupe diff before.loupe after.loupe\n"
-                "hotloupe diff --frames own             # library calls count as their caller's\n"
+                "hotloupe diff --frames own             # charge library calls to your functions\n"
                 "hotloupe diff --metric allocations",
     .run = run,
 };

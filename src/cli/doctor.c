@@ -29,7 +29,7 @@ static gboolean run(HlCli *cli, GError **error)
 const HlCommand hl_doctor_command = {
     .name = "doctor",
     .operands = "",
-    .summary = "try what works on this machine, and say how to fix the rest",
+    .summary = "check each feature on this machine, and say how to fix what fails",
     .examples = "hotloupe doctor",
     .run = run,
 };

@@ -31,18 +31,17 @@ static gboolean explain_recording(const Job *job, GError **error)
     if (!job->rebuild &&
         (hl_build_options_name_cargo(&cli->build) || cli->build.flags || cli->build.cpu || cli->build.triple))
         return hl_fail(error, HL_ERROR_USAGE,
-                       "options for a build do not apply to a recording\nname a TARGET in its place, or add "
-                       "--rebuild TARGET");
+                       "build options do not apply to a recording\n"
+                       "name a TARGET instead, or add --rebuild TARGET");
     job->view->prefers_running_time = TRUE;
     if (!hl_profile_view_open(job->view, cli, (char *[]){(char *)job->subject, NULL}, error))
         return FALSE;
     const HlReading *reading = job->view->reading;
     if (!hl_reading_suits_explain(reading))
-        return hl_fail(
-            error, HL_ERROR_FAILED,
-            "explain needs to know where the processor's time went, and the metric %s does not tell\n"
-            "record the program with `hotloupe cpu`",
-            reading->metric->name);
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "explain needs to know where the CPU time went, and the metric %s does not show that\n"
+                       "record the program with `hotloupe cpu`",
+                       reading->metric->name);
     g_autoptr(HlCosts) costs = hl_costs_new(reading);
     g_autoptr(GArray) functions = job->function.text
                                       ? hl_choose_in_reading(&job->function, reading, error)
@@ -115,15 +114,19 @@ static gboolean run(HlCli *cli, GError **error)
     g_auto(HlProfileView) view = {0};
     Job job = {cli, &view};
     const HlOption own[] = {
-        {"remarks", 0, NULL, "also show the compiler's own words", HL_OPTION_FLAG, &job.shows_remarks},
+        {"remarks", 0, NULL, "also quote the compiler's optimisation remarks", HL_OPTION_FLAG,
+         &job.shows_remarks},
         {"rebuild", 0, "TARGET",
-         "the project or source file of a recorded program that\nhotloupe did not build, for the compiler's "
-         "remarks",
+         "get the compiler's remarks by building this project or source file; use it if hotloupe did not "
+         "build the recorded program",
          HL_OPTION_TEXT, &job.rebuild},
-        {"no-rebuild", 0, NULL, "do without the compiler's remarks", HL_OPTION_FLAG, &job.shuns_rebuild},
-        {"llvm-mca", 0, "PATH", "the llvm-mca to use", HL_OPTION_SETTING, "explain.llvm_mca"},
+        {"no-rebuild", 0, NULL, "build nothing, and leave out the compiler's remarks", HL_OPTION_FLAG,
+         &job.shuns_rebuild},
+        {"llvm-mca", 0, "PATH", "use this llvm-mca (default: the newest on PATH)", HL_OPTION_SETTING,
+         "explain.llvm_mca"},
     };
-    hl_function_choice_add_options(&job.function, cli, "every function that matches, or that is hot");
+    hl_function_choice_add_options(
+        &job.function, cli, "explain every function that matches; without FUNCTION, every hot function");
     hl_cli_add_options(cli, own);
     hl_profile_view_add_options(&view, cli);
     hl_cli_add_debug_options(cli);
@@ -131,7 +134,7 @@ static gboolean run(HlCli *cli, GError **error)
     if (!hl_cli_parse(cli, 2, error))
         return FALSE;
     if (job.rebuild && job.shuns_rebuild)
-        return hl_fail(error, HL_ERROR_USAGE, "--rebuild does not go with --no-rebuild");
+        return hl_fail(error, HL_ERROR_USAGE, "--rebuild cannot be combined with --no-rebuild");
     if (cli->operand_count == 1 && hl_target_is_built(cli->operands[0]))
         job.subject = cli->operands[0];
     else if (!hl_split_operands(cli, &job.subject, &job.function, error))
@@ -147,9 +150,9 @@ const HlCommand hl_explain_command = {
     .operands = "[FILE|TARGET] [FUNCTION]",
     .summary = "say why a function is slow, and what to change",
     .examples = "hotloupe explain                        # the hottest function of the newest recording\n"
-                "hotloupe explain parse --remarks        # with the compiler's own words\n"
+                "hotloupe explain parse --remarks        # also quote the compiler's remarks\n"
                 "hotloupe explain before.loupe --all     # all the hot code of that recording\n"
                 "hotloupe explain sum.c sum              # from the code alone, without a recording\n"
-                "hotloupe explain . parse                # likewise, in this Cargo project",
+                "hotloupe explain . parse                # the same, for the project in this folder",
     .run = run,
 };

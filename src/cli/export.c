@@ -45,9 +45,10 @@ static gboolean run(HlCli *cli, GError **error)
     const char *path = "-";
     gboolean omits_source = FALSE;
     const HlOption own[] = {
-        {"to", 0, "FORMAT", "folded, pprof, firefox, speedscope, chrome,\ncallgrind, csv or loupe",
+        {"to", 0, "FORMAT",
+         "write this format: folded, pprof, firefox, speedscope, chrome, callgrind, csv or loupe",
          HL_OPTION_TEXT, &format},
-        {"output", 'o', "FILE", "write to FILE, not to standard output", HL_OPTION_TEXT, &path},
+        {"output", 'o', "FILE", "write to FILE instead of standard output", HL_OPTION_TEXT, &path},
         {"no-embed-source", 0, NULL, "keep source text out of a .loupe file", HL_OPTION_FLAG, &omits_source},
     };
     hl_cli_add_options(cli, own);
@@ -77,6 +78,6 @@ const HlCommand hl_export_command = {
     .summary = "write a profile in another tool's format",
     .examples = "hotloupe export --to pprof -o cpu.pb.gz\n"
                 "hotloupe export --to folded | flamegraph.pl > cpu.svg\n"
-                "hotloupe export perf.data --embed-source -o run.loupe   # make it stand alone",
+                "hotloupe export perf.data --embed-source -o run.loupe   # with its code and source",
     .run = run,
 };

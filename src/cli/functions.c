@@ -13,9 +13,9 @@
 void hl_function_choice_add_options(HlFunctionChoice *choice, HlCli *cli, const char *help_for_all)
 {
     const HlOption table[] = {
-        {"function", 0, "FUNCTION", "the function, if its name could be taken for a file", HL_OPTION_TEXT,
+        {"function", 0, "FUNCTION", "name the function this way if a file has the same name", HL_OPTION_TEXT,
          &choice->text},
-        {"pick", 0, "N", "of several functions that match, the Nth", HL_OPTION_COUNT, &choice->pick, 1},
+        {"pick", 0, "N", "if several functions match, choose number N", HL_OPTION_COUNT, &choice->pick, 1},
         {"all", 0, NULL, help_for_all, HL_OPTION_FLAG, &choice->all},
     };
     hl_cli_add_options(cli, table);
@@ -23,17 +23,20 @@ void hl_function_choice_add_options(HlFunctionChoice *choice, HlCli *cli, const 
 
 void hl_listing_options_add(HlListingOptions *options, HlCli *cli)
 {
-    hl_function_choice_add_options(&options->function, cli, "every function that matches, and every copy");
+    hl_function_choice_add_options(&options->function, cli,
+                                   "show every function that matches, with all its copies");
     const HlOption table[] = {
-        {"copy", 0, "N", "of the function's copies, the Nth", HL_OPTION_COUNT, &options->copy, 1},
-        {"all-copies", 0, NULL, "every copy of the function", HL_OPTION_FLAG, &options->all_copies},
-        {"show", 0, "mixed|asm|source", "source and assembly (the default), or one alone", HL_OPTION_CHOICE,
+        {"copy", 0, "N", "if the function has several copies, show number N", HL_OPTION_COUNT, &options->copy,
+         1},
+        {"all-copies", 0, NULL, "show every copy of the function", HL_OPTION_FLAG, &options->all_copies},
+        {"show", 0, "mixed|asm|source",
+         "show source and assembly together (the default), or only one of them", HL_OPTION_CHOICE,
          &options->style.show},
-        {"syntax", 0, "intel|att", "of x86 assembly; the default is intel", HL_OPTION_CHOICE,
+        {"syntax", 0, "intel|att", "write x86 assembly in this syntax (default: intel)", HL_OPTION_CHOICE,
          &options->syntax},
-        {"disassembler", 0, "LIST", "which to try, in order: zydis,llvm,capstone,objdump", HL_OPTION_SETTING,
-         "annotate.disassemblers"},
-        {"objdump", 0, "PATH", "the objdump or llvm-objdump to use", HL_OPTION_SETTING, "annotate.objdump"},
+        {"disassembler", 0, "LIST", "try these disassemblers in order (default: zydis,llvm,capstone,objdump)",
+         HL_OPTION_SETTING, "annotate.disassemblers"},
+        {"objdump", 0, "PATH", "use this objdump or llvm-objdump", HL_OPTION_SETTING, "annotate.objdump"},
         {"addresses", 0, NULL, "show each instruction's address", HL_OPTION_FLAG,
          &options->style.with_addresses},
         {"bytes", 0, NULL, "show each instruction's bytes", HL_OPTION_FLAG, &options->style.with_bytes},
@@ -90,7 +93,8 @@ gboolean hl_choose_functions(const HlFunctionChoice *choice, GPtrArray *function
     if (functions->len > MAX_CANDIDATES_NAMED)
         g_string_append_printf(list, "\n    and %u more", functions->len - MAX_CANDIDATES_NAMED);
     return hl_fail(error, HL_ERROR_FAILED,
-                   "'%s' matches %u function%s%s\nchoose with --pick N or a fuller name, or take --all",
+                   "'%s' matches %u function%s%s\n"
+                   "choose with --pick N or a fuller name, or pass --all",
                    choice->text, functions->len, hl_plural(functions->len), list->str);
 }
 

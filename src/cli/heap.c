@@ -43,19 +43,22 @@ static gboolean run(HlCli *cli, GError **error)
     guint64 most_leaked = NO_LIMIT;
     guint64 most_unreachable = NO_LIMIT;
     const HlOption own[] = {
-        {"unused", 0, NULL, "also measure how much of the peak is never written", HL_OPTION_FLAG,
-         &heap.measures_unused},
-        {"sample", 0, "BYTES", "record about one allocation per BYTES, and\nestimate the figures: 512KiB",
+        {"unused", 0, NULL, "also measure how much of the memory held at the peak is never written",
+         HL_OPTION_FLAG, &heap.measures_unused},
+        {"sample", 0, "BYTES",
+         "record only about one allocation per BYTES, such as 512KiB, and estimate the figures",
          HL_OPTION_BYTES, &sample_period},
-        {"native", 0, NULL, "of a C# program, record what goes through malloc,\nand not the managed heap",
-         HL_OPTION_FLAG, &heap.is_only_native},
-        {"max-peak", 0, "BYTES", "exit with 3 if more than this is ever live: 10MB", HL_OPTION_BYTES,
-         &most_live},
-        {"max-allocations", 0, "N", "exit with 3 if there are more allocations", HL_OPTION_NUMBER,
-         &most_allocations},
-        {"max-leaked", 0, "BYTES", "exit with 3 if more is leaked", HL_OPTION_BYTES, &most_leaked},
-        {"max-unreachable", 0, "BYTES", "exit with 3 if more is leaked that no pointer\nleads to",
-         HL_OPTION_BYTES, &most_unreachable},
+        {"native", 0, NULL, "C#: record the calls of malloc instead of the managed heap", HL_OPTION_FLAG,
+         &heap.is_only_native},
+        {"max-peak", 0, "BYTES", "exit with status 3 if the heap ever holds more than BYTES, such as 10MB",
+         HL_OPTION_BYTES, &most_live},
+        {"max-allocations", 0, "N", "exit with status 3 if there are more than N allocations",
+         HL_OPTION_NUMBER, &most_allocations},
+        {"max-leaked", 0, "BYTES", "exit with status 3 if more than BYTES are never freed", HL_OPTION_BYTES,
+         &most_leaked},
+        {"max-unreachable", 0, "BYTES",
+         "exit with status 3 if more than BYTES are never freed and have no pointer to them", HL_OPTION_BYTES,
+         &most_unreachable},
     };
     hl_cli_add_options(cli, own);
     hl_recording_options_add(&options, cli);
@@ -75,7 +78,7 @@ static gboolean run(HlCli *cli, GError **error)
     heap.sample_period = sample_period == NO_LIMIT ? 0 : sample_period;
     if ((heap.sample_period || push.url) && (budgets->len > 0 || heap.measures_unused))
         return hl_fail(error, HL_ERROR_USAGE,
-                       "--%s needs a recording of every allocation, so it does not go with --%s",
+                       "--%s needs a recording of every allocation, so it cannot be combined with --%s",
                        budgets->len > 0 ? hl_at(budgets, HlBudget, 0)->option : "unused",
                        heap.sample_period ? "sample" : "push");
 
@@ -99,11 +102,11 @@ static gboolean run(HlCli *cli, GError **error)
 const HlCommand hl_heap_command = {
     .name = "heap",
     .operands = "[TARGET [ARG...]]",
-    .summary = "run a program, and show which of its lines allocate, and what to change",
+    .summary = "run a program, and show which lines allocate memory and what to change",
     .examples = "hotloupe heap ./program input.txt        # options go before the program\n"
-                "hotloupe heap --unused ./program         # with capacity that is never used\n"
-                "hotloupe heap --duration 60 ./server     # what keeps growing\n"
-                "hotloupe heap --sample 512KiB ./server   # estimates, at little cost\n"
+                "hotloupe heap --unused ./program         # also find capacity that is never used\n"
+                "hotloupe heap --duration 60 ./server     # find what keeps growing\n"
+                "hotloupe heap --sample 512KiB ./server   # estimate, and hardly slow the program\n"
                 "hotloupe heap App.csproj                 # .NET's managed heap, by site and type\n"
                 "hotloupe heap --max-peak 10MB --max-unreachable 0 ./program",
     .runs_program = TRUE,

@@ -1,4 +1,4 @@
-/* Parses a command's words with getopt_long, and writes its help. */
+/* Parses a command's arguments with getopt_long, and writes its help. */
 #include "cli/options.h"
 
 #include "base/arrays.h"
@@ -53,9 +53,9 @@ static gboolean take_value(HlCli *cli, const HlOption *option, const char *value
     case HL_OPTION_TEXT:
     case HL_OPTION_ATTACHED:
         *(const char **)option->target = value;
-        return value ||
-               hl_fail(error, HL_ERROR_USAGE, "write it as --%s=%s here, as standard output is the program's",
-                       option->name, option->value);
+        return value || hl_fail(error, HL_ERROR_USAGE,
+                                "write it as --%s=%s here, because standard output belongs to the program",
+                                option->name, option->value);
     case HL_OPTION_LIST:
         g_ptr_array_add(option->target, (gpointer)value);
         return TRUE;
@@ -170,17 +170,19 @@ static void put_help(HlPage *page, const HlCli *cli)
             hl_putf(page, HL_PLAIN, "%c%s", option->kind == HL_OPTION_ATTACHED ? '=' : ' ', option->value);
         if (page->column + 2 > HELP_COLUMN)
             hl_end_line(page);
-        hl_pad_to(page, HELP_COLUMN);
-        hl_put_lines(page, HL_PLAIN, option->help, HELP_COLUMN);
+        g_auto(GStrv) paragraphs = g_strsplit(option->help, "\n", -1);
+        for (char **paragraph = paragraphs; *paragraph; paragraph++)
+            hl_put_paragraph(page, HL_PLAIN, *paragraph, HELP_COLUMN);
     }
 }
 
 void hl_cli_add_debug_options(HlCli *cli)
 {
     const HlOption table[] = {
-        {"debug-dir", 0, "FOLDER", "also look for debug files there", HL_OPTION_SETTING, "debug.dirs"},
-        {"source-map", 0, "OLD=NEW", "source that was built in OLD is now in NEW", HL_OPTION_SETTING,
-         "source.map"},
+        {"debug-dir", 0, "FOLDER", "also look for debug files in FOLDER", HL_OPTION_SETTING, "debug.dirs"},
+        {"source-map", 0, "OLD=NEW",
+         "look in folder NEW for source files that were in folder OLD when they were built",
+         HL_OPTION_SETTING, "source.map"},
     };
     hl_cli_add_options(cli, table);
 }
@@ -196,8 +198,8 @@ gboolean hl_cli_spares_inputs(const HlCli *cli, const char *path, GError **error
 
 void hl_cli_add_html_option(HlCli *cli)
 {
-    hl_push(cli->options, HlOption, "html", 0, "FILE", "write the result as a page that works offline",
-            HL_OPTION_TEXT, &cli->html_file);
+    hl_push(cli->options, HlOption, "html", 0, "FILE",
+            "write the result to FILE, as a web page that works offline", HL_OPTION_TEXT, &cli->html_file);
 }
 
 gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)
@@ -208,8 +210,10 @@ gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)
             ? (HlOption){"json", 0, "FILE", "also write the result to FILE as JSON", HL_OPTION_ATTACHED,
                          &cli->json_file}
             : (HlOption){"json", 0, NULL, "print the result as JSON", HL_OPTION_FLAG, &cli->wants_json},
-        {"color", 0, "auto|always|never", "when to use colour", HL_OPTION_CHOICE, &cli->colour},
-        {"verbose", 'v', NULL, "say what was tried and used", HL_OPTION_FLAG, &cli->is_verbose},
+        {"color", 0, "auto|always|never", "choose when to use colour (default: auto)", HL_OPTION_CHOICE,
+         &cli->colour},
+        {"verbose", 'v', NULL, "say which files and tools were tried and used", HL_OPTION_FLAG,
+         &cli->is_verbose},
         {"help", 'h', NULL, "show this help", HL_OPTION_FLAG, &wants_help},
     };
     hl_cli_add_options(cli, common);
@@ -245,7 +249,9 @@ gboolean hl_cli_parse(HlCli *cli, guint most_operands, GError **error)
 
 void hl_put_overview(HlPage *page)
 {
-    hl_put_lines(page, HL_PLAIN, "hotloupe shows what a source function became, and what it costs.\n", 0);
+    hl_put_lines(
+        page, HL_PLAIN,
+        "hotloupe tells you why a program is slow, in terms of the functions and lines that you wrote.\n", 0);
     hl_put_lines(page, HL_BOLD, "Commands:", 0);
     for (const HlCommand *const *command = hl_commands; *command; command++) {
         hl_putf(page, HL_NAME, "  %-10s", (*command)->name);
@@ -254,10 +260,14 @@ void hl_put_overview(HlPage *page)
     hl_end_line(page);
     hl_put_lines(page, HL_BOLD, "Examples:", 0);
     hl_put_lines(page, HL_PLAIN,
-                 "  hotloupe cpu ./program ARG     # where does its time go?\n"
-                 "  hotloupe annotate              # in which lines and instructions?\n"
-                 "  hotloupe asm ./program parse   # what did `parse` compile to?\n\n"
-                 "`hotloupe COMMAND --help` has each command's options and examples.",
+                 "  hotloupe cpu ./program ARG     # it is slow and busy: where does the time go?\n"
+                 "  hotloupe explain               # why is that code slow?\n"
+                 "  hotloupe wall ./program        # it is slow and idle: what does it wait for?\n"
+                 "  hotloupe trace ./program       # only some calls are slow: which ones?\n"
+                 "  hotloupe heap ./program        # which lines allocate its memory?\n"
+                 "  hotloupe bench ./program       # did my change help? Run this before and after\n"
+                 "\n"
+                 "`hotloupe COMMAND --help` shows a command's options and examples.",
                  0);
 }
 

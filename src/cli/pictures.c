@@ -42,11 +42,12 @@ static gboolean run_flame(HlCli *cli, GError **error)
     gboolean opens = FALSE;
     guint width = DEFAULT_WIDTH;
     const HlOption own[] = {
-        {"output", 'o', "FILE", "where to write it (flame.svg)", HL_OPTION_TEXT, &path},
-        {"inverted", 0, NULL, "start from where the time is spent, not from main", HL_OPTION_FLAG,
-         &is_inverted},
-        {"width", 0, "PIXELS", "of the picture (1200)", HL_OPTION_COUNT, &width, NARROWEST},
-        {"open", 0, NULL, "open it in your browser", HL_OPTION_FLAG, &opens},
+        {"output", 'o', "FILE", "write the picture to FILE (default: flame.svg)", HL_OPTION_TEXT, &path},
+        {"inverted", 0, NULL, "start from the functions that do the work, instead of from main",
+         HL_OPTION_FLAG, &is_inverted},
+        {"width", 0, "PIXELS", "make the picture this wide (default: 1200)", HL_OPTION_COUNT, &width,
+         NARROWEST},
+        {"open", 0, NULL, "open the result in your browser", HL_OPTION_FLAG, &opens},
     };
     hl_cli_add_options(cli, own);
     if (!open_view(cli, &view, error))
@@ -72,8 +73,8 @@ static gboolean run_html(HlCli *cli, GError **error)
     gboolean opens = FALSE;
     gboolean omits_code = FALSE;
     const HlOption own[] = {
-        {"output", 'o', "FILE", "where to write it (hotloupe.html)", HL_OPTION_TEXT, &path},
-        {"open", 0, NULL, "open it in your browser", HL_OPTION_FLAG, &opens},
+        {"output", 'o', "FILE", "write the page to FILE (default: hotloupe.html)", HL_OPTION_TEXT, &path},
+        {"open", 0, NULL, "open the result in your browser", HL_OPTION_FLAG, &opens},
         {"no-embed-source", 0, NULL, "keep source text and assembly out of the page", HL_OPTION_FLAG,
          &omits_code},
     };
@@ -100,7 +101,9 @@ static gboolean run_view(HlCli *cli, GError **error)
     if (!open_view(cli, &view, error))
         return FALSE;
     if (cli->json)
-        return hl_fail(error, HL_ERROR_USAGE, "view has no result to print; `hotloupe report --json` has");
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "view is interactive, and cannot print JSON\n"
+                       "use `hotloupe report --json`");
     g_autoptr(HlDisassembler) disassembler =
         hl_disassembler_new(&cli->context, hl_usual_syntax(&cli->context), error);
     return disassembler && hl_browse(view.reading, disassembler, cli->page, error);
@@ -119,7 +122,7 @@ const HlCommand hl_flame_command = {
 const HlCommand hl_html_command = {
     .name = "html",
     .operands = "[FILE...]",
-    .summary = "put everything into one page that works offline",
+    .summary = "write a profile as one interactive web page that works offline",
     .examples = "hotloupe html --open\n"
                 "hotloupe html run.loupe -o report.html",
     .run = run_html,

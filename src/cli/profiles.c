@@ -18,22 +18,26 @@ void hl_profile_view_add_options(HlProfileView *view, HlCli *cli)
 {
     const HlOption options[] = {
         {"frames", 0, "source|own|all|physical",
-         "which function an instruction counts for:\n"
-         "source: yours, even if inlined (the default)\n"
-         "own: yours, also for its calls into libraries\n"
-         "all: the innermost inlined function\n"
-         "physical: the symbol that holds it",
+         "choose the function that each cost is charged to:\n"
+         "source: your function, even if it was inlined (the default)\n"
+         "own: your function, including its calls into libraries\n"
+         "all: the innermost inlined function, even a library's\n"
+         "physical: the symbol that holds the instruction",
          HL_OPTION_CHOICE, &view->frames},
-        {"metric", 0, "NAME", "what to count, where a profile has several things", HL_OPTION_TEXT,
-         &view->metric},
-        {"focus", 0, "REGEX", "only stacks that have a matching function", HL_OPTION_TEXT, &view->focus},
+        {"metric", 0, "NAME",
+         "show this metric if the profile has several, such as a heap profile's bytes or allocations",
+         HL_OPTION_TEXT, &view->metric},
+        {"focus", 0, "REGEX", "keep only the stacks that contain a matching function", HL_OPTION_TEXT,
+         &view->focus},
         {"hide", 0, "REGEX", "charge matching functions to their callers", HL_OPTION_TEXT, &view->hide},
-        {"thread", 0, "ID|NAME", "only this thread; a name may hold * and ?", HL_OPTION_TEXT, &view->thread},
-        {"time", 0, "A-B", "only this time range: 1.5-3, 200ms-, -2s", HL_OPTION_TEXT, &view->time},
+        {"thread", 0, "ID|NAME", "keep only this thread; a name may contain * and ?", HL_OPTION_TEXT,
+         &view->thread},
+        {"time", 0, "A-B", "keep only this time range, such as 1.5-3, 200ms- or -2s", HL_OPTION_TEXT,
+         &view->time},
         {"idle", 0, NULL, "also count the time that threads waited for work", HL_OPTION_FLAG,
          &view->has_idle},
-        {"fold-recursion", 0, NULL, "show a function once on a stack, however often it\ncalls itself",
-         HL_OPTION_FLAG, &view->folds_recursion},
+        {"fold-recursion", 0, NULL, "show a recursive function only once on each stack", HL_OPTION_FLAG,
+         &view->folds_recursion},
     };
     view->frames = -1;
     hl_cli_add_options(cli, options);
@@ -43,8 +47,8 @@ void hl_cli_add_embed_option(HlCli *cli, gboolean *withholds)
 {
     *withholds = TRUE;
     hl_push(cli->options, HlOption, "embed-source", 0, NULL,
-            "also embed source files from this machine, which\nthe profile only names", HL_OPTION_CONSTANT,
-            withholds, FALSE);
+            "also embed the source files that the profile names but does not contain, from this machine",
+            HL_OPTION_CONSTANT, withholds, FALSE);
 }
 
 static gboolean parse_time_range(const char *text, HlRange *range, GError **error)

@@ -13,14 +13,18 @@ void hl_push_options_add(HlPushOptions *options, HlCli *cli)
     *options =
         (HlPushOptions){.labels = g_ptr_array_new(), .timeout = DEFAULT_TIMEOUT, .retries = DEFAULT_RETRIES};
     const HlOption table[] = {
-        {"service", 0, "NAME", "what the program is called in Pyroscope", HL_OPTION_TEXT, &options->service},
-        {"label", 0, "NAME=VALUE", "a label for the profile; may be repeated", HL_OPTION_LIST,
+        {"service", 0, "NAME", "file the profile under this service name in Pyroscope", HL_OPTION_TEXT,
+         &options->service},
+        {"label", 0, "NAME=VALUE", "add this label to the profile; may be repeated", HL_OPTION_LIST,
          options->labels},
-        {"tenant", 0, "ID", "of a server that has several", HL_OPTION_TEXT, &options->tenant},
-        {"ca-file", 0, "FILE", "trust these certificates, not the system's", HL_OPTION_TEXT,
+        {"tenant", 0, "ID", "push as this tenant, if the server has several", HL_OPTION_TEXT,
+         &options->tenant},
+        {"ca-file", 0, "FILE", "trust these certificates instead of the system's", HL_OPTION_TEXT,
          &options->ca_file},
-        {"timeout", 0, "SECONDS", "for each attempt to push (10)", HL_OPTION_TIME, &options->timeout},
-        {"retries", 0, "N", "how often to try again (3)", HL_OPTION_COUNT, &options->retries},
+        {"timeout", 0, "SECONDS", "give up an attempt to push after this long (default: 10)", HL_OPTION_TIME,
+         &options->timeout},
+        {"retries", 0, "N", "retry a failed push up to N times (default: 3)", HL_OPTION_COUNT,
+         &options->retries},
     };
     hl_cli_add_options(cli, table);
 }
@@ -28,9 +32,9 @@ void hl_push_options_add(HlPushOptions *options, HlCli *cli)
 void hl_push_options_add_for_windows(HlPushOptions *options, HlCli *cli)
 {
     const HlOption table[] = {
-        {"push", 0, "URL", "keep no file: send the profile to Pyroscope as it comes", HL_OPTION_TEXT,
-         &options->url},
-        {"every", 0, "SECONDS", "how often to push (10)", HL_OPTION_TIME, &options->interval},
+        {"push", 0, "URL", "send the profile to this Pyroscope server while recording, and keep no file",
+         HL_OPTION_TEXT, &options->url},
+        {"every", 0, "SECONDS", "push at this interval (default: 10)", HL_OPTION_TIME, &options->interval},
     };
     hl_cli_add_options(cli, table);
     hl_push_options_add(options, cli);
@@ -48,7 +52,7 @@ gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording,
     if (!push->service || recording->output || push->interval < 100 * HL_NS_PER_MS)
         return hl_fail(error, HL_ERROR_USAGE,
                        !push->service      ? "--push needs --service NAME"
-                       : recording->output ? "--push keeps no file, so it does not go with -o"
+                       : recording->output ? "--push keeps no file, so it cannot be combined with -o"
                                            : "--every must be at least 100ms");
     g_autoptr(HlPusher) pusher = hl_pusher_new(push, cli->context.sink, error);
     if (!pusher)
@@ -77,7 +81,8 @@ static gboolean run(HlCli *cli, GError **error)
 {
     g_auto(HlPushOptions) options = {0};
     g_auto(HlProfileView) view = {0};
-    const HlOption own[] = {{"url", 0, "URL", "of the Pyroscope server", HL_OPTION_TEXT, &options.url}};
+    const HlOption own[] = {{"url", 0, "URL", "send the profile to the Pyroscope server at this address",
+                             HL_OPTION_TEXT, &options.url}};
     hl_cli_add_options(cli, own);
     hl_push_options_add(&options, cli);
     hl_profile_view_add_options(&view, cli);
@@ -106,6 +111,6 @@ const HlCommand hl_push_command = {
     .summary = "send a profile to a Pyroscope server",
     .examples = "hotloupe push --url http://localhost:4040 --service shop\n"
                 "hotloupe push run.loupe --url https://profiles.example --service shop --label region=eu\n"
-                "hotloupe cpu --pid 1234 --push http://localhost:4040 --service shop   # without end",
+                "hotloupe cpu --pid 1234 --push http://localhost:4040 --service shop   # continuously",
     .run = run,
 };

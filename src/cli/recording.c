@@ -9,10 +9,12 @@
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
 {
     const HlOption table[] = {
-        {"output", 'o', "FILE", "record to FILE, not into ./.hotloupe", HL_OPTION_TEXT, &options->output},
-        {"duration", 0, "SECONDS", "stop after this long; a program that hotloupe\nstarted is ended",
+        {"output", 'o', "FILE", "record to FILE instead of the folder ./.hotloupe", HL_OPTION_TEXT,
+         &options->output},
+        {"duration", 0, "SECONDS", "stop after this long, and end the program if hotloupe started it",
          HL_OPTION_TIME, &options->duration},
-        {"build", 0, "COMMAND", "a shell command that makes TARGET first", HL_OPTION_TEXT, &options->build},
+        {"build", 0, "COMMAND", "first build TARGET with this shell command", HL_OPTION_TEXT,
+         &options->build},
         {"no-embed-source", 0, NULL, "keep source text out of the recording", HL_OPTION_FLAG,
          &options->omits_source},
     };
@@ -47,7 +49,8 @@ static void hint_at_late_options(HlCli *cli)
         if (strcmp(cli->operands[i - 1], "-o") == 0 && g_str_has_suffix(cli->operands[i], ".loupe") &&
             !g_str_has_suffix(cli->operands[0], "hotloupe"))
             hl_warn(cli->context.sink, "late-option",
-                    "-o %s went to the program\nput hotloupe's options before the program's name",
+                    "-o %s was passed to the program\n"
+                    "put hotloupe's options before the program's name",
                     cli->operands[i]);
 }
 

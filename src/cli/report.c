@@ -132,22 +132,26 @@ static gboolean run(HlCli *cli, GError **error)
     Options options = {.by = -1, .top = DEFAULT_ROWS, .least_percent = DEFAULT_LEAST_PERCENT};
     g_auto(HlProfileView) view = {0};
     const HlOption own[] = {
-        {"tree", 0, NULL, "who calls what, from the top down", HL_OPTION_FLAG, &options.tree},
-        {"callers", 0, "FUNCTION", "who calls this function", HL_OPTION_TEXT, &options.callers.text},
-        {"pick", 0, "N", "of several functions that match, the Nth", HL_OPTION_COUNT, &options.callers.pick,
-         1},
-        {"all", 0, NULL, "every function that matches", HL_OPTION_FLAG, &options.callers.all},
-        {"lines", 0, NULL, "source lines in place of functions", HL_OPTION_FLAG, &options.lines},
-        {"timeline", 0, NULL, "a lane for each thread: what it did over time", HL_OPTION_FLAG,
-         &options.timeline},
-        {"slowest", 0, NULL, "of a trace: each function's slowest calls", HL_OPTION_FLAG, &options.slowest},
-        {"untraced", 0, NULL, "of a trace: the functions without probes, and why", HL_OPTION_FLAG,
-         &options.untraced},
+        {"tree", 0, NULL, "show the call tree, from the top down", HL_OPTION_FLAG, &options.tree},
+        {"callers", 0, "FUNCTION", "show the callers of this function", HL_OPTION_TEXT,
+         &options.callers.text},
+        {"pick", 0, "N", "if several functions match --callers, choose number N", HL_OPTION_COUNT,
+         &options.callers.pick, 1},
+        {"all", 0, NULL, "show the callers of every function that matches", HL_OPTION_FLAG,
+         &options.callers.all},
+        {"lines", 0, NULL, "show source lines instead of functions", HL_OPTION_FLAG, &options.lines},
+        {"timeline", 0, NULL, "show what each thread did over time", HL_OPTION_FLAG, &options.timeline},
+        {"slowest", 0, NULL, "for a trace, show each function's slowest calls", HL_OPTION_FLAG,
+         &options.slowest},
+        {"untraced", 0, NULL, "for a trace, show which functions could not be traced, and why",
+         HL_OPTION_FLAG, &options.untraced},
         {"by", 0, "thread|process|module|name",
-         "a table or a lane for each; name groups the threads\nthat are called alike", HL_OPTION_CHOICE,
-         &options.by},
-        {"top", 'n', "N", "show N rows (30); 0 for all", HL_OPTION_COUNT, &options.top},
-        {"min", 0, "PERCENT", "leave out smaller branches of a tree (0.5); with 0,\nevery frame is shown",
+         "show a separate table, or timeline lane, for each of these; `name` groups threads with similar "
+         "names",
+         HL_OPTION_CHOICE, &options.by},
+        {"top", 'n', "N", "show N rows, or all rows for 0 (default: 30)", HL_OPTION_COUNT, &options.top},
+        {"min", 0, "PERCENT",
+         "leave out the branches of a tree that are below PERCENT; 0 shows every frame (default: 0.5)",
          HL_OPTION_NUMBER, &options.least_percent},
     };
     hl_cli_add_options(cli, own);
@@ -159,7 +163,8 @@ static gboolean run(HlCli *cli, GError **error)
     int views =
         options.tree + options.lines + options.timeline + (options.callers.text != NULL) + has_tables_by;
     if (views + options.slowest + options.untraced > 1 && (options.slowest || options.untraced))
-        return hl_fail(error, HL_ERROR_USAGE, "--slowest and --untraced each go with no other view");
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--slowest and --untraced cannot be combined with each other, or with another view");
     if (views > 1)
         return hl_fail(error, HL_ERROR_USAGE,
                        "choose one of --tree, --callers, --lines, --timeline and --by");
@@ -182,7 +187,7 @@ const HlCommand hl_report_command = {
                 "hotloupe report --tree\n"
                 "hotloupe report --timeline --by name\n"
                 "hotloupe report --callers realloc\n"
-                "hotloupe report --frames own        # library calls count as their caller's\n"
-                "hotloupe report a.loupe b.loupe     # both, merged",
+                "hotloupe report --frames own        # charge library calls to your functions\n"
+                "hotloupe report a.loupe b.loupe     # merge two recordings",
     .run = run,
 };

@@ -13,11 +13,12 @@ static gboolean run(HlCli *cli, GError **error)
     g_auto(HlProfileView) view = {0};
     const HlOption own[] = {
         {"function", 0, "FUNCTION",
-         "trace only this one, which may be a library's;\nrepeat it for several. The default is all of yours",
+         "trace only this function, which may be in a library; may be repeated (default: all your own "
+         "functions)",
          HL_OPTION_LIST, functions},
         {"all", 0, NULL, "trace the libraries' functions too", HL_OPTION_FLAG, &tracing.is_all},
         {"no-inline", 0, NULL,
-         "rebuild a project or source file, with your traced\nfunctions kept as real calls", HL_OPTION_FLAG,
+         "rebuild the project or source file so that the traced functions are not inlined", HL_OPTION_FLAG,
          &tracing.is_rebuilt},
     };
     hl_cli_add_options(cli, own);
@@ -46,7 +47,7 @@ const HlCommand hl_trace_command = {
     .operands = "[TARGET [ARG...]]",
     .summary = "run a program, and count and time each call of its functions",
     .examples = "hotloupe trace ./server --port 8080       # options go before the program\n"
-                "hotloupe trace .                          # build this Cargo project, and run it\n"
+                "hotloupe trace .                          # build the project in this folder, and run it\n"
                 "hotloupe trace --no-inline .              # also count the smallest functions\n"
                 "hotloupe trace --function parse --function malloc ./server",
     .runs_program = TRUE,

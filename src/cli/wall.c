@@ -11,10 +11,10 @@ static gboolean run(HlCli *cli, GError **error)
     g_auto(HlProfileView) view = {0};
     int kind = HL_SAMPLER_ANY;
     const HlOption own[] = {
-        {"frequency", 'F', "HZ", "samples for each second that a thread runs (499)", HL_OPTION_COUNT,
-         &sampling.frequency, 1},
+        {"frequency", 'F', "HZ", "take this many samples per second that a thread runs (default: 499)",
+         HL_OPTION_COUNT, &sampling.frequency, 1},
         {"sampler", 0, "perf|timer",
-         "perf events, or timers and polling of /proc; the\ndefault is perf, where the system allows it",
+         "use perf events, or timers and polling of /proc (default: perf, if the system allows it)",
          HL_OPTION_CHOICE, &kind},
     };
     hl_cli_add_options(cli, own);
@@ -39,9 +39,9 @@ const HlCommand hl_wall_command = {
     .operands = "[TARGET [ARG...]]",
     .summary = "run a program, and show where its threads ran and waited",
     .examples = "hotloupe wall ./server --port 8080        # options go before the program\n"
-                "hotloupe wall .                           # build this Cargo project, and run it\n"
+                "hotloupe wall .                           # build the project in this folder, and run it\n"
                 "hotloupe wall make -j8                    # child processes are recorded too\n"
-                "hotloupe wall --pid 1234 --duration 10    # one that is already running",
+                "hotloupe wall --pid 1234 --duration 10    # record a process that is already running",
     .runs_program = TRUE,
     .run = run,
 };

@@ -157,9 +157,10 @@ static gboolean decode(gpointer state, const HlCode *code, HlEmitFunc emit, gpoi
         expected = next;
     }
     return expected == end ||
-           hl_fail(error, HL_ERROR_FAILED,
-                   "what %s printed is no listing of this %s code (Debian: apt install binutils-multiarch)",
-                   objdump->program, code->arch->name);
+           hl_fail(
+               error, HL_ERROR_FAILED,
+               "what %s printed is not a listing of this %s code (Debian: apt install binutils-multiarch)",
+               objdump->program, code->arch->name);
 }
 
 static void close_objdump(gpointer state)

@@ -23,7 +23,7 @@ static char *check_compiler(const HlContext *context, GError **error)
 {
     g_autoptr(HlRuntimes) runtimes = hl_runtimes_find(context);
     if (runtimes->sdk)
-        return g_strdup_printf("that of the .NET SDK %s", hl_path_base(runtimes->sdk));
+        return g_strdup_printf("the compiler of the .NET SDK %s", hl_path_base(runtimes->sdk));
     if (runtimes->mcs)
         return g_strdup("mcs, which knows C# 7 and builds only for Mono; the .NET SDK builds for all");
     hl_fail(error, HL_ERROR_FAILED,

@@ -53,7 +53,7 @@ static char *check_counters(const HlContext *context, GError **error)
     if (!found)
         hl_fail(error, HL_ERROR_FAILED,
                 "none can be sampled here, as is usual in a virtual machine\n"
-                "only -e cache-misses and its kind need them; CPU time does not");
+                "only events such as -e cache-misses need them; CPU time does not");
     return found;
 }
 
@@ -64,7 +64,7 @@ static char *check_kernel(const HlContext *context, GError **error)
         return NULL;
     return g_strdup(access("/proc/kcore", R_OK) == 0
                         ? "can be sampled, and its code read from /proc/kcore"
-                        : "can be sampled; without /proc/kcore, listing its code takes its vmlinux");
+                        : "can be sampled; without /proc/kcore, listing its code needs its vmlinux");
 }
 
 static char *check_folder(const HlContext *context, GError **error)

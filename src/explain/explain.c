@@ -66,7 +66,7 @@ static void note_limits(const HlExamined *examined)
              function->origin != HL_ORIGIN_TOOLCHAIN)
         hl_explanation_note(
             explanation,
-            "hotloupe knows the bounds checks of Rust and C++ only, and words its advice for C.");
+            "hotloupe knows the bounds checks of Rust and C++ only, and its advice is written for C.");
     if (hl_has_hot_tangle(examined))
         hl_explanation_note(explanation,
                             "Some hot code of %s repeats, but in a cycle with several entries, as an "
@@ -74,8 +74,7 @@ static void note_limits(const HlExamined *examined)
                             "and gets fewer checks.",
                             function->name);
     if (examined->flow->code->undecoded)
-        hl_explanation_note(explanation,
-                            "Some bytes of %s are no known instruction, so loops may be missing.",
+        hl_explanation_note(explanation, "Some bytes of %s cannot be decoded, so loops may be missing.",
                             function->name);
 }
 

@@ -244,8 +244,8 @@ gboolean hl_inquire_into_target(HlInquiry *inquiry, HlTarget *target, GError **e
     if (!is_built && could_have_remarks(inquiry))
         hl_explanation_note(
             inquiry->explanation,
-            "%s is compiled already, so hotloupe cannot ask the compiler why a loop was not vectorised "
-            "or a call not inlined. Name its Cargo project or its source file to add those reasons.",
+            "%s is already compiled, so hotloupe cannot ask the compiler why a loop was not vectorised or a "
+            "call not inlined. Name its Cargo project or its source file to add those reasons.",
             request->name);
     HlExplainOptions options = {HL_ORIGIN_PROGRAM, .remarks = remarks};
     if (!explain(inquiry, &options, error))

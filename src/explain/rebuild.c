@@ -101,7 +101,8 @@ static HlModule *build(HlTargetRequest request, GArray *copies, const HlContext 
         return NULL;
     const HlUnit *unit = hl_at(target->units, HlUnit, 0);
     if (!unit->source || hl_target_generates_code(target)) {
-        hl_fail(error, HL_ERROR_USAGE, "%s is no project and no C, C++ or Rust source file", request.name);
+        hl_fail(error, HL_ERROR_USAGE, "%s is neither a project nor a C, C++ or Rust source file",
+                request.name);
         return NULL;
     }
     if (target->units->len > 1) {

@@ -299,7 +299,7 @@ HlControlFlow *hl_control_flow_new(HlBody *body, HlCallees *callees, GError **er
     if (flow->unknown)
         join_jumps_to_orphans(&builder);
     if (code->undecoded)
-        flow->unknown = "it has bytes that are no known instruction";
+        flow->unknown = "it has bytes that cannot be decoded";
     hl_find_dominators_and_loops(flow);
     return flow;
 }

@@ -167,7 +167,7 @@ static void put_single_calls(GString *out, const HlReading *reading, HlSink *sin
     }
     if (profile->trace->kept_from > 0)
         hl_say(sink, HL_SAY_STATUS,
-               "a trace keeps only its longest calls; those of up to %s are mostly missing",
+               "a trace keeps only its longest calls; most calls of %s or less are missing",
                hl_format_time((double)profile->trace->kept_from).text);
 }
 

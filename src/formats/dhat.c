@@ -48,9 +48,13 @@ static gboolean read_points(HlImport *import, json_object *root, GError **error)
     json_object *names = list_of(root, "ftbl");
     const char *mode = json_object_get_string(json_object_object_get(root, "mode"));
     if (!points || !names)
-        return hl_fail(error, HL_ERROR_FAILED, "it is cut off or damaged\ncopy it again");
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "it is truncated or damaged\n"
+                       "copy it again");
     if (!mode || !g_str_has_suffix(mode, "heap"))
-        return hl_fail(error, HL_ERROR_FAILED, "it is of DHAT's mode '%s'\nonly --mode=heap is read",
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "it was made in DHAT's mode '%s'\n"
+                       "only --mode=heap is read",
                        mode ? mode : "");
     hl_valgrind_begin(import, HL_HEAP_KEPT + 1, json_object_get_string(json_object_object_get(root, "cmd")));
     for (size_t i = 0; i < json_object_array_length(points); i++)

@@ -35,7 +35,9 @@ static GBytes *read_stream(int fd, const char *name, GError **error)
             return NULL;
         }
         if (g_string_append_len(contents, chunk, MAX(size, 0))->len > HL_MAX_INFLATED_INPUT_SIZE) {
-            hl_fail(error, HL_ERROR_FAILED, "%s brings more than the limit of %s\nsave it to a file first",
+            hl_fail(error, HL_ERROR_FAILED,
+                    "%s has more data than the limit of %s\n"
+                    "save it to a file first",
                     name, hl_format_bytes(HL_MAX_INFLATED_INPUT_SIZE).text);
             return NULL;
         }
@@ -175,7 +177,9 @@ HlProfile *hl_profile_open_bytes(GBytes *stored, const char *name, gint64 modifi
     const HlImporter *importer =
         find_importer(import.bytes, import.name, wholeness == HL_WHOLE ? error : NULL);
     if (!importer && wholeness == HL_CUT_OFF)
-        hl_fail(error, HL_ERROR_FAILED, "%s is cut off before anything that can be read\ncopy it again",
+        hl_fail(error, HL_ERROR_FAILED,
+                "%s is truncated, and ends before its first readable entry\n"
+                "copy it again",
                 import.name);
     return importer ? run_importer(importer, import, wholeness == HL_WHOLE, error) : NULL;
 }

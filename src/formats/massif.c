@@ -130,7 +130,7 @@ static gboolean read_massif(HlImport *import, GError **error)
     }
     if (!massif.has_tree)
         return hl_fail(error, HL_ERROR_FAILED,
-                       "it has no detailed snapshot: it is cut off, or the program allocated nothing");
+                       "it has no detailed snapshot: it is truncated, or the program allocated nothing");
     if (!ends_well)
         hl_import_cut_off(import);
     import->profile->run.duration = massif.time;

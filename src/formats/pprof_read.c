@@ -5,7 +5,9 @@
 #include "formats/protobuf.h"
 
 #define FIELDS_EXAMINED 20
-#define CUT_OFF "it is cut off or damaged\ncopy it again"
+#define CUT_OFF                    \
+    "it is truncated or damaged\n" \
+    "copy it again"
 
 typedef struct {
     HlImport *import;
@@ -200,7 +202,7 @@ static gboolean read_parts(Pprof *pprof, GError **error)
                 hl_intern(profile->strings, string_of(pprof, field.bytes, HL_PPROF_MAPPING_FILE));
     }
     if (profile->metrics->len == 0)
-        return hl_fail(error, HL_ERROR_FAILED, "it has no sample type, so it is cut off or damaged");
+        return hl_fail(error, HL_ERROR_FAILED, "it has no sample type, so it is truncated or damaged");
     g_autoptr(GArray) numbers = hl_array_new(guint64);
     g_autoptr(GArray) locations = hl_array_new(guint32);
     for (HlCursor file = whole; hl_field_read(&file, &field);)

@@ -68,11 +68,11 @@ static gboolean check_options(const HlPushOptions *options, GError **error)
         if (length == 0 || label[length] != '=' || !label[length + 1] || g_ascii_isdigit(*label) ||
             !g_utf8_validate(label, -1, NULL))
             return hl_fail(error, HL_ERROR_USAGE,
-                           "'%s' is not a label such as region=eu\na name has letters, digits and _, and "
-                           "starts with no digit",
+                           "'%s' is not a label such as region=eu\n"
+                           "a name may have letters, digits and _, and must not start with a digit",
                            label);
         if (g_str_has_prefix(label, "__") || g_str_has_prefix(label, "service_name="))
-            return hl_fail(error, HL_ERROR_USAGE, "the label '%.*s' is hotloupe's or the server's to set",
+            return hl_fail(error, HL_ERROR_USAGE, "the label '%.*s' is reserved for hotloupe or the server",
                            (int)length, label);
         for (guint j = 0; j < i; j++)
             if (strncmp(options->labels->pdata[j], label, length + 1) == 0)
@@ -260,9 +260,8 @@ gboolean hl_push_reading(HlPusher *pusher, const HlReading *reading, GError **er
         gint64 age = g_get_real_time() - (gint64)(reading->profile->run.started / 1000);
         if (age > OLDEST_US && strstr(pusher->answer->str, "ingestion window"))
             hl_add_fix(error, HL_ERROR_FAILED,
-                       "this profile is %s old, and by default Pyroscope takes none that is older than an "
-                       "hour; push it "
-                       "sooner, or raise the server's validation.reject-older-than",
+                       "this profile is %s old, and by default Pyroscope refuses profiles that are older "
+                       "than an hour; push it sooner, or raise the server's validation.reject-older-than",
                        hl_format_time(1e3 * (double)age).text);
         if (i > 0)
             g_prefix_error(error, "only %u of its %u parts arrived: ", i, parts->len);

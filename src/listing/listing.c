@@ -147,7 +147,7 @@ static void warn_of_undecoded(HlBody *body, const HlDisassembly *disassembly)
         return;
     hl_warn(body->module->context->sink, "undecoded",
             "%s cannot decode all of %s, so what follows each " HL_UNDECODED " may be wrong\n"
-            "another disassembler may: `hotloupe doctor` lists them",
+            "another disassembler may do better: `hotloupe doctor` lists them",
             disassembly->decoder, name);
 }
 

@@ -30,7 +30,8 @@ gboolean hl_source_is_withheld(const HlSource *source, const HlContext *context)
     if (!source || !source->is_local || !context->withholds_local_source)
         return FALSE;
     hl_warn(context->sink, HL_SOURCE_WITHHELD,
-            "source text is left out, as it would come from files here and not from the profile\n"
+            "source text is left out, because the profile does not contain it, and it would be read from "
+            "files on this machine\n"
             "if you trust the profile, add --embed-source");
     return TRUE;
 }

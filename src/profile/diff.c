@@ -138,8 +138,8 @@ HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *to
 {
     if (!hl_metrics_are_alike(old->metric, new->metric)) {
         hl_fail(error, HL_ERROR_FAILED,
-                "the old profile counts %s (%s) and the new one %s (%s)\nname two of one kind, or choose a "
-                "--metric that both have",
+                "the old profile counts %s (%s) and the new one %s (%s)\n"
+                "name two profiles of the same kind, or choose a --metric that both have",
                 old->metric->name, hl_value_unit_name(old->metric->unit), new->metric->name,
                 hl_value_unit_name(new->metric->unit));
         return NULL;

@@ -48,9 +48,9 @@ static char *look_for_chain(const HlSites *sites, const HlSite *site, double *we
                   outgrown >= 16 * LARGE ? share(sites, outgrown, HL_HEAP_BYTES) : 0);
     if (*weight < NOTABLE_SHARE || growths < MAX(4, site->figures[HL_HEAP_ALLOCATIONS] / 3))
         return NULL;
-    return g_strdup_printf(
-        "a block was too small %s times and had to grow; the old blocks add up to %s, and the largest is %s",
-        COUNT(growths), BYTES(outgrown), BYTES(site->shape.largest));
+    return g_strdup_printf("a block was too small %s times and had to grow; the old blocks add up to %s, and "
+                           "the largest new one is %s",
+                           COUNT(growths), BYTES(outgrown), BYTES(site->shape.largest));
 }
 
 static char *look_for_unused(const HlSites *sites, const HlSite *site, double *weight)
@@ -107,10 +107,9 @@ static char *look_for_unreachable(const HlSites *sites, const HlSite *site, doub
     if (indirect == 0)
         return g_strdup_printf("%s from this line was never freed, and no pointer to it was left",
                                BYTES(lost));
-    return g_strdup_printf(
-        "%s from this line was never freed, and is unreachable; only other lost blocks point to %s "
-        "of it",
-        BYTES(lost), BYTES(indirect));
+    return g_strdup_printf("%s from this line was never freed, and is unreachable; %s of it is lost "
+                           "indirectly, through other lost blocks",
+                           BYTES(lost), BYTES(indirect));
 }
 
 /* A trifle in code without lines is nothing that the user could act on. */

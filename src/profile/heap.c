@@ -60,11 +60,10 @@ gboolean hl_heap_check_known(const HlProfile *profile, const HlMetric *metric, G
                             strcmp(metric->name, hl_heap_metrics[HL_HEAP_INDIRECT].name) == 0;
     if (!is_of_search || !profile->heap || !(profile->heap->flags & HL_HEAP_UNREACHABLE_UNKNOWN))
         return TRUE;
-    return hl_fail(
-        error, HL_ERROR_FAILED,
-        "the unreachable bytes are unknown, as the heap could not be searched\nthe program must exit by "
-        "itself, with all of its heap seen, as a user whose memory hotloupe may read, and not under a "
-        "debugger");
+    return hl_fail(error, HL_ERROR_FAILED,
+                   "the unreachable bytes are unknown, as the heap could not be searched\n"
+                   "the search needs a program that exits by itself, was fully seen, is not being debugged, "
+                   "and whose memory hotloupe may read");
 }
 
 const guint64 hl_heap_size_limits[] = {16, 64, 256, 1024, 4096, 65536, 1048576};

@@ -77,7 +77,7 @@ static gboolean is_growth(const HlReading *reading, const HlLeaf *leaf, HlAlloca
 
 static char *describe_boxing(const Sum *sum)
 {
-    return g_strdup_printf("about %s values, such as those of type %s, were boxed here, in %s",
+    return g_strdup_printf("about %s values, such as those of type %s, were boxed here, which allocated %s",
                            COUNT(sum->objects), sum->type, BYTES(sum->bytes));
 }
 
@@ -86,14 +86,16 @@ static char *describe_strings(const Sum *sum)
     double mean = sum->bytes / MAX(1, sum->objects);
     if (mean < LONG_STRING || (double)sum->largest < LEAST_GROWTH * mean)
         return NULL;
-    return g_strdup_printf("strings of up to %s were copied to make longer ones about %s times here, in %s",
-                           BYTES(sum->largest), COUNT(sum->objects), BYTES(sum->bytes));
+    return g_strdup_printf(
+        "strings of up to %s were copied to make longer ones about %s times here, which allocated %s",
+        BYTES(sum->largest), COUNT(sum->objects), BYTES(sum->bytes));
 }
 
 static char *describe_growth(const Sum *sum)
 {
-    return g_strdup_printf("collections grew about %s times here, into arrays of up to %s, in %s",
-                           COUNT(sum->objects), BYTES(sum->largest), BYTES(sum->bytes));
+    return g_strdup_printf(
+        "collections grew about %s times here, into arrays of up to %s, which allocated %s",
+        COUNT(sum->objects), BYTES(sum->largest), BYTES(sum->bytes));
 }
 
 static char *describe_large_objects(const Sum *sum)

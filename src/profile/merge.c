@@ -9,7 +9,8 @@ static gboolean merge_metrics(HlProfile *profile, const HlProfile *other, guint3
         shares_one |= hl_profile_find_metric(profile, hl_at(other->metrics, HlMetric, i)->name) != HL_NO_ID;
     if (!shares_one)
         return hl_fail(error, HL_ERROR_FAILED,
-                       "it measures %s, and what came before it %s\nopen them one at a time",
+                       "it measures %s, but the profiles before it measure %s\n"
+                       "open them one at a time",
                        hl_at(other->metrics, HlMetric, 0)->name, hl_at(profile->metrics, HlMetric, 0)->name);
     for (guint i = 0; i < other->metrics->len; i++) {
         const HlMetric *metric = hl_at(other->metrics, HlMetric, i);

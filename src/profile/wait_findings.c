@@ -62,8 +62,8 @@ static void add_lock_finding(const HlWaits *waits, const HlWaitRow *row, GArray 
     }
     g_autofree char *holder = has_place ? name_place(waits->reading, &holding->place) : NULL;
     char *text = g_strdup_printf("%s thread%s waited here for %s, for %s in all%s%s\n"
-                                 "hold it for less: move work out of the locked part, or give each thread or "
-                                 "each key a lock of its own",
+                                 "hold the lock for less time: move work out of the locked part, or give "
+                                 "each thread or each key a lock of its own",
                                  COUNT(row->threads), hl_plural(row->threads), lock, TIME(row->value),
                                  holder ? "; its holder was most often in " : "", holder ? holder : "");
     hl_push(findings, HlFinding, "contended-lock", row->place, text, share_of_work(waits, row->value));

@@ -186,12 +186,11 @@ void hl_run_warn_of_losses(const HlRun *run, HlSink *sink)
     /* One sample may land anywhere by chance, but one allocation may be all of a heap. */
     double tolerated = run->frequency ? 1 : 0;
     if ((double)run->truncated > MAX(tolerated, NOTABLE_TRUNCATED_SHARE * (double)run->samples))
-        hl_warn(
-            sink, "truncated-stacks",
-            "%s of the stacks were truncated, and start at [truncated]: self figures are right, outer totals "
-            "too low\nthey pass through code without unwind tables, such as a JIT's, or are deeper than the "
-            "limit",
-            hl_format_share((double)run->truncated, (double)run->samples).text);
+        hl_warn(sink, "truncated-stacks",
+                "%s of the stacks were truncated, and start at [truncated]: self figures are right, but the "
+                "totals of outer callers are too low\n"
+                "they pass through code without unwind tables, such as a JIT's, or are deeper than the limit",
+                hl_format_share((double)run->truncated, (double)run->samples).text);
 }
 
 static void warn_of_run(const HlReading *reading, HlSink *sink)
@@ -200,16 +199,16 @@ static void warn_of_run(const HlReading *reading, HlSink *sink)
     const HlHeap *heap = reading->profile->heap;
     if (!run->complete)
         hl_warn(sink, "incomplete",
-                "this profile is incomplete: it was cut short, or is still being written\nthe figures cover "
-                "what it holds");
+                "this profile is incomplete: it was truncated, or is still being written\n"
+                "the figures cover what it holds");
     hl_run_warn_of_losses(run, sink);
     if (heap && heap->flags & HL_HEAP_UNUSED_UNKNOWN &&
         hl_profile_find_metric(reading->profile, hl_heap_metrics[HL_HEAP_UNUSED].name) != HL_NO_ID)
         hl_warn(sink, "unused-unknown",
-                "unused bytes are unknown: some blocks of the peak were neither freed nor could be read at "
-                "exit, or are of an allocator that is linked in\n"
-                "let the program exit by itself, not by a signal or exec, and use the system's allocator for "
-                "this run");
+                "unused bytes are unknown: some blocks that were live at the peak could not be read, or come "
+                "from an allocator that is linked into the program\n"
+                "let the program exit by itself, without a signal or exec, and use the system's allocator "
+                "for this run");
     /* Waits are timed, not sampled, so few samples matter only if the whole run was short. */
     if (!hl_profile_has_waits(reading->profile) || run->duration < FEW_SAMPLES * HL_NS_PER_MS)
         warn_of_few_samples(reading, sink);

@@ -145,11 +145,12 @@ void hl_warn_of_unseen_managed_heap(const HlProgram *program, HlSink *sink)
 {
     HlJitRuntime runtime = hl_jit_runtime_of_program(program);
     if (runtime == HL_ON_DOTNET || runtime == HL_ON_MONO)
-        hl_warn(sink, "managed-unseen",
-                "the managed heap was not seen, so these figures are only of what the runtime takes from "
-                "malloc\n%s; --native says that this is what you want",
-                runtime == HL_ON_MONO ? "run the program on .NET, where it can be seen"
-                                      : "leave out --unused, --sample and --push to see it");
+        hl_warn(
+            sink, "managed-unseen",
+            "the managed heap was not seen, so these figures are only of what the runtime takes from malloc\n"
+            "%s; if these figures are what you want, pass --native",
+            runtime == HL_ON_MONO ? "run the program on .NET, where it can be seen"
+                                  : "leave out --unused, --sample and --push to see it");
 }
 
 static void prepare(HlJitLaunch *launch, const Runtime *runtime, const HlProgram *program)

@@ -18,8 +18,8 @@ static const char *remark_for(const HlUnit *unit, HlKeep keep)
     if (keep == HL_KEEP_NOTHING)
         return NULL;
     return unit->is_library
-               ? "left to be compiled into its callers; this is what it compiles to alone (rebuilt)"
-               : "folded into its callers, or unused; this is what it compiles to alone (rebuilt)";
+               ? "normally compiled only as part of its callers; this is what it compiles to alone (rebuilt)"
+               : "optimised into its callers, or unused; this is what it compiles to alone (rebuilt)";
 }
 
 HlSearchResult *hl_search_build(HlTarget *target, const HlUnit *unit, HlKeep keep,

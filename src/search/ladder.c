@@ -100,9 +100,9 @@ static void keep_if_better(Search *search, HlSearchResult *result)
     gboolean real_build_has_it =
         search->best && !search->best->remark && quality.score == search->best_quality.score;
     if (result->remark && !quality.suffices)
-        result->remark = "folded away in the real build; this is from a rebuild that keeps its caller";
+        result->remark = "optimised away in the real build; this is from a rebuild that keeps its caller";
     else if (result->remark && real_build_has_it)
-        result->remark = "folded into its callers; this is what it compiles to alone (rebuilt)";
+        result->remark = "optimised into its callers; this is what it compiles to alone (rebuilt)";
     g_clear_pointer(&search->best, hl_search_result_free);
     search->best = result;
     search->best_quality = quality;

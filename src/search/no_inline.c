@@ -171,7 +171,7 @@ static gboolean check_patterns(char *const *patterns, GError **error)
         g_autoptr(HlPattern) pattern = hl_pattern_new(*patterns);
         if (pattern->kind == HL_PATTERN_ADDRESS)
             return hl_fail(error, HL_ERROR_USAGE,
-                           "--no-inline makes a new build, in which %s is another place\n"
+                           "--no-inline makes a new build, in which %s is the address of other code\n"
                            "give the function's name, or FILE:LINE",
                            *patterns);
     }

@@ -67,8 +67,8 @@ static gboolean open_file(HlTarget *target, GError **error)
         return FALSE;
     if (hl_build_options_name_cargo(build) || build->triple || build->cpu || build->flags || build->with)
         return hl_fail(error, HL_ERROR_USAGE,
-                       "%s is compiled already, so options for a build do not apply\nname its source file or "
-                       "its project instead",
+                       "%s is already compiled, so build options do not apply\n"
+                       "name its source file or its project instead",
                        target->request.name);
     hl_push(target->units, HlUnit, g_strdup(target->request.name));
     return TRUE;
@@ -77,7 +77,7 @@ static gboolean open_file(HlTarget *target, GError **error)
 static HlProgram *build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)
 {
     if (recipe.emit != HL_EMIT_CODE)
-        hl_fail(error, HL_ERROR_USAGE, "--emit needs a source file or a project, and %s is compiled already",
+        hl_fail(error, HL_ERROR_USAGE, "--emit needs a source file or a project, and %s is already compiled",
                 unit->label);
     if (recipe.emit != HL_EMIT_CODE || recipe.keep != HL_KEEP_NOTHING)
         return NULL;

@@ -133,7 +133,7 @@ const HlUnit *hl_target_only_unit(const HlTarget *target, GError **error)
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < target->units->len; i++)
         g_string_append_printf(list, "\n  %s", hl_at(target->units, HlUnit, i)->label);
-    hl_fail(error, HL_ERROR_FAILED, "the project has %u things to run; choose one with its option:%s",
+    hl_fail(error, HL_ERROR_FAILED, "the project has %u things to run; choose one with the option shown:%s",
             target->units->len, list->str);
     return NULL;
 }

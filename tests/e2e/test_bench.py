@@ -91,7 +91,7 @@ def test_failures_and_mistakes_are_explained(hotloupe):
     assert "No such file" in hotloupe("bench", "true", "ls missing", status=1, env={"LC_ALL": "C"}).stderr
     assert verdicts(hotloupe.json("bench", "-i", "-r", 2, "true", "false")) == ["unclear"]
     assert "--shell" in hotloupe("bench", "ls | wc", "true", status=2).stderr
-    assert "each argument is a command" in hotloupe("bench", "sort", "missing.txt", status=1).stderr
+    assert "a separate command" in hotloupe("bench", "sort", "missing.txt", status=1).stderr
     assert "--save" in hotloupe("bench", "true", "--baseline", "../none", status=1).stderr
     for words in (
         ["-P", "n", 3, 1, "true"],

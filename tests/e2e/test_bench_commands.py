@@ -24,7 +24,7 @@ def test_input_output_and_variables_reach_the_command(hotloupe):
     for commands in (["A='1 2' B=3 printenv A B"], ["A='1 2' B=3 printenv A B"] * 2):
         result = hotloupe.json("bench", "-r", 1, "--output", "out", *commands)
         assert (folder / "out").read_text() == "1 2\n3\n" and "B=3 printenv" in result["results"][-1]["name"]
-    assert "no file" in hotloupe("bench", "--input", "none", "cat", status=2).stderr
+    assert "not a file" in hotloupe("bench", "--input", "none", "cat", status=2).stderr
     assert "only sets variables" in hotloupe("bench", "A=1", status=2).stderr
 
 

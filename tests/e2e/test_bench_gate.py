@@ -107,7 +107,7 @@ def test_a_regression_is_seen_however_its_code_is_loaded(hotloupe, program, way,
         assert comparison["raced"] and result["gate"]["regressions"] and not blind_spots(result)
         assert "work" in {function["name"] for function in result["changed_functions"]}
     else:
-        assert f"ran today's {holder}" in blind_spots(result)
+        assert f"ran the current {holder}" in blind_spots(result)
         assert not any(comparison["raced"] for comparison in result["comparisons"])
     assert not list(folder.glob(".hotloupe/baselines/*/running-*"))
 
@@ -180,12 +180,12 @@ def test_no_gate_passes_without_a_baseline(hotloupe, program, gate):
 def test_no_gate_passes_on_stored_times_or_unseen_allocations(hotloupe, program):
     install(hotloupe.folder / "script", b"#!/bin/sh\n")
     hotloupe("bench", "-r", 8, "./script")
-    assert "not raced" in blind_spots(
+    assert "only with stored times" in blind_spots(
         hotloupe.json("bench", "-r", 8, "--fail-slower", 1e6, "./script", status=1)
     )
     static = f"{shlex.quote(str(program(*WHOLE, '-static', '-DPERCENT=100')))} 1"
     result = hotloupe.json("bench", "-r", 1, "--fail-allocations", 5, static, static, status=1)
-    assert "not counted" in blind_spots(result)
+    assert "could not be counted in both" in blind_spots(result)
 
 
 def test_no_gate_passes_on_the_whole_time_of_a_harness(hotloupe, program):

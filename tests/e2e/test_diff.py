@@ -76,7 +76,7 @@ def test_what_cannot_be_compared_is_refused(hotloupe):
     hotloupe("cpu", "-o", "a.loupe", "true")
     hotloupe("heap", "-o", "b.loupe", "true")
     assert "only one heap recording" in hotloupe("diff", status=1).stderr
-    assert "one kind" in hotloupe("diff", "a.loupe", "b.loupe", status=1).stderr
+    assert "the same kind" in hotloupe("diff", "a.loupe", "b.loupe", status=1).stderr
     hotloupe("diff", "a.loupe", status=2)
 
 

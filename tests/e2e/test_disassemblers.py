@@ -156,7 +156,7 @@ def test_a_missing_library_is_passed_over_or_named(hotloupe, program, folder, na
     "script, says",
     [
         ("echo broken >&2; exit 3", "broken"),
-        ("echo '  0: not this'; head -c 9999 /dev/urandom", "no listing"),
+        ("echo '  0: not this'; head -c 9999 /dev/urandom", "not a listing"),
         (None, "objdump"),
         pytest.param("exec sleep 600", "objdump", marks=pytest.mark.slow),
     ],

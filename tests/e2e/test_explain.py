@@ -375,7 +375,7 @@ def test_what_cannot_be_explained_gets_an_error(hotloupe, folder, program):
     assert "is for a recording" in hotloupe("explain", binary, "--rebuild=.", status=2).stderr
     assert "do not apply" in hotloupe("explain", "names.folded", "--cflags=-O3", status=2).stderr
     hotloupe("heap", binary)
-    assert "processor's time" in hotloupe("explain", status=1).stderr
+    assert "CPU time went" in hotloupe("explain", status=1).stderr
 
 
 def test_a_file_without_main_is_not_offered_to_bench(hotloupe, folder):

@@ -26,5 +26,5 @@ def test_estimates_are_labelled_and_pass_no_budget(hotloupe, program):
     assert "estimates" in hotloupe("report").stdout
     assert record(hotloupe, binary)["heap"]["sampled"] is False
     said = hotloupe("heap", "--sample", "512KiB", "--max-peak", "1GB", binary, status=None)
-    assert said.returncode != 0 and "does not go with --sample" in said.stderr
+    assert said.returncode != 0 and "cannot be combined with --sample" in said.stderr
     assert "between" in hotloupe("heap", "--sample", "0", binary, status=None).stderr

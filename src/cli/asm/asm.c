@@ -12,11 +12,11 @@ HlSearchOptions hl_asm_search_options(const HlAsm *job)
 static gboolean check_options_for(const HlAsm *job, const HlTarget *target, GError **error)
 {
     if (!hl_target_generates_code(target))
-        return !job->tier ||
-               hl_fail(error, HL_ERROR_USAGE, "--tier is for C#, and %s is not", job->request.name);
+        return !job->tier || hl_fail(error, HL_ERROR_USAGE, "--tier applies only to C#, and %s is not C#",
+                                     job->request.name);
     if (job->wants_diff || job->wants_callers || job->cross_checks || job->callee_depth || job->emit)
         return hl_fail(error, HL_ERROR_USAGE,
-                       "--diff, --callers, --callees, --emit and --cross-check are not for .NET code");
+                       "--diff, --callers, --callees, --emit and --cross-check do not work with .NET code");
     return TRUE;
 }
 
@@ -52,11 +52,11 @@ static gboolean check_options(const HlAsm *job, GError **error)
                              !job->request.function || job->emit != HL_EMIT_CODE;
     if (job->cli->html_file && is_no_listing)
         return hl_fail(error, HL_ERROR_USAGE,
-                       "--html is for the listings of a FUNCTION, alone or side by side");
+                       "--html works only for the listings of a FUNCTION, alone or side by side");
     const char *given = NULL;
     for (guint i = 0; i < G_N_ELEMENTS(views); i++) {
         if (views[i].is_given && given)
-            return hl_fail(error, HL_ERROR_USAGE, "%s does not go with %s", given, views[i].name);
+            return hl_fail(error, HL_ERROR_USAGE, "%s cannot be combined with %s", given, views[i].name);
         given = views[i].is_given ? views[i].name : given;
     }
     return !given || job->request.function || job->cross_checks ||
@@ -69,20 +69,26 @@ static gboolean parse(HlAsm *job, GError **error)
     HlCli *cli = job->cli;
     HlListingOptions *listing = &job->listing;
     const HlOption own[] = {
-        {"standalone", 0, NULL, "the function alone, rebuilt if it is only inlined", HL_OPTION_FLAG,
+        {"standalone", 0, NULL,
+         "show the function compiled on its own; if it exists only inlined, rebuild it", HL_OPTION_FLAG,
          &job->is_standalone},
-        {"with", 0, "'COMPILER FLAGS'", "build so; several are shown side by side", HL_OPTION_LIST,
+        {"with", 0, "'COMPILER FLAGS'",
+         "build with this compiler or these flags; repeat it to compare builds side by side", HL_OPTION_LIST,
          job->with},
-        {"diff", 0, NULL, "what changed since the build that was listed before", HL_OPTION_FLAG,
+        {"diff", 0, NULL, "show what changed since the previous build that you listed", HL_OPTION_FLAG,
          &job->wants_diff},
-        {"watch", 0, NULL, "draw again whenever a source file is saved", HL_OPTION_FLAG, &job->watches},
-        {"callees", 0, "N", "also the functions that it calls, N calls deep", HL_OPTION_COUNT,
+        {"watch", 0, NULL, "rebuild and list it again whenever a source file is saved", HL_OPTION_FLAG,
+         &job->watches},
+        {"callees", 0, "N", "also list the functions that it calls, up to N calls deep", HL_OPTION_COUNT,
          &job->callee_depth},
-        {"callers", 0, NULL, "list who calls or inlines it", HL_OPTION_FLAG, &job->wants_callers},
-        {"emit", 0, "asm|llvm-ir|mir", "the function in the compiler's own output", HL_OPTION_CHOICE,
-         &job->emit},
-        {"cross-check", 0, NULL, "say where the disassemblers disagree", HL_OPTION_FLAG, &job->cross_checks},
-        {"tier", 0, HL_TIER_NAMES, "C#: which of the JIT's compilations", HL_OPTION_CHOICE, &job->tier},
+        {"callers", 0, NULL, "list the functions that call or inline it", HL_OPTION_FLAG,
+         &job->wants_callers},
+        {"emit", 0, "asm|llvm-ir|mir", "show the function as the compiler emits it, in this form",
+         HL_OPTION_CHOICE, &job->emit},
+        {"cross-check", 0, NULL, "run all disassemblers, and show where they disagree", HL_OPTION_FLAG,
+         &job->cross_checks},
+        {"tier", 0, HL_TIER_NAMES, "C#: show the code of this JIT tier (default: final)", HL_OPTION_CHOICE,
+         &job->tier},
         {"rust", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->style.show, HL_SHOW_MIXED},
         {"asm-style", 0, "intel|att", NULL, HL_OPTION_CHOICE, &listing->syntax},
         {"intel", 0, NULL, NULL, HL_OPTION_CONSTANT, &listing->syntax, HL_SYNTAX_INTEL},
@@ -134,9 +140,9 @@ const HlCommand hl_asm_command = {
                 "hotloupe asm ./program parse            # by name, or the end of a name\n"
                 "hotloupe asm ./program src/main.rs:42   # the function at that line\n"
                 "hotloupe asm ./program parse --show asm --syntax att\n"
-                "hotloupe asm parse                      # in this Cargo project\n"
-                "hotloupe asm parse --diff --watch       # what each edit does to it\n"
-                "hotloupe asm Sum.cs Sum --runtime all   # runs it, on each .NET and Mono\n"
+                "hotloupe asm parse                      # in the project of this folder\n"
+                "hotloupe asm parse --diff --watch       # show how each edit changes its code\n"
+                "hotloupe asm Sum.cs Sum --runtime all   # run it on each .NET and Mono, and list it\n"
                 "hotloupe asm sum.c sum --with 'gcc -O2' --with 'clang -O3'",
     .run = run,
 };

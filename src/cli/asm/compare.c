@@ -17,8 +17,9 @@ static HlListing *list_with(const HlAsm *job, const char *with, GError **error)
     if (!result || !hl_asm_choose(job, result, &functions, error))
         return NULL;
     if (functions.end - functions.start > 1) {
-        hl_fail(error, HL_ERROR_USAGE,
-                "columns are for one function, so --all does not go with a second --with");
+        hl_fail(
+            error, HL_ERROR_USAGE,
+            "only one function can be shown side by side, so --all cannot be combined with a second --with");
         return NULL;
     }
     const HlMatch *match = result->matches->pdata[functions.start];
@@ -110,9 +111,10 @@ gboolean hl_asm_show_diff(const HlAsm *job, HlTarget *target, const HlSearchResu
             show_changes(job, history->listings->pdata[i], changes, i + 1, count);
     }
     if (earlier && earlier->len > 0 && compared == count)
-        hl_warn(sink, "copies-gone", "%s had %u more in the previous build than its %u copies now",
+        hl_warn(sink, "copies-gone",
+                "the previous build had more copies of %s: %u of them are gone, and %u are left",
                 match->function->name, earlier->len, count);
     return job->listing.copy <= compared ||
-           hl_fail(error, HL_ERROR_FAILED, "copy %u is not among the %u compared", job->listing.copy,
-                   compared);
+           hl_fail(error, HL_ERROR_FAILED, "copy %u is not among the %u copies that were compared",
+                   job->listing.copy, compared);
 }

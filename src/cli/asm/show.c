@@ -101,8 +101,7 @@ static gboolean show_callers(const HlAsm *job, const HlSearchResult *result, con
         return FALSE;
     if (result->remark)
         hl_warn(cli->context.sink, "rebuilt",
-                "the real build has no code of %s, so callers that folded it away are "
-                "not listed",
+                "the real build has no code of %s, so callers in which it was optimised away are not listed",
                 match->function->name);
     if (cli->json)
         hl_json_callers(json_object_object_get(cli->json, "callers"), match->function, callers);

@@ -42,7 +42,7 @@ gboolean hl_asm_watch(HlAsm *job, gboolean (*show)(const HlAsm *job, GError **er
         } else if (!hl_cli_show(cli, error)) {
             return FALSE;
         }
-        hl_say(cli->context.sink, HL_SAY_STATUS, "watching for changes; Ctrl-C ends that");
+        hl_say(cli->context.sink, HL_SAY_STATUS, "watching for changes; press Ctrl-C to stop");
         hl_wait_for_change(watched, start);
     }
 }

@@ -108,10 +108,10 @@ static void report_small_callee(const HlExamined *examined, guint32 call, Callee
         reason.plain
             ? hl_explanation_text(explanation, " The compiler did not inline it because %s.", reason.plain)
             : "";
-    finding.evidence = hl_explanation_text(
-        explanation,
-        "This line calls %s%s. That has only %u instructions, so the call is a large part of its cost.%s",
-        function->name, is_direct ? "" : " through a pointer", size, why);
+    finding.evidence = hl_explanation_text(explanation,
+                                           "This line calls %s%s. That function has only %u instructions, so "
+                                           "the call is a large part of its cost.%s",
+                                           function->name, is_direct ? "" : " through a pointer", size, why);
     finding.remark = reason.remark;
     hl_report(examined, &finding);
 }

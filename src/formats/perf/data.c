@@ -158,7 +158,8 @@ static gboolean read_file_form(HlPerfData *data, HlCursor header, GError **error
     HlCursor entries = read_section(&header, file, &is_cut);
     if (is_cut || entry_size <= SECTION_SIZE)
         return hl_fail(error, HL_ERROR_FAILED,
-                       "it is cut off or damaged before its list of events\ncopy it again");
+                       "it is truncated or damaged before its list of events\n"
+                       "copy it again");
     while (hl_cursor_left(&entries) >= entry_size) {
         HlCursor attributes = hl_cursor_slice(&entries, entry_size - SECTION_SIZE);
         hl_perf_add_event(data, attributes, read_section(&entries, file, &is_cut));

@@ -206,7 +206,8 @@ gboolean hl_perf_read_records(HlPerfData *data, HlCursor records, GError **error
         hl_import_cut_off(data->import);
     if (!reader.error && data->events->len == 0)
         hl_fail(&reader.error, HL_ERROR_FAILED,
-                "it is cut off or damaged before its list of events\ncopy it again");
+                "it is truncated or damaged before its list of events\n"
+                "copy it again");
     if (reader.error)
         g_propagate_error(error, reader.error);
     return !reader.error;

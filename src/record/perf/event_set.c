@@ -255,8 +255,8 @@ HlEventSet *hl_event_set_open(const HlSamplerOptions *options, guint raised_freq
                 g_strerror(cause));
     else if (cause == EACCES && options->with_kernel)
         hl_fail(error, HL_ERROR_REFUSED,
-                "you may not sample the kernel: that takes root, CAP_PERFMON, or "
-                "kernel.perf_event_paranoid at 1 or below\n"
+                "you may not sample the kernel: that needs root, CAP_PERFMON, or kernel.perf_event_paranoid "
+                "at 1 or below\n"
                 "run hotloupe with sudo, or leave out --kernel");
     else
         hl_event_fail(options->event, cause, subject->is_ours ? 0 : subject->pid, error);

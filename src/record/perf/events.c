@@ -95,7 +95,7 @@ gboolean hl_event_fail(const HlEvent *event, int cause, pid_t foreign_pid, GErro
             event->name);
     if (cause == EMFILE)
         return hl_fail(error, HL_ERROR_FAILED,
-                       "too many open files: sampling takes one for each thread on each core\nraise the hard "
-                       "limit (ulimit -Hn)");
+                       "too many open files: sampling needs one for each thread on each core\n"
+                       "raise the hard limit (ulimit -Hn)");
     return hl_fail(error, HL_ERROR_FAILED, "cannot sample %s: %s", event->name, g_strerror(cause));
 }

@@ -56,7 +56,7 @@ static gboolean has_chosen_nothing(const HlTraceCollector *collector, HlModule *
         return FALSE;
     const char *advice = hl_module_debug_advice(executable);
     hl_fail(error, HL_ERROR_FAILED, "%s has no function of yours to trace\n%s", executable->name,
-            advice ? advice : "name functions with --function, or trace every one with --all");
+            advice ? advice : "name functions with --function, or trace all functions with --all");
     return TRUE;
 }
 
@@ -182,8 +182,8 @@ static void warn_of_gaps(const HlTraceCollector *collector, const HlRecording *r
         warn_of_unmatched_pattern(collector, recording);
     else if (collector->catalog->functions->len == 0)
         hl_warn(sink, "not-watched",
-                "the program ran no code of yours that has symbols, so nothing was traced\nbuild it with -g, "
-                "name functions with --function, or trace every one with --all");
+                "the program ran no code of yours that has symbols, so nothing was traced\n"
+                "build it with -g, name functions with --function, or trace all functions with --all");
 }
 
 static void convert_ticks(GArray *calls, const HlAgentClock *clock)

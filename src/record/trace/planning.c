@@ -186,10 +186,10 @@ static void probe_body(Planning *planning, HlBody *body)
     hl_planner_probe(planning->planner, &request);
     note_outcome(planning, &request, wishes);
     if (body == planning->loader_hook && request.host != HL_HOST_LOADER)
-        hl_warn(
-            planning->catalog->context->sink, "loader-unseen",
-            "libraries that the program loads later are not traced, as the dynamic loader takes no probe: %s",
-            request.refusal);
+        hl_warn(planning->catalog->context->sink, "loader-unseen",
+                "libraries that the program loads later are not traced, as no probe can be put in the "
+                "dynamic loader: %s",
+                request.refusal);
 }
 
 static void probe_bodies(Planning *planning, guint64 loader_hook)

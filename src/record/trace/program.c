@@ -80,8 +80,9 @@ gboolean hl_check_traceable(const HlElfFile *file, const char *path, GError **er
                        "cannot trace %s: it is built for musl\nbuild it for glibc for this run", name);
     if (gains_rights(path))
         return hl_fail(error, HL_ERROR_FAILED,
-                       "cannot trace %s: it is set-user-ID, set-group-ID or has capabilities, so it loads no "
-                       "library of hotloupe's\ntrace a plain copy of it",
+                       "cannot trace %s: it is set-user-ID, set-group-ID or has capabilities, so it cannot "
+                       "load hotloupe's library\n"
+                       "trace a plain copy of it",
                        name);
     return TRUE;
 }

@@ -241,7 +241,7 @@ static void check_against_kernel(const HlWallCollector *wall, HlRecording *recor
         return;
     run->unseen_time = (guint64)unseen;
     hl_warn(recording->context->sink, "time-unseen",
-            "the threads that were seen hold only %s of the program's %s of CPU time\n"
+            "the threads that were seen account for only %s of the program's %s of CPU time\n"
             "without perf events, threads and processes that live for only about a millisecond are missed",
             hl_format_time(seen).text, hl_format_time((double)run->cpu_time).text);
 }

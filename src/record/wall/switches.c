@@ -222,10 +222,11 @@ static void warn_if_detached(const Tracker *tracker, guint32 pid)
     if (!hl_task_has_protected_memory(&task) || !hl_task_is_forbidden(&task))
         return;
     g_autofree char *name = hl_task_read_name(&task);
-    hl_warn(tracker->tools.recording->context->sink, "process-lost",
-            "a process of %s is missing from its exec on, as perf events do not follow a set-uid program\n"
-            "run hotloupe as the user that the program runs as, or time it with --sampler timer",
-            name ? name : "the program");
+    hl_warn(
+        tracker->tools.recording->context->sink, "process-lost",
+        "a process of %s was not recorded after its exec, as perf events do not follow a set-uid program\n"
+        "run hotloupe as the user that the program runs as, or time it with --sampler timer",
+        name ? name : "the program");
 }
 
 void hl_switch_tracker_take(gpointer state, const HlPerfLayout *layout, const HlPerfRecord *record)

@@ -51,7 +51,7 @@ static gboolean open_dotnet(HlTarget *target, GError **error)
         return hl_fail(error, HL_ERROR_NOT_FOUND, "there is no file %s\ncheck the path", name);
     if (hl_build_options_name_cargo(build) || build->triple || build->cpu || build->with)
         return hl_fail(error, HL_ERROR_USAGE,
-                       "%s is for .NET, where of the options for a build only --runtime and --cflags apply",
+                       "%s is for .NET, so the only build options that apply are --runtime and --cflags",
                        name);
     HlDotnet *dotnet = target->state = g_new0(HlDotnet, 1);
     dotnet->path = g_canonicalize_filename(project ? project : name, NULL);

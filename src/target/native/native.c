@@ -61,7 +61,9 @@ static GStrv flags_for(const HlBuildOptions *options, HlInlining inlining, GErro
         return NULL;
     if (with[0] && with[0][0] != '-') {
         hl_fail(error, HL_ERROR_USAGE,
-                "--with takes only flags for a whole project\nname one source file to try %s on it", with[0]);
+                "for a whole project, --with takes only flags, and no compiler\n"
+                "name one source file to try %s on it",
+                with[0]);
         return NULL;
     }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -104,11 +106,10 @@ static gboolean open_project(HlTarget *target, GError **error)
     if (options->package || options->workspace || (options->features && options->features->len) ||
         options->all_features || options->no_default_features || options->manifest_path ||
         (options->configs && options->configs->len) || options->triple)
-        return hl_fail(
-            error, HL_ERROR_USAGE,
-            "%s is a %s project, so Cargo's options and --target do not apply\n--bin chooses a program, and "
-            "hotloupe takes all else from your build folder",
-            hl_path_base(target->root), project->system->name);
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "%s is a %s project, so Cargo's options and --target do not apply\n"
+                       "--bin chooses a program, and hotloupe takes all other options from your build folder",
+                       hl_path_base(target->root), project->system->name);
     if (!options->profile)
         project->user_folder =
             hl_native_find_user_folder(project->system, options->original ? options->original : target->root);

@@ -107,11 +107,10 @@ static gboolean open_source(HlTarget *target, GError **error)
     if (!g_file_test(name, G_FILE_TEST_IS_REGULAR))
         return hl_fail(error, HL_ERROR_NOT_FOUND, "there is no source file %s\ncheck the path", name);
     if (hl_build_options_name_cargo(&target->request.build))
-        return hl_fail(
-            error, HL_ERROR_USAGE,
-            "%s is no part of a Cargo package, so Cargo's options do not apply\n--cflags passes flags "
-            "to the compiler",
-            name);
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "%s is not part of a Cargo package, so Cargo's options do not apply\n"
+                       "--cflags passes flags to the compiler",
+                       name);
     HlSourceBuild *build = target->state = g_new0(HlSourceBuild, 1);
     build->is_cxx = language_of(name)->is_cxx;
     build->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -123,7 +123,8 @@ static void write_markdown(GString *text, GArray *rows, const HlMeasurement *mea
             g_string_append_printf(text, " (%.*f to %.*f)", decimals, comparison->ratio.low, decimals,
                                    comparison->ratio.high);
         g_string_append_printf(text, " | %s%s |\n", comparison ? hl_verdict_name(comparison->verdict) : "",
-                               comparison && comparison->baseline->is_stored ? ", not raced" : "");
+                               comparison && comparison->baseline->is_stored ? ", against stored numbers"
+                                                                             : "");
     }
     hl_markdown_details(text, measurement);
 }

@@ -106,8 +106,8 @@ static void add_trees(json_object *object, json_object *page, const HlPageSums *
     }
     if (most_left_out)
         hl_html_note(page,
-                     "To keep the page small, up to %s of the lightest stacks are cut to their innermost "
-                     "function, under [callers left out]. Self figures are exact.",
+                     "To keep the page small, up to %s of the lightest stacks are truncated to their "
+                     "innermost function, under [callers left out]. Self figures are exact.",
                      hl_format_count(most_left_out).text);
 }
 

@@ -151,11 +151,11 @@ static void put_verdict(HlPage *page, const HlComparison *comparison, const HlMe
         hl_putf(page, HL_PLAIN, ", %s %s allocation%s", hl_format_count(fabs(saved)).text,
                 saved > 0 ? "fewer" : "more", hl_plural((guint64)fabs(saved)));
     if (comparison->baseline->is_stored)
-        hl_put(page, HL_WARM, ", not raced");
+        hl_put(page, HL_WARM, ", against stored numbers");
     hl_end_line(page);
     if (comparison->verdict == HL_UNCLEAR && !comparison->baseline->is_stored && !is_counted) {
         hl_pad_to(page, indent);
-        hl_putf(page, HL_DIM, "to settle it: --runs %u%s", comparison->runs_needed,
+        hl_putf(page, HL_DIM, "for a clear verdict, try --runs %u%s", comparison->runs_needed,
                 !isfinite(ratio.high) ? " or more"
                 : has_steadier_clock  ? ", --clock cpu, or a quieter machine"
                                       : ", or a quieter machine");

@@ -30,7 +30,7 @@ void hl_text_survey(HlPage *page, const HlSurvey *survey)
         return;
     if (real->len > 0)
         hl_end_line(page);
-    hl_put_lines(page, HL_WARM, "With code only in a rebuild that keeps them:", 0);
+    hl_put_lines(page, HL_WARM, "These were optimised away, and have code only in a rebuild:", 0);
     hl_text_matches(page, rebuilt);
 }
 

@@ -308,7 +308,7 @@ static void put_trace_summary(HlPage *page, const HlCallTable *table, const char
         put_next_step(page, lead, "report", file, "--slowest", "each function's slowest calls");
     }
     if (table->reading->profile->trace->untraced->len > 0)
-        put_next_step(page, lead, "report", file, "--untraced", "what has no probes, and why");
+        put_next_step(page, lead, "report", file, "--untraced", "which functions were not traced, and why");
 }
 
 /* A CPU profile explains little of a run in which the program mostly waited. */

@@ -126,7 +126,7 @@ static void put_legend(HlPage *page, const HlReading *reading, Marks marks)
 {
     put_note(page, marks.partial, "+ Some copies of it have no probes, so there may have been more calls.");
     put_note(page, marks.too_short,
-             "~ Its calls are hardly longer than the probes, so its times mean little.");
+             "~ Its calls take hardly longer than the probes do, so its times are unreliable.");
     put_note(page, marks.incomplete, "? The end of some call was not seen, so its times may be off.");
     put_note(page, marks.counted, "A counted function's time is part of its caller's; --function times it.");
     put_note(page, reading->total != reading->unfiltered_total, "Median, p99 and max are of the whole run.");
@@ -144,7 +144,8 @@ static void put_coverage(HlPage *page, const HlCallTable *table)
     if (without_probes > 0)
         hl_putf(page, HL_WARM, ", %s could get none", hl_format_count(without_probes).text);
     if (table->calls > 0)
-        hl_putf(page, HL_DIM, "; their %s a call is subtracted", hl_format_time(trace->probe_cost).text);
+        hl_putf(page, HL_DIM, ", whose cost of %s per call is subtracted",
+                hl_format_time(trace->probe_cost).text);
     hl_end_line(page);
 }
 

@@ -32,7 +32,7 @@ static void put_idle(HlPage *page, const HlWaits *waits, gboolean has_idle)
             hl_plural(threads), hl_format_time(waits->time.idle).text);
     if (hl_profile_is_own(waits->reading->profile, longest->place.function)) {
         g_autofree char *label = hl_function_label(waits->reading, longest->place.function);
-        hl_put(page, HL_DIM, ", most in ");
+        hl_put(page, HL_DIM, ", mostly in the function ");
         hl_put_name(page, HL_DIM, label, page->width / 3);
     }
     hl_put(page, HL_DIM, has_idle ? "." : "; --idle shows that too.");

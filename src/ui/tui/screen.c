@@ -58,7 +58,7 @@ static void fill_listing(HlScreen *screen, const HlBrowsed *browsed)
         else
             hl_put_lines(page, HL_DIM,
                          copies->len ? "It has no source lines; s shows its assembly."
-                                     : "The profile has no code of it; c shows its callers.",
+                                     : "The profile does not contain its code; c shows its callers.",
                          0);
         return;
     }
