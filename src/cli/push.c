@@ -100,8 +100,9 @@ static gboolean run(HlCli *cli, GError **error)
         return FALSE;
     if (cli->json)
         hl_json_push(cli->json, (HlFeedCounts){.pushed = 1});
-    hl_say(cli->context.sink, HL_SAY_STATUS, "pushed %s as the service %s",
-           hl_format_value(view.reading->total, view.reading->metric->unit).text, options.service);
+    hl_say(cli->context.sink, HL_SAY_STATUS, "pushed the profile (%s %s) as the service %s",
+           hl_format_value(view.reading->total, view.reading->metric->unit).text,
+           view.reading->metric->wording, options.service);
     return TRUE;
 }
 

@@ -162,11 +162,10 @@ gboolean hl_inquire_into_recording(HlInquiry *inquiry, const HlReading *reading,
     g_autoptr(HlRemarks) remarks =
         wants_remarks && request ? rebuild_program(inquiry, request, program) : NULL;
     if (wants_remarks && !request)
-        hl_explanation_note(
-            inquiry->explanation,
-            "hotloupe did not build this program, so it cannot ask the compiler why a loop was not "
-            "vectorised or a call not inlined. Name its Cargo project or its source file with "
-            "--rebuild TARGET to add those reasons.");
+        hl_explanation_note(inquiry->explanation,
+                            "hotloupe did not build this program, so it cannot ask the compiler why a loop "
+                            "was not vectorised or a call not inlined. Name its project or its source file "
+                            "with --rebuild TARGET to add those reasons.");
     else if (could_have_remarks(inquiry) && !remarks)
         hl_explanation_note(
             inquiry->explanation,
@@ -245,7 +244,7 @@ gboolean hl_inquire_into_target(HlInquiry *inquiry, HlTarget *target, GError **e
         hl_explanation_note(
             inquiry->explanation,
             "%s is already compiled, so hotloupe cannot ask the compiler why a loop was not vectorised or a "
-            "call not inlined. Name its Cargo project or its source file to add those reasons.",
+            "call not inlined. Name its project or its source file to add those reasons.",
             request->name);
     HlExplainOptions options = {HL_ORIGIN_PROGRAM, .remarks = remarks};
     if (!explain(inquiry, &options, error))

@@ -189,7 +189,7 @@ static gboolean check_target(const HlTarget *target, GError **error)
     if (!hl_target_controls_inlining(target))
         return hl_fail(error, HL_ERROR_USAGE,
                        "--no-inline must rebuild the program, and %s is already compiled\n"
-                       "name its Cargo project or its source file, or build it yourself with -fno-inline",
+                       "name its project or its source file, or build it yourself with -fno-inline",
                        name);
     return TRUE;
 }

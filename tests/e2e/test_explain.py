@@ -331,7 +331,7 @@ def test_a_cargo_project_gives_remarks_on_its_library(hotloupe, folder):
 def test_a_bare_binary_gets_all_but_the_remarks(hotloupe, program):
     result = hotloupe.json("explain", program(FOLDER / "scale.c", "gcc"), "scale")
     assert "division" in kinds(result) and result["remarks"] == "none"
-    assert any("Name its Cargo project or its source file" in note for note in result["notes"])
+    assert any("Name its project or its source file" in note for note in result["notes"])
 
 
 def test_unoptimised_code_is_called_so(hotloupe, program):
