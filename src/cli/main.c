@@ -6,7 +6,10 @@
 #include "cli/options.h"
 #include "target/cargo/helper.h"
 
+#include <malloc.h>
 #include <unistd.h>
+
+#define SMALLEST_MAPPED_ARRAY (1 << 20)
 
 const HlCommand *const hl_commands[] = {
     &hl_cpu_command,
@@ -145,6 +148,14 @@ static int report_failure(const HlCli *cli, const GError *error)
                                                                                   : failure_status(cli);
 }
 
+/* A mapped array grows without being copied, takes no memory where it is never written, and is given back
+ * when it is freed. Left alone, glibc stops mapping arrays of a size once it has freed one. */
+static void keep_large_arrays_mapped(void)
+{
+    mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_ARRAY);
+    mallopt(M_TRIM_THRESHOLD, 4 * SMALLEST_MAPPED_ARRAY);
+}
+
 int main(int argc, char **argv)
 {
     HlCli cli = {.options = hl_array_new(HlOption)};
@@ -154,7 +165,9 @@ int main(int argc, char **argv)
     cli.is_under_cargo = argc > 0 && strcmp(hl_path_base(argv[0]), "cargo-hotloupe") == 0;
     cli.context = (HlContext){sink, settings};
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, stop_for_memory, &cli);
+    g_log_set_handler(G_LOG_DOMAIN, G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, stop_for_memory, &cli);
     survive(SIGXFSZ);
+    keep_large_arrays_mapped();
     if (!run(&cli, argv + (argc > 0), &error) && error)
         cli.status = report_failure(&cli, error);
     g_clear_pointer(&cli.page, hl_page_free);

@@ -99,13 +99,18 @@ void hl_heap_free(HlHeap *heap)
     g_free(heap);
 }
 
-/* A shape whose hash is another's is only not shared. */
-void hl_heap_add_stack(HlHeap *heap, guint32 stack, const HlHeapShape *shape)
+guint64 hl_heap_shape_hash(const HlHeapShape *shape)
 {
     guint64 hash = shape->largest + 31 * shape->growths + 961 * shape->outgrown;
     for (guint i = 0; i < HL_HEAP_CLASSES; i++)
         hash = hash * 1000003 + (shape->sizes[i] << 24) + shape->lifetimes[i];
-    guint32 id = hl_id_map_intern(&heap->shape_ids, hash, heap->shapes->len);
+    return hash;
+}
+
+/* A shape whose hash is another's is only not shared. */
+void hl_heap_add_stack(HlHeap *heap, guint32 stack, const HlHeapShape *shape)
+{
+    guint32 id = hl_id_map_intern(&heap->shape_ids, hl_heap_shape_hash(shape), heap->shapes->len);
     if (id == heap->shapes->len || memcmp(hl_at(heap->shapes, HlHeapShape, id), shape, sizeof *shape) != 0)
         id = g_array_append_vals(heap->shapes, shape, 1)->len - 1;
     hl_push(heap->stacks, HlHeapStack, stack, id);

@@ -137,6 +137,7 @@ static inline const HlHeapShape *hl_heap_shape_of(const HlHeap *heap, const HlHe
     return hl_at(heap->shapes, HlHeapShape, entry->shape);
 }
 
+guint64 hl_heap_shape_hash(const HlHeapShape *shape);
 void hl_heap_shape_add(HlHeapShape *sum, const HlHeapShape *shape);
 
 /* Once the profile is resolved: drops the allocator's frames, and tells what libc and language runtimes keep

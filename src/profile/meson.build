@@ -21,6 +21,7 @@ core_sources += files(
   'role.c',
   'same_code.c',
   'sites.c',
+  'stack_index.c',
   'table.c',
   'trace.c',
   'tree.c',

@@ -4,6 +4,8 @@
 #include "profile/heap.h"
 #include "profile/trace.h"
 
+#define FIRST_VALUE_CAPACITY 64
+
 /* Without a file to tell them apart, functions of one name in two modules are two functions. C# names are
  * unique without either. */
 static const char *module_name(const HlProfile *profile, const HlProfileFunction *function)
@@ -28,7 +30,8 @@ HlProfile *hl_profile_new(const char *kind)
 {
     HlProfile *profile = g_new(HlProfile, 1);
     *profile = (HlProfile){.metrics = hl_array_new(HlMetric),
-                           .values = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                           .values = g_ptr_array_new_with_free_func(g_free),
+                           .value_capacity = FIRST_VALUE_CAPACITY,
                            .modules = g_ptr_array_new_with_free_func((GDestroyNotify)hl_module_unref),
                            .functions = g_ptr_array_new_with_free_func(g_free),
                            .frames = hl_array_new(HlProfileFrame),
@@ -54,7 +57,7 @@ void hl_profile_free(HlProfile *profile)
 {
     g_clear_pointer(&profile->heap, hl_heap_free);
     g_clear_pointer(&profile->trace, hl_trace_free);
-    hl_id_map_clear(&profile->stack_ids);
+    hl_stack_index_clear(&profile->stack_index);
     hl_id_map_clear(&profile->named_location_ids);
     g_array_unref(profile->location_ids);
     g_hash_table_unref(profile->function_ids);
@@ -82,7 +85,7 @@ guint32 hl_profile_add_metric(HlProfile *profile, HlMetric metric)
     metric.name = hl_intern(profile->strings, metric.name);
     metric.wording = hl_intern(profile->strings, metric.wording ? metric.wording : derived);
     g_array_append_val(profile->metrics, metric);
-    g_ptr_array_add(profile->values, g_array_set_size(hl_array_new(double), profile->samples->len));
+    g_ptr_array_add(profile->values, g_new0(double, profile->value_capacity));
     return profile->metrics->len - 1;
 }
 
@@ -201,17 +204,37 @@ void hl_profile_resolve(HlProfile *profile)
 
 guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 location)
 {
-    guint32 id = hl_id_map_intern(&profile->stack_ids, hl_id_pair(parent, location), profile->stacks->len);
-    if (id == profile->stacks->len)
-        hl_push(profile->stacks, HlStackNode, parent, location);
-    return id;
+    return hl_stack_index_intern(&profile->stack_index, profile->stacks, (HlStackNode){parent, location});
+}
+
+/* The values past the last sample are 0. */
+static void reserve_values(HlProfile *profile, guint count)
+{
+    if (count <= profile->value_capacity)
+        return;
+    profile->value_capacity = MAX(count, 2 * profile->value_capacity);
+    for (guint metric = 0; metric < profile->metrics->len; metric++) {
+        g_autofree double *old = hl_profile_values(profile, metric);
+        double *values = profile->values->pdata[metric] = g_new0(double, profile->value_capacity);
+        for (guint i = 0; i < profile->samples->len; i++)
+            hl_fill_in_value(values, i, old[i]);
+    }
 }
 
 void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *values)
 {
+    guint index = profile->samples->len;
+    reserve_values(profile, index + 1);
     g_array_append_val(profile->samples, sample);
     for (guint i = 0; i < profile->metrics->len; i++)
-        g_array_append_vals(profile->values->pdata[i], &values[i], 1);
+        hl_fill_in_value(hl_profile_values(profile, i), index, values[i]);
+}
+
+HlSample *hl_profile_add_blank_samples(HlProfile *profile, guint count)
+{
+    guint first = profile->samples->len;
+    reserve_values(profile, first + count);
+    return hl_at(g_array_set_size(profile->samples, first + count), HlSample, first);
 }
 
 guint32 hl_profile_intern_wait(HlProfile *profile, HlWait wait)
@@ -231,10 +254,21 @@ void hl_profile_set_interval(HlProfile *profile, HlInterval interval)
     *hl_last(g_array_set_size(profile->intervals, profile->samples->len), HlInterval) = interval;
 }
 
+void hl_profile_steal_samples(HlProfile *profile, GArray **samples, GPtrArray **values)
+{
+    *samples = profile->samples;
+    *values = profile->values;
+    profile->samples = hl_array_new(HlSample);
+    profile->values = g_ptr_array_new_with_free_func(g_free);
+    profile->value_capacity = FIRST_VALUE_CAPACITY;
+    for (guint i = 0; i < profile->metrics->len; i++)
+        g_ptr_array_add(profile->values, g_new0(double, profile->value_capacity));
+    g_array_set_size(profile->intervals, 0);
+}
+
 void hl_profile_drop_samples(HlProfile *profile)
 {
-    g_array_set_size(profile->samples, 0);
-    g_array_set_size(profile->intervals, 0);
-    for (guint i = 0; i < profile->metrics->len; i++)
-        g_array_set_size(profile->values->pdata[i], 0);
+    g_autoptr(GArray) samples = NULL;
+    g_autoptr(GPtrArray) values = NULL;
+    hl_profile_steal_samples(profile, &samples, &values);
 }

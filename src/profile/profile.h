@@ -6,6 +6,7 @@
 
 #include "module/module.h"
 #include "profile/metric.h"
+#include "profile/stack_index.h"
 
 typedef struct {
     HlFunction function;
@@ -26,12 +27,6 @@ typedef struct {
     guint32 first_frame;
     guint32 frame_count; /* innermost first; 0 until it is resolved */
 } HlLocation;
-
-/* A stack is its innermost node. Parents have lower ids. */
-typedef struct {
-    guint32 parent; /* or HL_NO_ID */
-    guint32 location;
-} HlStackNode;
 
 typedef struct {
     guint32 pid;
@@ -134,7 +129,7 @@ typedef struct {
     HlHeap *heap;               /* NULL unless allocations were recorded; see heap.h */
     HlTrace *trace;             /* NULL unless calls were recorded; see trace.h */
     GArray *metrics;            /* HlMetric; the first is the default */
-    GPtrArray *values;          /* for each metric, a GArray with a double for each sample */
+    GPtrArray *values;          /* for each metric, an array with a double for each sample */
     GPtrArray *modules;         /* HlModule */
     GPtrArray *functions;       /* HlProfileFunction */
     GArray *frames;             /* HlProfileFrame */
@@ -152,7 +147,8 @@ typedef struct {
     GHashTable *function_ids;
     GArray *location_ids; /* HlIdMap by address, for each module */
     HlIdMap named_location_ids;
-    HlIdMap stack_ids;
+    HlStackIndex stack_index;
+    guint value_capacity; /* of each array in `values` */
     GHashTable *wait_ids;
 } HlProfile;
 
@@ -199,12 +195,18 @@ guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 loca
 /* `values` has one for each metric. */
 void hl_profile_add_sample(HlProfile *profile, HlSample sample, const double *values);
 
+/* Adds `count` samples of zeros, to be filled in, and gives the first. */
+HlSample *hl_profile_add_blank_samples(HlProfile *profile, guint count);
+
 guint32 hl_profile_intern_wait(HlProfile *profile, HlWait wait);
 
 /* Makes the last sample an interval. */
 void hl_profile_set_interval(HlProfile *profile, HlInterval interval);
 
 void hl_profile_drop_samples(HlProfile *profile);
+
+/* Likewise, but hands over `samples` and `values`. */
+void hl_profile_steal_samples(HlProfile *profile, GArray **samples, GPtrArray **values);
 
 /* Moves the samples into a new profile, unresolved and without threads. `profile` keeps only its locations,
  * so that it does not grow with time: every id of a stack or a thread is void afterwards. */
@@ -221,7 +223,15 @@ static inline const HlMetric *hl_profile_metric(const HlProfile *profile, guint3
 /* The metric's value for each sample. */
 static inline double *hl_profile_values(const HlProfile *profile, guint32 metric)
 {
-    return (double *)(gpointer)((GArray *)profile->values->pdata[metric])->data;
+    return profile->values->pdata[metric];
+}
+
+/* For a value that is still 0. Many metrics are 0 nearly everywhere, and pages that are never written take no
+ * memory. */
+static inline void hl_fill_in_value(double *values, guint sample, double value)
+{
+    if (value != 0)
+        values[sample] = value;
 }
 
 static inline HlInterval hl_profile_interval(const HlProfile *profile, guint sample)

@@ -177,6 +177,15 @@ static guint32 extend(HlReading *reading, guint32 parent, const HlProfileFrame *
     return reading->paths->len - 1;
 }
 
+static guint32 extend_from_site(HlReading *reading, guint32 parent, guint32 frame_id, gboolean is_inlined)
+{
+    const HlProfileFrame *frame = hl_at(reading->profile->frames, HlProfileFrame, frame_id);
+    if (hl_profile_is_own(reading->profile, frame->function))
+        parent = HL_NO_ID;
+    guint32 path = hl_id_map_intern(&reading->path_ids, hl_id_pair(parent, frame_id), reading->paths->len);
+    return path < reading->paths->len ? path : extend(reading, parent, frame, is_inlined);
+}
+
 static void read_location(HlReading *reading, const HlLocation *location, const guint8 *marks,
                           Progress *progress)
 {
@@ -189,7 +198,10 @@ static void read_location(HlReading *reading, const HlLocation *location, const 
         if (marks[frame->function] & HIDDEN)
             continue;
         gboolean is_of_interest = is_own || marks[frame->function] & TRACED;
-        if (mode == HL_FRAMES_OWN && is_own)
+        if (reading->query.begins_at_site)
+            progress->path =
+                extend_from_site(reading, progress->path, location->first_frame + depth, is_inlined);
+        else if (mode == HL_FRAMES_OWN && is_own)
             progress->own_path = extend(reading, progress->own_path, frame, is_inlined);
         else if (!is_inlined || mode == HL_FRAMES_ALL || (mode == HL_FRAMES_SOURCE && is_of_interest))
             progress->path = extend(reading, progress->path, frame, is_inlined);
@@ -288,6 +300,7 @@ void hl_reading_free(HlReading *reading)
 {
     hl_same_code_free(reading->same_code);
     g_ptr_array_unref(reading->names);
+    hl_id_map_clear(&reading->path_ids);
     g_free(reading->thread_passes);
     g_free(reading->counts_as);
     g_free(reading->path_of_stack);

@@ -17,6 +17,7 @@ typedef struct {
     HlRange time;
     gboolean has_idle;        /* keep the waits for work; see activity.h */
     gboolean folds_recursion; /* a call of a function that is already on the stack goes back to that frame */
+    gboolean begins_at_site;  /* with HL_FRAMES_ALL: leave out the callers of the innermost own frame */
 } HlQuery;
 
 /* A frame as the query reads it. Parents have lower ids. */
@@ -51,6 +52,7 @@ typedef struct {
     guint32 *path_of_stack;  /* HL_NO_ID for a stack that no leaf has */
     guint32 *counts_as;      /* for each function: the one that its closure frames went to, or HL_NO_ID */
     guint8 *thread_passes;
+    HlIdMap path_ids;      /* with `begins_at_site`: by the parent and the profile's frame */
     GPtrArray *names;      /* see hl_reading_name */
     HlSameCode *same_code; /* see same_code.h */
 } HlReading;

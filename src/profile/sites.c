@@ -42,6 +42,16 @@ void hl_site_ids_clear(HlSiteIds *ids)
     hl_id_map_clear(&ids->lines);
 }
 
+/* NULL if there is no such metric. */
+static HlReading *read_from_sites(const HlReading *reading, HlHeapMetric metric)
+{
+    HlQuery query = reading->query;
+    query.frames = HL_FRAMES_ALL;
+    query.metric = hl_heap_metrics[metric].name;
+    query.begins_at_site = TRUE;
+    return hl_reading_new(reading->profile, &query, NULL);
+}
+
 /* Gives each stack's site plus one, or 0. A site that makes several calls is shown with its most frequent. */
 static guint32 *place_stacks(HlSites *sites)
 {
@@ -55,7 +65,7 @@ static guint32 *place_stacks(HlSites *sites)
         /* Massif's files have only the peak. */
         if (events[i] == HL_HEAP_PEAK && hl_sites_know(sites, HL_HEAP_ALLOCATIONS))
             continue;
-        g_autoptr(HlReading) reading = hl_reading_in_full(sites->reading, hl_heap_metrics[events[i]].name);
+        g_autoptr(HlReading) reading = read_from_sites(sites->reading, events[i]);
         for (guint j = 0; reading && j < reading->leaves->len; j++) {
             const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, j);
             HlSitePlace place = hl_site_of_path(reading, leaf->path);

@@ -21,20 +21,20 @@ HlProfile *hl_profile_take_window(HlProfile *profile)
     for (guint i = 0; i < profile->stacks->len; i++)
         hl_push(window->stacks, HlStackNode, hl_at(profile->stacks, HlStackNode, i)->parent,
                 copy_location(window, profile, &modules, hl_profile_stack_location(profile, i)));
+    HlSample *samples = hl_profile_add_blank_samples(window, profile->samples->len);
     for (guint i = 0; i < profile->samples->len; i++)
-        hl_push(window->samples, HlSample, .stack = hl_at(profile->samples, HlSample, i)->stack,
-                .thread = HL_NO_ID);
+        samples[i] = (HlSample){.stack = hl_at(profile->samples, HlSample, i)->stack, .thread = HL_NO_ID};
     for (guint i = 0; i < profile->waits->len; i++)
         hl_profile_intern_wait(window, *hl_profile_wait(profile, i));
     g_array_append_vals(window->intervals, profile->intervals->data, profile->intervals->len);
     for (guint i = 0; i < profile->metrics->len; i++) {
         hl_profile_add_metric(window, *hl_profile_metric(profile, i));
-        g_array_append_vals(g_array_set_size(window->values->pdata[i], 0), hl_profile_values(profile, i),
-                            profile->samples->len);
+        memcpy(hl_profile_values(window, i), hl_profile_values(profile, i),
+               profile->samples->len * sizeof(double));
     }
     hl_profile_drop_samples(profile);
     g_array_set_size(profile->stacks, 0);
     g_array_set_size(profile->threads, 0);
-    hl_id_map_clear(&profile->stack_ids);
+    hl_stack_index_clear(&profile->stack_index);
     return window;
 }

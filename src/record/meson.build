@@ -24,6 +24,7 @@ core_sources += files(
   'heap/roots.c',
   'heap/verdicts.c',
   'heap/timeline.c',
+  'heap/totals.c',
   'jits.c',
   'managed/allocations.c',
   'managed/collections.c',

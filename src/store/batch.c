@@ -57,20 +57,14 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
                        .stacks = copy_tail(profile->stacks, taken->stacks),
                        .first_thread = profile->first_changed_thread,
                        .threads = copy_tail(profile->threads, profile->first_changed_thread),
-                       .samples = copy_tail(profile->samples, 0),
                        .waits = copy_tail(profile->waits, MAX(1, taken->waits)),
                        .intervals = hl_array_new(HlInterval),
-                       .values = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                        .heap = g_steal_pointer(&profile->heap),
                        .trace = g_steal_pointer(&profile->trace)};
     g_array_set_clear_func(batch->locations, clear_location);
     while (taken->modules < profile->modules->len)
         g_ptr_array_add(batch->modules, profile->modules->pdata[taken->modules++]);
     copy_locations(profile, taken->locations, batch->locations);
-    for (guint i = 0; i < profile->metrics->len; i++) {
-        g_ptr_array_add(batch->values, profile->values->pdata[i]);
-        profile->values->pdata[i] = hl_array_new(double);
-    }
     if (profile->intervals->len > 0) {
         g_array_append_vals(batch->intervals, profile->intervals->data, profile->intervals->len);
         g_array_set_size(batch->intervals, profile->samples->len);
@@ -79,6 +73,6 @@ HlBatch *hl_batch_take(HlProfile *profile, HlTaken *taken, HlSamplesMode mode, g
     taken->locations = profile->locations->len;
     taken->stacks = profile->stacks->len;
     profile->first_changed_thread = profile->threads->len;
-    hl_profile_drop_samples(profile);
+    hl_profile_steal_samples(profile, &batch->samples, &batch->values);
     return batch;
 }

@@ -22,7 +22,7 @@ typedef struct {
     GArray *samples;
     GArray *waits;
     GArray *intervals; /* one for each sample, or none */
-    GPtrArray *values; /* a GArray of double for each metric */
+    GPtrArray *values; /* an array of double for each metric */
     HlHeap *heap;      /* or NULL */
     HlTrace *trace;    /* or NULL */
 } HlBatch;

@@ -26,8 +26,7 @@ GArray *hl_find_costly_locations(const HlBatch *batch, GArray *stacks, guint loc
 {
     g_autofree guint8 *is_costly = g_new0(guint8, location_count);
     for (guint i = 0; i < batch->values->len; i++)
-        mark_costly(batch, hl_at((GArray *)batch->values->pdata[i], double, 0), stacks, location_count,
-                    is_costly);
+        mark_costly(batch, batch->values->pdata[i], stacks, location_count, is_costly);
     GArray *costly = hl_array_new(guint32);
     for (guint32 i = 0; i < location_count; i++)
         if (is_costly[i])

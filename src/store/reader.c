@@ -165,7 +165,7 @@ static void read_samples(HlProfile *profile, HlUnpacker *blob)
     guint count = hl_unpack_count(blob);
     if (count == 0)
         return;
-    HlSample *samples = hl_at(g_array_set_size(profile->samples, first + count), HlSample, first);
+    HlSample *samples = hl_profile_add_blank_samples(profile, count);
     for (guint i = 0; i < count; i++)
         samples[i].stack = required_id(blob, profile->stacks->len);
     for (guint i = 0; i < count; i++)
@@ -173,10 +173,9 @@ static void read_samples(HlProfile *profile, HlUnpacker *blob)
     for (guint i = 0; i < count; i++)
         samples[i].time = (i ? samples[i - 1].time : 0) + (guint64)hl_unpack_signed(blob);
     for (guint metric = 0; metric < profile->metrics->len && !blob->cursor.failed; metric++) {
-        double *values =
-            hl_at(g_array_set_size(profile->values->pdata[metric], first + count), double, first);
+        double *values = hl_profile_values(profile, metric);
         for (guint i = 0; i < count; i++)
-            values[i] = hl_unpack_value(blob);
+            hl_fill_in_value(values, first + i, hl_unpack_value(blob));
     }
     if (hl_cursor_left(&blob->cursor) > 0)
         read_intervals(profile, first, count, blob);

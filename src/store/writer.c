@@ -214,8 +214,7 @@ static void store_samples(HlWriter *writer, const HlBatch *batch)
             hl_pack_signed(writer->packer, (gint64)(samples[i].time - (i ? samples[i - 1].time : 0)));
         for (gsize metric = 0; metric < writer->metric_count; metric++)
             for (guint i = 0; i < count; i++)
-                hl_pack_value(writer->packer,
-                              *hl_at((GArray *)batch->values->pdata[metric], double, first + i));
+                hl_pack_value(writer->packer, ((const double *)batch->values->pdata[metric])[first + i]);
         if (first < batch->intervals->len)
             store_intervals(writer, hl_at(batch->intervals, HlInterval, first), count);
         plan_block(writer, "samples");

@@ -88,9 +88,65 @@ static void timeline_keeps_each_stacks_most(void **state)
     }
 }
 
+/* Nodes get between one and a dozen children, so some families are listed, some hashed, and some change over.
+ */
+static void a_stack_has_one_id(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autoptr(HlProfile) profile = hl_profile_new("heap");
+    g_autoptr(GHashTable) model = g_hash_table_new(NULL, NULL);
+    for (guint walk = 0; walk < 5000; walk++) {
+        guint32 stack = HL_NO_ID;
+        for (int depth = g_rand_int_range(random, 1, 6); depth > 0; depth--) {
+            guint32 location = (guint32)g_rand_int_range(random, 0, (gint32)(stack % 12 + 1));
+            gpointer key = GSIZE_TO_POINTER(hl_id_pair(stack, location));
+            if (!g_hash_table_contains(model, key))
+                g_hash_table_insert(model, key, GUINT_TO_POINTER(g_hash_table_size(model)));
+            stack = hl_profile_intern_stack(profile, stack, location);
+            assert_int_equal(stack, GPOINTER_TO_UINT(g_hash_table_lookup(model, key)));
+        }
+    }
+    assert_true(profile->stacks->len > 500);
+    assert_int_equal(profile->stacks->len, g_hash_table_size(model));
+}
+
+/* Most of these stacks allocate once, and a few sizes make their totals equal. */
+static void stacks_that_share_totals_keep_their_own_figures(void **state)
+{
+    enum { MANY = 2000 };
+    static const HlHeapMetric metrics[] = {HL_HEAP_BYTES, HL_HEAP_ALLOCATIONS, HL_HEAP_LEAKED};
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    g_autoptr(HlProfile) profile = hl_profile_new("heap");
+    for (guint i = 0; i < HL_HEAP_METRICS; i++)
+        hl_profile_add_metric(profile, hl_heap_metrics[i]);
+    for (guint32 i = 0; i < MANY; i++)
+        hl_profile_intern_stack(profile, HL_NO_ID, hl_profile_add_location(profile, HL_NO_ID, i));
+    g_autofree double(*expected)[HL_HEAP_METRICS] = g_malloc0(MANY * sizeof *expected);
+    HlLedger *ledger = hl_ledger_new(profile, 0);
+    for (guint step = 0; step < MANY; step++) {
+        guint32 stack = (guint32)g_rand_int_range(random, 0, MANY);
+        HlBlock block = {step + 1};
+        hl_ledger_allocate(ledger, &block, stack, 16 * (guint64)g_rand_int_range(random, 1, 4), NULL);
+        expected[stack][HL_HEAP_BYTES] += (double)block.size;
+        expected[stack][HL_HEAP_ALLOCATIONS]++;
+        HlBlockFate fate = g_rand_boolean(random) ? HL_BLOCK_FREED : HL_BLOCK_LEAKED;
+        expected[stack][HL_HEAP_LEAKED] += fate == HL_BLOCK_LEAKED ? (double)block.size : 0;
+        hl_ledger_release(ledger, &block, fate);
+    }
+    hl_ledger_report(ledger, profile, 0);
+    hl_ledger_free(ledger);
+    assert_true(hl_profile_total(profile, HL_HEAP_ALLOCATIONS) == MANY);
+    for (guint i = 0; i < profile->samples->len; i++)
+        for (guint j = 0; j < G_N_ELEMENTS(metrics); j++)
+            assert_true(hl_profile_values(profile, metrics[j])[i] ==
+                        expected[hl_at(profile->samples, HlSample, i)->stack][metrics[j]]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(ranges_are_the_set_of_their_addresses),
-                                       cmocka_unit_test(timeline_keeps_each_stacks_most)};
+                                       cmocka_unit_test(timeline_keeps_each_stacks_most),
+                                       cmocka_unit_test(a_stack_has_one_id),
+                                       cmocka_unit_test(stacks_that_share_totals_keep_their_own_figures)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

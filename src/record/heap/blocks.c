@@ -1,22 +1,49 @@
-/* The table's memory. */
+/* The table's memory. A large table is read at random, so it is mapped in huge pages where the kernel has
+ * them: they save most page faults, and most misses of the processor's cache of pages. */
 #include "record/heap/blocks.h"
+
+#include <sys/mman.h>
 
 #define FIRST_CAPACITY 256
 
+static gsize size_of_slots(guint32 capacity)
+{
+    return sizeof(HlBlock) * capacity;
+}
+
+static gsize size_of_chains(guint32 capacity)
+{
+    return sizeof(guint32) * HL_CHAINS_PER_SLOT * capacity;
+}
+
+/* Keeps the contents of `old`, which may be NULL. The rest is zeros. */
+static void *map_table(void *old, gsize old_size, gsize size)
+{
+    void *table = old ? mremap(old, old_size, size, MREMAP_MAYMOVE)
+                      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (table == MAP_FAILED)
+        g_error("cannot allocate %" G_GSIZE_FORMAT " bytes", size);
+    madvise(table, size, MADV_HUGEPAGE);
+    return table;
+}
+
 void hl_blocks_clear(HlBlocks *blocks)
 {
-    g_free(blocks->chains);
-    g_free(blocks->slots);
+    if (blocks->capacity > 0) {
+        munmap(blocks->chains, size_of_chains(blocks->capacity));
+        munmap(blocks->slots, size_of_slots(blocks->capacity));
+    }
     *blocks = (HlBlocks){0};
 }
 
 void hl_blocks_grow(HlBlocks *blocks)
 {
-    blocks->capacity = MAX(FIRST_CAPACITY, 2 * blocks->capacity);
-    blocks->slots = g_renew(HlBlock, blocks->slots, blocks->capacity);
-    gsize size = sizeof(guint32) * HL_CHAINS_PER_SLOT * blocks->capacity;
-    blocks->chains = memset(g_realloc(blocks->chains, size), 0, size);
-    blocks->slots[0] = (HlBlock){0};
+    guint32 old_capacity = blocks->capacity;
+    if (old_capacity > 0)
+        munmap(blocks->chains, size_of_chains(old_capacity));
+    blocks->capacity = MAX(FIRST_CAPACITY, 2 * old_capacity);
+    blocks->slots = map_table(blocks->slots, size_of_slots(old_capacity), size_of_slots(blocks->capacity));
+    blocks->chains = map_table(NULL, 0, size_of_chains(blocks->capacity));
     blocks->used = MAX(1, blocks->used);
     for (guint32 slot = 1; slot < blocks->used; slot++) {
         guint32 *chain = hl_blocks_chain(blocks, blocks->slots[slot].address);

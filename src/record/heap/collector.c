@@ -24,7 +24,7 @@ struct HlHeapCollector {
     GPtrArray *heaps;      /* HlProcessHeap, of the processes that run */
     gboolean has_survivor; /* a process that sent events has outlived the program */
     HlLedger *ledger;
-    guint64 next_report;
+    guint64 last_report;
     guint64 next_look; /* at resident memory */
 };
 
@@ -230,17 +230,17 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
     }
     /* New code is handed over early, so that its debug info is read while the program runs. */
     gboolean is_early = profile->run.duration < REPORT_INTERVAL && profile->stacks->len < FEW_STACKS;
-    if (!is_last && !is_early && profile->run.duration < collector->next_report)
+    guint64 interval = MAX(REPORT_INTERVAL, (guint64)profile->stacks->len * REPORT_INTERVAL_PER_STACK);
+    if (!is_last && !is_early && profile->run.duration < collector->last_report + interval)
         return FALSE;
-    collector->next_report = profile->run.duration +
-                             MAX(REPORT_INTERVAL, (guint64)profile->stacks->len * REPORT_INTERVAL_PER_STACK);
+    collector->last_report = profile->run.duration;
     gboolean was_stopped = !is_last || recording->subject->was_stopped || recording->subject->signal;
     guint flags = collector->flags | (was_stopped ? HL_HEAP_WAS_STOPPED : 0);
     if (!is_last || flags & HL_HEAP_IS_BLIND)
         flags |= HL_HEAP_UNREACHABLE_UNKNOWN;
     /* No stack is looked up any more, and the recording is read back while the collector still exists. */
     if (is_last)
-        hl_id_map_clear(&profile->stack_ids);
+        hl_stack_index_clear(&profile->stack_index);
     hl_ledger_report(collector->ledger, profile, flags);
     if (is_last)
         g_clear_pointer(&collector->ledger, hl_ledger_free);

@@ -5,16 +5,18 @@
  * the most of each interval of the timeline. */
 #include "record/heap/ledger.h"
 
+#include "record/heap/totals.h"
+
 #include <math.h>
 
 typedef struct {
-    guint32 stack;       /* HL_NO_ID if the account is vacant */
-    guint32 change;      /* in the open interval, plus one; or 0 */
-    guint64 peak_serial; /* the peak that its figures of the peak and of unused bytes belong to */
+    guint32 stack;  /* HL_NO_ID if the account is vacant */
+    guint32 change; /* in the open interval, plus one; or 0 */
+    guint32 totals; /* an id in the ledger's pool */
+    guint32 blocks; /* that are live */
     guint64 live;
-    guint64 blocks; /* that are live */
-    guint64 figures[HL_HEAP_METRICS];
-    HlHeapShape shape;
+    guint64 peak_serial; /* the peak that `at_peak` and the unused bytes in its totals belong to */
+    guint64 at_peak;
 } Account;
 
 typedef struct {
@@ -28,6 +30,7 @@ struct HlLedger {
     GArray *accounts;
     GArray *account_of_stack; /* guint32, plus one */
     GArray *changes;          /* OpenChange */
+    HlTotalsPool totals;
     guint64 most_serial;
     guint64 sample_period;
     double count_carried;  /* the fraction of a block that the counts still lack */
@@ -58,6 +61,7 @@ HlLedger *hl_ledger_new(const HlProfile *profile, guint64 sample_period)
                          .sample_period = sample_period,
                          .vacant = hl_array_new(guint32),
                          .window_stacks = hl_array_new(HlStackNode)};
+    hl_totals_pool_init(&ledger->totals);
     hl_timeline_init(&ledger->timeline);
     return ledger;
 }
@@ -65,6 +69,7 @@ HlLedger *hl_ledger_new(const HlProfile *profile, guint64 sample_period)
 void hl_ledger_free(HlLedger *ledger)
 {
     hl_timeline_clear(&ledger->timeline);
+    hl_totals_pool_clear(&ledger->totals);
     g_array_unref(ledger->changes);
     g_array_unref(ledger->vacant);
     g_array_unref(ledger->window_stacks);
@@ -76,6 +81,11 @@ void hl_ledger_free(HlLedger *ledger)
 static Account *account_at(const HlLedger *ledger, guint32 id)
 {
     return hl_at(ledger->accounts, Account, id);
+}
+
+static inline HlTotals *totals_to_change(HlLedger *ledger, guint32 account)
+{
+    return hl_totals_change(&ledger->totals, &account_at(ledger, account)->totals);
 }
 
 static __attribute__((noinline)) guint32 open_account(HlLedger *ledger, guint32 stack)
@@ -167,13 +177,14 @@ void hl_ledger_set_time(HlLedger *ledger, guint64 time)
         close_interval(ledger, time);
 }
 
-static void catch_up_with_peak(const HlLedger *ledger, Account *account)
+static inline void catch_up_with_peak(HlLedger *ledger, Account *account)
 {
     if (account->peak_serial == ledger->peak_serial)
         return;
     account->peak_serial = ledger->peak_serial;
-    account->figures[HL_HEAP_PEAK] = account->live;
-    account->figures[HL_HEAP_UNUSED] = 0;
+    account->at_peak = account->live;
+    if (hl_totals_read(&ledger->totals, account->totals)->figures[HL_HEAP_UNUSED] != 0)
+        hl_totals_change(&ledger->totals, &account->totals)->figures[HL_HEAP_UNUSED] = 0;
 }
 
 static inline void change_live(HlLedger *ledger, guint32 id, guint64 by)
@@ -208,6 +219,26 @@ gboolean hl_ledger_was_live_at_peak(const HlLedger *ledger, const HlBlock *block
     return block->serial <= ledger->peak_serial;
 }
 
+static inline void share_if_single(HlLedger *ledger, Account *account, const HlTotals *totals)
+{
+    if (G_UNLIKELY(totals->figures[HL_HEAP_ALLOCATIONS] == 1))
+        account->totals = hl_totals_share(&ledger->totals, account->totals);
+}
+
+static void note_resize(HlLedger *ledger, HlBlock *block, const HlBlock *old)
+{
+    totals_to_change(ledger, block->account)->figures[HL_HEAP_REALLOCS]++;
+    if (!old->address)
+        return;
+    hl_ledger_release(ledger, old, HL_BLOCK_DROPPED);
+    block->born = old->born;
+    HlTotals *totals = totals_to_change(ledger, block->account);
+    gboolean has_grown = block->size > old->size;
+    totals->figures[HL_HEAP_COPIED] += old->address != block->address ? MIN(old->size, block->size) : 0;
+    totals->shape.growths += has_grown;
+    totals->shape.outgrown += has_grown ? old->size : 0;
+}
+
 void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64 size, const HlBlock *old)
 {
     block->size = size;
@@ -215,22 +246,18 @@ void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64
     block->serial = ledger->newest.serial + 1;
     block->account = account_of(ledger, stack);
     block->unused = HL_UNMEASURED;
+    if (old)
+        note_resize(ledger, block, old);
     Account *account = account_at(ledger, block->account);
+    HlTotals *totals = totals_to_change(ledger, block->account);
     guint64 count = count_of(ledger, size);
     guint64 bytes = hl_ledger_scale(ledger, size, size);
     account->blocks++;
-    account->figures[HL_HEAP_ALLOCATIONS] += count;
-    account->figures[HL_HEAP_BYTES] += bytes;
-    account->figures[HL_HEAP_REALLOCS] += old != NULL;
-    account->shape.largest = MAX(account->shape.largest, size);
-    account->shape.sizes[class_of(hl_heap_size_limits, size)] += count;
-    if (old && old->address) {
-        hl_ledger_release(ledger, old, HL_BLOCK_DROPPED);
-        block->born = old->born;
-        account->figures[HL_HEAP_COPIED] += old->address != block->address ? MIN(old->size, size) : 0;
-        account->shape.growths += size > old->size;
-        account->shape.outgrown += size > old->size ? old->size : 0;
-    }
+    totals->figures[HL_HEAP_ALLOCATIONS] += count;
+    totals->figures[HL_HEAP_BYTES] += bytes;
+    totals->shape.largest = MAX(totals->shape.largest, size);
+    totals->shape.sizes[class_of(hl_heap_size_limits, size)] += count;
+    share_if_single(ledger, account, totals);
     change_live(ledger, block->account, bytes);
     if (ledger->live > ledger->peak) {
         ledger->peak = ledger->live;
@@ -253,17 +280,33 @@ static gboolean is_outgrown(const HlLedger *ledger, const HlBlock *block)
                hl_profile_stack_location(ledger->profile, account_at(ledger, block->account)->stack);
 }
 
-static void note_unfreed(Account *account, const HlBlock *block, guint64 bytes, HlBlockFate fate)
+static void note_unfreed(HlTotals *totals, const HlBlock *block, guint64 bytes, HlBlockFate fate)
 {
     if (fate == HL_BLOCK_STOPPED)
-        account->figures[HL_HEAP_STOPPED] += bytes;
+        totals->figures[HL_HEAP_STOPPED] += bytes;
     if (fate != HL_BLOCK_LEAKED)
         return;
-    account->figures[HL_HEAP_LEAKED] += bytes;
+    totals->figures[HL_HEAP_LEAKED] += bytes;
     if (block->reach == HL_LOST_DIRECTLY || block->reach == HL_LOST_INDIRECTLY)
-        account->figures[HL_HEAP_UNREACHABLE] += bytes;
+        totals->figures[HL_HEAP_UNREACHABLE] += bytes;
     if (block->reach == HL_LOST_INDIRECTLY)
-        account->figures[HL_HEAP_INDIRECT] += bytes;
+        totals->figures[HL_HEAP_INDIRECT] += bytes;
+}
+
+static inline void note_freed(HlLedger *ledger, const HlBlock *block)
+{
+    gboolean was_outgrown = is_outgrown(ledger, block);
+    if (was_outgrown) {
+        HlHeapShape *grower = &totals_to_change(ledger, ledger->newest.account)->shape;
+        grower->growths++;
+        grower->outgrown += block->size;
+    }
+    HlTotals *totals = totals_to_change(ledger, block->account);
+    guint lifetime_class = class_of(hl_heap_lifetime_limits, ledger->time - block->born);
+    totals->shape.lifetimes[lifetime_class] += count_of(ledger, block->size);
+    totals->figures[HL_HEAP_SHORT_LIVED] +=
+        !was_outgrown && ledger->newest.serial - block->serial < HL_SHORT_LIFE;
+    ledger->newest_may_replace = FALSE;
 }
 
 void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
@@ -272,30 +315,21 @@ void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
     guint64 bytes = hl_ledger_scale(ledger, block->size, block->size);
     account->blocks--;
     change_live(ledger, block->account, -bytes);
+    if (fate == HL_BLOCK_FREED)
+        note_freed(ledger, block);
+    HlTotals *totals = totals_to_change(ledger, block->account);
+    if (fate != HL_BLOCK_FREED)
+        note_unfreed(totals, block, bytes, fate);
     if (hl_ledger_was_live_at_peak(ledger, block)) {
         ledger->is_unused_unknown |= block->unused == HL_UNMEASURED;
-        account->figures[HL_HEAP_UNUSED] += block->unused == HL_UNMEASURED ? 0 : block->unused;
+        totals->figures[HL_HEAP_UNUSED] += block->unused == HL_UNMEASURED ? 0 : block->unused;
     }
-    if (fate != HL_BLOCK_FREED) {
-        note_unfreed(account, block, bytes, fate);
-        return;
-    }
-    account->shape.lifetimes[class_of(hl_heap_lifetime_limits, ledger->time - block->born)] +=
-        count_of(ledger, block->size);
-    if (is_outgrown(ledger, block)) {
-        HlHeapShape *grower = &account_at(ledger, ledger->newest.account)->shape;
-        grower->growths++;
-        grower->outgrown += block->size;
-    } else if (ledger->newest.serial - block->serial < HL_SHORT_LIFE) {
-        account->figures[HL_HEAP_SHORT_LIVED]++;
-    }
-    ledger->newest_may_replace = FALSE;
+    share_if_single(ledger, account, totals);
 }
 
 void hl_ledger_map_memory(HlLedger *ledger, guint32 stack, guint64 size)
 {
-    guint32 id = account_of(ledger, stack);
-    account_at(ledger, id)->figures[HL_HEAP_MAPPED] += size;
+    totals_to_change(ledger, account_of(ledger, stack))->figures[HL_HEAP_MAPPED] += size;
 }
 
 void hl_ledger_note_resident(HlLedger *ledger, guint64 size)
@@ -309,18 +343,21 @@ void hl_ledger_stop_timeline(HlLedger *ledger)
 }
 
 /* When the whole run was stopped, its children's blocks are no different from the program's. */
-static void settle(const HlLedger *ledger, Account *account, guint flags)
+static HlTotals settle(const HlLedger *ledger, const Account *account, guint flags)
 {
-    catch_up_with_peak(ledger, account);
-    account->figures[HL_HEAP_LEAKED] += account->live;
+    HlTotals totals = *hl_totals_read(&ledger->totals, account->totals);
+    gboolean has_changed_since_peak = account->peak_serial == ledger->peak_serial;
+    totals.figures[HL_HEAP_PEAK] = has_changed_since_peak ? account->at_peak : account->live;
+    totals.figures[HL_HEAP_LEAKED] += account->live;
     if (flags & HL_HEAP_WAS_STOPPED) {
-        account->figures[HL_HEAP_LEAKED] += account->figures[HL_HEAP_STOPPED];
-        account->figures[HL_HEAP_STOPPED] = 0;
+        totals.figures[HL_HEAP_LEAKED] += totals.figures[HL_HEAP_STOPPED];
+        totals.figures[HL_HEAP_STOPPED] = 0;
     }
-    if (flags & HL_HEAP_UNUSED_UNKNOWN)
-        account->figures[HL_HEAP_UNUSED] = 0;
+    if (!has_changed_since_peak || flags & HL_HEAP_UNUSED_UNKNOWN)
+        totals.figures[HL_HEAP_UNUSED] = 0;
     if (flags & HL_HEAP_UNREACHABLE_UNKNOWN)
-        account->figures[HL_HEAP_UNREACHABLE] = account->figures[HL_HEAP_INDIRECT] = 0;
+        totals.figures[HL_HEAP_UNREACHABLE] = totals.figures[HL_HEAP_INDIRECT] = 0;
+    return totals;
 }
 
 void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags)
@@ -332,14 +369,14 @@ void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags)
     for (guint i = 0; i < HL_HEAP_METRICS; i++)
         ids[i] = hl_profile_find_metric(profile, hl_heap_metrics[i].name);
     for (guint i = 0; i < ledger->accounts->len; i++) {
-        Account account = *account_at(ledger, i);
-        settle(ledger, &account, heap->flags);
+        const Account *account = account_at(ledger, i);
+        HlTotals totals = settle(ledger, account, heap->flags);
         double values[HL_HEAP_METRICS];
         for (guint j = 0; j < HL_HEAP_METRICS; j++)
             if (ids[j] != HL_NO_ID)
-                values[ids[j]] = (double)account.figures[j];
-        hl_profile_add_sample(profile, (HlSample){0, account.stack, HL_NO_ID}, values);
-        hl_heap_add_stack(heap, account.stack, &account.shape);
+                values[ids[j]] = (double)totals.figures[j];
+        hl_profile_add_sample(profile, (HlSample){0, account->stack, HL_NO_ID}, values);
+        hl_heap_add_stack(heap, account->stack, &totals.shape);
     }
     hl_timeline_copy(&ledger->timeline, ledger->time, list_changes(ledger), heap->timeline);
 }
@@ -348,11 +385,12 @@ void hl_ledger_report_window(HlLedger *ledger, HlProfile *profile)
 {
     for (guint i = 0; i < ledger->accounts->len; i++) {
         const Account *account = account_at(ledger, i);
-        double values[HL_HEAP_WINDOW_METRICS] = {
-            [HL_HEAP_WINDOW_LIVE] = (double)account->live,
-            [HL_HEAP_WINDOW_BYTES] = (double)account->figures[HL_HEAP_BYTES],
-            [HL_HEAP_WINDOW_ALLOCATIONS] = (double)account->figures[HL_HEAP_ALLOCATIONS]};
-        if (account->blocks > 0 || account->figures[HL_HEAP_ALLOCATIONS] > 0)
+        const guint64 *figures = hl_totals_read(&ledger->totals, account->totals)->figures;
+        double values[HL_HEAP_WINDOW_METRICS] = {[HL_HEAP_WINDOW_LIVE] = (double)account->live,
+                                                 [HL_HEAP_WINDOW_BYTES] = (double)figures[HL_HEAP_BYTES],
+                                                 [HL_HEAP_WINDOW_ALLOCATIONS] =
+                                                     (double)figures[HL_HEAP_ALLOCATIONS]};
+        if (account->blocks > 0 || figures[HL_HEAP_ALLOCATIONS] > 0)
             hl_profile_add_sample(profile, (HlSample){0, account->stack, HL_NO_ID}, values);
     }
     g_array_append_vals(g_array_set_size(ledger->window_stacks, 0), profile->stacks->data,
@@ -388,6 +426,8 @@ void hl_ledger_start_window(HlLedger *ledger, HlProfile *profile)
     ledger->newest_may_replace = FALSE;
     g_array_set_size(ledger->account_of_stack, 0);
     g_array_set_size(ledger->vacant, 0);
+    hl_totals_pool_clear(&ledger->totals);
+    hl_totals_pool_init(&ledger->totals);
     for (guint32 i = 0; i < ledger->accounts->len; i++) {
         Account *account = account_at(ledger, i);
         *account = (Account){account->blocks > 0 ? new_ids[account->stack] : HL_NO_ID, .live = account->live,
