@@ -8,6 +8,7 @@
  * know no function of the program's copy, not even `fork`. */
 #include "bench/loads_protocol.h"
 #include "export.h"
+#include "kernel.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -21,37 +22,14 @@ static const char *log_path;
 static const char *new_root;
 static const char *old_root;
 
-/* Negative on failure. */
-static long call_kernel(long number, long first, long second, long third, long fourth)
-{
-#if defined(__x86_64__)
-    register long r10 __asm__("r10") = fourth;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(first), "S"(second), "d"(third), "r"(r10)
-                     : "rcx", "r11", "memory");
-    return number;
-#elif defined(__aarch64__)
-    register long x0 __asm__("x0") = first;
-    register long x1 __asm__("x1") = second;
-    register long x2 __asm__("x2") = third;
-    register long x3 __asm__("x3") = fourth;
-    register long x8 __asm__("x8") = number;
-    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x8) : "memory");
-    return x0;
-#else
-    return -1;
-#endif
-}
-
 static long open_file(const char *path, long flags)
 {
-    return call_kernel(SYS_openat, AT_FDCWD, (long)path, flags | O_CLOEXEC, 0);
+    return hl_call_kernel(SYS_openat, AT_FDCWD, (long)path, flags | O_CLOEXEC, 0);
 }
 
 static void close_file(long fd)
 {
-    call_kernel(SYS_close, fd, 0, 0, 0);
+    hl_call_kernel(SYS_close, fd, 0, 0, 0);
 }
 
 static size_t length_of(const char *text)
@@ -106,7 +84,7 @@ static bool resolve(const char *path, char resolved[PATH_MAX])
     link[0] = '\0';
     append(link, "/proc/self/fd/");
     append(link, first);
-    long length = call_kernel(SYS_readlinkat, AT_FDCWD, (long)link, (long)resolved, PATH_MAX - 1);
+    long length = hl_call_kernel(SYS_readlinkat, AT_FDCWD, (long)link, (long)resolved, PATH_MAX - 1);
     close_file(fd);
     resolved[length > 0 ? length : 0] = '\0';
     return length > 0;
@@ -159,7 +137,7 @@ static const char *find_mapped_file(const void *address)
         return NULL;
     const char *file = NULL;
     size_t used = 0;
-    for (long got; !file && (got = call_kernel(SYS_read, maps, (long)chunk, sizeof chunk, 0)) > 0;)
+    for (long got; !file && (got = hl_call_kernel(SYS_read, maps, (long)chunk, sizeof chunk, 0)) > 0;)
         for (long i = 0; i < got && !file; i++) {
             if (chunk[i] == '\n') {
                 line[used] = '\0';
@@ -208,7 +186,7 @@ HL_EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cook
         return 0;
     /* One write, as other processes append to the same file. */
     struct iovec record[] = {{(void *)asked, length_of(asked) + 1}, {(void *)mapped, length_of(mapped) + 1}};
-    call_kernel(SYS_writev, fd, (long)record, 2, 0);
+    hl_call_kernel(SYS_writev, fd, (long)record, 2, 0);
     close_file(fd);
     return 0;
 }

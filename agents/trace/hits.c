@@ -6,6 +6,7 @@
  * ever; when none is free, the one that was taken first is such a slot, and is taken back.
  *
  * Whatever holds the thread up for longer than a hit is reported as a pause, which the recorder subtracts. */
+#include "kernel.h"
 #include "seccomp.h"
 #include "trace.h"
 
@@ -44,14 +45,8 @@ static const Thread *first_thread;
 static void set_signal_mask(const uint64_t *mask, uint64_t *before)
 {
     const long arguments[HL_SYSTEM_CALL_ARGUMENTS] = {SIG_SETMASK, (long)mask, (long)before, sizeof *mask};
-    if (!hl_seccomp_allows(SYS_rt_sigprocmask, arguments))
-        return;
-    long result = SYS_rt_sigprocmask;
-    register long size __asm__("r10") = sizeof *mask;
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"((long)SIG_SETMASK), "S"(mask), "d"(before), "r"(size)
-                     : "rcx", "r11", "memory");
+    if (hl_seccomp_allows(SYS_rt_sigprocmask, arguments))
+        hl_call_kernel(SYS_rt_sigprocmask, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
 __attribute__((noinline)) void hl_run_sheltered(void (*task)(void *data), void *data)

@@ -48,6 +48,7 @@ typedef struct {
     bool is_padding;
     bool loads_table_entry; /* it may load an entry of a table of relative jump targets */
     bool is_unbounded;      /* it may take any time, as a system call or a repeated move does */
+    bool is_relative; /* its memory operand is at a fixed distance from it, whatever the registers hold */
     HlRefKind ref;
     uint64_t target;
     uint16_t ref_start; /* the part of the text that spells `target`; empty if none does */

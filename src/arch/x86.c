@@ -252,7 +252,8 @@ static void explain(const HlRawInstruction *raw, HlMeaning *meaning)
             return;
         }
     }
-    if (!find_rip_relative(&parts, raw->address + raw->bytes.size, meaning))
+    meaning->is_relative = find_rip_relative(&parts, raw->address + raw->bytes.size, meaning);
+    if (!meaning->is_relative)
         find_absolute(&parts, meaning);
     if (meaning->ref == HL_REF_MEMORY) {
         meaning->value_size = memory_size(&parts);

@@ -73,6 +73,8 @@ static gboolean profile_pair(HlBench *bench, const HlCandidate **pair, HlProfile
     }
     diff->name = pair[HL_NEW]->result->name;
     diff->diff = hl_diff_new(diff->profiles[HL_OLD].reading, diff->profiles[HL_NEW].reading, totals, error);
+    if (diff->diff)
+        hl_diff_find_gone(diff->diff);
     return diff->diff != NULL;
 }
 

@@ -35,6 +35,7 @@ static gboolean run(HlCli *cli, GError **error)
     g_autoptr(HlDiff) diff = hl_diff_new(old.reading, new.reading, NULL, error);
     if (!diff)
         return FALSE;
+    hl_diff_find_gone(diff);
     hl_warn_of_unlike_samplers(old.reading, new.reading, cli->context.sink);
     if (cli->json)
         hl_json_diff(cli->json, diff);

@@ -121,17 +121,24 @@ static gboolean add_recorded_function(HlInquiry *inquiry, const HlReading *readi
     return costed->len > 0;
 }
 
+static void add_if_it_has_code(GArray *ids, const HlCosts *costs, guint32 function)
+{
+    g_autoptr(GArray) copies = hl_costs_copies(costs, function);
+    if (copies->len > 0)
+        g_array_append_val(ids, function);
+}
+
 GArray *hl_hot_functions(const HlReading *reading, const HlCosts *costs, gboolean wants_all, GError **error)
 {
     g_autoptr(GArray) rows = hl_table_of_functions(reading);
     g_autoptr(GArray) ids = hl_array_new(guint32);
+    if (!wants_all && rows->len > 0)
+        add_if_it_has_code(ids, costs, hl_function_to_look_into(reading, rows));
     for (guint i = 0; i < rows->len; i++) {
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
         if (ids->len > 0 && !(wants_all && hl_is_notable(&(HlExplainOptions){.reading = reading}, row->self)))
             break;
-        g_autoptr(GArray) copies = hl_costs_copies(costs, row->function);
-        if (copies->len > 0)
-            g_array_append_vals(ids, &row->function, 1);
+        add_if_it_has_code(ids, costs, row->function);
     }
     if (ids->len > 0)
         return g_steal_pointer(&ids);

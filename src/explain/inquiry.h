@@ -30,7 +30,8 @@ typedef struct {
     const HlTargetRequest *named;
 } HlRebuildChoice;
 
-/* The id (guint32) of the hottest function that has machine code, or those of all the hot ones. */
+/* The id (guint32) of the function to look into first, if possible one of the user's, or those of all the hot
+ * ones. */
 GArray *hl_hot_functions(const HlReading *reading, const HlCosts *costs, gboolean wants_all, GError **error);
 
 /* Explains the `functions` (guint32) of a reading. */

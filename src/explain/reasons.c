@@ -6,6 +6,7 @@
 #include "explain/reasons.h"
 
 #include "base/spelling.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 
 #define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})

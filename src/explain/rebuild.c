@@ -3,6 +3,7 @@
 
 #include "base/cache.h"
 #include "module/elf/elf.h"
+#include "module/name_parts.h"
 
 #include <unistd.h>
 

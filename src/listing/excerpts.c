@@ -2,6 +2,7 @@
 #include "listing/excerpts.h"
 
 #include "base/arrays.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 #include "module/source.h"
 

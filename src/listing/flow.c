@@ -100,7 +100,7 @@ static gboolean lists_indirect_jump(const HlListing *listing)
         const HlInstruction *instruction = hl_at(listing->instructions, HlInstruction, i);
         /* One that reads its target from a fixed place is a tail call. */
         if (instruction->meaning.flow == HL_FLOW_JUMP && instruction->meaning.ref != HL_REF_CODE &&
-            !strstr(instruction->text, "rip"))
+            !instruction->meaning.is_relative)
             return TRUE;
     }
     return FALSE;

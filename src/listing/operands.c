@@ -2,7 +2,7 @@
 #include "listing/operands.h"
 
 #include "listing/rust_format.h"
-#include "module/names.h"
+#include "module/name_parts.h"
 
 #include <stdlib.h>
 

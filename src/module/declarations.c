@@ -1,7 +1,7 @@
 /* Searches upwards from a line of code for the line that declares what holds it. */
 #include "module/declarations.h"
 
-#include "module/names.h"
+#include "module/name_parts.h"
 
 #define WORD_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 

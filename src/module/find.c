@@ -1,6 +1,8 @@
 /* Goes through a module's bodies for the scopes that a question selects, and groups them by function. */
 #include "module/find.h"
 
+#include "module/name_parts.h"
+
 /* 0 to pass a copy over; only those with the highest score are kept. */
 typedef guint64 (*Judge)(HlCopy copy, const HlFunction *function, gconstpointer question);
 

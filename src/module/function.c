@@ -53,8 +53,7 @@ HlFunction hl_function_copy(const HlFunction *function, GStringChunk *strings)
     return copy;
 }
 
-/* The length of the name of the function in which a closure is written; for others, of their own name. */
-static size_t owner_length(const HlFunction *function)
+size_t hl_function_owner_length(const HlFunction *function)
 {
     const char *suffix = function->closure_depth ? g_strrstr(function->name, "::{closure") : NULL;
     return suffix ? (size_t)(suffix - function->name) : strlen(function->name);
@@ -62,7 +61,7 @@ static size_t owner_length(const HlFunction *function)
 
 char *hl_function_lasting_name(const HlFunction *function)
 {
-    return g_strdup_printf("%.*s%s", (int)owner_length(function), function->name,
+    return g_strdup_printf("%.*s%s", (int)hl_function_owner_length(function), function->name,
                            function->closure_depth ? "::{closure}" : "");
 }
 
@@ -70,8 +69,8 @@ gboolean hl_function_encloses(const HlFunction *outer, const HlFunction *closure
 {
     if (outer->closure_depth >= closure->closure_depth)
         return FALSE;
-    size_t length = owner_length(closure);
-    if (strncmp(outer->name, closure->name, length) != 0 || owner_length(outer) != length)
+    size_t length = hl_function_owner_length(closure);
+    if (strncmp(outer->name, closure->name, length) != 0 || hl_function_owner_length(outer) != length)
         return FALSE;
     /* A closure that a macro wrote has the macro's file, and then its line says nothing. */
     return g_strcmp0(outer->file, closure->file) != 0 || outer->line <= closure->line;

@@ -45,6 +45,9 @@ HlFunction hl_function_copy(const HlFunction *function, GStringChunk *strings);
 /* Whether `closure` is written inside `outer`, which may be a closure itself. */
 gboolean hl_function_encloses(const HlFunction *outer, const HlFunction *closure);
 
+/* The length of the name of the function in which a closure is written; for others, of their own name. */
+size_t hl_function_owner_length(const HlFunction *function);
+
 /* The name without a closure's line, so that it outlasts edits. */
 char *hl_function_lasting_name(const HlFunction *function);
 

@@ -62,6 +62,7 @@ core_sources += files(
   'kernel/kallsyms.c',
   'kernel/kernel.c',
   'module.c',
+  'name_parts.c',
   'names.c',
   'origin.c',
   'pattern.c',

@@ -2,6 +2,7 @@
 #include "module/module.h"
 
 #include "base/files.h"
+#include "module/name_parts.h"
 
 typedef struct {
     HlModule base;

@@ -6,6 +6,7 @@
 
 #include "base/context.h"
 #include "module/body.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 #include "module/source.h"
 #include "unwind/cfi.h"

@@ -5,8 +5,7 @@
 #include "module/names.h"
 
 #include "module/demangle.h"
-
-#define MAX_NAMES_IN_BRIEF 3
+#include "module/name_parts.h"
 
 typedef struct {
     GString *name;
@@ -61,39 +60,6 @@ char *hl_symbol_stem(const char *symbol)
     return g_strndup(symbol, length);
 }
 
-const char *hl_name_skip_group(const char *open, const char *end)
-{
-    int angles = 0;
-    int others = 0;
-    for (const char *at = open; at < end; at++) {
-        if (*at == '(' || *at == '[' || *at == '{')
-            others++;
-        else if (*at == ')' || *at == ']' || *at == '}')
-            others--;
-        else if (others == 0 && *at == '<')
-            angles++;
-        else if (others == 0 && *at == '>' && at[-1] != '-')
-            angles--;
-        if (angles <= 0 && others <= 0)
-            return at + 1;
-    }
-    return end;
-}
-
-static gboolean starts(const char *text, const char *end, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    return (size_t)(end - text) >= length && memcmp(text, prefix, length) == 0;
-}
-
-const char *hl_name_find(const char *text, const char *end, const char *needle)
-{
-    for (const char *at = text; at < end; at = strchr("<([{", *at) ? hl_name_skip_group(at, end) : at + 1)
-        if (*at == *needle && starts(at, end, needle))
-            return at;
-    return NULL;
-}
-
 static void append_without_generics(GString *out, const char *text, const char *end)
 {
     for (const char *at = text; at < end;) {
@@ -108,7 +74,7 @@ static void append_without_generics(GString *out, const char *text, const char *
 static guint64 number_of_closure(const char *part, const char *end)
 {
     const char *mark = *part == '$' ? part + 1 : hl_name_find(part + 1, end, "#");
-    return mark ? g_ascii_strtoull(mark + 1, NULL, 10) + !starts(part, end, "{lambda") : 0;
+    return mark ? g_ascii_strtoull(mark + 1, NULL, 10) + !hl_name_starts(part, end, "{lambda") : 0;
 }
 
 /* Starts a named part. An item declared inside a closure keeps that in its path. */
@@ -124,7 +90,7 @@ static void begin_part(Parsed *parsed)
 /* `<Type>`, `<Type as Trait>`, `<impl Type>` or `<impl Trait for Type>`, without its brackets. */
 static void parse_rust_impl(Parsed *parsed, const char *text, const char *end, gboolean generics_as_written)
 {
-    gboolean is_impl = starts(text, end, "impl ");
+    gboolean is_impl = hl_name_starts(text, end, "impl ");
     const char *first = is_impl ? text + strlen("impl ") : text;
     const char *joint = is_impl ? " for " : " as ";
     const char *middle = hl_name_find(first, end, joint);
@@ -156,13 +122,14 @@ static void parse_rust(Parsed *parsed, const char *text, gboolean generics_as_wr
     for (const char *part = text; part < limit;) {
         const char *separator = hl_name_find(part, limit, "::");
         const char *end = separator ? separator : limit;
-        if (*part == '<' && end - part > 2 && (part == text || starts(part, end, "<impl "))) {
+        if (*part == '<' && end - part > 2 && (part == text || hl_name_starts(part, end, "<impl "))) {
             parse_rust_impl(parsed, part + 1, end - 1, generics_as_written);
-        } else if (starts(part, end, "{{closure}}") || starts(part, end, "{closure") ||
-                   starts(part, end, "{async_")) {
+        } else if (hl_name_starts(part, end, "{{closure}}") || hl_name_starts(part, end, "{closure") ||
+                   hl_name_starts(part, end, "{async_")) {
             parsed->closures++;
             parsed->closure_number = number_of_closure(part, end);
-        } else if (*part != '<' && !starts(part, end, "{{vtable.shim") && !starts(part, end, "{shim:")) {
+        } else if (*part != '<' && !hl_name_starts(part, end, "{{vtable.shim") &&
+                   !hl_name_starts(part, end, "{shim:")) {
             begin_part(parsed);
             append_without_generics(parsed->name, part, end);
         }
@@ -174,9 +141,9 @@ static void parse_rust(Parsed *parsed, const char *text, gboolean generics_as_wr
 static const char *skip_cxx_identifier(const char *part, const char *limit)
 {
     const char *at = part + strlen("operator");
-    if (!starts(part, limit, "operator") || g_ascii_isalnum(*at) || *at == '_')
+    if (!hl_name_starts(part, limit, "operator") || g_ascii_isalnum(*at) || *at == '_')
         return *part == '{' ? hl_name_skip_group(part, limit) : part + strcspn(part, "<([:");
-    if (starts(at, limit, "()") || starts(at, limit, "[]"))
+    if (hl_name_starts(at, limit, "()") || hl_name_starts(at, limit, "[]"))
         return at + 2;
     if (*at == ' ' || *at == '"') {
         const char *parameters = hl_name_find(at, limit, "(");
@@ -211,12 +178,12 @@ static void parse_cxx(Parsed *parsed, const char *text)
         const char *name_end = skip_cxx_identifier(part, limit);
         const char *separator = hl_name_find(name_end, limit, "::");
         const char *end = separator ? separator : limit;
-        gboolean is_lambda = starts(part, end, "{lambda") || starts(part, end, "$_");
-        gboolean is_spoken =
-            !is_lambda && !(after_lambda && (starts(part, end, "operator()") || starts(part, end, "_FUN") ||
-                                             starts(part, end, "__invoke")));
+        gboolean is_lambda = hl_name_starts(part, end, "{lambda") || hl_name_starts(part, end, "$_");
+        gboolean is_spoken = !is_lambda && !(after_lambda && (hl_name_starts(part, end, "operator()") ||
+                                                              hl_name_starts(part, end, "_FUN") ||
+                                                              hl_name_starts(part, end, "__invoke")));
         for (guint i = 0; i < G_N_ELEMENTS(unspoken); i++)
-            is_spoken &= !starts(part, limit, unspoken[i]);
+            is_spoken &= !hl_name_starts(part, limit, unspoken[i]);
         parsed->closures += is_lambda;
         if (is_lambda)
             parsed->closure_number = number_of_closure(part, end);
@@ -293,91 +260,4 @@ char *hl_symbol_name(const char *symbol)
     HlFunction function = {0};
     hl_name_from_symbol(&function, symbol, strings);
     return g_strdup(function.name);
-}
-
-static void drop_inline_namespaces(GString *name)
-{
-    static const char *const inline_namespaces[] = {"::__cxx11::", "::_V2::", "::__1::", "::__ndk1::"};
-    for (guint i = 0; i < G_N_ELEMENTS(inline_namespaces); i++)
-        g_string_replace(name, inline_namespaces[i], "::", 0);
-}
-
-char *hl_type_as_written(const char *type)
-{
-    GString *out = g_string_new(type);
-    drop_inline_namespaces(out);
-    g_string_replace(out, " >", ">", 0);
-    g_string_replace(out, "std::basic_string<char, std::char_traits<char>, std::allocator<char>>",
-                     "std::string", 0);
-    return g_string_free(out, FALSE);
-}
-
-char *hl_name_shorten(const char *name)
-{
-    const char *end = name[0] == '<' ? hl_name_skip_group(name, name + strlen(name)) : name;
-    GString *out = g_string_new(NULL);
-    gsize path_start = 0;
-    for (const char *at = name; at < end; at++) {
-        if (starts(at, end, "::") && out->len > path_start) {
-            g_string_truncate(out, path_start);
-            at++;
-            continue;
-        }
-        g_string_append_c(out, *at);
-        if (g_ascii_ispunct(*at) ? *at != '_' : *at == ' ')
-            path_start = out->len;
-    }
-    g_string_append(out, end);
-    drop_inline_namespaces(out);
-    return g_string_free(out, FALSE);
-}
-
-char *hl_names_in_brief(const GPtrArray *functions)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(functions->len, MAX_NAMES_IN_BRIEF); i++) {
-        g_autofree char *name = hl_name_shorten(((const HlFunction *)functions->pdata[i])->name);
-        g_string_append_printf(text, "%s%s", i ? ", " : "", name);
-    }
-    if (functions->len > MAX_NAMES_IN_BRIEF)
-        g_string_append_printf(text, " and %u more", functions->len - MAX_NAMES_IN_BRIEF);
-    return g_string_free(text, FALSE);
-}
-
-const char *hl_name_tail(const char *name)
-{
-    const char *end = name + strlen(name);
-    const char *tail = name;
-    for (const char *last = name, *next; (next = hl_name_find(last, end, "::")); last = next + 2)
-        tail = last;
-    return tail;
-}
-
-const char *hl_name_last_part(const char *name)
-{
-    const char *separator = g_strrstr(name, "::");
-    const char *dot = strrchr(name, '.');
-    return separator ? separator + 2 : dot ? dot + 1 : name;
-}
-
-static gboolean is_word_character(char c)
-{
-    return g_ascii_isalnum(c) || c == '_';
-}
-
-gboolean hl_name_has(const char *name, HlWord word)
-{
-    for (const char *at = name; (at = strstr(at, word.text)); at++)
-        if (!word.is_whole ||
-            ((at == name || !is_word_character(at[-1])) && !is_word_character(at[strlen(word.text)])))
-            return TRUE;
-    return FALSE;
-}
-
-char *hl_last_identifier(const char *name)
-{
-    g_autofree char *outer = g_strndup(name, strcspn(name, "{"));
-    g_strcanon(outer, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_", ' ');
-    const char *space = strrchr(g_strchomp(outer), ' ');
-    return g_strdup(space ? space + 1 : outer);
 }

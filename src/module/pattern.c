@@ -4,6 +4,7 @@
 #include "base/arrays.h"
 #include "base/error.h"
 #include "base/spelling.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 #include "module/spellings.h"
 

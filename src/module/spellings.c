@@ -4,6 +4,7 @@
  * mark them, so here they are guessed from their names. A wrong guess only lets one more spelling match. */
 #include "module/spellings.h"
 
+#include "module/name_parts.h"
 #include "module/names.h"
 
 static gboolean looks_inline(const char *scope)

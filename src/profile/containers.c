@@ -3,6 +3,7 @@
 #include "profile/containers.h"
 
 #include "base/spelling.h"
+#include "module/name_parts.h"
 #include "profile/managed.h"
 
 HlContainer hl_site_container(const HlSites *sites, const HlSite *site)

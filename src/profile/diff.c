@@ -166,7 +166,6 @@ HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *to
     for (guint i = 0; i < diff->rows->len; i++)
         hl_at(diff->rows, HlDiffRow, i)->is_noise = is_noise(hl_at(diff->rows, HlDiffRow, i)->self, weights);
     hl_diff_sort_rows(diff->rows);
-    hl_diff_find_gone(diff);
     return diff;
 }
 

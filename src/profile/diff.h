@@ -30,7 +30,7 @@ HlDiff *hl_diff_new(const HlReading *old, const HlReading *new, const double *to
 void hl_diff_free(HlDiff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDiff, hl_diff_free)
 
-/* The part of hl_diff_new that sets `is_gone`, for the largest changes. */
+/* Sets `is_gone`, for the largest changes. This may open and search the new binary. */
 void hl_diff_find_gone(HlDiff *diff);
 
 /* Puts the HlDiffRow with the largest change in `self` first. */

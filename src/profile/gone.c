@@ -36,10 +36,7 @@ static HlModule *open_whole(const HlModule *kept)
 static gboolean has_function(HlModule *module, const HlFunction *function)
 {
     /* A closure's name holds its line, so the function around it stands in. */
-    g_autofree char *name = g_strdup(function->name);
-    char *closure = strstr(name, "::{closure");
-    if (closure)
-        *closure = '\0';
+    g_autofree char *name = g_strndup(function->name, hl_function_owner_length(function));
     g_autoptr(HlPattern) pattern = hl_pattern_new(name);
     g_autoptr(GPtrArray) matches = hl_module_find(module, pattern);
     for (guint i = 0; i < matches->len; i++)

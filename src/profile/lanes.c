@@ -16,7 +16,8 @@ static void clear_lane(gpointer data)
     g_array_unref(lane->threads);
 }
 
-double hl_lane_busy(const HlThreadLane *lane)
+/* All but its idle time. */
+static double busy_time(const HlThreadLane *lane)
 {
     double sum = 0;
     for (guint shade = 0; shade < HL_SHADES; shade++)
@@ -56,7 +57,7 @@ static void make_lanes(HlLanes *lanes, HlGrouping grouping)
 
 static int busiest_first(gconstpointer a, gconstpointer b)
 {
-    return HL_COMPARE(hl_lane_busy(b), hl_lane_busy(a));
+    return HL_COMPARE(busy_time(b), busy_time(a));
 }
 
 static void merge_least_busy(GArray *lanes, guint limit)

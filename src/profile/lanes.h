@@ -49,6 +49,3 @@ typedef struct {
 
 /* The activity that has the most of the cell. Idle shows only where there is next to nothing else. */
 HlLaneLook hl_lane_look(const HlLanes *lanes, const HlThreadLane *lane, guint step);
-
-/* All but its idle time. */
-double hl_lane_busy(const HlThreadLane *lane);

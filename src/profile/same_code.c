@@ -1,6 +1,8 @@
 /* Gathers the aliases of the bodies in which a function was sampled. */
 #include "profile/same_code.h"
 
+#include "module/name_parts.h"
+
 #define MAX_WARNINGS 3
 #define NOTABLE_SHARE 0.05
 

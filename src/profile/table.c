@@ -113,6 +113,15 @@ GArray *hl_table_of_own_lines(const HlReading *reading)
     return sum(&summer, reading->leaves);
 }
 
+guint32 hl_function_to_look_into(const HlReading *reading, GArray *rows)
+{
+    g_autoptr(GArray) lines = hl_table_of_own_lines(reading);
+    const HlTableRow *top = hl_at(rows, HlTableRow, 0);
+    return hl_profile_is_own(reading->profile, top->function) || lines->len == 0
+               ? top->function
+               : hl_at(lines, HlTableRow, 0)->function;
+}
+
 static void clear_group(gpointer data)
 {
     HlGroup *group = data;

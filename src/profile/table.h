@@ -28,6 +28,10 @@ GArray *hl_table_of_lines(const HlReading *reading);
 /* Each line of the user's own code with all that it spends in libraries as its self. */
 GArray *hl_table_of_own_lines(const HlReading *reading);
 
+/* The first of `rows`, a table of functions that is not empty. If that is a library's, it is the user's
+ * function with the costliest line, library calls included. */
+guint32 hl_function_to_look_into(const HlReading *reading, GArray *rows);
+
 /* HlGroup, largest first. */
 GArray *hl_table_of_groups(const HlReading *reading, HlGrouping grouping, GError **error);
 

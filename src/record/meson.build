@@ -20,6 +20,7 @@ core_sources += files(
   'heap/ledger.c',
   'heap/process.c',
   'heap/program.c',
+  'heap/reports.c',
   'heap/residence.c',
   'heap/roots.c',
   'heap/verdicts.c',

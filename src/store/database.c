@@ -100,7 +100,7 @@ static gboolean fail(const HlDatabase *database, GError **error)
 
 gboolean hl_database_damaged(const HlDatabase *database, const char *what, GError **error)
 {
-    return hl_fail(error, HL_ERROR_FAILED, "%s is cut off or damaged (%s)\ncopy it again, or record anew",
+    return hl_fail(error, HL_ERROR_FAILED, "%s is truncated or damaged (%s)\ncopy it again, or record again",
                    database->path, what);
 }
 

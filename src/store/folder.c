@@ -185,7 +185,8 @@ void hl_destination_keep(HlDestination *destination, const HlContext *context)
         g_autofree char *link = fresh_path("named");
         if (!hl_store_make_folder(NULL) || symlink(target, link) != 0)
             hl_say(context->sink, HL_SAY_DETAIL,
-                   "cannot note %s in " HL_STORE_FOLDER ": name it to later commands", destination->path);
+                   "cannot note %s in " HL_STORE_FOLDER ": pass its name to later commands",
+                   destination->path);
     }
     destination->is_kept = TRUE;
     prune(hl_settings_get_count(context->settings, "store.keep"));

@@ -3,6 +3,7 @@
 
 #include "listing/operands.h"
 #include "module/kernel/kernel.h"
+#include "module/name_parts.h"
 
 typedef struct {
     HlRange range;

@@ -32,6 +32,7 @@ core_sources += files(
   'text/heap.c',
   'text/lanes.c',
   'text/listing.c',
+  'text/listing_heading.c',
   'text/managed.c',
   'text/page.c',
   'text/parts.c',

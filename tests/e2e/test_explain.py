@@ -47,6 +47,23 @@ def sentences(result):
     return " ".join(result.stdout.split())
 
 
+def test_the_users_function_is_explained_and_not_the_library_that_it_calls(hotloupe, folder):
+    (folder / "clear.c").write_text(
+        "#include <string.h>\n"
+        "char buffer[1 << 20];\n"
+        "__attribute__((noinline)) void clear(int rounds) {\n"
+        "    for (int i = 0; i < rounds; i++) {\n"
+        "        memset(buffer, i, sizeof buffer);\n"
+        '        __asm__ volatile("" ::: "memory");\n'
+        "    }\n"
+        "}\n"
+        "int main(int count, char **words) { clear(10000 * count); }\n"
+    )
+    assert "explain clear" in hotloupe("cpu", "clear.c").stderr
+    assert hotloupe.json("report")["functions"][0]["name"] != "clear"
+    assert [loop["function"] for loop in hotloupe.json("explain", "--no-rebuild")["loops"]] == ["clear"]
+
+
 def test_the_gallery_has_every_kind_and_language():
     loops = slow_loops()
     assert {kind for loop in loops for kind in loop.kinds} == KINDS

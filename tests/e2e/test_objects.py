@@ -112,7 +112,7 @@ def test_a_compressed_kernel_module(hotloupe, folder, tool, suffix):
         and '"the total"' in hotloupe("asm", "m.ko", "total").stdout
     )
     (folder / "cut").write_bytes((folder / f"m.ko{suffix}").read_bytes()[:-40])
-    assert "cut off" in hotloupe("asm", "cut", "total", status=1).stderr
+    assert "truncated" in hotloupe("asm", "cut", "total", status=1).stderr
 
 
 def test_archives_and_rlibs(hotloupe, folder):

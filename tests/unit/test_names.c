@@ -1,5 +1,6 @@
 /* Names from symbols, and the matching of patterns against them. */
 #include "module/itanium/outline.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 #include "module/pattern.h"
 #include "unit.h"

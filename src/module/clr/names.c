@@ -8,7 +8,7 @@
 #include "module/clr/names.h"
 
 #include "base/arrays.h"
-#include "module/names.h"
+#include "module/name_parts.h"
 
 #define DEEPEST_TYPE 24
 #define LONGEST_MADE_UP_NAME 1024

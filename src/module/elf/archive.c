@@ -2,6 +2,7 @@
 #include "module/elf/archive.h"
 
 #include "module/elf/private.h"
+#include "module/name_parts.h"
 
 #include <ar.h>
 

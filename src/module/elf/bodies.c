@@ -1,5 +1,6 @@
 /* The body at an address of an ELF module: from DWARF, else from a symbol, else from the call-frame table. */
 #include "module/elf/private.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 
 HlFunction *hl_elf_function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, const HlFunction *place)

@@ -131,7 +131,7 @@ HlElfFile *hl_elf_file_new(GBytes *bytes, const char *path, GError **error)
     file->elf = elf_memory((char *)data, size);
     if (!gelf_getehdr(file->elf, &file->header) || !read_sections(file) || !read_segments(file)) {
         hl_fail(error, HL_ERROR_FAILED,
-                "%s is cut off or damaged: its ELF tables do not fit its %s\nbuild or copy it again", path,
+                "%s is truncated or damaged: its ELF tables do not fit its %s\nbuild or copy it again", path,
                 hl_format_bytes((double)size).text);
         return NULL;
     }

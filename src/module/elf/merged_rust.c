@@ -11,6 +11,7 @@
 #include "module/declarations.h"
 #include "module/elf/branches.h"
 #include "module/elf/private.h"
+#include "module/name_parts.h"
 
 #define WORD_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 #define MAX_CALLS_EXAMINED 256

@@ -5,6 +5,7 @@
 #include "base/arrays.h"
 #include "base/ids.h"
 #include "bytes/cursor.h"
+#include "module/name_parts.h"
 
 typedef struct {
     const char *text;

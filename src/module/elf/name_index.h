@@ -1,6 +1,7 @@
 /* Which functions of a module have which names in them: their own, or that of anything inlined there. */
 #pragma once
 
+#include "module/name_parts.h"
 #include "module/names.h"
 
 typedef struct HlNameIndexer HlNameIndexer;

@@ -5,6 +5,7 @@
 #include "module/elf/debuginfod.h"
 #include "module/elf/dwarf/dwarf.h"
 #include "module/elf/symbols.h"
+#include "module/name_parts.h"
 
 typedef struct {
     HlModule base;

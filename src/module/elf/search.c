@@ -2,6 +2,7 @@
 #include "base/cache.h"
 #include "base/files.h"
 #include "module/elf/private.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 
 /* A smaller file is indexed in a few milliseconds. */

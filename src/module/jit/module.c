@@ -1,6 +1,7 @@
 /* Loads as a Module. Bodies are made by the thread that asks for them. */
 #include "disasm/disasm.h"
 #include "module/jit/private.h"
+#include "module/name_parts.h"
 #include "module/origin.h"
 
 typedef struct {

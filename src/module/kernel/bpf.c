@@ -1,6 +1,8 @@
 /* Copies a program out of the kernel at once, as it may be unloaded at any time. */
 #include "module/kernel/bpf.h"
 
+#include "module/name_parts.h"
+
 #include <linux/bpf.h>
 #include <linux/btf.h>
 #include <sys/syscall.h>

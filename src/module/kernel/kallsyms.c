@@ -2,6 +2,7 @@
  * kernel's memory, which can be read but not mapped. */
 #include "module/elf/file.h"
 #include "module/kernel/kernel.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 
 #include <fcntl.h>

@@ -106,7 +106,7 @@ static char *plan_diversions(HlAllocatorModule *module)
         const HlEntryPoint *entry = hl_at(module->entries.list, HlEntryPoint, i);
         const char *refusal = divert(planner, module, entry);
         if (refusal && entry->signature.role != HL_CALL_SETS_UP)
-            return g_strdup_printf("%s takes no probe, as %s", entry->name, refusal);
+            return g_strdup_printf("no probe can be put in %s, as %s", entry->name, refusal);
     }
     module->plan = hl_shared_plan_new(hl_planner_finish(planner));
     return NULL;

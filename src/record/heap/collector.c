@@ -103,11 +103,11 @@ static void end_process(gpointer data, HlAgentProcess *process)
     if (is_subject)
         hl_ledger_stop_timeline(collector->ledger);
     if (is_subject && !subject->signal && !subject->was_stopped && !(heap && heap->has_exited))
-        hl_warn(
-            collector->recording->context->sink, "end-unseen",
-            "the program's exit was not seen: it may have gone on as one that cannot be watched\nthat is so "
-            "after daemon(), after exec of a static program, or with LD_PRELOAD cleared; keep it in the "
-            "foreground, or name that program directly");
+        hl_warn(collector->recording->context->sink, "end-unseen",
+                "the program's exit was not seen: it may have turned into a process that cannot be "
+                "watched\nthat is so "
+                "after daemon(), after exec of a static program, or with LD_PRELOAD cleared; keep it in the "
+                "foreground, or name that program directly");
     if (!heap)
         return;
     collector->flags |= hl_judge_process(heap, is_subject, collector->allocators, collector->recording);

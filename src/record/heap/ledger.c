@@ -3,61 +3,17 @@
  * A growing heap sets a new peak with every allocation, so accounts are not copied then. Each notes its live
  * bytes when it first changes after a peak: until then they are its bytes at the peak. The same is done for
  * the most of each interval of the timeline. */
-#include "record/heap/ledger.h"
-
-#include "record/heap/totals.h"
+#include "record/heap/accounts.h"
 
 #include <math.h>
-
-typedef struct {
-    guint32 stack;  /* HL_NO_ID if the account is vacant */
-    guint32 change; /* in the open interval, plus one; or 0 */
-    guint32 totals; /* an id in the ledger's pool */
-    guint32 blocks; /* that are live */
-    guint64 live;
-    guint64 peak_serial; /* the peak that `at_peak` and the unused bytes in its totals belong to */
-    guint64 at_peak;
-} Account;
-
-typedef struct {
-    guint32 account;
-    guint64 most_serial; /* the most that `at_most` belongs to */
-    HlHeapChange change;
-} OpenChange;
-
-struct HlLedger {
-    const HlProfile *profile;
-    GArray *accounts;
-    GArray *account_of_stack; /* guint32, plus one */
-    GArray *changes;          /* OpenChange */
-    HlTotalsPool totals;
-    guint64 most_serial;
-    guint64 sample_period;
-    double count_carried;  /* the fraction of a block that the counts still lack */
-    GArray *vacant;        /* guint32: accounts that were given up at the start of a window */
-    GArray *window_stacks; /* HlStackNode: those of the last window */
-    HlTimeline timeline;
-    gboolean is_stopped;
-    guint64 time;
-    guint64 live;
-    guint64 peak;
-    guint64 peak_serial;
-    gboolean is_unused_unknown;
-    struct {
-        guint64 serial;
-        guint64 size;
-        guint32 account;
-    } newest;
-    gboolean newest_may_replace;
-};
 
 HlLedger *hl_ledger_new(const HlProfile *profile, guint64 sample_period)
 {
     HlLedger *ledger = g_new(HlLedger, 1);
     *ledger = (HlLedger){profile,
-                         hl_array_new(Account),
+                         hl_array_new(HlStackAccount),
                          hl_array_new(guint32),
-                         hl_array_new(OpenChange),
+                         hl_array_new(HlOpenChange),
                          .sample_period = sample_period,
                          .vacant = hl_array_new(guint32),
                          .window_stacks = hl_array_new(HlStackNode)};
@@ -78,36 +34,24 @@ void hl_ledger_free(HlLedger *ledger)
     g_free(ledger);
 }
 
-static Account *account_at(const HlLedger *ledger, guint32 id)
-{
-    return hl_at(ledger->accounts, Account, id);
-}
-
 static inline HlTotals *totals_to_change(HlLedger *ledger, guint32 account)
 {
-    return hl_totals_change(&ledger->totals, &account_at(ledger, account)->totals);
+    return hl_totals_change(&ledger->totals, &hl_ledger_account_at(ledger, account)->totals);
 }
 
 static __attribute__((noinline)) guint32 open_account(HlLedger *ledger, guint32 stack)
 {
     if (ledger->vacant->len == 0)
-        return hl_push(ledger->accounts, Account, stack)->len - 1;
+        return hl_push(ledger->accounts, HlStackAccount, stack)->len - 1;
     guint32 id = *hl_last(ledger->vacant, guint32);
     g_array_set_size(ledger->vacant, ledger->vacant->len - 1);
-    account_at(ledger, id)->stack = stack;
+    hl_ledger_account_at(ledger, id)->stack = stack;
     return id;
-}
-
-static inline guint32 *account_slot(HlLedger *ledger, guint32 stack)
-{
-    if (stack >= ledger->account_of_stack->len)
-        g_array_set_size(ledger->account_of_stack, stack + 1);
-    return hl_at(ledger->account_of_stack, guint32, stack);
 }
 
 static inline guint32 account_of(HlLedger *ledger, guint32 stack)
 {
-    guint32 *id = account_slot(ledger, stack);
+    guint32 *id = hl_ledger_account_slot(ledger, stack);
     if (!*id)
         *id = open_account(ledger, stack) + 1;
     return *id - 1;
@@ -115,7 +59,7 @@ static inline guint32 account_of(HlLedger *ledger, guint32 stack)
 
 guint32 hl_ledger_stack_of(const HlLedger *ledger, const HlBlock *block)
 {
-    return account_at(ledger, block->account)->stack;
+    return hl_ledger_account_at(ledger, block->account)->stack;
 }
 
 /* How many blocks one of `size` bytes stands for: the inverse of its chance to be chosen. */
@@ -139,35 +83,35 @@ static inline guint64 count_of(HlLedger *ledger, guint64 size)
     return (guint64)count;
 }
 
-static inline void catch_up_with_most(const HlLedger *ledger, OpenChange *open)
+static inline void catch_up_with_most(const HlLedger *ledger, HlOpenChange *open)
 {
     if (open->most_serial != ledger->most_serial)
         open->change.at_most = open->change.bytes;
     open->most_serial = ledger->most_serial;
 }
 
-static GArray *list_changes(const HlLedger *ledger)
+GArray *hl_ledger_list_changes(const HlLedger *ledger)
 {
     GArray *changes = hl_array_new(HlHeapChange);
     for (guint i = 0; i < ledger->changes->len; i++) {
-        OpenChange *open = hl_at(ledger->changes, OpenChange, i);
+        HlOpenChange *open = hl_at(ledger->changes, HlOpenChange, i);
         catch_up_with_most(ledger, open);
         g_array_append_val(changes, open->change);
     }
     return changes;
 }
 
-static void forget_changes(HlLedger *ledger)
+void hl_ledger_forget_changes(HlLedger *ledger)
 {
     for (guint i = 0; i < ledger->changes->len; i++)
-        account_at(ledger, hl_at(ledger->changes, OpenChange, i)->account)->change = 0;
+        hl_ledger_account_at(ledger, hl_at(ledger->changes, HlOpenChange, i)->account)->change = 0;
     g_array_set_size(ledger->changes, 0);
 }
 
 static __attribute__((noinline)) void close_interval(HlLedger *ledger, guint64 time)
 {
-    hl_timeline_advance(&ledger->timeline, time, list_changes(ledger));
-    forget_changes(ledger);
+    hl_timeline_advance(&ledger->timeline, time, hl_ledger_list_changes(ledger));
+    hl_ledger_forget_changes(ledger);
 }
 
 void hl_ledger_set_time(HlLedger *ledger, guint64 time)
@@ -177,7 +121,7 @@ void hl_ledger_set_time(HlLedger *ledger, guint64 time)
         close_interval(ledger, time);
 }
 
-static inline void catch_up_with_peak(HlLedger *ledger, Account *account)
+static inline void catch_up_with_peak(HlLedger *ledger, HlStackAccount *account)
 {
     if (account->peak_serial == ledger->peak_serial)
         return;
@@ -189,7 +133,7 @@ static inline void catch_up_with_peak(HlLedger *ledger, Account *account)
 
 static inline void change_live(HlLedger *ledger, guint32 id, guint64 by)
 {
-    Account *account = account_at(ledger, id);
+    HlStackAccount *account = hl_ledger_account_at(ledger, id);
     catch_up_with_peak(ledger, account);
     account->live += by;
     ledger->live += by;
@@ -197,8 +141,8 @@ static inline void change_live(HlLedger *ledger, guint32 id, guint64 by)
         return;
     if (!account->change)
         account->change =
-            hl_push(ledger->changes, OpenChange, id, ledger->most_serial, {account->stack})->len;
-    OpenChange *open = hl_at(ledger->changes, OpenChange, account->change - 1);
+            hl_push(ledger->changes, HlOpenChange, id, ledger->most_serial, {account->stack})->len;
+    HlOpenChange *open = hl_at(ledger->changes, HlOpenChange, account->change - 1);
     catch_up_with_most(ledger, open);
     open->change.bytes = (gint64)((guint64)open->change.bytes + by);
     open->change.rise = MAX(open->change.rise, open->change.bytes);
@@ -219,7 +163,7 @@ gboolean hl_ledger_was_live_at_peak(const HlLedger *ledger, const HlBlock *block
     return block->serial <= ledger->peak_serial;
 }
 
-static inline void share_if_single(HlLedger *ledger, Account *account, const HlTotals *totals)
+static inline void share_if_single(HlLedger *ledger, HlStackAccount *account, const HlTotals *totals)
 {
     if (G_UNLIKELY(totals->figures[HL_HEAP_ALLOCATIONS] == 1))
         account->totals = hl_totals_share(&ledger->totals, account->totals);
@@ -248,7 +192,7 @@ void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64
     block->unused = HL_UNMEASURED;
     if (old)
         note_resize(ledger, block, old);
-    Account *account = account_at(ledger, block->account);
+    HlStackAccount *account = hl_ledger_account_at(ledger, block->account);
     HlTotals *totals = totals_to_change(ledger, block->account);
     guint64 count = count_of(ledger, size);
     guint64 bytes = hl_ledger_scale(ledger, size, size);
@@ -276,8 +220,10 @@ static gboolean is_outgrown(const HlLedger *ledger, const HlBlock *block)
 {
     return ledger->newest_may_replace && ledger->newest.size > block->size + block->size / 3 &&
            ledger->newest.size <= 3 * block->size &&
-           hl_profile_stack_location(ledger->profile, account_at(ledger, ledger->newest.account)->stack) ==
-               hl_profile_stack_location(ledger->profile, account_at(ledger, block->account)->stack);
+           hl_profile_stack_location(ledger->profile,
+                                     hl_ledger_account_at(ledger, ledger->newest.account)->stack) ==
+               hl_profile_stack_location(ledger->profile,
+                                         hl_ledger_account_at(ledger, block->account)->stack);
 }
 
 static void note_unfreed(HlTotals *totals, const HlBlock *block, guint64 bytes, HlBlockFate fate)
@@ -311,7 +257,7 @@ static inline void note_freed(HlLedger *ledger, const HlBlock *block)
 
 void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
 {
-    Account *account = account_at(ledger, block->account);
+    HlStackAccount *account = hl_ledger_account_at(ledger, block->account);
     guint64 bytes = hl_ledger_scale(ledger, block->size, block->size);
     account->blocks--;
     change_live(ledger, block->account, -bytes);
@@ -340,101 +286,4 @@ void hl_ledger_note_resident(HlLedger *ledger, guint64 size)
 void hl_ledger_stop_timeline(HlLedger *ledger)
 {
     ledger->is_stopped = TRUE;
-}
-
-/* When the whole run was stopped, its children's blocks are no different from the program's. */
-static HlTotals settle(const HlLedger *ledger, const Account *account, guint flags)
-{
-    HlTotals totals = *hl_totals_read(&ledger->totals, account->totals);
-    gboolean has_changed_since_peak = account->peak_serial == ledger->peak_serial;
-    totals.figures[HL_HEAP_PEAK] = has_changed_since_peak ? account->at_peak : account->live;
-    totals.figures[HL_HEAP_LEAKED] += account->live;
-    if (flags & HL_HEAP_WAS_STOPPED) {
-        totals.figures[HL_HEAP_LEAKED] += totals.figures[HL_HEAP_STOPPED];
-        totals.figures[HL_HEAP_STOPPED] = 0;
-    }
-    if (!has_changed_since_peak || flags & HL_HEAP_UNUSED_UNKNOWN)
-        totals.figures[HL_HEAP_UNUSED] = 0;
-    if (flags & HL_HEAP_UNREACHABLE_UNKNOWN)
-        totals.figures[HL_HEAP_UNREACHABLE] = totals.figures[HL_HEAP_INDIRECT] = 0;
-    return totals;
-}
-
-void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags)
-{
-    g_clear_pointer(&profile->heap, hl_heap_free);
-    HlHeap *heap = profile->heap = hl_heap_new();
-    heap->flags = flags | (ledger->is_unused_unknown || ledger->live > 0 ? HL_HEAP_UNUSED_UNKNOWN : 0);
-    guint32 ids[HL_HEAP_METRICS];
-    for (guint i = 0; i < HL_HEAP_METRICS; i++)
-        ids[i] = hl_profile_find_metric(profile, hl_heap_metrics[i].name);
-    for (guint i = 0; i < ledger->accounts->len; i++) {
-        const Account *account = account_at(ledger, i);
-        HlTotals totals = settle(ledger, account, heap->flags);
-        double values[HL_HEAP_METRICS];
-        for (guint j = 0; j < HL_HEAP_METRICS; j++)
-            if (ids[j] != HL_NO_ID)
-                values[ids[j]] = (double)totals.figures[j];
-        hl_profile_add_sample(profile, (HlSample){0, account->stack, HL_NO_ID}, values);
-        hl_heap_add_stack(heap, account->stack, &totals.shape);
-    }
-    hl_timeline_copy(&ledger->timeline, ledger->time, list_changes(ledger), heap->timeline);
-}
-
-void hl_ledger_report_window(HlLedger *ledger, HlProfile *profile)
-{
-    for (guint i = 0; i < ledger->accounts->len; i++) {
-        const Account *account = account_at(ledger, i);
-        const guint64 *figures = hl_totals_read(&ledger->totals, account->totals)->figures;
-        double values[HL_HEAP_WINDOW_METRICS] = {[HL_HEAP_WINDOW_LIVE] = (double)account->live,
-                                                 [HL_HEAP_WINDOW_BYTES] = (double)figures[HL_HEAP_BYTES],
-                                                 [HL_HEAP_WINDOW_ALLOCATIONS] =
-                                                     (double)figures[HL_HEAP_ALLOCATIONS]};
-        if (account->blocks > 0 || figures[HL_HEAP_ALLOCATIONS] > 0)
-            hl_profile_add_sample(profile, (HlSample){0, account->stack, HL_NO_ID}, values);
-    }
-    g_array_append_vals(g_array_set_size(ledger->window_stacks, 0), profile->stacks->data,
-                        profile->stacks->len);
-}
-
-/* Gives the new id of each stack of the last window that a live block needs. Parents have the lower ids. */
-static guint32 *intern_live_stacks(const HlLedger *ledger, HlProfile *profile)
-{
-    GArray *old = ledger->window_stacks;
-    g_autofree guint8 *is_needed = g_new0(guint8, old->len);
-    for (guint i = 0; i < ledger->accounts->len; i++) {
-        const Account *account = account_at(ledger, i);
-        for (guint32 at = account->stack; account->blocks > 0 && at != HL_NO_ID && !is_needed[at];
-             at = hl_at(old, HlStackNode, at)->parent)
-            is_needed[at] = TRUE;
-    }
-    guint32 *new_ids = g_new0(guint32, old->len);
-    for (guint i = 0; i < old->len; i++) {
-        const HlStackNode *node = hl_at(old, HlStackNode, i);
-        if (is_needed[i])
-            new_ids[i] = hl_profile_intern_stack(
-                profile, node->parent == HL_NO_ID ? HL_NO_ID : new_ids[node->parent], node->location);
-    }
-    return new_ids;
-}
-
-void hl_ledger_start_window(HlLedger *ledger, HlProfile *profile)
-{
-    g_autofree guint32 *new_ids = intern_live_stacks(ledger, profile);
-    forget_changes(ledger);
-    ledger->is_stopped = TRUE;
-    ledger->newest_may_replace = FALSE;
-    g_array_set_size(ledger->account_of_stack, 0);
-    g_array_set_size(ledger->vacant, 0);
-    hl_totals_pool_clear(&ledger->totals);
-    hl_totals_pool_init(&ledger->totals);
-    for (guint32 i = 0; i < ledger->accounts->len; i++) {
-        Account *account = account_at(ledger, i);
-        *account = (Account){account->blocks > 0 ? new_ids[account->stack] : HL_NO_ID, .live = account->live,
-                             .blocks = account->blocks};
-        if (account->blocks > 0)
-            *account_slot(ledger, account->stack) = i + 1;
-        else
-            g_array_append_val(ledger->vacant, i);
-    }
 }

@@ -107,7 +107,8 @@ static GStrv finish_names(GPtrArray *names)
     return (GStrv)g_ptr_array_free(names, FALSE);
 }
 
-GStrv hl_dotnet_named_runtimes(const HlTarget *target)
+/* The names that --runtime gives; without it, the likeliest runtime's. */
+static GStrv named_runtimes(const HlTarget *target)
 {
     const HlDotnet *dotnet = target->state;
     g_autofree char *list =
@@ -130,7 +131,7 @@ static GStrv chosen_runtimes(const HlTarget *target)
 {
     const HlDotnet *dotnet = target->state;
     if (target->request.build.runtime || !hl_member_at(dotnet->catalog, "jobs", 0))
-        return hl_dotnet_named_runtimes(target);
+        return named_runtimes(target);
     GPtrArray *names = g_ptr_array_new();
     json_object *job;
     for (gsize i = 0; (job = hl_member_at(dotnet->catalog, "jobs", i)); i++) {
@@ -217,7 +218,7 @@ static void warn_of_ignored_attributes(const HlTarget *target)
 static GArray *list_methods(HlTarget *target, GError **error)
 {
     HlDotnet *dotnet = target->state;
-    g_auto(GStrv) names = hl_dotnet_named_runtimes(target);
+    g_auto(GStrv) names = named_runtimes(target);
     gboolean is_for_bench = target->request.purpose == HL_PURPOSE_BENCH;
     g_autoptr(GError) first_error = NULL;
     for (char **name = names; *name && !dotnet->methods; name++) {
@@ -285,7 +286,7 @@ static HlProgram *build_benchmarks(HlTarget *target, const HlRuntime *runtime, G
 static HlProgram *build(HlTarget *target, const HlUnit *unit, HlRecipe recipe, GError **error)
 {
     const HlDotnet *dotnet = target->state;
-    g_auto(GStrv) named = hl_dotnet_named_runtimes(target);
+    g_auto(GStrv) named = named_runtimes(target);
     if (!recipe.variant && named[1]) {
         hl_fail(error, HL_ERROR_USAGE, "--runtime: a program runs on one runtime at a time");
         return NULL;

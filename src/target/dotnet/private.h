@@ -34,9 +34,6 @@ char *hl_dotnet_build_project(const HlTarget *target, GError **error);
  * hold anything else too, and only what looks like code or configuration counts. */
 GStrv hl_dotnet_list_parts(const char *assembly, gboolean is_ours);
 
-/* The names that --runtime gives; without it, the likeliest runtime's. */
-GStrv hl_dotnet_named_runtimes(const HlTarget *target);
-
 /* Builds the target for the runtime, to run under the harness. */
 HlProgram *hl_dotnet_harness(HlTarget *target, const HlRuntime *runtime, GError **error);
 

@@ -1,6 +1,7 @@
 /* A TARGET that is a CMake or Meson project. */
 #include "base/files.h"
 #include "module/module.h"
+#include "module/name_parts.h"
 #include "module/pattern.h"
 #include "target/mentions.h"
 #include "target/native/private.h"

@@ -9,7 +9,7 @@
  * - here: the names of functions and threads, and the choice of functions whose code is shown.
  *
  * A page has a bounded size. Whatever is left out for that is said on it, and self figures stay exact. */
-#include "module/names.h"
+#include "module/name_parts.h"
 #include "profile/role.h"
 #include "profile/same_code.h"
 #include "profile/table.h"
@@ -100,7 +100,8 @@ static void add_trees(json_object *object, json_object *page, const HlPageSums *
             continue;
         json_object *tree = hl_json_item(trees);
         hl_json_text(tree, "mode", frame_modes[mode]);
-        g_autoptr(GPtrArray) readings = read_metrics(reading, mode, controls);
+        g_autoptr(GPtrArray) readings = mode == reading->query.frames ? g_ptr_array_ref(sums->readings)
+                                                                      : read_metrics(reading, mode, controls);
         guint left_out = hl_page_tree_add_to(tree, sums, readings, order, elided);
         most_left_out = MAX(most_left_out, left_out);
     }
@@ -138,8 +139,10 @@ static void add_names(json_object *object, const HlReading *reading)
     }
 }
 
-/* Notes go to `page`, which in a diff holds an `object` for each side. */
-static void add_samples(json_object *object, json_object *page, const HlReading *reading, Controls controls)
+/* Notes go to `page`, which in a diff holds an `object` for each side. Gives the Readings that it made, one
+ * for each metric. */
+static GPtrArray *add_samples(json_object *object, json_object *page, const HlReading *reading,
+                              Controls controls)
 {
     /* First, so that the Readings below have a name for it. */
     static const HlFunction elided = {.name = "[callers left out]", .instance = "[callers left out]"};
@@ -154,6 +157,7 @@ static void add_samples(json_object *object, json_object *page, const HlReading 
     hl_page_sums_add_to(sums, object);
     add_names(object, sums->readings->pdata[0]);
     add_trees(object, page, sums, reading, controls, elided_id);
+    return g_ptr_array_ref(sums->readings);
 }
 
 static void choose_function(GArray *functions, HlIdMap *chosen, GArray *rows, guint index)
@@ -246,12 +250,11 @@ static void add_timeline(json_object *result, const char *key, const HlReading *
 
 void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisassembler *disassembler)
 {
-    add_samples(result, result, reading, ALL_CONTROLS);
+    g_autoptr(GPtrArray) readings = add_samples(result, result, reading, ALL_CONTROLS);
     add_timeline(result, "timeline", reading, HL_BY_THREAD);
     add_timeline(result, "timeline_by_name", reading, HL_BY_NAME);
     hl_html_add_calls(result, reading);
     add_analyses_by_thread(result, reading);
-    g_autoptr(GPtrArray) readings = read_metrics(reading, reading->query.frames, ALL_CONTROLS);
     g_autoptr(GArray) functions =
         reading->profile->trace ? hl_array_new(guint32) : choose_functions_to_list(readings);
     hl_html_add_listings(result, &(HlPageListings){reading, readings, functions, MAX_COPIES}, disassembler);
@@ -272,7 +275,7 @@ static void add_side(json_object *object, json_object *page, const HlDiff *diff,
     hl_column_finish(ids, object, "ids");
     hl_html_add_listings(object, &(HlPageListings){diff->readings[side], NULL, listed, MAX_DIFF_COPIES},
                          disassembler);
-    add_samples(object, page, diff->readings[side], NO_CONTROLS);
+    g_ptr_array_unref(add_samples(object, page, diff->readings[side], NO_CONTROLS));
 }
 
 void hl_html_add_diff(json_object *result, const HlDiff *diff, char *const *files,

@@ -2,7 +2,7 @@
 #include "ui/text/bench.h"
 
 #include "base/units.h"
-#include "module/names.h"
+#include "module/name_parts.h"
 #include "ui/text/parts.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "ui/text/compare.h"
 
 #include "base/units.h"
-#include "module/names.h"
+#include "module/name_parts.h"
 #include "ui/text/parts.h"
 
 #define CONTEXT_ROWS 3

@@ -2,7 +2,7 @@
 #include "ui/text/explanation.h"
 
 #include "base/units.h"
-#include "module/names.h"
+#include "module/name_parts.h"
 #include "ui/text/parts.h"
 
 #define INDENT 3
@@ -98,7 +98,7 @@ static void put_loop(const Drawing *drawing, const HlExplainedLoop *loop)
     GPtrArray *functions = drawing->explanation->functions;
     if (functions->len > 1 || !hl_function_equal(functions->pdata[0], loop->place.function)) {
         g_autofree char *name = hl_name_shorten(loop->place.function->name);
-        hl_putf(page, HL_NAME, " in %s", hl_name_tail(name));
+        hl_putf(page, HL_NAME, " in %s", hl_name_tail(name, loop->place.function->language));
     }
     put_shape(page, loop);
     hl_end_line(page);

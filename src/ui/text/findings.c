@@ -1,6 +1,7 @@
 /* Draws findings, and names sites. */
 #include "ui/text/heap.h"
 
+#include "module/name_parts.h"
 #include "ui/text/parts.h"
 
 #define INDENT 3
@@ -12,8 +13,7 @@ char *hl_site_text(const HlReading *reading, const HlSitePlace *place)
     g_autofree char *via = place->via == HL_NO_ID ? NULL : hl_function_label(reading, place->via);
     return g_strconcat(
         where, *where ? "  " : "", function, via ? " via " : NULL,
-        via ? hl_last_two_parts(via, hl_profile_function(reading->profile, place->via)->language) : NULL,
-        NULL);
+        via ? hl_name_tail(via, hl_profile_function(reading->profile, place->via)->language) : NULL, NULL);
 }
 
 void hl_text_findings(HlPage *page, const HlReading *reading, const HlSites *sites)

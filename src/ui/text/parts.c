@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
-#include "module/names.h"
+#include "module/name_parts.h"
 #include "profile/activity.h"
 #include "profile/completeness.h"
 #include "profile/trace.h"
@@ -80,17 +80,6 @@ static const char *parameters_of(const char *name)
     return open == name || is_call_operator ? end : open;
 }
 
-/* The last part of a qualified name. A closure goes by the function that holds it. */
-static const char *own_name_of(const char *name)
-{
-    const char *end = name + strlen(name);
-    const char *own = name;
-    for (const char *at = name; (at = hl_name_find(at, end, "::")); at += 2)
-        if (at[2] != '{')
-            own = at + 2;
-    return own;
-}
-
 void hl_put_name(HlPage *page, HlStyle style, const char *name, guint width)
 {
     if (hl_text_width(name) <= width) {
@@ -100,7 +89,7 @@ void hl_put_name(HlPage *page, HlStyle style, const char *name, guint width)
     const char *parameters = parameters_of(name);
     g_autofree char *bare = g_strndup(name, (gsize)(parameters - name));
     g_autofree char *marked = g_strconcat(bare, *parameters ? "(…)" : "", NULL);
-    const char *own = own_name_of(bare);
+    const char *own = hl_name_own_part(bare);
     if (hl_text_width(marked + (own - bare)) < width)
         hl_put_tail(page, style, marked, width);
     else
@@ -161,17 +150,4 @@ void hl_put_quoted_line(HlPage *page, const char *line, guint indent)
     hl_put(page, HL_DIM, "│ ");
     hl_put_head(page, HL_SOURCE, line + strspn(line, " \t"), page->width - page->column);
     hl_end_line(page);
-}
-
-const char *hl_last_two_parts(const char *name, HlLanguage language)
-{
-    const char *separator = language == HL_LANGUAGE_CSHARP ? "." : "::";
-    const char *end = name + strlen(name);
-    const char *parts[2] = {name, name};
-    /* A constructor is `.ctor`. */
-    for (const char *at; *parts[1] && (at = hl_name_find(parts[1] + (*parts[1] == '.'), end, separator));) {
-        parts[0] = parts[1];
-        parts[1] = at + strlen(separator);
-    }
-    return parts[0];
 }

@@ -43,6 +43,3 @@ void hl_put_heading(HlPage *page, const HlReading *reading);
 
 /* The place of a row in the source; of a library's function, its module. */
 char *hl_row_place_text(const HlReading *reading, const HlTableRow *row);
-
-/* `alloc::string::String::push` is known as `String::push`, and `System.String.Concat` as `String.Concat`. */
-const char *hl_last_two_parts(const char *name, HlLanguage language);

@@ -1,6 +1,6 @@
 /* Source alone, with a figure for each line; and the list of a module's functions. */
 #include "base/units.h"
-#include "module/names.h"
+#include "module/name_parts.h"
 #include "ui/text/listing.h"
 #include "ui/text/parts.h"
 

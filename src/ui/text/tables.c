@@ -247,16 +247,6 @@ static void put_hottest_lines(HlPage *page, const HlReading *reading, const char
     put_line_rows(page, reading, lines, shown, FALSE);
 }
 
-/* The user's function with the most time of its own, or else the one with the most in all. */
-static guint32 function_to_annotate(const HlReading *reading, GArray *rows)
-{
-    g_autoptr(GArray) lines = hl_table_of_own_lines(reading);
-    const HlTableRow *top = hl_at(rows, HlTableRow, 0);
-    return hl_profile_is_own(reading->profile, top->function) || lines->len == 0
-               ? top->function
-               : hl_at(lines, HlTableRow, 0)->function;
-}
-
 /* Prints a command that reads the recording. */
 static void put_next_step(HlPage *page, const char *lead, const char *command, const char *file,
                           const char *arguments, const char *purpose)
@@ -271,7 +261,7 @@ static void put_next_step(HlPage *page, const char *lead, const char *command, c
 
 static void put_next_steps(HlPage *page, const HlReading *reading, GArray *rows, const char *file)
 {
-    g_autofree char *word = hl_shell_word(hl_reading_name(reading, function_to_annotate(reading, rows)));
+    g_autofree char *word = hl_shell_word(hl_reading_name(reading, hl_function_to_look_into(reading, rows)));
     hl_end_line(page);
     put_next_step(page, "Next: ", "annotate", file, word, "its source and assembly");
     if (hl_reading_suits_explain(reading))

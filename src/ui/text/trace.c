@@ -2,7 +2,7 @@
 #include "ui/text/trace.h"
 
 #include "base/units.h"
-#include "module/names.h"
+#include "module/name_parts.h"
 #include "ui/text/parts.h"
 
 #define TIME_WIDTH 9

@@ -1,5 +1,6 @@
 /* Takes inline namespaces out of C++ names, as people write the names without them. */
 #include "module/elf/dwarf/units.h"
+#include "module/name_parts.h"
 
 /* Whether `name` up to the end of one of its scopes, which starts at `scope`, is an inline namespace. */
 static gboolean is_inline_namespace(HlDwarf *dwarf, HlUnit *unit, const char *name, const char *scope,

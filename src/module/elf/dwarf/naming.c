@@ -2,6 +2,7 @@
  * no linkage name to lambdas and static C++ functions. Where no DIEs enclose it, sparse.c takes over. */
 #include "module/elf/dwarf/sparse.h"
 #include "module/itanium/outline.h"
+#include "module/name_parts.h"
 #include "module/names.h"
 
 #include <dwarf.h>

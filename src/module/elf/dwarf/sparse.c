@@ -3,6 +3,7 @@
 
 #include "module/declarations.h"
 #include "module/elf/dwarf/extents.h"
+#include "module/name_parts.h"
 
 #include <dwarf.h>
 
