@@ -1,4 +1,5 @@
-/* What describes code: a JIT's log, call-frame tables, and an ELF file's debug info. */
+/* What describes code: a JIT's log, call-frame tables, an ELF file's debug info, and its jump tables. */
+#include "flow/regions.h"
 #include "fuzz.h"
 #include "module/elf/private.h"
 #include "module/jit/jit.h"
@@ -42,13 +43,9 @@ void fuzz_jit_log(GBytes *input, const HlContext *context)
 {
     gsize size;
     const char *bytes = g_bytes_get_data(input, &size);
-    g_autofree char *path = NULL;
-    int fd = g_file_open_tmp("hotloupe-fuzz-XXXXXX", &path, NULL);
-    if (write(fd, bytes, size) != (gssize)size)
-        g_error("cannot write the log");
+    g_autofree char *path = fuzz_write_file(fuzz_cursor(input), "");
     g_autoptr(HlJit) jit = hl_jit_new(0, "fuzz", hl_arch_host(), context);
     hl_jit_follow(jit, path, size > 0 && g_ascii_isdigit(bytes[0]) ? HL_JIT_PERF_MAP : HL_JIT_DUMP, 0);
-    close(fd);
     unlink(path);
     for (guint64 time = 0; time < 3; time++) {
         hl_jit_advance(jit, time);
@@ -74,7 +71,7 @@ static void step(const HlCfi *table, guint64 address)
 /* The input is three words: the size of .eh_frame_hdr, its address, and flags; then that, and the frames. */
 void fuzz_call_frames(GBytes *input, const HlContext *context)
 {
-    HlCursor rest = hl_cursor(g_bytes_get_data(input, NULL), g_bytes_get_size(input));
+    HlCursor rest = fuzz_cursor(input);
     guint32 header_size = hl_cursor_u32(&rest);
     HlCfi table = {.header_address = hl_cursor_u32(&rest)};
     guint32 flags = hl_cursor_u32(&rest);
@@ -99,17 +96,72 @@ void fuzz_call_frames(GBytes *input, const HlContext *context)
     }
 }
 
-void fuzz_debug_info(GBytes *input, const HlContext *context)
+/* Takes `module`, which may be NULL. */
+static void use_bodies(HlModule *module, void (*use)(HlBody *body))
 {
-    g_autoptr(HlModule) module = hl_elf_module_new(hl_elf_file_new(input, "input", NULL), "input", context);
     if (!module)
         return;
     hl_module_debug_advice(module);
     g_autoptr(GPtrArray) bodies = g_ptr_array_new();
     module->ops->bodies(module, NULL, bodies);
-    for (guint i = 0; i < MIN(bodies->len, MOST_ITEMS); i++) {
-        HlBody *body = bodies->pdata[i];
-        hl_body_spans(body);
-        use_address(module, hl_at(body->ranges, HlRange, 0)->start);
-    }
+    for (guint i = 0; i < MIN(bodies->len, MOST_ITEMS); i++)
+        use(bodies->pdata[i]);
+    /* A search reads the DIEs in its own way. */
+    module->ops->bodies(module, &(HlWord){"f"}, bodies);
+    hl_module_unref(module);
+}
+
+static HlModule *open_elf(GBytes *bytes, const char *path, const HlContext *context)
+{
+    return hl_elf_module_new(hl_elf_file_new(bytes, path, NULL), path, context);
+}
+
+static void load_spans(HlBody *body)
+{
+    hl_body_spans(body);
+}
+
+static void list_entry(HlBody *body)
+{
+    load_spans(body);
+    use_address(body->module, hl_body_entry(body));
+}
+
+void fuzz_debug_info(GBytes *input, const HlContext *context)
+{
+    use_bodies(open_elf(input, "input", context), list_entry);
+}
+
+/* The input is the size of a program in one word, the program, and its .dwp package. */
+void fuzz_package(GBytes *input, const HlContext *context)
+{
+    HlCursor rest = fuzz_cursor(input);
+    HlCursor program = hl_cursor_slice(&rest, hl_cursor_u32(&rest));
+    if (rest.failed)
+        return;
+    g_autofree char *package = fuzz_write_file(hl_cursor_slice(&rest, hl_cursor_left(&rest)), ".dwp");
+    g_autofree char *path = g_strndup(package, strlen(package) - strlen(".dwp"));
+    g_autoptr(GBytes) bytes = g_bytes_new(program.bytes, program.size);
+    use_bodies(open_elf(bytes, path, context), load_spans);
+    unlink(package);
+}
+
+static void find_control_flow(HlBody *body)
+{
+    if (hl_copy_size((HlCopy){body, 0}) > LONGEST_LISTED)
+        return;
+    g_autoptr(HlDisassembler) disassembler = hl_disassembler_new(body->module->context, HL_SYNTAX_FLOW, NULL);
+    g_auto(HlCallees) callees;
+    hl_callees_init(&callees, body->module, disassembler);
+    g_autoptr(HlControlFlow) flow = hl_control_flow_new(body, &callees, NULL);
+    if (!flow || flow->unknown)
+        return;
+    g_autofree guint8 *is_wanted = memset(g_malloc(body->scopes->len), TRUE, body->scopes->len);
+    hl_regions_free(hl_regions_new(flow, is_wanted));
+}
+
+/* The input is an ELF file. */
+void fuzz_jump_tables(GBytes *input, const HlContext *context)
+{
+    use_bodies(open_elf(input, "input", context), find_control_flow);
 }

@@ -34,11 +34,26 @@ static void show_as_page(const HlReading *reading, const HlContext *context)
     g_string_free(hl_svg_flame(reading, FALSE, PIXELS), TRUE);
 }
 
-void fuzz_profile(GBytes *input, const HlContext *context)
+static HlProfile *open_profile(GBytes *input, const HlContext *context)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(HlProfile) profile = hl_profile_open_bytes(input, "input", 0, context, &error);
+    HlProfile *profile = hl_profile_open_bytes(input, "input", 0, context, &error);
     g_assert(!profile != !error);
+    return profile;
+}
+
+/* With the text views alone, so that most of the time goes to the parser and its call graph. */
+void fuzz_callgrind(GBytes *input, const HlContext *context)
+{
+    g_autoptr(HlProfile) profile = open_profile(input, context);
+    g_autoptr(HlReading) reading = profile ? hl_reading_new(profile, &(HlQuery){0}, NULL) : NULL;
+    if (reading)
+        show_as_text(reading);
+}
+
+void fuzz_profile(GBytes *input, const HlContext *context)
+{
+    g_autoptr(HlProfile) profile = open_profile(input, context);
     g_autoptr(HlReading) reading = profile ? hl_reading_new(profile, &(HlQuery){0}, NULL) : NULL;
     if (!reading)
         return;

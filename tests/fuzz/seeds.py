@@ -7,6 +7,8 @@ import struct
 import subprocess
 from contextlib import closing
 
+from tests.fuzz.nettrace import thin_out
+
 from csharp import prepare_for_csharp
 from support import PERF_RECORD, PROGRAMS, SAMPLES, compile_program, output
 
@@ -17,6 +19,44 @@ JIT_NAMES = [
     "Demo.Split:Heavy (int,string[])",
     "stub<12> GenerateResolveStub<Stub>",
 ]
+# A seed is linked without libraries, to keep it small.
+SMALL = ["-nostdlib", "-Wl,-z,noseparate-code,-z,norelro,--build-id=none"]
+SMALL_LIBRARY = [*SMALL, "-shared", "-fPIC"]
+SCOPES = """namespace n { template <class T> struct S { T f(T x) { return [x] { return x * x; }(); } }; }
+int g(int x) { return n::S<int>().f(x) + 1; }
+"""
+BARE_PROGRAM = """volatile int sink;
+static inline void step(int n) { sink += n; }
+__attribute__((noinline)) void leaf(int n) { while (n--) step(n); }
+void even(int n);
+__attribute__((noinline)) void odd(int n) { leaf(n); even(n - 1); sink++; }
+__attribute__((noinline)) void even(int n) { leaf(2); if (n) odd(n - 1); sink++; }
+void _start(void) { even(4); leaf(9); __asm__ volatile("syscall" : : "a"(60), "D"(0)); }
+"""
+LOOP = """__attribute__((noinline)) int callee(int x) { return x * x; }
+float loop(float *a, int *b, int n) {
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += a[i];
+    for (int i = 0; b[i]; i++) b[i] = callee(b[i]);
+    return sum;
+}
+"""
+JUMPS = """volatile int sink;
+static inline void run(const char *code) {
+    for (;; code++) switch (*code) {
+        case 0: return; case 1: sink++; break; case 2: sink *= 3; break; case 3: sink ^= 9;
+        case 4: sink >>= 1; break; case 6: sink = -sink; break; default: __builtin_unreachable();
+    }
+}
+void twice(const char *code) { run(code); sink = 0; run(code + 9); }
+void threaded(const char *code) {
+    static void *const labels[] = {&&add, &&shift, &&end};
+    add: sink++; goto *labels[*code++];
+    shift: sink <<= 2; goto *labels[*code++];
+    end:;
+}
+void tail(const char *code) { static void (*const f[])(const char *) = {twice, threaded}; f[*code](code); }
+"""
 
 
 def run(hotloupe, *command, **options):
@@ -38,19 +78,73 @@ def perf_data(hotloupe):
     yield piped.replace(b"/usr/lib/", b"/not/lib/")
 
 
+def valgrind(hotloupe, program, tool, *options):
+    run(hotloupe, "valgrind", f"--tool={tool}", f"--{tool}-out-file=out", *options, program)
+    return (hotloupe.folder / "out").read_bytes()
+
+
+def compile_seed(hotloupe, compiler, source, *flags):
+    """Gives the binary. It names no folder of this machine, and so no source file that exists."""
+    nowhere = f"-ffile-prefix-map={hotloupe.folder}=/seed"
+    output(compiler, "-O2", nowhere, source, *flags, "-o", "elf", cwd=hotloupe.folder)
+    return hotloupe.folder / "elf"
+
+
+def compile_bare_program(hotloupe):
+    """Without the C library, whose start would be most of a count."""
+    (hotloupe.folder / "bare.c").write_text(BARE_PROGRAM)
+    return compile_seed(hotloupe, "gcc", "bare.c", "-g", "-O1", "-static", "-nostdlib")
+
+
+def callgrind(hotloupe):
+    program = compile_bare_program(hotloupe)
+    for options in (
+        [],
+        ["--dump-instr=yes", "--collect-jumps=yes"],
+        ["--compress-strings=no", "--compress-pos=no", "--cache-sim=yes"],
+        ["--combine-dumps=yes", "--dump-after=even", "--separate-callers=2"],
+    ):
+        yield valgrind(hotloupe, program, "callgrind", *options)
+    yield valgrind(hotloupe, program, "cachegrind")
+
+
+def remarks(hotloupe):
+    """remarks.c looks for those about line 1 of loop.c."""
+    (hotloupe.folder / "loop.c").write_text(LOOP.replace("\n", " "))
+    (hotloupe.folder / "loop.rs").write_text(
+        "pub fn sum(a: &[f32]) -> f32 { a.iter().fold(0.0, |s, x| s + x) }"
+    )
+    clang = [
+        "-Rpass-analysis=loop-vectorize",
+        "-Rpass-missed=^(loop-vectorize|inline)$",
+        "-fno-caret-diagnostics",
+    ]
+    gcc = ["-fopt-info-vec-inline-missed-internals"]
+    for command in (
+        ["clang", "-O2", "-c", "loop.c", *clang],
+        ["clang", "-O2", "-c", "-xc++", "./loop.c", *clang],
+        ["gcc", "-O2", "-c", "loop.c", *gcc],
+        ["gcc", "-O2", "-c", "-xc++", "loop.c", *gcc],
+        [
+            "rustc",
+            "-O",
+            "-g",
+            "--crate-type=lib",
+            "loop.rs",
+            "-Cllvm-args=-pass-remarks-analysis=loop-vectorize",
+        ],
+    ):
+        messages = subprocess.run(command, check=True, capture_output=True, cwd=hotloupe.folder).stderr
+        yield b"".join(dict.fromkeys(messages.splitlines(keepends=True)))
+
+
 def text(hotloupe):
     perf_record(hotloupe, "-g", "-F", "999")
     for fields in ([], ["-F", "+pid,+srcline"], ["-F", "comm,tid,ip,sym"], ["-G"]):
         yield run(hotloupe, "perf", "script", *fields)
     program = compile_program(hotloupe.folder, "grow.c", "gcc", "-O0")
-    for tool, *more in (
-        ["massif", "--time-unit=ms"],
-        ["dhat"],
-        ["callgrind", "--dump-instr=yes"],
-        ["cachegrind"],
-    ):
-        run(hotloupe, "valgrind", f"--tool={tool}", f"--{tool}-out-file=out", *more, program)
-        yield (hotloupe.folder / "out").read_bytes()
+    yield valgrind(hotloupe, program, "massif", "--time-unit=ms")
+    yield valgrind(hotloupe, program, "dhat")
     folded = "# note\nmain;<[u8; 32] as T>::f 1.5\nmain;read_[k] 2\n_ZN2ns1fIiEEvT_;_RNvCs1_4demo3mix 4\n"
     yield from (folded.encode(), folded.encode("utf-16"), gzip.compress(folded.encode()))
 
@@ -60,12 +154,15 @@ def record_heap(hotloupe):
     return hotloupe.folder / "heap.loupe"
 
 
+def record_count(hotloupe):
+    hotloupe("count", "-o", "count.loupe", compile_bare_program(hotloupe))
+    return hotloupe.folder / "count.loupe"
+
+
 def recordings(hotloupe):
-    samples = [
-        shutil.copy(SAMPLES / name, hotloupe.folder)
-        for name in ("format-1-cpu.loupe", "format-2-wall.loupe", "format-2-trace.loupe")
-    ]
-    return [*samples, record_heap(hotloupe)]
+    released = [SAMPLES / "format-1-cpu.loupe", *sorted(SAMPLES.glob("format-2-*.loupe"))]
+    copies = [shutil.copy(sample, hotloupe.folder) for sample in released]
+    return [*copies, record_heap(hotloupe), record_count(hotloupe)]
 
 
 def pprof(hotloupe):
@@ -112,12 +209,15 @@ def dotnet(hotloupe):
     events = hotloupe.folder / "events.nettrace"
     environment = {
         "DOTNET_EnableEventPipe": "1",
-        "DOTNET_EventPipeConfig": "Microsoft-Windows-DotNETRuntime:0x21018:5",
+        "DOTNET_EventPipeConfig": "Microsoft-Windows-DotNETRuntime:0x80000021019:5",
         "DOTNET_EventPipeOutputPath": str(events),
     }
     hotloupe("asm", "--cflags=-debug:embedded", "Shapes.cs")
-    hotloupe("cpu", "Garbage.cs", "none", env=environment)
-    yield events.read_bytes()[:20_000]
+    hotloupe("cpu", "Garbage.cs", "faults", env=environment)
+    # Opening the runtime's own assemblies would take most of each run.
+    yield thin_out(events.read_bytes()).replace(
+        "/shared/".encode("utf-16-le"), "/absent/".encode("utf-16-le")
+    )
     for name in "Shapes.app.dll", "Garbage.app.pdb":
         yield next((hotloupe.folder / "csharp-cache").rglob(name)).read_bytes()
     yield from (name.encode() for name in JIT_NAMES)
@@ -142,24 +242,51 @@ def call_frames(hotloupe):
 
 
 def debug_info(hotloupe):
-    small = ["-shared", "-fPIC", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro"]
-    (hotloupe.folder / "scopes.cpp").write_text(
-        "namespace n { template <class T> struct S { T f(T x) { return [x] { return x * x; }(); } }; }\n"
-        "int g(int x) { return n::S<int>().f(x) + 1; }\n"
-    )
+    (hotloupe.folder / "scopes.cpp").write_text(SCOPES)
     shutil.copy(PROGRAMS / "portable.c", hotloupe.folder)
-    nowhere = f"-ffile-prefix-map={hotloupe.folder}=/seed"
     for compiler in ("gcc", "clang"):
-        for source, *flags in (
-            ["portable.c", "-gdwarf-4", *small],
+        for arguments in (
+            ["portable.c", "-gdwarf-4", *SMALL_LIBRARY],
             ["portable.c", "-c"],
-            ["scopes.cpp", "-gdwarf-5", *small],
+            ["scopes.cpp", "-gdwarf-5", *SMALL_LIBRARY],
         ):
-            output(compiler, "-O2", "-g", nowhere, source, *flags, "-o", "elf", cwd=hotloupe.folder)
-            yield (hotloupe.folder / "elf").read_bytes()
+            yield compile_seed(hotloupe, compiler, *arguments, "-g").read_bytes()
+
+
+def dwp(hotloupe):
+    folder = hotloupe.folder
+    (folder / "scopes.cpp").write_text(SCOPES)
+    (folder / "jumps.c").write_text(JUMPS)
+    for compiler in ("gcc", "clang"):
+        for version, packager in ((4, "dwp"), (5, "llvm-dwp-19")):
+            split = [
+                "-O2",
+                "-fPIC",
+                f"-gdwarf-{version}",
+                "-gsplit-dwarf",
+                "-gno-pubnames",
+                "-ffunction-sections",
+            ]
+            output(compiler, *split, "-c", "scopes.cpp", "jumps.c", cwd=folder)
+            program = compile_seed(hotloupe, compiler, "scopes.o", "jumps.o", *SMALL_LIBRARY).read_bytes()
+            output(packager, "scopes.dwo", "jumps.dwo", "-o", "elf.dwp", cwd=folder)
+            for part in folder.glob("*.dwo"):
+                part.unlink()
+            yield struct.pack("<I", len(program)) + program + (folder / "elf.dwp").read_bytes()
+
+
+def jump_tables(hotloupe):
+    (hotloupe.folder / "jumps.c").write_text(JUMPS)
+    fixed = [*SMALL, "-static", "-fno-pie", "-Wl,-e,twice"]
+    for compiler in ("gcc", "clang"):
+        for flags in (SMALL_LIBRARY, fixed, [*fixed, "-g1"], [*fixed, "-m32"], ["-c"]):
+            yield compile_seed(hotloupe, compiler, "jumps.c", *flags).read_bytes()
 
 
 MAKERS = {
     maker.__name__.replace("_", "-"): maker
-    for maker in (text, loupe, perf_data, debug_info, pprof, jitdump, dotnet, call_frames)
+    for maker in (
+        *(text, callgrind, loupe, perf_data, pprof),
+        *(debug_info, dwp, call_frames, jump_tables, jitdump, dotnet, remarks),
+    )
 }

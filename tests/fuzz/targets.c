@@ -1,14 +1,28 @@
 /* The table of targets. Those that share a function differ in their seeds. */
 #include "fuzz.h"
 
+#include <unistd.h>
+
 static const struct {
     const char *name;
     void (*run)(GBytes *input, const HlContext *context);
 } targets[] = {
-    {"call-frames", fuzz_call_frames}, {"debug-info", fuzz_debug_info}, {"dotnet", fuzz_dotnet},
-    {"jitdump", fuzz_jit_log},         {"loupe", fuzz_profile},         {"perf-data", fuzz_profile},
-    {"pprof", fuzz_profile},           {"text", fuzz_profile},
+    {"call-frames", fuzz_call_frames}, {"callgrind", fuzz_callgrind}, {"debug-info", fuzz_debug_info},
+    {"dotnet", fuzz_dotnet},           {"dwp", fuzz_package},         {"jitdump", fuzz_jit_log},
+    {"jump-tables", fuzz_jump_tables}, {"loupe", fuzz_profile},       {"perf-data", fuzz_profile},
+    {"pprof", fuzz_profile},           {"remarks", fuzz_remarks},     {"text", fuzz_profile},
 };
+
+char *fuzz_write_file(HlCursor contents, const char *suffix)
+{
+    g_autofree char *pattern = g_strconcat("hotloupe-fuzz-XXXXXX", suffix, NULL);
+    char *path = NULL;
+    int fd = g_file_open_tmp(pattern, &path, NULL);
+    if (write(fd, contents.bytes, contents.size) != (gssize)contents.size)
+        g_error("cannot write a temporary file");
+    close(fd);
+    return path;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
