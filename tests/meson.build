@@ -2,6 +2,7 @@ cmocka = dependency('cmocka')
 
 foreach name : [
   'arena',
+  'arrays',
   'clr',
   'cursor',
   'heap',

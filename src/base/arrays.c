@@ -1,15 +1,17 @@
 /* A radix sort: symbols and line tables are large, and a comparison through a pointer costs more than a pass.
- */
+ *
+ * It sorts small entries, and then moves each element once. It starts at the most significant digit in which
+ * the keys differ, and sorts each bucket in the same way. Addresses lie in a few clusters, so that takes
+ * about three passes, where starting at the least significant digit may take eight. Each pass is stable. */
 #include "base/arrays.h"
 
-#define DIGIT_BITS 8
-#define DIGITS (1U << DIGIT_BITS)
-#define FEW 48
+#define MOST_DIGIT_BITS 10
+#define FEW 32
 
 typedef struct {
     guint64 key;
     guint index;
-} Entry;
+} __attribute__((packed)) Entry;
 
 static guint64 key_at(const GArray *array, gsize size, guint index)
 {
@@ -27,39 +29,65 @@ static void sort_few(Entry *entries, guint count)
     }
 }
 
-static void sort_by_digit(const Entry *from, Entry *to, guint count, guint shift)
+/* How many low bits it takes to tell the keys apart. */
+static guint count_varying_bits(const Entry *entries, guint count)
 {
-    guint places[DIGITS + 1] = {0};
+    guint64 varying = 0;
+    for (guint i = 1; i < count; i++)
+        varying |= entries[i].key ^ entries[0].key;
+    return varying ? 64 - (guint)__builtin_clzll(varying) : 0;
+}
+
+/* `spare` has room for as many entries. Each level uses up some bits of the keys, which bounds the recursion.
+ */
+static void sort_entries(Entry *entries, Entry *spare, guint count)
+{
+    guint varying_bits = count > FEW ? count_varying_bits(entries, count) : 0;
+    if (varying_bits == 0) {
+        sort_few(entries, count);
+        return;
+    }
+    guint digit_bits = MIN(MIN(varying_bits, MOST_DIGIT_BITS), g_bit_storage(count) - 1);
+    guint shift = varying_bits - digit_bits;
+    guint mask = (1U << digit_bits) - 1;
+    /* For each digit, where its next entry goes. In the end that is where its bucket ends. */
+    g_autofree guint *places = g_new0(guint, mask + 2);
     for (guint i = 0; i < count; i++)
-        places[(from[i].key >> shift) % DIGITS + 1]++;
-    for (guint digit = 1; digit < DIGITS; digit++)
+        places[(entries[i].key >> shift & mask) + 1]++;
+    for (guint digit = 1; digit <= mask; digit++)
         places[digit] += places[digit - 1];
     for (guint i = 0; i < count; i++)
-        to[places[(from[i].key >> shift) % DIGITS]++] = from[i];
+        spare[places[entries[i].key >> shift & mask]++] = entries[i];
+    memcpy(entries, spare, count * sizeof *entries);
+    for (guint digit = 0, start = 0; digit <= mask; start = places[digit++])
+        if (places[digit] - start > 1)
+            sort_entries(entries + start, spare, places[digit] - start);
+}
+
+/* Moves the element that `entries[i]` names to place i, cycle by cycle. A second array would be simpler, but
+ * fresh memory costs more than the sort. An entry that names its own place is done. */
+static void permute(GArray *array, gsize size, Entry *entries)
+{
+    g_autofree char *first = g_malloc(size);
+    for (guint start = 0; start < array->len; start++) {
+        if (entries[start].index == start)
+            continue;
+        memcpy(first, array->data + start * size, size);
+        for (guint place = start, from; (from = entries[place].index) != place; place = from) {
+            memcpy(array->data + place * size, from == start ? first : array->data + from * size, size);
+            entries[place].index = place;
+        }
+    }
 }
 
 static void sort_keys(GArray *array, gsize size)
 {
     guint count = array->len;
-    g_autofree Entry *room = g_new0(Entry, 2 * (gsize)count);
-    Entry *entries = room;
-    guint64 varying = 0;
-    for (guint i = 0; i < count; i++) {
-        entries[i] = (Entry){key_at(array, size, i), i};
-        varying |= entries[i].key ^ entries[0].key;
-    }
-    if (count <= FEW)
-        sort_few(entries, count);
-    for (guint shift = 0; count > FEW && shift < 64; shift += DIGIT_BITS) {
-        if ((varying >> shift) % DIGITS == 0)
-            continue;
-        Entry *spare = entries == room ? room + count : room;
-        sort_by_digit(entries, spare, count, shift);
-        entries = spare;
-    }
-    g_autofree char *unsorted = g_memdup2(array->data, count * size);
+    g_autofree Entry *entries = g_new(Entry, 2 * (gsize)count);
     for (guint i = 0; i < count; i++)
-        memcpy(array->data + i * size, unsorted + entries[i].index * size, size);
+        entries[i] = (Entry){key_at(array, size, i), i};
+    sort_entries(entries, entries + count, count);
+    permute(array, size, entries);
 }
 
 static int compare_through(gconstpointer a, gconstpointer b, gpointer compare)
