@@ -9,6 +9,15 @@
 #define ENTRY "(ay" OUTLINES OUTLINES ")"
 #define MAX_ENTRY_SIZE ((guint64)256 * 1000 * 1000)
 
+/* A ROW. GLib would parse that format anew for each one. */
+static GVariant *pack_row(const HlOutlineRow *row)
+{
+    GVariant *fields[] = {g_variant_new_bytestring(row->text), g_variant_new_bytestring(row->key),
+                          g_variant_new_uint32(row->label), g_variant_new_uint32(row->line),
+                          g_variant_new_boolean(row->is_label)};
+    return g_variant_new_tuple(fields, G_N_ELEMENTS(fields));
+}
+
 static GVariant *pack(GPtrArray *outlines)
 {
     GVariantBuilder all = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(OUTLINES));
@@ -17,7 +26,7 @@ static GVariant *pack(GPtrArray *outlines)
         GVariantBuilder rows = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayayuub)"));
         for (guint j = 0; j < outline->rows->len; j++) {
             const HlOutlineRow *row = hl_at(outline->rows, HlOutlineRow, j);
-            g_variant_builder_add(&rows, ROW, row->text, row->key, row->label, row->line, row->is_label);
+            g_variant_builder_add_value(&rows, pack_row(row));
         }
         g_variant_builder_add(&all, "(^ay@*)", outline->copy, g_variant_builder_end(&rows));
     }
@@ -42,11 +51,20 @@ static GPtrArray *unpack(GVariant *packed)
     return outlines;
 }
 
+static gboolean store(const char *path, GBytes *entry, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0700) != 0)
+        return hl_fail_errno(error, "cannot make %s", folder);
+    return g_file_set_contents_full(path, g_bytes_get_data(entry, NULL), (gssize)g_bytes_get_size(entry),
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
+                                    error);
+}
+
 GPtrArray *hl_history_exchange(const char *key, const char *build, GPtrArray *outlines, GError **error)
 {
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
     g_autofree char *path = hl_cache_entry("listings", name);
-    g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GBytes) bytes = hl_map_file(path, MAX_ENTRY_SIZE, NULL, NULL);
     bytes = bytes ? bytes : g_bytes_new(NULL, 0);
     /* Bytes that are no such entry read as an empty one. */
@@ -59,13 +77,9 @@ GPtrArray *hl_history_exchange(const char *key, const char *build, GPtrArray *ou
     GVariant *previous = strcmp(last_build, build) == 0 ? earlier : last;
     g_autoptr(GVariant) fresh =
         g_variant_ref_sink(g_variant_new("(^ay@*@*)", build, pack(outlines), previous));
-    if (g_mkdir_with_parents(folder, 0700) != 0) {
-        hl_fail_errno(error, "cannot make %s", folder);
-        return NULL;
-    }
-    if (!g_file_set_contents_full(path, g_variant_get_data(fresh), (gssize)g_variant_get_size(fresh),
-                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
-                                  error))
+    /* Replacing a file waits for the disk. */
+    g_autoptr(GBytes) fresh_bytes = g_variant_get_data_as_bytes(fresh);
+    if (!g_bytes_equal(fresh_bytes, bytes) && !store(path, fresh_bytes, error))
         return NULL;
     return g_variant_n_children(previous) > 0 ? unpack(previous) : NULL;
 }
