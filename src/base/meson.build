@@ -7,6 +7,7 @@ core_sources += files(
   'ids.c',
   'library.c',
   'overlay.c',
+  'parallel.c',
   'process.c',
   'ranges.c',
   'settings.c',

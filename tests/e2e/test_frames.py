@@ -98,6 +98,12 @@ def test_chains_of_real_programs(binary):
     assert compare(binary, 20000) > 4000
 
 
+def scan(binary):
+    """How many nodes and names agreed with libdw's. The tool fails if one does not."""
+    nodes, names = map(int, output(BUILD / "tests/scanner", binary).split())
+    return {"nodes": nodes, "names": names}
+
+
 @pytest.mark.parametrize(
     "how",
     [
@@ -111,9 +117,15 @@ def test_chains_of_real_programs(binary):
     ids=str,
 )
 def test_the_scanner_finds_libdws_tree(program, how):
-    assert int(output(BUILD / "tests/scanner", program(*how))) > 1000
+    assert scan(program(*how))["nodes"] > 1000
 
 
 def test_the_scanner_skips_no_code_of_c():
-    assert int(output(BUILD / "tests/scanner", BUILD / "tests/scanner")) > 100
-    assert int(output(BUILD / "tests/scanner", BUILD / "hotloupe")) > 10000
+    assert scan(BUILD / "tests/scanner")["nodes"] > 100
+    assert scan(BUILD / "hotloupe")["nodes"] > 10000
+
+
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_names_of_c_are_read_without_libdw(program, compiler, version):
+    assert scan(program("shapes.c", compiler, version))["names"] > 3

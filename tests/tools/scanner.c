@@ -1,7 +1,6 @@
-/* scanner FILE: checks the DIE scanner against a walk by libdw, at each depth, and prints how many nodes
- * agreed. */
-#include "module/elf/dwarf/scan.h"
-#include "module/elf/file.h"
+/* scanner FILE: checks the DIE scanner against a walk by libdw, at each depth, and the plain names against
+ * libdw's. It prints how many nodes agreed, and how many names. */
+#include "module/elf/dwarf/plain_names.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -41,7 +40,7 @@ static void walk(Dwarf_Die *above, HlScanDepth depth, guint32 parent, GArray *no
     }
 }
 
-/* The quickest depth may leave out types, and so has other numbers for its parents. */
+/* A scan of C's code may leave out types, and so has other numbers for its parents. */
 static void check_code_nodes(GArray *ours, GArray *theirs)
 {
     guint at = 0;
@@ -55,16 +54,14 @@ static void check_code_nodes(GArray *ours, GArray *theirs)
     g_assert_cmpuint(at, ==, ours->len);
 }
 
-static guint check_unit(HlCursor info, HlCursor abbreviations, Dwarf_Die *unit, HlScanDepth depth)
+static guint check_nodes(const HlUnitReader *reader, Dwarf_Die *unit, HlScanDepth depth, GArray *ours)
 {
-    g_autoptr(GArray) ours = hl_array_new(HlDieNode);
     g_autoptr(GArray) theirs = hl_array_new(HlDieNode);
-    guint64 offset = dwarf_dieoffset(unit) - dwarf_cuoffset(unit);
-    g_assert_true(hl_scan_unit(info, abbreviations, offset, depth, ours, NULL));
+    HlUnitTraits traits = {0};
+    g_assert_true(hl_scan_unit(reader, depth, ours, &traits));
+    g_clear_pointer(&traits.inline_namespaces, g_array_unref);
     walk(unit, depth, HL_NO_ID, theirs);
-    g_assert_cmpint(hl_unit_may_have_code(info, abbreviations, offset), ==,
-                    dwarf_hasattr(unit, DW_AT_low_pc) || dwarf_hasattr(unit, DW_AT_ranges));
-    if (depth == HL_SCAN_CODE_OF_C) {
+    if (depth == HL_SCAN_CODE && reader->language == HL_LANGUAGE_C) {
         check_code_nodes(ours, theirs);
         return ours->len;
     }
@@ -78,23 +75,43 @@ static guint check_unit(HlCursor info, HlCursor abbreviations, Dwarf_Die *unit, 
     return ours->len;
 }
 
+static guint check_plain_names(const HlUnitReader *reader, Dwarf *dwarf, GArray *nodes)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autofree guint32 *name_of_node = hl_find_plain_names(reader, nodes, names);
+    for (guint i = 0; name_of_node && i < nodes->len; i++) {
+        const HlDieNode *node = hl_at(nodes, HlDieNode, i);
+        Dwarf_Die die;
+        g_assert_nonnull(dwarf_offdie(dwarf, reader->offset + node->offset, &die));
+        if (node->is_physical || node->is_inlined)
+            g_assert_cmpstr(names->pdata[name_of_node[i]], ==, dwarf_diename(&die));
+    }
+    return name_of_node ? names->len : 0;
+}
+
 int main(int argc, char **argv)
 {
     g_autoptr(HlElfFile) file = hl_elf_file_open(argc > 1 ? argv[1] : "", NULL);
     Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
     if (!dwarf)
         return 1;
-    HlCursor info = hl_elf_section_raw(file, hl_elf_section(file, ".debug_info"));
-    HlCursor abbreviations = hl_elf_section_raw(file, hl_elf_section(file, ".debug_abbrev"));
-    guint count = 0;
+    HlDwarfSections sections = hl_dwarf_sections(dwarf);
+    guint node_count = 0;
+    guint name_count = 0;
     Dwarf_Die unit;
     for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;) {
-        count += check_unit(info, abbreviations, &unit, HL_SCAN_ALL);
-        count += check_unit(info, abbreviations, &unit, HL_SCAN_CODE);
-        if (dwarf_srclang(&unit) == DW_LANG_C11 || dwarf_srclang(&unit) == DW_LANG_C99)
-            count += check_unit(info, abbreviations, &unit, HL_SCAN_CODE_OF_C);
+        g_auto(HlUnitReader) reader;
+        hl_unit_reader_init(&reader, &sections, dwarf_dieoffset(&unit) - dwarf_cuoffset(&unit));
+        g_assert_cmpint(reader.language, ==, hl_dwarf_language((guint64)dwarf_srclang(&unit)));
+        g_assert_cmpint(hl_unit_may_have_code(&sections, reader.offset), ==,
+                        dwarf_hasattr(&unit, DW_AT_low_pc) || dwarf_hasattr(&unit, DW_AT_ranges));
+        g_autoptr(GArray) all = hl_array_new(HlDieNode);
+        g_autoptr(GArray) code = hl_array_new(HlDieNode);
+        node_count += check_nodes(&reader, &unit, HL_SCAN_ALL, all);
+        node_count += check_nodes(&reader, &unit, HL_SCAN_CODE, code);
+        name_count += check_plain_names(&reader, dwarf, code);
     }
     dwarf_end(dwarf);
-    printf("%u\n", count);
+    printf("%u %u\n", node_count, name_count);
     return 0;
 }

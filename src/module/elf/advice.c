@@ -18,12 +18,13 @@ static const char *rebuild_advice(const HlElfModule *elf)
 
 const char *hl_elf_debug_advice(HlModule *module)
 {
-    const HlElfModule *elf = hl_elf_load(module);
+    const HlElfModule *elf = hl_elf_open_dwarf(module);
     gboolean is_system = hl_is_system_module(module->path);
     /* rustc links in the debug info of its standard library even when it makes none for the program. */
     if (module->path[0] == '[' ||
         (elf->dwarf && (is_system || hl_dwarf_summary(elf->dwarf).has_program_source)))
         return NULL;
+    hl_elf_load(module);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s has no debug info, so %s cannot be shown\n", module->path,
                     elf->symbols->is_whole ? "inlined functions and source lines"

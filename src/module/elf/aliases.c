@@ -73,24 +73,9 @@ static void add_dies(HlElfModule *elf, HlBody *body, guint64 entry)
         add_alias(body, functions->pdata[i]);
 }
 
-static GArray *find_lone_jumps(const HlElfModule *elf)
-{
-    GArray *jumps = hl_array_new(HlBranch);
-    for (guint i = 0; i < elf->symbols->symbols->len; i++) {
-        const HlSymbol *symbol = hl_at(elf->symbols->symbols, HlSymbol, i);
-        guint64 target;
-        if (symbol->is_code && !symbol->is_plt && hl_elf_lone_jump(elf->file, symbol->range, &target))
-            hl_push(jumps, HlBranch, target, symbol->range.start);
-    }
-    hl_array_sort(jumps, NULL);
-    return jumps;
-}
-
 /* A wrapper that somebody wrote may be one jump too, but GCC gives that a DIE. */
 static void add_thunks(HlElfModule *elf, HlBody *body, guint64 entry)
 {
-    if (!elf->lone_jumps)
-        elf->lone_jumps = find_lone_jumps(elf);
     for (guint i = hl_array_rank(elf->lone_jumps, entry); i-- > 0;) {
         const HlBranch *jump = hl_at(elf->lone_jumps, HlBranch, i);
         if (jump->target != entry || !hl_dwarf_is_from_gcc(elf->dwarf, entry))

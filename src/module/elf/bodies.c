@@ -152,11 +152,11 @@ HlBody *hl_elf_body_at(HlModule *module, guint64 address)
 
 void hl_elf_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
 {
-    HlElfModule *elf = hl_elf_load(module);
     if (word) {
-        hl_elf_search(elf, word, bodies);
+        hl_elf_search(hl_elf_open_dwarf(module), word, bodies);
         return;
     }
+    HlElfModule *elf = hl_elf_load(module);
     guint first = bodies->len;
     if (elf->dwarf)
         hl_dwarf_bodies(elf->dwarf, bodies);

@@ -75,7 +75,7 @@ GArray *hl_elf_branches(const HlElfFile *file)
     return branches;
 }
 
-gboolean hl_elf_lone_jump(const HlElfFile *file, HlRange range, guint64 *target)
+static gboolean read_lone_jump(const HlElfFile *file, HlRange range, guint64 *target)
 {
     const Decoder *decoder = range.end - range.start <= LONGEST_LONE_JUMP ? decoder_of(file) : NULL;
     if (!decoder)
@@ -86,4 +86,17 @@ gboolean hl_elf_lone_jump(const HlElfFile *file, HlRange range, guint64 *target)
     if (hl_cursor_u32(&after_pad) == decoder->landing_pad)
         code = after_pad;
     return decoder->read(&code, range.start, target) && hl_cursor_left(&code) == 0;
+}
+
+GArray *hl_elf_lone_jumps(const HlElfFile *file, const HlSymbols *symbols)
+{
+    GArray *jumps = hl_array_new(HlBranch);
+    for (guint i = 0; i < symbols->symbols->len; i++) {
+        const HlSymbol *symbol = hl_at(symbols->symbols, HlSymbol, i);
+        guint64 target;
+        if (symbol->is_code && !symbol->is_plt && read_lone_jump(file, symbol->range, &target))
+            hl_push(jumps, HlBranch, target, symbol->range.start);
+    }
+    hl_array_sort(jumps, NULL);
+    return jumps;
 }

@@ -4,7 +4,7 @@
  * instruction. It is only likely to be real if its target is the entry of a function. */
 #pragma once
 
-#include "module/elf/file.h"
+#include "module/elf/symbols.h"
 
 typedef struct {
     guint64 target;
@@ -15,5 +15,5 @@ typedef struct {
  * other than x86 and AArch64. */
 GArray *hl_elf_branches(const HlElfFile *file);
 
-/* Whether all the code in `range` is one jump, and if so where it goes. */
-gboolean hl_elf_lone_jump(const HlElfFile *file, HlRange range, guint64 *target);
+/* HlBranch, by target: the functions that are nothing but one jump. The caller unrefs the array. */
+GArray *hl_elf_lone_jumps(const HlElfFile *file, const HlSymbols *symbols);

@@ -3,11 +3,16 @@
 
 #include "base/files.h"
 #include "module/elf/archive.h"
+#include "module/elf/branches.h"
 #include "module/elf/debug_file.h"
 #include "module/elf/private.h"
+#include "module/elf/symbol_table.h"
 #include "module/names.h"
 
 #include <sys/auxv.h>
+
+/* A table of so many bytes takes much longer to read than a thread takes to start. */
+#define LARGE_SYMBOL_TABLE 200000
 
 static void note_language(HlElfModule *elf, const char *symbol)
 {
@@ -52,32 +57,60 @@ static void find_go_root(HlElfModule *elf)
     }
 }
 
-HlElfModule *hl_elf_load(HlModule *module)
+static gpointer read_symbols(gpointer data)
+{
+    HlElfModule *elf = data;
+    HlSymbols *symbols = hl_symbols_read(elf->file, elf->debug_file);
+    elf->lone_jumps = hl_elf_lone_jumps(elf->file, symbols);
+    return symbols;
+}
+
+static gboolean has_many_symbols(const HlElfFile *file)
+{
+    const HlElfSection *table = file ? hl_elf_section(file, ".symtab") : NULL;
+    return table && table->header.sh_size >= LARGE_SYMBOL_TABLE;
+}
+
+HlElfModule *hl_elf_open_dwarf(HlModule *module)
 {
     HlElfModule *elf = (HlElfModule *)module;
-    if (elf->symbols)
+    if (elf->has_opened_dwarf)
         return elf;
+    elf->has_opened_dwarf = TRUE;
     const HlContext *context = module->context;
     elf->debuginfod = (HlDebuginfod){context->sink, module->name};
     if (!hl_elf_has_dwarf(elf->file))
         elf->debug_file = hl_elf_find_debug_file(elf->file, &elf->debuginfod, context);
-    elf->symbols = hl_symbols_read(elf->file, elf->debug_file);
-    elf->completed = g_hash_table_new(NULL, NULL);
+    if (has_many_symbols(elf->file) || has_many_symbols(elf->debug_file))
+        elf->symbol_reader = hl_task_start(read_symbols, elf);
     elf->facts = (HlOriginFacts){.path = module->path,
                                  .is_executable = module->is_executable,
                                  .include = hl_settings_get_list(context->settings, "own.include"),
                                  .exclude = hl_settings_get_list(context->settings, "own.exclude")};
-    find_language(elf);
 
     HlElfFile *holder = elf->debug_file ? elf->debug_file : elf->file;
     g_autoptr(GError) error = NULL;
     if (hl_elf_has_dwarf(holder))
         elf->shared_debug_file = hl_elf_find_shared_debug_file(holder, &elf->debuginfod, context);
-    if (hl_elf_has_dwarf(holder) && !(elf->dwarf = hl_dwarf_open(holder, elf->shared_debug_file, elf->symbols,
-                                                                 module, &elf->facts, &error)))
+    if (hl_elf_has_dwarf(holder) &&
+        !(elf->dwarf = hl_dwarf_open(holder, elf->shared_debug_file, module, &elf->facts, &error)))
         hl_warn(context->sink, "debug-info", "cannot read the debug info in %s: %s", holder->path,
                 error->message);
     elf->facts.has_own_source = elf->dwarf && hl_dwarf_summary(elf->dwarf).has_own_source;
+    return elf;
+}
+
+HlElfModule *hl_elf_load(HlModule *module)
+{
+    HlElfModule *elf = hl_elf_open_dwarf(module);
+    if (elf->symbols)
+        return elf;
+    elf->symbols =
+        elf->symbol_reader ? hl_task_finish(g_steal_pointer(&elf->symbol_reader)) : read_symbols(elf);
+    elf->completed = g_hash_table_new(NULL, NULL);
+    find_language(elf);
+    if (elf->dwarf)
+        hl_dwarf_set_symbols(elf->dwarf, elf->symbols);
     if (elf->dwarf && hl_elf_section(elf->file, ".go.buildinfo"))
         find_go_root(elf);
     return elf;
@@ -91,7 +124,7 @@ static HlCursor read_bytes(HlModule *module, HlRange range)
 
 static gboolean unwind_row(HlModule *module, guint64 address, HlUnwindRow *row)
 {
-    const HlCallFrames *frames = ((HlElfModule *)module)->call_frames;
+    HlCallFrames *frames = ((HlElfModule *)module)->call_frames;
     return frames && hl_call_frames_row(frames, address, row);
 }
 
@@ -110,21 +143,15 @@ static gboolean address_of_offset(HlModule *module, guint64 offset, guint64 *add
     return FALSE;
 }
 
-/* Reads the file's own table, as libelf and `symbols` belong to another thread. Only 64-bit code is unwound.
- */
+/* Reads the file's own table, as `symbols` belongs to another thread. */
 static HlRange find_main(const HlElfFile *file)
 {
-    HlCursor table = hl_elf_section_raw(file, hl_elf_section(file, ".symtab"));
-    HlCursor names = hl_elf_section_raw(file, hl_elf_section(file, ".strtab"));
-    while (file->word_size == 8 && hl_cursor_left(&table) >= sizeof(Elf64_Sym)) {
-        HlCursor name = hl_cursor_at(names, hl_cursor_u32(&table));
-        guint8 info = hl_cursor_u8(&table);
-        hl_cursor_skip(&table, 3); /* its visibility and section */
-        guint64 address = hl_cursor_u64(&table);
-        guint64 size = hl_cursor_u64(&table);
-        if (GELF_ST_TYPE(info) == STT_FUNC && strcmp(hl_cursor_string(&name), "main") == 0)
-            return (HlRange){address, address + size};
-    }
+    HlSymbolTable table = hl_symbol_table(file, hl_elf_section(file, ".symtab"));
+    GElf_Sym symbol;
+    for (guint32 i = 1; hl_symbol_table_get(&table, i, &symbol); i++)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+            g_strcmp0(hl_symbol_table_name(&table, &symbol), "main") == 0)
+            return (HlRange){symbol.st_value, symbol.st_value + symbol.st_size};
     return (HlRange){0};
 }
 
@@ -150,6 +177,9 @@ static guint64 pointer_at(HlModule *module, guint64 address)
 static void clear(HlModule *module)
 {
     HlElfModule *elf = (HlElfModule *)module;
+    if (elf->symbol_reader)
+        elf->symbols = hl_task_finish(elf->symbol_reader);
+    g_clear_pointer(&elf->project_folders, g_ptr_array_unref);
     g_clear_pointer(&elf->name_index, g_bytes_unref);
     g_clear_pointer(&elf->completed, g_hash_table_unref);
     g_clear_pointer(&elf->by_stem, g_array_unref);

@@ -185,6 +185,12 @@ const HlElfSection *hl_elf_section_at(const HlElfFile *file, guint64 address)
     return NULL;
 }
 
+const HlElfSection *hl_elf_linked_section(const HlElfFile *file, const HlElfSection *section)
+{
+    guint link = section->header.sh_link;
+    return link < file->sections->len ? hl_at(file->sections, HlElfSection, link) : NULL;
+}
+
 HlCursor hl_elf_section_raw(const HlElfFile *file, const HlElfSection *section)
 {
     if (!section || section->header.sh_type == SHT_NOBITS)
@@ -241,14 +247,14 @@ HlCursor hl_elf_read(const HlElfFile *file, guint64 address)
     return (HlCursor){.failed = true};
 }
 
-gboolean hl_elf_relocation(const HlElfSection *table, int index, GElf_Rela *entry)
+gboolean hl_elf_relocation(const HlElfFile *file, const HlElfSection *table, int index, GElf_Rela *entry)
 {
-    Elf_Data *data = elf_getdata(table->handle, NULL);
-    if (table->header.sh_type == SHT_RELA)
-        return gelf_getrela(data, index, entry) != NULL;
-    GElf_Rel plain;
-    if (!gelf_getrel(data, index, &plain))
-        return FALSE;
-    *entry = (GElf_Rela){plain.r_offset, plain.r_info};
-    return TRUE;
+    gboolean has_addend = table->header.sh_type == SHT_RELA;
+    guint64 entry_size = (has_addend ? 3ULL : 2ULL) * file->word_size;
+    HlCursor words = hl_cursor_at(hl_elf_section_raw(file, table), (guint64)index * entry_size);
+    entry->r_offset = hl_cursor_uint(&words, file->word_size);
+    guint64 info = hl_cursor_uint(&words, file->word_size);
+    entry->r_info = file->word_size == 8 ? info : GELF_R_INFO(ELF32_R_SYM(info), ELF32_R_TYPE(info));
+    entry->r_addend = has_addend ? hl_cursor_int(&words, file->word_size) : 0;
+    return !words.failed;
 }

@@ -44,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlElfFile, hl_elf_file_free)
 const HlElfSection *hl_elf_section(const HlElfFile *file, const char *name);
 const HlElfSection *hl_elf_section_at(const HlElfFile *file, guint64 address);
 
+/* The one that `sh_link` names, or NULL. */
+const HlElfSection *hl_elf_linked_section(const HlElfFile *file, const HlElfSection *section);
+
 /* A cursor in the file's byte order. */
 HlCursor hl_elf_cursor(const HlElfFile *file, const void *bytes, gsize size);
 
@@ -57,7 +60,7 @@ GBytes *hl_elf_section_contents(const HlElfFile *file, const HlElfSection *secti
 HlCursor hl_elf_read(const HlElfFile *file, guint64 address);
 
 /* An entry of a section of either kind of relocations; FALSE past the last. */
-gboolean hl_elf_relocation(const HlElfSection *table, int index, GElf_Rela *entry);
+gboolean hl_elf_relocation(const HlElfFile *file, const HlElfSection *table, int index, GElf_Rela *entry);
 
 /* In hex, from a section of notes; NULL if it has none. */
 char *hl_elf_build_id(HlCursor notes);

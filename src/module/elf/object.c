@@ -1,6 +1,8 @@
 /* The layout and the relocations of object files. */
 #include "module/elf/object.h"
 
+#include "module/elf/symbol_table.h"
+
 /* Between sections, so that an address just past one is not taken for the next. */
 #define SECTION_GAP 64
 
@@ -59,12 +61,9 @@ void hl_object_relocations(const HlElfFile *file, const HlElfSection *section, G
     if (!section->relocations || !file->arch)
         return;
     const HlElfSection *table = hl_at(file->sections, HlElfSection, section->relocations);
-    Elf_Data *symbols =
-        table->header.sh_link < file->sections->len
-            ? elf_getdata(hl_at(file->sections, HlElfSection, table->header.sh_link)->handle, NULL)
-            : NULL;
+    HlSymbolTable symbols = hl_symbol_table(file, hl_elf_linked_section(file, table));
     GElf_Rela entry;
-    for (int i = 0; hl_elf_relocation(table, i, &entry); i++) {
+    for (int i = 0; hl_elf_relocation(file, table, i, &entry); i++) {
         HlRelocation relocation = {.address = section->header.sh_addr + entry.r_offset,
                                    .addend = entry.r_addend,
                                    .has_addend = table->header.sh_type == SHT_RELA,
@@ -73,7 +72,7 @@ void hl_object_relocations(const HlElfFile *file, const HlElfSection *section, G
                                        hl_arch_relocation(file->arch, (guint32)GELF_R_TYPE(entry.r_info))};
         GElf_Sym symbol;
         const HlElfSection *home;
-        if (relocation.symbol_index && gelf_getsym(symbols, (int)relocation.symbol_index, &symbol) &&
+        if (relocation.symbol_index && hl_symbol_table_get(&symbols, relocation.symbol_index, &symbol) &&
             hl_symbol_address(file, &symbol, relocation.symbol_index, &relocation.symbol, &home)) {
             relocation.is_of_section = GELF_ST_TYPE(symbol.st_info) == STT_SECTION;
             g_array_append_val(relocations, relocation);

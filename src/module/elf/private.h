@@ -1,6 +1,7 @@
 /* The ELF module's own state, shared by the files that implement it. */
 #pragma once
 
+#include "base/parallel.h"
 #include "module/elf/call_frames.h"
 #include "module/elf/debuginfod.h"
 #include "module/elf/dwarf/dwarf.h"
@@ -14,21 +15,26 @@ typedef struct {
     HlRange main;              /* empty if there is none; the thread that unwinds finds it on first use */
     gboolean has_sought_main;
 
-    /* Set by hl_elf_load. */
+    /* Set by hl_elf_open_dwarf. */
+    gboolean has_opened_dwarf;
     HlElfFile *debug_file;        /* may be NULL */
     HlElfFile *shared_debug_file; /* dwz's; may be NULL */
     HlDebuginfod debuginfod;
+    HlDwarf *dwarf;        /* may be NULL */
+    HlOriginFacts facts;   /* but for what the symbols tell */
+    HlTask *symbol_reader; /* reads a large table, and sets `lone_jumps`; else NULL */
+
+    /* Set by hl_elf_load. */
     HlSymbols *symbols;
-    HlDwarf *dwarf; /* may be NULL */
-    HlOriginFacts facts;
     HlLanguage language;         /* as far as the symbols show */
     GArray *by_stem;             /* the code symbols, by the hash of their stem; made on first use */
     HlIdMap plain_bodies;        /* for bodies without DIEs: their index, by the start of each part */
     GHashTable *completed;       /* the bodies from DWARF that have their aliases */
-    GArray *lone_jumps;          /* HlBranch: the functions that are one jump; found on first use */
+    GArray *lone_jumps;          /* HlBranch: the functions that are one jump */
     GArray *branches;            /* HlBranch: all direct calls; found on first use */
     GArray *constant_references; /* see constants.c; found on first use */
     GArray *relocations;         /* of an object file's code; read on first use */
+    GPtrArray *project_folders;  /* see sources.c; found on first use */
     GBytes *name_index;          /* made or loaded on first use */
 } HlElfModule;
 
@@ -37,6 +43,9 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
 
 /* Reads symbols and opens the debug info, once. */
 HlElfModule *hl_elf_load(HlModule *module);
+
+/* The first half of that, for work that can be done while another thread reads the symbols. */
+HlElfModule *hl_elf_open_dwarf(HlModule *module);
 
 /* A new function named after a symbol. It gets the file and line of `place`. */
 HlFunction *hl_elf_function_of_symbol(HlElfModule *elf, const HlSymbol *symbol, const HlFunction *place);

@@ -34,13 +34,16 @@ static GBytes *get_index(HlElfModule *elf)
            index ? "its names are in the cache" : "indexing its names");
     if (index)
         return index;
+    hl_elf_load(&elf->base);
     HlNameIndexer *indexer = hl_name_indexer_new();
     gboolean is_whole = !elf->dwarf || hl_dwarf_index_names(elf->dwarf, indexer);
     for (guint i = 0; i < elf->symbols->symbols->len; i++) {
         const HlSymbol *symbol = hl_at(elf->symbols->symbols, HlSymbol, i);
         g_autofree char *name = symbol->is_code && !symbol->is_plt ? hl_symbol_name(symbol->name) : NULL;
-        if (name)
-            hl_name_indexer_add(indexer, hl_name_indexer_intern(indexer, name), symbol->range.start);
+        if (!name)
+            continue;
+        hl_name_indexer_begin(indexer, (HlNameHolder){HL_NO_ID, symbol->range.start});
+        hl_name_indexer_add(indexer, hl_name_indexer_append(indexer, name));
     }
     index = hl_name_indexer_finish(indexer);
     if (key && is_whole)
@@ -48,11 +51,27 @@ static GBytes *get_index(HlElfModule *elf)
     return index;
 }
 
+/* guint64: sorted, and perhaps repeated. */
+static GArray *find_addresses(HlElfModule *elf, HlWord word)
+{
+    g_autoptr(GArray) holders = hl_name_index_find(elf->name_index, word);
+    GArray *addresses = hl_array_new(guint64);
+    for (guint i = 0; i < holders->len; i++) {
+        const HlNameHolder *holder = hl_at(holders, HlNameHolder, i);
+        if (holder->unit == HL_NO_ID)
+            g_array_append_val(addresses, holder->place);
+        else if (elf->dwarf)
+            hl_dwarf_add_addresses(elf->dwarf, *holder, addresses);
+    }
+    hl_array_sort(addresses, NULL);
+    return addresses;
+}
+
 void hl_elf_search(HlElfModule *elf, const HlWord *word, GPtrArray *bodies)
 {
     if (!elf->name_index)
         elf->name_index = get_index(elf);
-    g_autoptr(GArray) addresses = hl_name_index_find(elf->name_index, *word);
+    g_autoptr(GArray) addresses = find_addresses(elf, *word);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < addresses->len; i++) {
         HlBody *body = hl_elf_body_at(&elf->base, *hl_at(addresses, guint64, i));

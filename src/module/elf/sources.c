@@ -72,35 +72,46 @@ static gboolean is_top_of_project(const char *folder)
     return FALSE;
 }
 
-/* A file that is found by a guess counts only if nothing speaks against it. */
-static HlSource *read_around(const HlElfModule *elf, const char *start, const char *path, const char *tail)
+/* Adds `start`, and the top of each project that lies around it. */
+static void add_project_folders(GPtrArray *folders, const char *start)
 {
     g_autofree char *folder = g_strdup(start);
-    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
-        g_autofree char *guess = g_build_filename(folder, tail, NULL);
-        g_autoptr(HlSource) source =
-            strcmp(folder, start) == 0 || is_top_of_project(folder) ? hl_source_read(guess) : NULL;
-        if (source && !has_changed(elf, path, source))
-            return g_steal_pointer(&source);
-    }
-    return NULL;
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0')
+        if (!g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL) &&
+            (strcmp(folder, start) == 0 || is_top_of_project(folder)))
+            g_ptr_array_add(folders, g_strdup(folder));
+}
+
+/* Those around the module, and then those around us. */
+static GPtrArray *project_folders(HlElfModule *elf)
+{
+    if (elf->project_folders)
+        return elf->project_folders;
+    g_autofree char *beside = g_path_get_dirname(elf->base.path);
+    g_autofree char *here = g_get_current_dir();
+    elf->project_folders = g_ptr_array_new_with_free_func(g_free);
+    add_project_folders(elf->project_folders, beside);
+    add_project_folders(elf->project_folders, here);
+    return elf->project_folders;
 }
 
 /* A build may put any prefix, or none, in place of the project's folder (trim-paths, --remap-path-prefix,
- * -ffile-prefix-map). So ever shorter tails of the path are tried, in the projects around the module and
- * around us. */
-static HlSource *read_remapped(const HlElfModule *elf, const char *path)
+ * -ffile-prefix-map). So ever shorter tails of the path are tried in each project folder. A file that is
+ * found by such a guess counts only if nothing speaks against it. */
+static HlSource *read_remapped(HlElfModule *elf, const char *path)
 {
     if (hl_origin_of_source(path) != HL_ORIGIN_OWN || hl_is_system_module(elf->base.path))
         return NULL;
-    g_autofree char *beside = g_path_get_dirname(elf->base.path);
-    g_autofree char *here = g_get_current_dir();
-    HlSource *source = NULL;
-    for (const char *tail = path; tail && !source; tail = strchr(tail + 1, '/')) {
-        source = read_around(elf, beside, path, tail);
-        source = source ? source : read_around(elf, here, path, tail);
+    GPtrArray *folders = project_folders(elf);
+    for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
+        for (guint i = 0; i < folders->len; i++) {
+            g_autofree char *guess = g_build_filename(folders->pdata[i], tail, NULL);
+            g_autoptr(HlSource) source = hl_source_read(guess);
+            if (source && !has_changed(elf, path, source))
+                return g_steal_pointer(&source);
+        }
     }
-    return source;
+    return NULL;
 }
 
 HlSource *hl_elf_read_source(HlModule *module, const char *path)

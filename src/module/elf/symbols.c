@@ -2,6 +2,7 @@
 #include "module/elf/symbols.h"
 
 #include "module/elf/object.h"
+#include "module/elf/symbol_table.h"
 
 /* Of the names of one address, people know the lowest best: `realloc` before `__libc_realloc`, `free` before
  * the outdated `cfree@GLIBC_2.2.5`. */
@@ -87,12 +88,14 @@ static void add_symbol(HlSymbols *symbols, const HlElfFile *file, const GElf_Sym
 static gboolean read_table(HlSymbols *symbols, const HlElfFile *file, const char *table_name)
 {
     const HlElfSection *table = file ? hl_elf_section(file, table_name) : NULL;
-    Elf_Data *data = table ? elf_getdata(table->handle, NULL) : NULL;
+    if (!table)
+        return FALSE;
+    HlSymbolTable entries = hl_symbol_table(file, table);
     g_autoptr(GBytes) descriptors = NULL;
     const char *unit = NULL;
     GElf_Sym symbol;
-    for (guint32 i = 1; data && gelf_getsym(data, (int)i, &symbol); i++) {
-        HlSymbol entry = {.name = elf_strptr(file->elf, table->header.sh_link, symbol.st_name)};
+    for (guint32 i = 1; hl_symbol_table_get(&entries, i, &symbol); i++) {
+        HlSymbol entry = {.name = hl_symbol_table_name(&entries, &symbol)};
         const HlElfSection *section;
         if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
             unit = entry.name && *entry.name ? entry.name : NULL;
@@ -112,22 +115,19 @@ static gboolean read_table(HlSymbols *symbols, const HlElfFile *file, const char
         if (section)
             add_symbol(symbols, file, &symbol, entry, section);
     }
-    return data != NULL;
+    return TRUE;
 }
 
 static void read_relocations(HlSymbols *symbols, const HlElfFile *file, const HlElfSection *section)
 {
-    guint link = section->header.sh_link;
-    const HlElfSection *table =
-        link < file->sections->len ? hl_at(file->sections, HlElfSection, link) : section;
-    Elf_Data *names = elf_getdata(table->handle, NULL);
+    HlSymbolTable table = hl_symbol_table(file, hl_elf_linked_section(file, section));
     GElf_Rela relocation;
-    for (int i = 0; hl_elf_relocation(section, i, &relocation); i++) {
+    for (int i = 0; hl_elf_relocation(file, section, i, &relocation); i++) {
         HlSlot slot = {.address = relocation.r_offset, .target = (guint64)relocation.r_addend};
+        guint32 index = (guint32)GELF_R_SYM(relocation.r_info);
         GElf_Sym symbol;
-        if (GELF_R_SYM(relocation.r_info) && names &&
-            gelf_getsym(names, (int)GELF_R_SYM(relocation.r_info), &symbol))
-            slot.name = elf_strptr(file->elf, table->header.sh_link, symbol.st_name);
+        if (index && hl_symbol_table_get(&table, index, &symbol))
+            slot.name = hl_symbol_table_name(&table, &symbol);
         if (slot.name || section->header.sh_type == SHT_RELA)
             g_array_append_val(symbols->slots, slot);
     }

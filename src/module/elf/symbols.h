@@ -36,7 +36,7 @@ typedef struct {
     gboolean is_whole; /* there was a full table, not only the exported symbols */
 } HlSymbols;
 
-/* `debug` may be NULL. The names stay in the files. */
+/* `debug` may be NULL. The names stay in the files. Any thread may call this. */
 HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug);
 void hl_symbols_free(HlSymbols *symbols);
 

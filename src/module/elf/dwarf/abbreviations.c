@@ -1,12 +1,8 @@
 /* Reads .debug_abbrev. */
 #include "module/elf/dwarf/abbreviations.h"
 
-#include <dwarf.h>
-
-typedef struct {
-    guint64 name;
-    guint32 form;
-} Attribute;
+/* Those of the standard; the others are GNU's. */
+#define COMMON_FORMS (DW_FORM_addrx4 + 1)
 
 static gboolean is_kept(const HlAbbreviation *abbreviation)
 {
@@ -37,67 +33,83 @@ static gboolean shows_scopes(guint16 tag)
            tag == DW_TAG_base_type || tag == DW_TAG_formal_parameter;
 }
 
-static gboolean is_address(guint64 attribute)
+enum { IS_ADDRESS = 1, IS_OTHER_NAME = 2, EXPORTS_SYMBOLS = 4, DECLARES = 8 };
+
+/* What an attribute's presence tells. It is a table, as branches on attributes cannot be predicted. */
+static inline guint traits_of(guint64 attribute)
 {
-    return attribute == DW_AT_low_pc || attribute == DW_AT_ranges;
+    static const guint8 traits[] = {
+        [DW_AT_low_pc] = IS_ADDRESS,           [DW_AT_ranges] = IS_ADDRESS,
+        [DW_AT_linkage_name] = IS_OTHER_NAME,  [DW_AT_abstract_origin] = IS_OTHER_NAME,
+        [DW_AT_specification] = IS_OTHER_NAME, [DW_AT_export_symbols] = EXPORTS_SYMBOLS,
+        [DW_AT_declaration] = DECLARES,
+    };
+    if (attribute < G_N_ELEMENTS(traits))
+        return traits[attribute];
+    return attribute == DW_AT_MIPS_linkage_name ? IS_OTHER_NAME : 0;
 }
 
-/* FALSE at the end of an abbreviation's attributes. */
-static gboolean read_attribute(HlCursor *cursor, Attribute *attribute)
-{
-    attribute->name = hl_cursor_uleb(cursor);
-    attribute->form = (guint32)hl_cursor_uleb(cursor);
-    if (attribute->form == DW_FORM_implicit_const)
-        hl_cursor_sleb(cursor);
-    return attribute->form != 0;
-}
-
-static gboolean is_short_origin(Attribute attribute, int size)
+static gboolean is_short_origin(HlAttributeSpecification attribute, int size)
 {
     gboolean is_reference = attribute.form == DW_FORM_ref4 || attribute.form == DW_FORM_ref_addr;
     return attribute.name == DW_AT_abstract_origin && is_reference && size == 4;
 }
 
-/* Adds the abbreviation's steps. Gives whether its last attribute is a sibling of four bytes. */
-static gboolean compile_attributes(HlAbbreviation *abbreviation, HlCursor *cursor, HlDwarfFormat format,
-                                   GArray *steps)
+/* What compiling needs, for one unit. */
+typedef struct {
+    HlDwarfFormat format;
+    gint16 sizes[COMMON_FORMS]; /* as by hl_form_size */
+    GArray *steps;
+} Compiler;
+
+/* Adds the abbreviation's steps, and sets what its attributes tell. */
+static void compile_attributes(const Compiler *compiler, HlAbbreviation *abbreviation, HlCursor *cursor)
 {
-    guint32 fixed_bytes = 0;
+    guint32 *fixed_bytes = &abbreviation->first_bytes;
+    guint traits = 0;
     gboolean is_first = TRUE;
     gboolean ends_in_sibling = FALSE;
-    for (Attribute attribute; read_attribute(cursor, &attribute); is_first = FALSE) {
-        int size = hl_form_size(attribute.form, format);
-        if (is_address(attribute.name))
-            abbreviation->has_code = TRUE;
-        if (attribute.name == DW_AT_export_symbols && abbreviation->tag == DW_TAG_namespace)
-            abbreviation->is_inline_namespace = TRUE;
+    for (HlAttributeSpecification attribute; hl_attribute_specification_read(cursor, &attribute);
+         is_first = FALSE) {
+        int size = attribute.form < COMMON_FORMS ? compiler->sizes[attribute.form]
+                                                 : hl_form_size(attribute.form, compiler->format);
+        traits |= traits_of(attribute.name);
         if (is_first && is_short_origin(attribute, size))
             abbreviation->origin_form = (guint8)attribute.form;
         ends_in_sibling = attribute.name == DW_AT_sibling && attribute.form == DW_FORM_ref4;
         if (size >= 0) {
-            fixed_bytes += (guint32)size;
-        } else {
-            hl_push(steps, HlSkipStep, fixed_bytes, attribute.form);
-            fixed_bytes = 0;
+            *fixed_bytes += (guint32)size;
+            continue;
         }
+        if (abbreviation->first_step == HL_NO_ID)
+            abbreviation->first_step = compiler->steps->len;
+        hl_push(compiler->steps, HlSkipStep, attribute.form);
+        fixed_bytes = &hl_last(compiler->steps, HlSkipStep)->bytes;
     }
-    hl_push(steps, HlSkipStep, fixed_bytes);
-    return ends_in_sibling;
+    if (abbreviation->first_step != HL_NO_ID)
+        hl_push(compiler->steps, HlSkipStep, 0);
+    abbreviation->has_code = (traits & IS_ADDRESS) != 0;
+    abbreviation->has_other_name = (traits & IS_OTHER_NAME) != 0;
+    abbreviation->is_inline_namespace = (traits & EXPORTS_SYMBOLS) && abbreviation->tag == DW_TAG_namespace;
+    gboolean may_hold_code =
+        holds_code_in_c(abbreviation->tag) && (traits & (DECLARES | IS_ADDRESS)) != DECLARES;
+    abbreviation->is_skipped_in_c = !may_hold_code && (ends_in_sibling || !abbreviation->has_children);
 }
 
-void hl_abbreviations_read(HlAbbreviations *table, HlCursor cursor, HlDwarfFormat format,
-                           gboolean types_hold_no_code)
+void hl_abbreviations_read(HlAbbreviations *table, HlCursor cursor, HlDwarfFormat format)
 {
     *table = (HlAbbreviations){hl_array_new(HlAbbreviation), hl_array_new(HlSkipStep)};
+    Compiler compiler = {format, .steps = table->steps};
+    for (guint form = 0; form < COMMON_FORMS; form++)
+        compiler.sizes[form] = (gint16)hl_form_size(form, format);
     for (guint64 code; (code = hl_cursor_uleb(&cursor)) != 0;) {
-        HlAbbreviation abbreviation = {.first_step = table->steps->len};
+        HlAbbreviation abbreviation = {.first_step = HL_NO_ID};
         abbreviation.tag = (guint16)hl_cursor_uleb(&cursor);
-        abbreviation.has_children = hl_cursor_u8(&cursor);
+        abbreviation.has_children = hl_cursor_u8(&cursor) != 0;
+        abbreviation.specifications = cursor.at;
         abbreviation.is_kept = (guint8)is_kept(&abbreviation);
         abbreviation.shows_scopes = (guint8)shows_scopes(abbreviation.tag);
-        gboolean ends_in_sibling = compile_attributes(&abbreviation, &cursor, format, table->steps);
-        abbreviation.skips_children = types_hold_no_code && abbreviation.has_children && ends_in_sibling &&
-                                      !holds_code_in_c(abbreviation.tag);
+        compile_attributes(&compiler, &abbreviation, &cursor);
         gboolean is_in_order = table->in_order == table->all->len && code == table->in_order + 1;
         if (is_in_order)
             table->in_order++;
@@ -120,8 +132,8 @@ gboolean hl_abbreviation_may_have_code(HlCursor cursor, guint64 code)
         hl_cursor_uleb(&cursor); /* its tag */
         hl_cursor_u8(&cursor);   /* whether it has children */
         gboolean has_code = FALSE;
-        for (Attribute attribute; read_attribute(&cursor, &attribute);)
-            has_code |= is_address(attribute.name);
+        for (HlAttributeSpecification attribute; hl_attribute_specification_read(&cursor, &attribute);)
+            has_code |= (traits_of(attribute.name) & IS_ADDRESS) != 0;
         if (each == code)
             return has_code;
     }

@@ -5,25 +5,48 @@
  * of fixed size are joined into one skip. */
 #pragma once
 
-#include "module/elf/dwarf/scan.h"
+#include "base/arrays.h"
+#include "base/ids.h"
+#include "module/elf/dwarf/forms.h"
 
-/* Skip `bytes`, and then one value of `form`, whose size varies. A `form` of 0 ends an abbreviation's steps.
+#include <dwarf.h>
+
+/* One attribute of an abbreviation. */
+typedef struct {
+    guint64 name;
+    guint32 form;
+} HlAttributeSpecification;
+
+/* FALSE at the end of an abbreviation's attributes. */
+static inline gboolean hl_attribute_specification_read(HlCursor *cursor, HlAttributeSpecification *attribute)
+{
+    attribute->name = hl_cursor_uleb(cursor);
+    attribute->form = (guint32)hl_cursor_uleb(cursor);
+    if (attribute->form == DW_FORM_implicit_const)
+        hl_cursor_sleb(cursor);
+    return attribute->form != 0;
+}
+
+/* Skip one value of `form`, whose size varies, and then `bytes`. A `form` of 0 ends an abbreviation's steps.
  */
 typedef struct {
-    guint32 bytes;
     guint32 form;
+    guint32 bytes;
 } HlSkipStep;
 
 typedef struct {
-    guint32 first_step;
+    gsize specifications; /* the offset of its first in .debug_abbrev */
+    guint32 first_bytes;  /* to skip before its first step */
+    guint32 first_step;   /* HL_NO_ID if all its attributes have a fixed size */
     guint16 tag;
     guint8 has_children;
     guint8 has_code;
     guint8 is_kept;      /* it is a function, an inlined call or a scope that may hold one */
     guint8 shows_scopes; /* see HlUnitTraits */
     guint8 is_inline_namespace;
-    guint8 skips_children; /* none of them can matter, and its last attribute points past them */
-    guint8 origin_form;    /* if the first attribute is an abstract origin of four bytes; else 0 */
+    guint8 has_other_name;  /* a linkage name, an abstract origin or a specification */
+    guint8 is_skipped_in_c; /* there it holds no code, and its last attribute points past any children */
+    guint8 origin_form;     /* if the first attribute is an abstract origin of four bytes; else 0 */
 } HlAbbreviation;
 
 typedef struct {
@@ -33,9 +56,8 @@ typedef struct {
     HlIdMap by_code;  /* the indexes of the others */
 } HlAbbreviations;
 
-/* `cursor` is at the unit's first abbreviation. With `types_hold_no_code`, a type's children are skipped. */
-void hl_abbreviations_read(HlAbbreviations *table, HlCursor cursor, HlDwarfFormat format,
-                           gboolean types_hold_no_code);
+/* `cursor` is at the unit's first abbreviation. */
+void hl_abbreviations_read(HlAbbreviations *table, HlCursor cursor, HlDwarfFormat format);
 void hl_abbreviations_clear(HlAbbreviations *table);
 
 /* NULL if there is none with that code. */

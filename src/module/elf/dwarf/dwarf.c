@@ -20,8 +20,8 @@ static void free_cached_body(gpointer data)
     g_free(data);
 }
 
-HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, const HlSymbols *symbols, HlModule *module,
-                       const HlOriginFacts *facts, GError **error)
+HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, const HlOriginFacts *facts,
+                       GError **error)
 {
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     Dwarf *handle = hl_dwarf_begin(file, buffers, error);
@@ -34,7 +34,6 @@ HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, const HlSymbols *symb
     *dwarf = (HlDwarf){.module = module,
                        .facts = facts,
                        .file = file,
-                       .symbols = symbols,
                        .handle = handle,
                        .shared_handle = shared_handle,
                        .buffers = g_steal_pointer(&buffers),
@@ -69,6 +68,11 @@ void hl_dwarf_free(HlDwarf *dwarf)
     dwarf_end(dwarf->shared_handle);
     g_ptr_array_unref(dwarf->buffers);
     g_free(dwarf);
+}
+
+void hl_dwarf_set_symbols(HlDwarf *dwarf, const HlSymbols *symbols)
+{
+    dwarf->symbols = symbols;
 }
 
 HlDwarfSummary hl_dwarf_summary(const HlDwarf *dwarf)
@@ -244,7 +248,7 @@ HlPosition hl_dwarf_position(HlDwarf *dwarf, guint64 address)
 
 void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies)
 {
-    hl_dwarf_scan_code(dwarf);
+    hl_dwarf_scan_code(dwarf, NULL, NULL);
     for (guint i = 0; i < dwarf->code_units->len; i++) {
         GArray *functions = hl_unit_functions(dwarf, dwarf->code_units->pdata[i]);
         for (guint j = 0; j < functions->len; j++) {

@@ -18,9 +18,13 @@ typedef struct {
 } HlDwarfSummary;
 
 /* Makes its functions and bodies in `module`. `shared` is dwz's file or NULL. All must outlive it. */
-HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, const HlSymbols *symbols, HlModule *module,
-                       const HlOriginFacts *facts, GError **error);
+HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, const HlOriginFacts *facts,
+                       GError **error);
 void hl_dwarf_free(HlDwarf *dwarf);
+
+/* Naming a function needs the symbols. So only hl_dwarf_summary and hl_dwarf_add_addresses may come before
+ * this. */
+void hl_dwarf_set_symbols(HlDwarf *dwarf, const HlSymbols *symbols);
 
 HlDwarfSummary hl_dwarf_summary(const HlDwarf *dwarf);
 
@@ -60,6 +64,9 @@ void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies);
 
 /* Notes the names in all of them, without making any. FALSE if damage may have hidden some. */
 gboolean hl_dwarf_index_names(HlDwarf *dwarf, HlNameIndexer *indexer);
+
+/* Appends the start (guint64) of each range in which a function of that index has code. */
+void hl_dwarf_add_addresses(HlDwarf *dwarf, HlNameHolder holder, GArray *addresses);
 
 /* Makes the spans of any body of the module; one that has no DIE may still have lines. */
 void hl_dwarf_add_spans(HlDwarf *dwarf, const HlBody *body, gboolean with_lines, GArray *spans);

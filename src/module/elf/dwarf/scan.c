@@ -6,54 +6,28 @@
  * still open. So an inlined call inside a lexical block becomes a child of its function. */
 #include "module/elf/dwarf/scan.h"
 
-#include "module/elf/dwarf/abbreviations.h"
-
-#include <dwarf.h>
+/* A scan skips most bytes, so the processor cannot guess which it will read next. */
+#define PREFETCH_DISTANCE 2048
+#define CACHE_LINE 64
 
 typedef struct {
-    HlDwarfFormat format;
-    HlAbbreviations abbreviations;
+    const HlUnitReader *reader;
     HlScanDepth depth;
-    guint64 unit_offset; /* of its header, in .debug_info */
-    guint64 length_size; /* the bytes of the header that come before the cursor's first */
     GArray *nodes;
-    HlUnitTraits *traits; /* may be NULL */
 } Scan;
 
-/* Leaves `unit` at the first DIE, and gives the offset of the abbreviations. */
-static guint64 read_header(HlCursor *unit, HlDwarfFormat *format)
-{
-    format->version = hl_cursor_u16(unit);
-    if (format->version < 5) {
-        guint64 abbreviations = hl_cursor_uint(unit, format->offset_size);
-        format->address_size = hl_cursor_u8(unit);
-        return abbreviations;
-    }
-    guint8 type = hl_cursor_u8(unit);
-    format->address_size = hl_cursor_u8(unit);
-    guint64 abbreviations = hl_cursor_uint(unit, format->offset_size);
-    if (type == DW_UT_skeleton || type == DW_UT_split_compile)
-        hl_cursor_skip(unit, 8);
-    else if (type == DW_UT_type || type == DW_UT_split_type)
-        hl_cursor_skip(unit, 8U + format->offset_size);
-    return abbreviations;
-}
-
-static guint32 read_origin(const Scan *scan, const HlAbbreviation *abbreviation, HlCursor attributes)
+static inline guint32 read_origin(const Scan *scan, const HlAbbreviation *abbreviation, HlCursor attributes)
 {
     if (!abbreviation->origin_form)
         return 0;
     guint64 origin = hl_cursor_u32(&attributes);
     if (abbreviation->origin_form == DW_FORM_ref4)
-        origin += scan->unit_offset;
+        origin += scan->reader->offset;
     return origin <= G_MAXUINT32 ? (guint32)origin : 0;
 }
 
-static void note_scope(HlUnitTraits *traits, const HlAbbreviation *abbreviation, guint32 offset)
+static void note_inline_namespace(HlUnitTraits *traits, guint32 offset)
 {
-    traits->has_scopes = TRUE;
-    if (!abbreviation->is_inline_namespace)
-        return;
     if (!traits->inline_namespaces)
         traits->inline_namespaces = hl_array_new(guint32);
     g_array_append_val(traits->inline_namespaces, offset);
@@ -63,7 +37,7 @@ static void note_scope(HlUnitTraits *traits, const HlAbbreviation *abbreviation,
 static inline gboolean keep(const Scan *scan, const HlAbbreviation *abbreviation, guint32 offset,
                             guint32 parent, HlCursor attributes)
 {
-    if (!abbreviation->is_kept || abbreviation->skips_children)
+    if (!abbreviation->is_kept)
         return FALSE;
     gboolean is_physical = abbreviation->has_code && abbreviation->tag == DW_TAG_subprogram;
     gboolean is_in_code = is_physical || parent != HL_NO_ID;
@@ -76,33 +50,52 @@ static inline gboolean keep(const Scan *scan, const HlAbbreviation *abbreviation
 
 static inline void skip_attributes(const Scan *scan, const HlAbbreviation *abbreviation, HlCursor *unit)
 {
-    for (const HlSkipStep *step = hl_at(scan->abbreviations.steps, HlSkipStep, abbreviation->first_step);;
-         step++) {
-        hl_cursor_skip(unit, step->bytes);
-        if (!step->form)
-            return;
-        hl_form_read(unit, step->form, scan->format);
+    hl_cursor_skip(unit, abbreviation->first_bytes);
+    if (abbreviation->first_step == HL_NO_ID)
+        return;
+    /* A copy, so that the compiler can keep `unit` in registers. */
+    HlCursor rest = *unit;
+    for (const HlSkipStep *step =
+             hl_at(scan->reader->abbreviations.steps, HlSkipStep, abbreviation->first_step);
+         step->form; step++) {
+        hl_form_read(&rest, step->form, scan->reader->format);
+        hl_cursor_skip(&rest, step->bytes);
+    }
+    unit->at = rest.at;
+    unit->failed = rest.failed;
+}
+
+/* If `is_wanted`, the attribute just skipped is the sibling's offset. One that points back fails the cursor,
+ * so the scan ends. This has no branch, as types with and without children alternate in no pattern. */
+static inline void skip_children(HlCursor *unit, gboolean is_wanted)
+{
+    HlCursor attribute = hl_cursor_at(*unit, unit->at - sizeof(guint32));
+    guint64 distance = hl_cursor_u32(&attribute) - (guint64)unit->at;
+    hl_cursor_skip(unit, distance & -(guint64)is_wanted);
+}
+
+static inline void prefetch(HlCursor unit)
+{
+    if (hl_cursor_left(&unit) > PREFETCH_DISTANCE + CACHE_LINE) {
+        __builtin_prefetch(unit.bytes + unit.at + PREFETCH_DISTANCE);
+        __builtin_prefetch(unit.bytes + unit.at + PREFETCH_DISTANCE + CACHE_LINE);
     }
 }
 
-/* The attribute just skipped is the sibling's offset. One that points back fails the cursor, so the scan
- * ends. */
-static void skip_children(const Scan *scan, HlCursor *unit)
+gboolean hl_scan_unit(const HlUnitReader *reader, HlScanDepth depth, GArray *nodes, HlUnitTraits *traits)
 {
-    HlCursor attribute = hl_cursor_at(*unit, unit->at - sizeof(guint32));
-    guint64 sibling = hl_cursor_u32(&attribute);
-    hl_cursor_skip(unit, sibling - (scan->length_size + unit->at));
-}
-
-static gboolean scan_dies(const Scan *scan, HlCursor unit)
-{
+    const Scan scan = {reader, depth, nodes};
+    const HlAbbreviations abbreviations = reader->abbreviations;
+    guint8 skips_types = depth == HL_SCAN_CODE && reader->language == HL_LANGUAGE_C;
     g_autoptr(GArray) outer = hl_array_new(guint32);
     guint open_count = 0;
     guint32 parent = HL_NO_ID;
+    HlCursor unit = reader->dies;
     while (hl_cursor_left(&unit) > 0) {
-        guint64 offset = scan->length_size + unit.at;
+        guint64 offset = unit.at;
         if (offset >> HL_UNIT_OFFSET_BITS)
             return FALSE;
+        prefetch(unit);
         guint64 code = hl_cursor_uleb(&unit);
         if (code == 0) {
             /* With no DIE open, it is padding. */
@@ -110,45 +103,26 @@ static gboolean scan_dies(const Scan *scan, HlCursor unit)
                 parent = *hl_at(outer, guint32, --open_count);
             continue;
         }
-        const HlAbbreviation *abbreviation = hl_abbreviation_by_code(&scan->abbreviations, code);
+        const HlAbbreviation *abbreviation = hl_abbreviation_by_code(&abbreviations, code);
         if (!abbreviation)
             return FALSE;
-        gboolean is_node = keep(scan, abbreviation, (guint32)offset, parent, unit);
-        if (abbreviation->shows_scopes && scan->traits)
-            note_scope(scan->traits, abbreviation, (guint32)offset);
-        skip_attributes(scan, abbreviation, &unit);
-        if (abbreviation->skips_children) {
-            skip_children(scan, &unit);
-        } else if (abbreviation->has_children) {
+        traits->has_scopes |= abbreviation->shows_scopes;
+        if (skips_types & abbreviation->is_skipped_in_c) {
+            skip_attributes(&scan, abbreviation, &unit);
+            skip_children(&unit, abbreviation->has_children);
+            continue;
+        }
+        gboolean is_node = keep(&scan, abbreviation, (guint32)offset, parent, unit);
+        if (abbreviation->is_inline_namespace)
+            note_inline_namespace(traits, (guint32)offset);
+        skip_attributes(&scan, abbreviation, &unit);
+        if (abbreviation->has_children) {
             if (open_count == outer->len)
                 g_array_set_size(outer, 2 * open_count + 16);
             *hl_at(outer, guint32, open_count++) = parent;
             if (is_node)
-                parent = scan->nodes->len - 1;
+                parent = nodes->len - 1;
         }
     }
     return !unit.failed;
-}
-
-gboolean hl_unit_may_have_code(HlCursor info, HlCursor abbreviations, guint64 offset)
-{
-    HlDwarfFormat format;
-    hl_cursor_seek(&info, offset);
-    HlCursor unit = hl_cursor_dwarf_record(&info, &format.offset_size);
-    hl_cursor_seek(&abbreviations, read_header(&unit, &format));
-    return hl_abbreviation_may_have_code(abbreviations, hl_cursor_uleb(&unit));
-}
-
-gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, HlScanDepth depth, GArray *nodes,
-                      HlUnitTraits *traits)
-{
-    Scan scan = {.depth = depth, .unit_offset = offset, .nodes = nodes, .traits = traits};
-    hl_cursor_seek(&info, offset);
-    HlCursor unit = hl_cursor_dwarf_record(&info, &scan.format.offset_size);
-    scan.length_size = info.at - unit.size - offset;
-    hl_cursor_seek(&abbreviations, read_header(&unit, &scan.format));
-    hl_abbreviations_read(&scan.abbreviations, abbreviations, scan.format, depth == HL_SCAN_CODE_OF_C);
-    gboolean is_whole = scan_dies(&scan, unit);
-    hl_abbreviations_clear(&scan.abbreviations);
-    return is_whole;
 }

@@ -3,9 +3,7 @@
  * libdw has no way from a DIE to its parent, and its walk by siblings reads deep trees many times over. */
 #pragma once
 
-#include "base/arrays.h"
-#include "base/ids.h"
-#include "module/elf/dwarf/forms.h"
+#include "module/elf/dwarf/reader.h"
 
 #define HL_UNIT_OFFSET_BITS 30
 
@@ -17,13 +15,9 @@ typedef struct {
     guint32 origin; /* the offset in .debug_info of its abstract origin, where that is easily read; else 0 */
 } HlDieNode;
 
-/* Whether the unit's own DIE may have addresses. That is quicker than libdw's first look at a unit. */
-gboolean hl_unit_may_have_code(HlCursor info, HlCursor abbreviations, guint64 offset);
-
 typedef enum {
     HL_SCAN_ALL,
-    HL_SCAN_CODE,      /* only the functions that have code, and what is inside them */
-    HL_SCAN_CODE_OF_C, /* the same, but quicker, as a type holds no function */
+    HL_SCAN_CODE, /* only the functions that have code, and what is inside them */
 } HlScanDepth;
 
 /* What else a scan learns of a unit. */
@@ -34,7 +28,6 @@ typedef struct {
 } HlUnitTraits;
 
 /* Appends, in order, an HlDieNode for each function, inlined call, namespace and type with members in
- * the unit whose header is at `offset`. FALSE if the unit is damaged; the nodes before that are good.
- * `traits` starts as all zeros, or is NULL. */
-gboolean hl_scan_unit(HlCursor info, HlCursor abbreviations, guint64 offset, HlScanDepth depth, GArray *nodes,
-                      HlUnitTraits *traits);
+ * the unit. FALSE if the unit is damaged; the nodes before that are good.
+ * `traits` starts as all zeros. */
+gboolean hl_scan_unit(const HlUnitReader *reader, HlScanDepth depth, GArray *nodes, HlUnitTraits *traits);

@@ -5,6 +5,7 @@
 
 #include "base/cache.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "module/elf/object.h"
 
 #include <libdeflate.h>
@@ -26,7 +27,7 @@ static gboolean is_needed(const char *name)
 typedef struct {
     const HlElfFile *file;
     const HlElfSection *section;
-    GThread *thread;
+    HlTask *task;
     GBytes *contents;
     GError *error;
 } Job;
@@ -67,13 +68,13 @@ static void inflate_sections(GArray *jobs)
     Job *all = hl_at(jobs, Job, 0);
     for (guint i = 0; i < MIN(jobs->len, MOST_THREADS); i++)
         if (is_slow(all[i].section))
-            all[i].thread = g_thread_try_new("inflate", inflate_section, &all[i], NULL);
+            all[i].task = hl_task_start(inflate_section, &all[i]);
     for (guint i = 0; i < jobs->len; i++)
-        if (!all[i].thread)
+        if (!all[i].task)
             inflate_section(&all[i]);
     for (guint i = 0; i < jobs->len; i++)
-        if (all[i].thread)
-            g_thread_join(all[i].thread);
+        if (all[i].task)
+            hl_task_finish(all[i].task);
 }
 
 static gboolean set_header(const HlElfSection *section, GElf_Word type, GError **error)
@@ -153,8 +154,9 @@ static HlCursor find_section(Elf *elf, const char *wanted)
 HlDwarfSections hl_dwarf_sections(Dwarf *dwarf)
 {
     Elf *elf = dwarf_getelf(dwarf);
-    return (HlDwarfSections){find_section(elf, "debug_info"),     find_section(elf, "debug_abbrev"),
-                             find_section(elf, "debug_line"),     find_section(elf, "debug_str"),
-                             find_section(elf, "debug_line_str"), find_section(elf, "debug_aranges"),
-                             find_section(elf, "debug_addr"),     find_section(elf, "debug_ranges")};
+    return (HlDwarfSections){find_section(elf, "debug_info"),       find_section(elf, "debug_abbrev"),
+                             find_section(elf, "debug_line"),       find_section(elf, "debug_str"),
+                             find_section(elf, "debug_line_str"),   find_section(elf, "debug_aranges"),
+                             find_section(elf, "debug_addr"),       find_section(elf, "debug_ranges"),
+                             find_section(elf, "debug_str_offsets")};
 }

@@ -14,6 +14,7 @@ typedef struct {
     HlCursor aranges;
     HlCursor addr;
     HlCursor ranges;
+    HlCursor str_offsets;
 } HlDwarfSections;
 
 /* Shows libdw only the sections that code needs, inflated by us. `keep` gets the GBytes that must

@@ -134,8 +134,7 @@ void hl_dwarf_index_units(HlDwarf *dwarf)
         guint before = dwarf->unit_ranges->len;
         if (list != HL_NO_ID)
             add_listed_ranges(dwarf, hl_cursor_at(sections.aranges, list), unit);
-        if (dwarf->unit_ranges->len == before &&
-            hl_unit_may_have_code(sections.info, sections.abbrev, offset))
+        if (dwarf->unit_ranges->len == before && hl_unit_may_have_code(&sections, offset))
             hl_dwarf_add_ranges(dwarf, &die, unit, HL_NO_ID, dwarf->unit_ranges);
         if (dwarf->unit_ranges->len > before)
             g_ptr_array_add(dwarf->code_units, unit);

@@ -1,38 +1,16 @@
 /* Units, and the attributes of their DIEs. */
 #include "module/elf/dwarf/units.h"
 
+#include "base/parallel.h"
+
 #include <dwarf.h>
 
-#define MOST_HELPERS 7
-#define UNITS_FOR_HELPER 8
-
-static HlLanguage language_of(Dwarf_Die *unit)
-{
-    switch (dwarf_srclang(unit)) {
-    case DW_LANG_Rust:
-        return HL_LANGUAGE_RUST;
-    case DW_LANG_C_plus_plus:
-    case DW_LANG_C_plus_plus_03:
-    case DW_LANG_C_plus_plus_11:
-    case DW_LANG_C_plus_plus_14:
-    case 0x2a: /* C++17 */
-    case 0x2b: /* C++20 */
-        return HL_LANGUAGE_CXX;
-    case DW_LANG_C89:
-    case DW_LANG_C:
-    case DW_LANG_C99:
-    case DW_LANG_C11:
-    case 0x2c: /* C17 */
-        return HL_LANGUAGE_C;
-    default:
-        return HL_LANGUAGE_OTHER;
-    }
-}
+#define UNITS_FOR_THREAD 4
 
 HlLanguage hl_unit_language(HlUnit *unit)
 {
     if (!unit->knows_language)
-        unit->language = language_of(&unit->die);
+        unit->language = hl_dwarf_language((guint64)dwarf_srclang(&unit->die));
     unit->knows_language = TRUE;
     return unit->language;
 }
@@ -89,55 +67,33 @@ HlLineTable *hl_unit_lines(HlDwarf *dwarf, HlUnit *unit)
     return unit->lines;
 }
 
-/* One pass over a unit, which any thread can make. */
-typedef struct {
-    const HlDwarfSections *sections;
-    guint64 offset;
-    HlScanDepth depth;
-    GArray *nodes;
-    HlUnitTraits *traits;
-    gboolean is_whole;
-} Scan;
-
-static Scan plan_scan(HlDwarf *dwarf, HlUnit *unit, GArray **nodes)
+static void note_damage(HlDwarf *dwarf)
 {
-    HlScanDepth depth = nodes == &unit->all_nodes                 ? HL_SCAN_ALL
-                        : hl_unit_language(unit) == HL_LANGUAGE_C ? HL_SCAN_CODE_OF_C
-                                                                  : HL_SCAN_CODE;
+    dwarf->is_damaged = TRUE;
+    hl_warn(dwarf->module->context->sink, "debug-info",
+            "part of the debug info of %s is damaged, so some inlined functions are missing\nbuild "
+            "or copy it again",
+            dwarf->module->path);
+}
+
+static GArray *scanned(HlDwarf *dwarf, HlUnit *unit, HlScanDepth depth)
+{
+    GArray **nodes = depth == HL_SCAN_ALL ? &unit->all_nodes : &unit->nodes;
+    if (*nodes)
+        return *nodes;
     *nodes = hl_array_new(HlDieNode);
-    return (Scan){sections_of(dwarf, &unit->die), unit->offset, depth, *nodes,
-                  depth == HL_SCAN_ALL ? NULL : &unit->traits};
-}
-
-static void run_scan(Scan *scan)
-{
-    scan->is_whole = hl_scan_unit(scan->sections->info, scan->sections->abbrev, scan->offset, scan->depth,
-                                  scan->nodes, scan->traits);
-}
-
-static void end_scan(HlDwarf *dwarf, const Scan *scan)
-{
-    dwarf->is_damaged |= !scan->is_whole;
-    if (!scan->is_whole)
-        hl_warn(dwarf->module->context->sink, "debug-info",
-                "part of the debug info of %s is damaged, so some inlined functions are missing\nbuild "
-                "or copy it again",
-                dwarf->module->path);
-}
-
-static GArray *scanned(HlDwarf *dwarf, HlUnit *unit, GArray **nodes)
-{
-    if (!*nodes) {
-        Scan scan = plan_scan(dwarf, unit, nodes);
-        run_scan(&scan);
-        end_scan(dwarf, &scan);
-    }
+    g_auto(HlUnitReader) reader;
+    hl_unit_reader_init(&reader, sections_of(dwarf, &unit->die), unit->offset);
+    HlUnitTraits unused = {0};
+    if (!hl_scan_unit(&reader, depth, *nodes, depth == HL_SCAN_ALL ? &unused : &unit->traits))
+        note_damage(dwarf);
+    g_clear_pointer(&unused.inline_namespaces, g_array_unref);
     return *nodes;
 }
 
 GArray *hl_unit_nodes(HlDwarf *dwarf, HlUnit *unit)
 {
-    return scanned(dwarf, unit, &unit->nodes);
+    return scanned(dwarf, unit, HL_SCAN_CODE);
 }
 
 const HlUnitTraits *hl_unit_traits(HlDwarf *dwarf, HlUnit *unit)
@@ -146,40 +102,43 @@ const HlUnitTraits *hl_unit_traits(HlDwarf *dwarf, HlUnit *unit)
     return &unit->traits;
 }
 
+/* The part of a scan of all units that one thread does. It touches no other unit, and does not call libdw. */
 typedef struct {
-    GArray *scans;
-    gint next;
-} Queue;
+    HlUnit *unit;
+    guint32 index; /* in `code_units` */
+    const HlDwarfSections *sections;
+    HlUseScan *use;
+    gpointer data;
+    gboolean is_whole;
+} Scan;
 
-static gpointer run_scans(gpointer data)
+static void run_scan(guint index, gpointer scans)
 {
-    Queue *queue = data;
-    for (guint i; (i = (guint)g_atomic_int_add(&queue->next, 1)) < queue->scans->len;)
-        run_scan(hl_at(queue->scans, Scan, i));
-    return NULL;
+    Scan *scan = hl_at((GArray *)scans, Scan, index);
+    HlUnit *unit = scan->unit;
+    g_auto(HlUnitReader) reader;
+    hl_unit_reader_init(&reader, scan->sections, unit->offset);
+    scan->is_whole = hl_scan_unit(&reader, HL_SCAN_CODE, unit->nodes, &unit->traits);
+    if (scan->is_whole && scan->use && scan->use(&reader, scan->index, unit->nodes, scan->data)) {
+        g_clear_pointer(&unit->nodes, g_array_unref);
+        g_clear_pointer(&unit->traits.inline_namespaces, g_array_unref);
+    }
 }
 
-void hl_dwarf_scan_code(HlDwarf *dwarf)
+void hl_dwarf_scan_code(HlDwarf *dwarf, HlUseScan *use, gpointer data)
 {
     g_autoptr(GArray) scans = hl_array_new(Scan);
-    for (guint i = 0; i < dwarf->code_units->len; i++) {
+    for (guint32 i = 0; i < dwarf->code_units->len; i++) {
         HlUnit *unit = dwarf->code_units->pdata[i];
         if (unit->nodes)
             continue;
-        Scan scan = plan_scan(dwarf, unit, &unit->nodes);
-        g_array_append_val(scans, scan);
+        unit->nodes = hl_array_new(HlDieNode);
+        hl_push(scans, Scan, unit, i, sections_of(dwarf, &unit->die), use, data);
     }
-    Queue queue = {scans};
-    GThread *helpers[MOST_HELPERS] = {NULL};
-    guint count = MIN(g_get_num_processors() - 1, scans->len / UNITS_FOR_HELPER);
-    for (guint i = 0; i < count && i < MOST_HELPERS; i++)
-        helpers[i] = g_thread_try_new("scan", run_scans, &queue, NULL);
-    run_scans(&queue);
-    for (guint i = 0; i < MOST_HELPERS; i++)
-        if (helpers[i])
-            g_thread_join(helpers[i]);
+    hl_parallel_for(scans->len, UNITS_FOR_THREAD, run_scan, scans);
     for (guint i = 0; i < scans->len; i++)
-        end_scan(dwarf, hl_at(scans, Scan, i));
+        if (!hl_at(scans, Scan, i)->is_whole)
+            note_damage(dwarf);
 }
 
 Dwarf_Die hl_die_origin(Dwarf_Die die)
@@ -203,7 +162,7 @@ static int compare_offsets(const void *a, const void *b)
 gboolean hl_die_parent(HlDwarf *dwarf, Dwarf_Die *die, Dwarf_Die *parent)
 {
     HlUnit *unit = hl_dwarf_unit(dwarf, die->cu);
-    GArray *nodes = scanned(dwarf, unit, &unit->all_nodes);
+    GArray *nodes = scanned(dwarf, unit, HL_SCAN_ALL);
     guint found;
     if (!g_array_binary_search(nodes, &(HlDieNode){(guint32)dwarf_cuoffset(die)}, compare_offsets, &found))
         return FALSE;

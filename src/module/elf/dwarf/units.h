@@ -61,8 +61,12 @@ void hl_dwarf_index_units(HlDwarf *dwarf);
 HlLanguage hl_unit_language(HlUnit *unit);
 HlLineTable *hl_unit_lines(HlDwarf *dwarf, HlUnit *unit);
 
-/* Makes the nodes of all units that have code, on all processors. */
-void hl_dwarf_scan_code(HlDwarf *dwarf);
+/* Is called by the thread that has scanned the unit at `index` of `code_units`, unless the unit is damaged.
+ * Gives whether the nodes can be dropped. */
+typedef gboolean HlUseScan(const HlUnitReader *reader, guint32 index, GArray *nodes, gpointer data);
+
+/* Makes the nodes of all units that have code and no nodes yet, on all processors. `use` may be NULL. */
+void hl_dwarf_scan_code(HlDwarf *dwarf, HlUseScan *use, gpointer data);
 
 /* These two scan the unit on first use. */
 GArray *hl_unit_nodes(HlDwarf *dwarf, HlUnit *unit);
