@@ -34,11 +34,17 @@ plainly=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 expect 'scramble  split.c' "${plainly[@]}" hotloupe cpu ./split
 expect 'at the peak' "${plainly[@]}" hotloupe heap ./grow
 expect 'x ^= x >> 29;' "${plainly[@]}" hotloupe asm ./split scramble
+expect 'of wall time' "${plainly[@]}" hotloupe wall ./split 100
+expect '201 calls' "${plainly[@]}" hotloupe trace ./split 100
+expect 'scramble' "${plainly[@]}" hotloupe cpu -o split.loupe ./split 200
+expect 'Loops' "${plainly[@]}" hotloupe explain split.loupe
+inside apt-get install -y --no-install-recommends valgrind >>"$log" 2>&1
+expect 'instructions in a run' "${plainly[@]}" hotloupe count ./split 1
 
 say "cloning, and running ./dev demo"
-inside apt-get purge -y --autoremove hotloupe >>"$log" 2>&1
+inside apt-get purge -y --autoremove hotloupe valgrind >>"$log" 2>&1
 inside apt-get install -y --no-install-recommends git >>"$log" 2>&1
 git -c "safe.directory=$PWD" clone -q --bare --single-branch "file://$PWD" "$root/srv/hotloupe.git"
 inside git clone -q file:///srv/hotloupe.git
 expect 'x ^= x >> 29;' hotloupe/dev demo
-say "the package runs cpu, heap and asm, and the clone passes ./dev demo"
+say "the package runs cpu, heap, asm, wall, trace, explain and count, and the clone passes ./dev demo"

@@ -33,8 +33,9 @@ Built-Using: $(dpkg-query -W -f '${source:Package} (= ${source:Version})' libibe
 Section: devel
 Priority: optional
 Description: shows what a source function became, and what it costs
- Its assembly beside its source, its CPU time, its heap use and its benchmark,
- on release builds of Rust, C, C++ and .NET, also when it was inlined.
+ It shows a function's assembly beside its source, its CPU time, waits, calls,
+ heap use and benchmark, and why it is slow. It works on release builds of
+ Rust, C, C++ and .NET, also when the function was inlined.
 CONTROL
 (cd "$root" && find . -type f ! -path './DEBIAN/*' -printf '%P\0' | sort -z | xargs -0 md5sum) >"$root/DEBIAN/md5sums"
 package=$output/hotloupe_${version#hotloupe }_$(dpkg --print-architecture).deb
