@@ -18,7 +18,7 @@ typedef struct {
 
 extern __thread HlThreadWriter hl_thread_writer;
 
-/* The slow parts of hl_write_event. */
+/* The slow parts of hl_write_event. The first gives room for `length` words, or NULL. */
 uint64_t *hl_writer_claim(HlThreadWriter *writer, uint32_t length);
 uint64_t hl_writer_shared_time(void);
 

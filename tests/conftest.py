@@ -39,6 +39,18 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Tests share a lock, which one that is marked `alone` takes for itself. While it waits for that, it
+    holds a second lock, which keeps further tests from starting."""
+    locks = Path(os.environ["HOTLOUPE_COMPILED"])
+    with open(locks / "running.lock", "a") as running:
+        with open(locks / "starting.lock", "a") as starting:
+            fcntl.flock(starting, fcntl.LOCK_EX)
+            fcntl.flock(running, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        return (yield)
+
+
 @pytest.fixture(scope="session")
 def scratch():
     os.umask(0o022)

@@ -25,9 +25,20 @@ static gboolean has_mark(GBytes *file, const HlRunner *runner)
     return FALSE;
 }
 
-const char *hl_harness_in_file(const char *path)
+/* NULL if it cannot be read, or has the marks of all harnesses. That is a program which looks for them, as
+ * hotloupe does. */
+static GBytes *map_possible_harness(const char *path)
 {
     g_autoptr(GBytes) file = hl_map_file(path, G_MAXUINT64, NULL, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(runners); i++)
+        if (runners[i]->marks[0] && !has_mark(file, runners[i]))
+            return g_steal_pointer(&file);
+    return NULL;
+}
+
+const char *hl_harness_in_file(const char *path)
+{
+    g_autoptr(GBytes) file = map_possible_harness(path);
     for (guint i = 0; i < G_N_ELEMENTS(runners); i++)
         if (!runners[i]->is_in_tests_too && has_mark(file, runners[i]))
             return runners[i]->name;
@@ -39,7 +50,7 @@ const char *hl_harness_in_file(const char *path)
 
 const HlRunner *hl_runner_find(const char *name, const HlProgram *program, GError **error)
 {
-    g_autoptr(GBytes) file = name ? NULL : hl_map_file(program->path, G_MAXUINT64, NULL, NULL);
+    g_autoptr(GBytes) file = name ? NULL : map_possible_harness(program->path);
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < G_N_ELEMENTS(runners); i++) {
         if (name ? g_ascii_strcasecmp(name, runners[i]->name) == 0 : has_mark(file, runners[i]))

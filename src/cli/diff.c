@@ -62,9 +62,10 @@ const HlCommand hl_diff_command = {
     .name = "diff",
     .operands = "[OLD NEW]",
     .summary = "show which functions changed between two recordings",
-    .examples = "hotloupe diff                          # compare the two newest recordings\n"
-                "hotloupe diff before.loupe after.loupe\n"
-                "hotloupe diff --frames own             # charge library calls to your functions\n"
-                "hotloupe diff --metric allocations",
+    .examples =
+        "hotloupe diff                          # the newest recording and that command's one before\n"
+        "hotloupe diff before.loupe after.loupe\n"
+        "hotloupe diff --frames own             # charge library calls to your functions\n"
+        "hotloupe diff --metric allocations",
     .run = run,
 };

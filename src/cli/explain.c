@@ -149,7 +149,7 @@ const HlCommand hl_explain_command = {
     .name = "explain",
     .operands = "[FILE|TARGET] [FUNCTION]",
     .summary = "say why a function is slow, and what to change",
-    .examples = "hotloupe explain                        # the hottest function of the newest recording\n"
+    .examples = "hotloupe explain                        # your hottest function in the newest recording\n"
                 "hotloupe explain parse --remarks        # also quote the compiler's remarks\n"
                 "hotloupe explain before.loupe --all     # all the hot code of that recording\n"
                 "hotloupe explain sum.c sum              # from the code alone, without a recording\n"

@@ -174,6 +174,8 @@ static gboolean explain_body(HlExplanation *explanation, const HlExplainOptions 
     for (guint32 i = 0; i < hl_flow_length(examined->flow); i++)
         value += hl_is_chosen(examined, i) ? examined->costs[i].self : 0;
     explanation->value += value;
+    for (guint32 i = 0; i < hl_flow_length(examined->flow); i++)
+        explanation->callees += hl_is_chosen(examined, i) ? examined->costs[i].callees : 0;
     if (hl_is_notable(options, value))
         note_limits(examined);
     explain_loops_in(examined, HL_NO_ID, 1);

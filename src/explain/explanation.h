@@ -71,6 +71,7 @@ typedef struct {
     GPtrArray *functions;  /* HlFunction: those that were explained */
     double total;          /* that values are shares of; 0 without a recording */
     double value;          /* of those functions' own code */
+    double callees;        /* of what that code calls */
     GArray *loops;         /* HlExplainedLoop: the hot ones, each before those inside it */
     guint cold_loops;      /* how many more there are */
     GArray *calls;         /* HlExplainedCall, the hottest first */

@@ -7,6 +7,8 @@
 #include "search/generated.h"
 #include "target/mentions.h"
 
+#define LEAST_SHARE_TO_CHOOSE 0.05
+
 HlInquiry *hl_inquiry_new(const HlContext *context, GError **error)
 {
     HlDisassembler *disassembler = hl_disassembler_new(context, HL_SYNTAX_INTEL, error);
@@ -121,6 +123,19 @@ static gboolean add_recorded_function(HlInquiry *inquiry, const HlReading *readi
     return costed->len > 0;
 }
 
+guint32 hl_function_to_explain(const HlReading *reading, GArray *rows)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        const HlTableRow *row = hl_at(rows, HlTableRow, i);
+        if (row->self < LEAST_SHARE_TO_CHOOSE * reading->total)
+            break;
+        if (hl_profile_is_own(reading->profile, row->function) ||
+            hl_profile_is_dependency(reading->profile, row->function))
+            return row->function;
+    }
+    return hl_function_to_look_into(reading, rows);
+}
+
 static void add_if_it_has_code(GArray *ids, const HlCosts *costs, guint32 function)
 {
     g_autoptr(GArray) copies = hl_costs_copies(costs, function);
@@ -133,7 +148,7 @@ GArray *hl_hot_functions(const HlReading *reading, const HlCosts *costs, gboolea
     g_autoptr(GArray) rows = hl_table_of_functions(reading);
     g_autoptr(GArray) ids = hl_array_new(guint32);
     if (!wants_all && rows->len > 0)
-        add_if_it_has_code(ids, costs, hl_function_to_look_into(reading, rows));
+        add_if_it_has_code(ids, costs, hl_function_to_explain(reading, rows));
     for (guint i = 0; i < rows->len; i++) {
         const HlTableRow *row = hl_at(rows, HlTableRow, i);
         if (ids->len > 0 && !(wants_all && hl_is_notable(&(HlExplainOptions){.reading = reading}, row->self)))

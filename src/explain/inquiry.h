@@ -30,7 +30,11 @@ typedef struct {
     const HlTargetRequest *named;
 } HlRebuildChoice;
 
-/* The id (guint32) of the function to look into first, if possible one of the user's, or those of all the hot
+/* Of `rows`, a table of functions that is not empty: the hottest whose source the user could change, if its
+ * own code takes a notable share. Otherwise hl_function_to_look_into. */
+guint32 hl_function_to_explain(const HlReading *reading, GArray *rows);
+
+/* The id (guint32) of that function, or of the hottest one that has machine code; or those of all the hot
  * ones. */
 GArray *hl_hot_functions(const HlReading *reading, const HlCosts *costs, gboolean wants_all, GError **error);
 

@@ -1,6 +1,8 @@
 /* Outlines, and the shortest edit between two of them by Myers' algorithm. */
 #include "listing/compare.h"
 
+#include "base/files.h"
+
 /* Memory grows with the square of this. Past it, all is shown as replaced. */
 #define MAX_EDITS 4000
 
@@ -38,6 +40,14 @@ static guint32 drop_numbers(GString *text, const char *prefix)
     return number;
 }
 
+/* Whether it refers to `__FILE__`, as an assertion does. That differs between builds in two folders. */
+static gboolean names_own_file(const HlInstruction *instruction)
+{
+    g_autofree char *ending =
+        instruction->file ? g_strconcat(hl_path_base(instruction->file), "\"", NULL) : NULL;
+    return ending && g_str_has_suffix(instruction->comment, ending);
+}
+
 static void add_instruction(HlOutline *outline, const HlInstruction *instruction)
 {
     const char *comment = instruction->comment;
@@ -49,7 +59,7 @@ static void add_instruction(HlOutline *outline, const HlInstruction *instruction
     if (instruction->meaning.ref != HL_REF_NONE && instruction->meaning.ref != HL_REF_IMMEDIATE)
         g_string_replace(key, address, "ADDRESS", 1);
     /* A string of unknown length runs on into its neighbours. */
-    if (comment && !g_str_has_suffix(comment, "…"))
+    if (comment && !g_str_has_suffix(comment, "…") && !names_own_file(instruction))
         g_string_append(key, comment);
     hl_push(outline->rows, HlOutlineRow,
             g_strconcat(instruction->text, comment ? "  ; " : NULL, comment, NULL), g_string_free(key, FALSE),

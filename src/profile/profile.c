@@ -1,6 +1,7 @@
 /* Builds a Profile. */
 #include "profile/profile.h"
 
+#include "module/origin.h"
 #include "profile/heap.h"
 #include "profile/trace.h"
 
@@ -151,6 +152,14 @@ guint32 hl_profile_intern_function(HlProfile *profile, const HlFunction *functio
     key->entry.function.origin = MAX(key->entry.function.origin, function->origin);
     profile->own_origin = MAX(profile->own_origin, function->origin);
     return key->entry.id;
+}
+
+gboolean hl_profile_is_dependency(const HlProfile *profile, guint32 id)
+{
+    const HlFunction *function = hl_profile_function(profile, id);
+    const HlModule *module = hl_profile_function_module(profile, id);
+    return !hl_profile_is_own(profile, id) && function->origin > HL_ORIGIN_TOOLCHAIN && function->file &&
+           module && !hl_is_system_module(module->path);
 }
 
 guint32 hl_profile_add_location(HlProfile *profile, guint32 module, guint64 address)

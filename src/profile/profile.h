@@ -250,6 +250,9 @@ static inline const HlFunction *hl_profile_function(const HlProfile *profile, gu
     return &((const HlProfileFunction *)profile->functions->pdata[id])->function;
 }
 
+/* Whether it belongs to a library that was built with the program, such as a crate. */
+gboolean hl_profile_is_dependency(const HlProfile *profile, guint32 function);
+
 /* NULL for a function that has only a name. */
 static inline HlModule *hl_profile_function_module(const HlProfile *profile, guint32 id)
 {

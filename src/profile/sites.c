@@ -11,16 +11,30 @@ HlReading *hl_reading_in_full(const HlReading *reading, const char *metric)
     return hl_reading_new(reading->profile, &query, NULL);
 }
 
-HlSitePlace hl_site_of_path(const HlReading *reading, guint32 path)
+typedef gboolean IsSiteFunc(const HlProfile *profile, guint32 function);
+
+static gboolean find_innermost(const HlReading *reading, guint32 path, IsSiteFunc *is_site,
+                               HlSitePlace *place)
 {
     guint32 via = HL_NO_ID;
     for (guint32 at = path; at != HL_NO_ID; at = hl_reading_path(reading, at)->parent) {
         const HlPathNode *node = hl_reading_path(reading, at);
-        if (hl_profile_is_own(reading->profile, node->function))
-            return (HlSitePlace){node->function, node->file, node->line, via};
+        if (is_site(reading->profile, node->function)) {
+            *place = (HlSitePlace){node->function, node->file, node->line, via};
+            return TRUE;
+        }
         if (!hl_allocated_type_of(reading->profile, node->function).name)
             via = node->function;
     }
+    return FALSE;
+}
+
+HlSitePlace hl_site_of_path(const HlReading *reading, guint32 path)
+{
+    HlSitePlace place;
+    if (find_innermost(reading, path, hl_profile_is_own, &place) ||
+        find_innermost(reading, path, hl_profile_is_dependency, &place))
+        return place;
     const HlPathNode *leaf = hl_reading_path(reading, path);
     if (hl_allocated_type_of(reading->profile, leaf->function).name && leaf->parent != HL_NO_ID)
         leaf = hl_reading_path(reading, leaf->parent);

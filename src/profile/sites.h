@@ -44,7 +44,8 @@ GPtrArray *hl_sites_on_timeline(const HlSites *sites, guint limit);
 /* The same query with every inlined frame, and perhaps another metric; NULL if there is no such metric. */
 HlReading *hl_reading_in_full(const HlReading *reading, const char *metric);
 
-/* Of a path of such a reading. One without a frame of the user's has its innermost frame as its site. */
+/* Of a path of such a reading. Without a frame of the user's, the site is the innermost frame of a
+ * dependency, or else the innermost of all. */
 HlSitePlace hl_site_of_path(const HlReading *reading, guint32 path);
 
 /* Numbers sites from 0, in the order in which they are first seen. All zeros is an empty one. */

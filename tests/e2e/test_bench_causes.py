@@ -71,3 +71,20 @@ def test_layout_is_suspected_only_if_no_code_that_ran_has_changed(hotloupe, chan
     build(hotloupe, source, "-DTIME=1200", *change.split(), name="new")
     shown = " ".join(hotloupe("bench", "-r", 8, "./old", "./new").stdout.split())
     assert "slower" in shown and ("layout is the likely cause" in shown) == is_suspected
+
+
+def test_a_build_in_another_folder_has_no_changed_function(hotloupe, folder):
+    """An assertion holds the path of its file."""
+    for side in ("old", "newer"):
+        (folder / side).mkdir()
+        (folder / side / "check.c").write_text(
+            "#include <assert.h>\nint main(int count, char **words) { assert(count < 9); }\n"
+        )
+        output("gcc", "-O2", "-g", f"{side}/check.c", "-o", f"{side}/check", cwd=folder)
+    assert hotloupe.json("bench", "-r", 1, "old/check", "newer/check")["changed_functions"] == []
+
+
+def test_hotloupe_itself_is_no_harness(hotloupe):
+    """It holds the marks by which it knows each of them."""
+    [result] = hotloupe.json("bench", "-r", 1, hotloupe.program, "--", "--version")["results"]
+    assert result["runs"] == 1

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from support import ROOT, line_of, shares, warning_kinds
+from support import ROOT, line_of, output, shares, warning_kinds
 
 SPLIT_C = ROOT / "examples/split.c"
 slow = pytest.mark.slow
@@ -164,3 +164,15 @@ def test_input_arguments_and_environment_are_the_programs(hotloupe):
     assert hotloupe("cpu", *words, **options).stdout == subprocess.check_output(
         words, text=True, **hotloupe.options(**options)
     )
+
+
+def test_the_next_step_chooses_among_namesakes(hotloupe, folder):
+    loop = "for (volatile long i = 0; i < {}; i++) {{}}"
+    for name, steps in (("first", 50_000_000), ("second", 200_000_000)):
+        (folder / f"{name}.c").write_text(
+            f"static void run(void) {{ {loop.format(steps)} }}\nvoid {name}(void) {{ run(); }}\n"
+        )
+    (folder / "main.c").write_text("void first(void), second(void);\nint main(void) { first(); second(); }\n")
+    output("gcc", "-O2", "-g", "first.c", "second.c", "main.c", "-o", "both", cwd=folder)
+    [hint] = [line for line in hotloupe("cpu", "./both").stderr.splitlines() if line.startswith("Next:")]
+    assert "second.c" in hotloupe(*hint.partition("#")[0].split()[2:]).stdout.splitlines()[2]

@@ -99,6 +99,20 @@ def test_what_a_librarys_own_threads_leave_is_leaked(hotloupe):
     assert heap["leaked"] > 5e6 and heap["kept"] < 1e5
 
 
+def test_a_dependencys_own_thread_has_its_sites_in_the_dependency(hotloupe, folder):
+    (folder / "_deps").mkdir()
+    (folder / "_deps/pool.c").write_text(
+        "#include <string.h>\nchar *kept;\nvoid *work(void *text) { kept = strdup(text); return text; }\n"
+    )
+    (folder / "main.c").write_text(
+        "#include <pthread.h>\nvoid *work(void *);\n"
+        'int main(void) { pthread_t id; pthread_create(&id, 0, work, "four"); pthread_join(id, 0); }\n'
+    )
+    output("gcc", "-O2", "-g", "-pthread", "main.c", "_deps/pool.c", "-o", "pool", cwd=folder)
+    [copy] = [one for one in record(hotloupe, "./pool")["heap"]["sites"] if one["bytes"] == 5]
+    assert (copy["function"], copy["line"]) == ("work", 3) and "strdup" in copy["via"]
+
+
 def test_naive_brackets_are_explained_and_reserved_ones_are_clean(hotloupe, brackets):
     result = hotloupe("heap", "--unused", brackets, "naive", 12)
     report = hotloupe.json("report")

@@ -131,9 +131,11 @@ def test_program_goes_on_when_the_recorder_is_killed(locked, program):
 
 
 @slow
-@pytest.mark.parametrize("sampler", ["perf", "timer"])
-def test_500_threads_are_sampled(hotloupe, program, sampler):
-    report = hotloupe.record("--sampler", sampler, "-F", 250, program(*CROWDS), "threads", 500)
+@pytest.mark.alone
+@pytest.mark.parametrize("sampler, trial", [("perf", "threads"), ("timer", "unattended-threads")])
+def test_500_threads_are_sampled(hotloupe, program, sampler, trial):
+    """Niced threads leave the recorder time to read perf's rings. The timer must do without that."""
+    report = hotloupe.record("--sampler", sampler, "-F", 250, "nice", "-n", 19, program(*CROWDS), trial, 500)
     assert report["complete"] and shares(report, "total")["worker"] > 95
     assert len(hotloupe.json("report", "--by", "thread")["groups"]) >= 500
 

@@ -80,6 +80,14 @@ static void threads(int count)
     free(ids);
 }
 
+/* Holds up its parent, the recorder, as threads do that leave it no core. */
+static void unattended_threads(int count)
+{
+    kill(getppid(), SIGSTOP);
+    threads(count);
+    kill(getppid(), SIGCONT);
+}
+
 static APART void forks(int count)
 {
     for (int i = 0; i < count; i++) {
@@ -224,6 +232,8 @@ int main(int argc, char **argv)
         branch(count);
     else if (strcmp(trial, "threads") == 0)
         threads(count);
+    else if (strcmp(trial, "unattended-threads") == 0)
+        unattended_threads(count);
     else if (strcmp(trial, "forks") == 0)
         forks(count);
     else if (strcmp(trial, "serve") == 0)

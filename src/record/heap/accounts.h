@@ -8,7 +8,7 @@ typedef struct {
     guint32 stack;  /* HL_NO_ID if the account is vacant */
     guint32 change; /* in the open interval, plus one; or 0 */
     guint32 totals; /* an id in the ledger's pool */
-    guint32 blocks; /* that are live */
+    guint32 blocks; /* that are live; a table of blocks numbers them in 32 bits too */
     guint64 live;
     guint64 peak_serial; /* the peak that `at_peak` and the unused bytes in its totals belong to */
     guint64 at_peak;

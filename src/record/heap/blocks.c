@@ -21,8 +21,9 @@ static void *map_table(void *old, gsize old_size, gsize size)
 {
     void *table = old ? mremap(old, old_size, size, MREMAP_MAYMOVE)
                       : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* In the words of g_malloc, by which the handler in cli/main.c knows that memory has run out. */
     if (table == MAP_FAILED)
-        g_error("cannot allocate %" G_GSIZE_FORMAT " bytes", size);
+        g_error("failed to allocate %" G_GSIZE_FORMAT " bytes", size);
     madvise(table, size, MADV_HUGEPAGE);
     return table;
 }

@@ -104,10 +104,9 @@ static void end_process(gpointer data, HlAgentProcess *process)
         hl_ledger_stop_timeline(collector->ledger);
     if (is_subject && !subject->signal && !subject->was_stopped && !(heap && heap->has_exited))
         hl_warn(collector->recording->context->sink, "end-unseen",
-                "the program's exit was not seen: it may have turned into a process that cannot be "
-                "watched\nthat is so "
-                "after daemon(), after exec of a static program, or with LD_PRELOAD cleared; keep it in the "
-                "foreground, or name that program directly");
+                "the program's exit was not seen: it may have turned into a process that cannot be watched\n"
+                "this happens if it calls daemon(), executes a static program, or clears LD_PRELOAD; keep it "
+                "in the foreground, or name the program that it executes");
     if (!heap)
         return;
     collector->flags |= hl_judge_process(heap, is_subject, collector->allocators, collector->recording);

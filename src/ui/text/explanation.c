@@ -31,8 +31,7 @@ static void put_heading(const Drawing *drawing)
     }
     hl_end_line(page);
     if (explanation->total > 0) {
-        hl_put(page, HL_BOLD, hl_format_share(explanation->value, explanation->total).text);
-        hl_put(page, HL_PLAIN, " in this code");
+        hl_put_shares_of_code(page, explanation->value, explanation->callees, explanation->total);
     } else {
         hl_put(page, HL_DIM, "This is from the code alone. A recording would show which loops are hot.");
     }

@@ -95,11 +95,7 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
     put_aliases(page, listing);
     put_inlined_by_jit(page, listing);
     if (listing->has_costs) {
-        hl_put(page, HL_BOLD, hl_format_share(listing->cost.self, style->total).text);
-        hl_put(page, HL_PLAIN, " in this code");
-        if (listing->cost.callees != 0)
-            hl_putf(page, HL_PLAIN, ", and %s in what it calls",
-                    hl_format_share(listing->cost.callees, style->total).text);
+        hl_put_shares_of_code(page, listing->cost.self, listing->cost.callees, style->total);
         hl_end_line(page);
     }
 }

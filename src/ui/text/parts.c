@@ -151,3 +151,11 @@ void hl_put_quoted_line(HlPage *page, const char *line, guint indent)
     hl_put_head(page, HL_SOURCE, line + strspn(line, " \t"), page->width - page->column);
     hl_end_line(page);
 }
+
+void hl_put_shares_of_code(HlPage *page, double self, double callees, double total)
+{
+    hl_put(page, HL_BOLD, hl_format_share(self, total).text);
+    hl_put(page, HL_PLAIN, " in this code");
+    if (callees != 0)
+        hl_putf(page, HL_PLAIN, ", and %s in what it calls", hl_format_share(callees, total).text);
+}

@@ -43,3 +43,6 @@ void hl_put_heading(HlPage *page, const HlReading *reading);
 
 /* The place of a row in the source; of a library's function, its module. */
 char *hl_row_place_text(const HlReading *reading, const HlTableRow *row);
+
+/* "12% in this code, and 30% in what it calls" */
+void hl_put_shares_of_code(HlPage *page, double self, double callees, double total);

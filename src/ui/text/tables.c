@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
-#include "explain/explain.h"
+#include "explain/inquiry.h"
 #include "profile/same_code.h"
 #include "profile/warnings.h"
 #include "ui/text/heap.h"
@@ -259,13 +259,26 @@ static void put_next_step(HlPage *page, const char *lead, const char *command, c
     hl_end_line(page);
 }
 
+/* The arguments that choose exactly this function. */
+static char *arguments_for(const HlReading *reading, GArray *rows, guint32 function)
+{
+    g_autofree char *word = hl_shell_word(hl_reading_name(reading, function));
+    g_autoptr(HlPattern) pattern = hl_pattern_new(hl_reading_name(reading, function));
+    g_autoptr(GArray) namesakes = hl_reading_find(reading, rows, pattern, NULL);
+    for (guint i = 0; namesakes && namesakes->len > 1 && i < namesakes->len; i++)
+        if (*hl_at(namesakes, guint32, i) == function)
+            return g_strdup_printf("%s --pick %u", word, i + 1);
+    return g_steal_pointer(&word);
+}
+
 static void put_next_steps(HlPage *page, const HlReading *reading, GArray *rows, const char *file)
 {
-    g_autofree char *word = hl_shell_word(hl_reading_name(reading, hl_function_to_look_into(reading, rows)));
+    g_autofree char *to_annotate = arguments_for(reading, rows, hl_function_to_look_into(reading, rows));
+    g_autofree char *to_explain = arguments_for(reading, rows, hl_function_to_explain(reading, rows));
     hl_end_line(page);
-    put_next_step(page, "Next: ", "annotate", file, word, "its source and assembly");
+    put_next_step(page, "Next: ", "annotate", file, to_annotate, "its source and assembly");
     if (hl_reading_suits_explain(reading))
-        put_next_step(page, "      ", "explain", file, word, "why it is slow, and what to change");
+        put_next_step(page, "      ", "explain", file, to_explain, "why it is slow, and what to change");
     put_next_step(page, "      ", "report", file, "--tree", "who calls what");
 }
 

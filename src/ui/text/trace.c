@@ -141,11 +141,11 @@ static void put_coverage(HlPage *page, const HlCallTable *table)
     hl_putf(page, HL_DIM, "%s call%s; %s function%s probes", hl_format_count(table->calls).text,
             hl_plural((guint64)table->calls), hl_format_count((double)trace->probed_functions).text,
             trace->probed_functions == 1 ? " has" : "s have");
-    if (without_probes > 0)
-        hl_putf(page, HL_WARM, ", %s could get none", hl_format_count(without_probes).text);
     if (table->calls > 0)
         hl_putf(page, HL_DIM, ", whose cost of %s per call is subtracted",
                 hl_format_time(trace->probe_cost).text);
+    if (without_probes > 0)
+        hl_putf(page, HL_WARM, "; %s could get no probe", hl_format_count(without_probes).text);
     hl_end_line(page);
 }
 
