@@ -71,7 +71,7 @@ def run_fuzzer(hotloupe, target, seconds):
 
 def keep_fault(target, number, log, folder):
     (FOUND / target).mkdir(parents=True, exist_ok=True)
-    (FOUND / target / f"{number}.log").write_text(re.sub(r"(?m)^#\d+\t.*\n", "", log))
+    (FOUND / target / f"{number}.log").write_text(re.sub(r"(?m)^(#\d+\t|\tNEW_FUNC).*\n", "", log))
     for path in (folder / "faults").iterdir():
         shutil.move(path, FOUND / target / f"{number}-{path.name}")
 

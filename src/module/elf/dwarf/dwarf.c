@@ -111,8 +111,8 @@ static void add_scope(HlDwarf *dwarf, CachedBody *cached, guint32 node, guint32 
             scope.call_file = hl_attribute_file(dwarf, dwarf_attr(&die, DW_AT_call_file, &found));
             scope.call_line = hl_attribute_number(dwarf_attr(&die, DW_AT_call_line, &found));
             scope.is_split_part =
-                is_called_at_its_name(&die) &&
-                hl_function_equal(scope.function, hl_body_scope(cached->body, parent)->function);
+                hl_function_equal(scope.function, hl_body_scope(cached->body, parent)->function) &&
+                is_called_at_its_name(&die);
         }
     }
     g_array_append_val(cached->body->scopes, scope);

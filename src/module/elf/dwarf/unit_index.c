@@ -138,7 +138,11 @@ void hl_dwarf_index_units(HlDwarf *dwarf)
             hl_dwarf_add_ranges(dwarf, &die, unit, HL_NO_ID, dwarf->unit_ranges);
         if (dwarf->unit_ranges->len > before)
             g_ptr_array_add(dwarf->code_units, unit);
-        note_unit_source(dwarf, unit);
+        else
+            note_unit_source(dwarf, unit);
     }
+    /* These come last: after link-time optimisation they are many, and only the others name a source file. */
+    for (guint i = 0; i < dwarf->code_units->len; i++)
+        note_unit_source(dwarf, dwarf->code_units->pdata[i]);
     hl_array_sort(dwarf->unit_ranges, NULL);
 }
