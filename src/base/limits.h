@@ -10,6 +10,9 @@
 #define HL_MAX_STACK_DEPTH 1000000
 #define HL_MAX_METRICS 64
 
+/* No sum or product of such values overflows a double. */
+#define HL_MAX_VALUE 1e100
+
 #define HL_MAX_EXPANSION 500
 #define HL_FREE_EXPANSION ((guint64)64 * 1000 * 1000)
 

@@ -1,4 +1,5 @@
 /* Folded stacks: a line for each stack, "outer;inner weight". */
+#include "base/limits.h"
 #include "formats/calls.h"
 #include "formats/formats.h"
 #include "formats/import.h"
@@ -22,7 +23,7 @@ static gboolean split_weight(char *line, double *weight)
         space--;
     char *end;
     *weight = g_ascii_strtod(space, &end);
-    if (space == line || *end || !(g_ascii_isdigit(*space) || *space == '.') || !isfinite(*weight))
+    if (space == line || *end || !(g_ascii_isdigit(*space) || *space == '.') || *weight > HL_MAX_VALUE)
         return FALSE;
     *space = '\0';
     return *g_strchomp(line) != '\0';

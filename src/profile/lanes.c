@@ -136,7 +136,9 @@ static void fill_cells(HlLanes *lanes)
         guint last = step_at(lanes, sample->time + duration);
         for (guint step = step_at(lanes, sample->time); cells && step <= last; step++) {
             float *value = &cells[step].values[shade];
-            *value += (float)hl_reading_sample_value_in(lanes->reading, i, hl_lanes_step_time(lanes, step));
+            double part = hl_reading_sample_value_in(lanes->reading, i, hl_lanes_step_time(lanes, step));
+            /* A file may hold values beyond a float's range, and a share of infinity is no number. */
+            *value = (float)CLAMP(*value + part, -G_MAXFLOAT, G_MAXFLOAT);
             largest = MAX(largest, *value);
         }
     }

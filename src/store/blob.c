@@ -1,6 +1,8 @@
 /* Packs and unpacks blobs. */
 #include "store/blob.h"
 
+#include "base/limits.h"
+
 #include <math.h>
 #include <zstd.h>
 
@@ -159,7 +161,7 @@ double hl_unpack_value(HlUnpacker *unpacker)
 {
     guint64 number = hl_cursor_uleb(&unpacker->cursor);
     double value = number ? (double)(number - 1) : hl_cursor_double(&unpacker->cursor);
-    if (!isfinite(value))
+    if (isnan(value) || fabs(value) > HL_MAX_VALUE)
         hl_cursor_fail(&unpacker->cursor);
     return value;
 }

@@ -95,10 +95,10 @@ static void parse_heading(const char *line, Heading *heading)
     gboolean ends_or_has_event =
         next + 1 == list->len || (next + 1 < list->len && g_str_has_suffix(words[next + 1], ":"));
     if (has_time && ends_or_has_event && consists_of(words[next], G_CSET_DIGITS))
-        heading->period = g_ascii_strtod(words[next++], NULL);
+        heading->period = (double)g_ascii_strtoll(words[next++], NULL, 10);
     else if (!has_time && anchor >= 3 && anchor < list->len && is_id(words[anchor - 1]) &&
              (is_id(words[anchor - 2]) || words[anchor - 2][0] == '['))
-        heading->period = g_ascii_strtod(words[--anchor], NULL);
+        heading->period = (double)g_ascii_strtoll(words[--anchor], NULL, 10);
     if (next < list->len && g_str_has_suffix(words[next], ":")) {
         heading->event = g_strndup(words[next], strlen(words[next]) - 1);
         next++;
