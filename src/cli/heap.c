@@ -90,6 +90,7 @@ static gboolean run(HlCli *cli, GError **error)
         options.on_dotnet.collector = &hl_managed_collector;
         options.on_dotnet.state = managed;
     }
+    view.shows_only_sites = !cli->json;
     if (!hl_cli_record(cli, &options, &hl_heap_collector, collector, &view, error))
         return FALSE;
     g_autoptr(HlSites) sites = hl_sites_new(view.reading);

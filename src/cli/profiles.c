@@ -84,6 +84,10 @@ gboolean hl_profile_view_open(HlProfileView *view, HlCli *cli, char *const *file
         ((view->charges_waits_to_user && hl_profile_has_waits(view->profile)) ||
          (view->charges_heap_to_user && view->profile->heap)))
         query.frames = HL_FRAMES_OWN;
+    if (view->shows_only_sites) {
+        query.frames = HL_FRAMES_ALL;
+        query.begins_at_site = TRUE;
+    }
     if (!view->metric && view->prefers_running_time && view->profile && hl_profile_has_waits(view->profile))
         query.metric = hl_cpu_metric.name;
     view->reading = view->profile ? hl_reading_new(view->profile, &query, error) : NULL;

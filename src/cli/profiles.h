@@ -9,6 +9,7 @@ typedef struct {
     gboolean charges_waits_to_user; /* for a wall profile, the default is --frames own */
     gboolean charges_heap_to_user;  /* likewise for a heap profile */
     gboolean prefers_running_time;  /* for a wall profile, the default is --metric cpu */
+    gboolean shows_only_sites;      /* of a heap profile, so their callers need not be read */
     const char *metric;
     const char *focus;
     const char *hide;

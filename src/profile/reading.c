@@ -11,12 +11,14 @@
 
 enum { IN_FOCUS = 1, HIDDEN = 2, TRACED = 4 };
 
-/* What has been read of a stack, from its root down to one node. */
+/* What is known of a node of the stack tree. There may be millions, so this is one byte. */
 typedef struct {
-    guint32 path;
-    guint32 own_path;
-    gboolean in_focus;
-} Progress;
+    bool is_leaf : 1;   /* it has a sample with a value */
+    bool is_needed : 1; /* it is a leaf that passes the filters, or lies on the way to one */
+    /* These two describe the frames from the root down to here. */
+    bool is_in_focus : 1;
+    bool has_own_path : 1; /* with HL_FRAMES_OWN: one of them is the user's, so no other frame counts */
+} NodeState;
 
 static gboolean thread_matches(const HlThread *thread, const char *wanted)
 {
@@ -186,56 +188,111 @@ static guint32 extend_from_site(HlReading *reading, guint32 parent, guint32 fram
     return path < reading->paths->len ? path : extend(reading, parent, frame, is_inlined);
 }
 
-static void read_location(HlReading *reading, const HlLocation *location, const guint8 *marks,
-                          Progress *progress)
+/* Extends `path`, which is that of the node's parent, by the frames of the node's location. */
+static guint32 read_location(HlReading *reading, guint32 path, const HlLocation *location,
+                             const guint8 *marks, NodeState *state)
 {
     HlFrameMode mode = reading->query.frames;
     for (guint depth = location->frame_count; depth-- > 0;) {
         const HlProfileFrame *frame = hl_profile_frame(reading->profile, location, depth);
         gboolean is_inlined = depth + 1 < location->frame_count;
         gboolean is_own = hl_profile_is_own(reading->profile, frame->function);
-        progress->in_focus |= marks[frame->function] & IN_FOCUS;
+        if (marks[frame->function] & IN_FOCUS)
+            state->is_in_focus = TRUE;
         if (marks[frame->function] & HIDDEN)
             continue;
         gboolean is_of_interest = is_own || marks[frame->function] & TRACED;
-        if (reading->query.begins_at_site)
-            progress->path =
-                extend_from_site(reading, progress->path, location->first_frame + depth, is_inlined);
-        else if (mode == HL_FRAMES_OWN && is_own)
-            progress->own_path = extend(reading, progress->own_path, frame, is_inlined);
-        else if (!is_inlined || mode == HL_FRAMES_ALL || (mode == HL_FRAMES_SOURCE && is_of_interest))
-            progress->path = extend(reading, progress->path, frame, is_inlined);
+        gboolean is_shown =
+            !is_inlined || mode == HL_FRAMES_ALL || (mode == HL_FRAMES_SOURCE && is_of_interest);
+        if (reading->query.begins_at_site) {
+            path = extend_from_site(reading, path, location->first_frame + depth, is_inlined);
+        } else if (mode == HL_FRAMES_OWN && is_own) {
+            path = extend(reading, state->has_own_path ? path : HL_NO_ID, frame, is_inlined);
+            state->has_own_path = TRUE;
+        } else if (is_shown && !state->has_own_path) {
+            path = extend(reading, path, frame, is_inlined);
+        }
+    }
+    return path;
+}
+
+/* Makes a leaf, as yet without a path, of each stack that has a sample with a value. The
+ * leaves are in the order of their stacks. Meanwhile `path_of_stack` holds the index of each stack's leaf. */
+static void sum_samples(HlReading *reading, NodeState *states)
+{
+    const HlProfile *profile = reading->profile;
+    guint32 *leaf_of_stack = reading->path_of_stack;
+    for (guint i = 0; i < profile->samples->len; i++)
+        if (reading->values[i] != 0)
+            states[hl_at(profile->samples, HlSample, i)->stack].is_leaf = TRUE;
+    for (guint32 stack = 0; stack < profile->stacks->len; stack++)
+        if (states[stack].is_leaf)
+            leaf_of_stack[stack] = hl_push(reading->leaves, HlLeaf, 0, stack)->len - 1;
+    for (guint i = 0; i < profile->samples->len; i++) {
+        if (reading->values[i] == 0)
+            continue;
+        guint32 leaf = leaf_of_stack[hl_at(profile->samples, HlSample, i)->stack];
+        hl_at(reading->leaves, HlLeaf, leaf)->value += filtered_value(reading, i, all_time);
+        if (is_left_out_as_idle(reading, i))
+            reading->idle_total += reading->values[i];
+        else
+            reading->unfiltered_total += reading->values[i];
     }
 }
 
-static void read_stacks(HlReading *reading, const double *values, const HlProfileFrame *all_hidden)
+static void mark_needed(const HlReading *reading, NodeState *states)
+{
+    for (guint i = 0; i < reading->leaves->len; i++) {
+        const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, i);
+        states[leaf->stack].is_needed = leaf->value != 0;
+    }
+    GArray *stacks = reading->profile->stacks;
+    for (guint32 stack = stacks->len; stack-- > 0;) {
+        guint32 parent = hl_at(stacks, HlStackNode, stack)->parent;
+        if (parent != HL_NO_ID && states[stack].is_needed)
+            states[parent].is_needed = TRUE;
+    }
+}
+
+/* Gives every needed node its path, in `path_of_stack`. */
+static void read_stacks(HlReading *reading, NodeState *states)
 {
     const HlProfile *profile = reading->profile;
-    guint count = profile->stacks->len;
-    g_autofree guint8 *is_needed = g_new0(guint8, count);
-    for (guint32 stack = count; stack-- > 0;) {
-        guint32 parent = hl_at(profile->stacks, HlStackNode, stack)->parent;
-        is_needed[stack] |= values[stack] != 0;
-        if (parent != HL_NO_ID)
-            is_needed[parent] |= is_needed[stack];
-    }
     g_autofree guint8 *marks = mark_functions(reading);
-    g_autofree Progress *progress = g_new0(Progress, count);
-    for (guint32 stack = 0; stack < count; stack++) {
-        reading->path_of_stack[stack] = HL_NO_ID;
-        if (!is_needed[stack])
+    for (guint32 stack = 0; stack < profile->stacks->len; stack++) {
+        NodeState *state = &states[stack];
+        if (!state->is_needed)
             continue;
         guint32 parent = hl_at(profile->stacks, HlStackNode, stack)->parent;
-        Progress *read = &progress[stack];
-        *read = parent == HL_NO_ID ? (Progress){HL_NO_ID, HL_NO_ID, !reading->query.focus} : progress[parent];
-        read_location(reading, hl_profile_stack_location(profile, stack), marks, read);
-        if (values[stack] == 0 || !read->in_focus)
-            continue;
-        guint32 path = read->own_path != HL_NO_ID ? read->own_path : read->path;
+        gboolean is_root = parent == HL_NO_ID;
+        state->is_in_focus = is_root ? !reading->query.focus : states[parent].is_in_focus;
+        state->has_own_path = !is_root && states[parent].has_own_path;
+        guint32 outer_path = is_root ? HL_NO_ID : reading->path_of_stack[parent];
         reading->path_of_stack[stack] =
-            path != HL_NO_ID ? path : extend(reading, HL_NO_ID, all_hidden, FALSE);
-        hl_push(reading->leaves, HlLeaf, values[stack], stack, reading->path_of_stack[stack]);
-        reading->total += values[stack];
+            read_location(reading, outer_path, hl_profile_stack_location(profile, stack), marks, state);
+    }
+}
+
+/* Drops the leaves that the filters left nothing of, and leaves a path only to the stacks of the others. */
+static void settle_leaves(HlReading *reading, const NodeState *states, const HlProfileFrame *all_hidden)
+{
+    guint kept = 0;
+    for (guint i = 0; i < reading->leaves->len; i++) {
+        HlLeaf leaf = *hl_at(reading->leaves, HlLeaf, i);
+        if (leaf.value == 0 || !states[leaf.stack].is_in_focus)
+            continue;
+        leaf.path = reading->path_of_stack[leaf.stack];
+        if (leaf.path == HL_NO_ID)
+            leaf.path = extend(reading, HL_NO_ID, all_hidden, FALSE);
+        *hl_at(reading->leaves, HlLeaf, kept++) = leaf;
+        reading->total += leaf.value;
+    }
+    g_array_set_size(reading->leaves, kept);
+    for (guint32 stack = 0; stack < reading->profile->stacks->len; stack++)
+        reading->path_of_stack[stack] = HL_NO_ID;
+    for (guint i = 0; i < kept; i++) {
+        const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, i);
+        reading->path_of_stack[leaf->stack] = leaf->path;
     }
 }
 
@@ -284,15 +341,11 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
         hl_fail(error, HL_ERROR_FAILED, "the samples of this profile have no times, so --time cannot apply");
         return NULL;
     }
-    g_autofree double *values = g_new0(double, profile->stacks->len);
-    for (guint i = 0; i < profile->samples->len; i++) {
-        values[hl_at(profile->samples, HlSample, i)->stack] += filtered_value(reading, i, all_time);
-        if (is_left_out_as_idle(reading, i))
-            reading->idle_total += reading->values[i];
-        else
-            reading->unfiltered_total += reading->values[i];
-    }
-    read_stacks(reading, values, &all_hidden);
+    g_autofree NodeState *states = g_new0(NodeState, profile->stacks->len);
+    sum_samples(reading, states);
+    mark_needed(reading, states);
+    read_stacks(reading, states);
+    settle_leaves(reading, states, &all_hidden);
     return g_steal_pointer(&reading);
 }
 

@@ -8,6 +8,7 @@ HlReading *hl_reading_in_full(const HlReading *reading, const char *metric)
     HlQuery query = reading->query;
     query.frames = HL_FRAMES_ALL;
     query.metric = metric;
+    query.begins_at_site = FALSE;
     return hl_reading_new(reading->profile, &query, NULL);
 }
 

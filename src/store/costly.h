@@ -2,8 +2,8 @@
  * program is on some allocation's stack, and all their code would be most of the file. */
 #pragma once
 
-#include "store/batch.h"
+#include "profile/profile.h"
 
 /* The ids (guint32) of the locations that are among the innermost frames of a notable share of some metric.
- * `stacks` has the HlStackNode of this batch and all before it. */
-GArray *hl_find_costly_locations(const HlBatch *batch, GArray *stacks, guint location_count);
+ */
+GArray *hl_find_costly_locations(const HlProfile *profile);

@@ -28,6 +28,8 @@ struct HlWriter {
     GAsyncQueue *queue;
     GThread *thread;
     gint has_failed;
+    gboolean is_heap;
+    GArray *costly; /* of a heap recording's latest samples; the thread reads it only with the last batch */
 
     /* The thread's side. Statements wait in `pending`, so that a transaction is open only for a moment. */
     const HlContext *context;
@@ -45,11 +47,8 @@ struct HlWriter {
     guint64 last_commit;
     GError *error;
 
-    /* In a heap recording, code that is not the user's waits for the end; see costly.h. Otherwise these are
-     * NULL. */
+    /* In a heap recording, code that is not the user's waits for the end; see costly.h. */
     GArray *places; /* Place, for each location */
-    GArray *stacks;
-    GArray *costly;
 };
 
 static void clear_statement(gpointer statement)
@@ -127,7 +126,7 @@ static gboolean has_own_frame(const GArray *frames)
 static void resolve(HlWriter *writer, HlNewLocation *location)
 {
     Place place = {location->address, location->module};
-    if (writer->places)
+    if (writer->is_heap)
         g_array_append_val(writer->places, place);
     if (location->module == HL_NO_ID)
         return;
@@ -136,7 +135,7 @@ static void resolve(HlWriter *writer, HlNewLocation *location)
         location->frames = hl_array_new(HlFrame);
         hl_module_frames(module, location->address, location->frames);
     }
-    if (!writer->places || has_own_frame(location->frames))
+    if (!writer->is_heap || has_own_frame(location->frames))
         store_body_at(writer, place);
     for (guint i = 0; i < location->frames->len; i++)
         store_source(writer, module, hl_at(location->frames, HlFrame, i)->file);
@@ -221,14 +220,9 @@ static void store_samples(HlWriter *writer, const HlBatch *batch)
     }
 }
 
-static void store_costly_bodies(HlWriter *writer, const HlBatch *batch)
+static void store_costly_bodies(HlWriter *writer)
 {
-    g_array_append_vals(writer->stacks, batch->stacks->data, batch->stacks->len);
-    if (batch->samples->len > 0) {
-        g_array_unref(writer->costly);
-        writer->costly = hl_find_costly_locations(batch, writer->stacks, writer->places->len);
-    }
-    for (guint i = 0; batch->is_last && i < writer->costly->len; i++)
+    for (guint i = 0; i < writer->costly->len; i++)
         store_body_at(writer, *hl_at(writer->places, Place, *hl_at(writer->costly, guint32, i)));
 }
 
@@ -255,8 +249,8 @@ static void store_batch(HlWriter *writer, HlBatch *batch)
     store_stacks(writer, batch->stacks);
     store_waits(writer, batch->waits);
     store_samples(writer, batch);
-    if (writer->places)
-        store_costly_bodies(writer, batch);
+    if (batch->is_last)
+        store_costly_bodies(writer);
     if (batch->heap) {
         plan(writer, "DELETE FROM blocks WHERE kind = 'heap'", NULL);
         hl_pack_heap(writer->packer, batch->heap);
@@ -310,17 +304,25 @@ static gpointer write_batches(gpointer data)
     return NULL;
 }
 
+static void hand_over(HlWriter *writer, HlSamplesMode mode, gboolean is_last)
+{
+    if (writer->is_heap && writer->profile->samples->len > 0) {
+        g_array_unref(writer->costly);
+        writer->costly = hl_find_costly_locations(writer->profile);
+    }
+    g_async_queue_push(writer->queue, hl_batch_take(writer->profile, &writer->taken, mode, is_last));
+}
+
 gboolean hl_writer_submit(HlWriter *writer, HlSamplesMode mode)
 {
-    g_async_queue_push(writer->queue, hl_batch_take(writer->profile, &writer->taken, mode, FALSE));
+    hand_over(writer, mode, FALSE);
     return !g_atomic_int_get(&writer->has_failed);
 }
 
 static void free_writer(HlWriter *writer)
 {
-    g_clear_pointer(&writer->places, g_array_unref);
-    g_clear_pointer(&writer->stacks, g_array_unref);
-    g_clear_pointer(&writer->costly, g_array_unref);
+    g_array_unref(writer->places);
+    g_array_unref(writer->costly);
     g_hash_table_unref(writer->stored_sources);
     g_hash_table_unref(writer->stored_bodies);
     g_ptr_array_unref(writer->modules);
@@ -346,6 +348,8 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
     HlWriter *writer = g_new(HlWriter, 1);
     *writer = (HlWriter){.profile = profile,
                          .queue = g_async_queue_new(),
+                         .costly = hl_array_new(guint32),
+                         .places = hl_array_new(Place),
                          .context = context,
                          .embeds_source = embeds_source,
                          .metric_count = profile->metrics->len,
@@ -357,11 +361,8 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
                          .stored_bodies = g_hash_table_new(NULL, NULL),
                          .stored_sources = g_hash_table_new(g_str_hash, g_str_equal)};
     g_array_set_clear_func(writer->pending, clear_statement);
-    if (profile->metrics->len > 0 && hl_profile_metric(profile, 0)->resource == HL_RESOURCE_MEMORY) {
-        writer->places = hl_array_new(Place);
-        writer->stacks = hl_array_new(HlStackNode);
-        writer->costly = hl_array_new(guint32);
-    }
+    writer->is_heap =
+        profile->metrics->len > 0 && hl_profile_metric(profile, 0)->resource == HL_RESOURCE_MEMORY;
     profile->first_changed_thread = 0;
     for (guint i = 0; i < profile->metrics->len; i++) {
         const HlMetric *metric = hl_at(profile->metrics, HlMetric, i);
@@ -384,7 +385,7 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
 
 gboolean hl_writer_finish(HlWriter *writer, GError **error)
 {
-    g_async_queue_push(writer->queue, hl_batch_take(writer->profile, &writer->taken, HL_SAMPLES_ADD, TRUE));
+    hand_over(writer, HL_SAMPLES_ADD, TRUE);
     g_thread_join(writer->thread);
     gboolean done = !writer->error;
     if (!done)

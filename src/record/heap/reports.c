@@ -27,14 +27,15 @@ void hl_ledger_report(const HlLedger *ledger, HlProfile *profile, guint flags)
     guint32 ids[HL_HEAP_METRICS];
     for (guint i = 0; i < HL_HEAP_METRICS; i++)
         ids[i] = hl_profile_find_metric(profile, hl_heap_metrics[i].name);
+    guint first = profile->samples->len;
+    HlSample *samples = hl_profile_add_blank_samples(profile, ledger->accounts->len);
     for (guint i = 0; i < ledger->accounts->len; i++) {
         const HlStackAccount *account = hl_ledger_account_at(ledger, i);
         HlTotals totals = settle(ledger, account, heap->flags);
-        double values[HL_HEAP_METRICS];
+        samples[i] = (HlSample){0, account->stack, HL_NO_ID};
         for (guint j = 0; j < HL_HEAP_METRICS; j++)
             if (ids[j] != HL_NO_ID)
-                values[ids[j]] = (double)totals.figures[j];
-        hl_profile_add_sample(profile, (HlSample){0, account->stack, HL_NO_ID}, values);
+                hl_fill_in_value(hl_profile_values(profile, ids[j]), first + i, (double)totals.figures[j]);
         hl_heap_add_stack(heap, account->stack, &totals.shape);
     }
     hl_timeline_copy(&ledger->timeline, ledger->time, hl_ledger_list_changes(ledger), heap->timeline);
