@@ -134,11 +134,21 @@ guint64 hl_time_of_timeval(struct timeval time)
     return (guint64)time.tv_sec * HL_NS_PER_SECOND + (guint64)time.tv_usec * 1000;
 }
 
+static guint64 read_clock(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (guint64)time.tv_sec * HL_NS_PER_SECOND + (guint64)time.tv_nsec;
+}
+
 guint64 hl_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (guint64)now.tv_sec * HL_NS_PER_SECOND + (guint64)now.tv_nsec;
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+guint64 hl_own_cpu_time(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 char *hl_hex(HlCursor bytes)

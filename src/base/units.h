@@ -39,6 +39,9 @@ gboolean hl_parse_bytes(const char *text, guint64 *bytes, GError **error);
 /* CLOCK_MONOTONIC, the clock of every sample. */
 guint64 hl_now(void);
 
+/* Of the calling thread. */
+guint64 hl_own_cpu_time(void);
+
 guint64 hl_time_of_timeval(struct timeval time);
 
 /* The bytes as lower-case hex digits. */

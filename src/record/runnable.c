@@ -18,23 +18,16 @@ static gboolean has_runnable_process(const HlRecording *recording)
     return FALSE;
 }
 
-static guint64 own_cpu_time(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (guint64)time.tv_sec * HL_NS_PER_SECOND + (guint64)time.tv_nsec;
-}
-
 void hl_watch_runnable(HlRunnableWatch *watch, const HlRecording *recording)
 {
     HlRun *run = &recording->profile->run;
     guint64 now = run->duration;
     if (now < watch->next_look)
         return;
-    guint64 began = own_cpu_time();
+    guint64 began = hl_own_cpu_time();
     if (has_runnable_process(recording))
         run->runnable_time += now - watch->last_look;
-    guint64 cost = own_cpu_time() - began;
+    guint64 cost = hl_own_cpu_time() - began;
     watch->last_look = now;
     watch->next_look = now + MAX(SHORTEST_INTERVAL, INTERVAL_PER_COST * cost);
 }

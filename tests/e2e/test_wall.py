@@ -129,6 +129,25 @@ def test_what_was_waited_for_is_named(either, program):
     assert named("on_condition", "holder") == {0}
 
 
+NEW_SOCKETS = """import select, socket
+pair = socket.socketpair()
+listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]
+for listener in [None, *listeners]:
+    silent = socket.create_connection(listener.getsockname()) if listener else pair[0]
+    if listener:
+        print("peer", "port", listener.getsockname()[1])
+    poll = select.poll()
+    poll.register(silent, select.POLLIN)
+    poll.poll(200)
+"""
+
+
+def test_new_sockets_in_a_row_are_all_named(either):
+    recording, said = record(either, "/usr/bin/python3", "-c", NEW_SOCKETS)
+    names = {one.object for one in recording.intervals if one.reason == "poll"}
+    assert names >= {f"127.0.0.1:{port}" for port in said["peer", "port"]} and len(said["peer", "port"]) == 3
+
+
 @slow
 def test_the_states_add_up_to_each_threads_life(either, program):
     recording, said = record(either, program(*LOADS), "lifetimes", 3000)

@@ -8,13 +8,24 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-/* After the tables were read, they are not read again for this many times as long as that took. */
+/* Reading a table earns a rest that is this many times the CPU time which it took. Rests that were not needed
+ * are saved up to a limit, so that a few new sockets in a row are all named. */
 #define REST_FACTOR 20
+#define MOST_SAVED_REST (2 * HL_NS_PER_SECOND)
+
+/* The kernel's names for the protocols, and for their tables. */
+static const struct {
+    const char *protocol;
+    const char *table;
+} tables[] = {{"TCP", "tcp"}, {"TCPv6", "tcp6"}, {"UDP", "udp"}, {"UDPv6", "udp6"}};
+
+#define TABLE_COUNT G_N_ELEMENTS(tables)
 
 struct HlSockets {
-    GHashTable *names; /* by inode, from the tables */
+    GHashTable *names[TABLE_COUNT]; /* by inode */
     guint64 next_reading;
 };
 
@@ -91,7 +102,7 @@ static Address parse_address(const char *text)
     return address;
 }
 
-static void read_table(HlSockets *sockets, const HlTask *task, const char *table)
+static void read_table(GHashTable *names, const HlTask *task, const char *table)
 {
     enum { OWN_FIELD = 1, PEER_FIELD = 2, INODE_FIELD = 9, FIELDS };
     g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/net/%s", task->pid, task->tid, table);
@@ -109,37 +120,52 @@ static void read_table(HlSockets *sockets, const HlTask *task, const char *table
             continue;
         Address peer = parse_address(fields[PEER_FIELD]);
         Address own = parse_address(fields[OWN_FIELD]);
-        g_hash_table_insert(sockets->names, GUINT_TO_POINTER(inode), choose_name(&peer, &own));
+        g_hash_table_insert(names, GUINT_TO_POINTER(inode), choose_name(&peer, &own));
     }
 }
 
-static const char *look_up(HlSockets *sockets, const HlTask *task, guint32 inode)
+/* The index of the table that lists the socket, or TABLE_COUNT. */
+static guint table_of(const HlTask *task, int fd)
 {
-    static const char *const tables[] = {"tcp", "tcp6", "udp", "udp6"};
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/fd/%d", task->pid, task->tid, fd);
+    char protocol[32] = "";
+    getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
+    guint index = 0;
+    while (index < TABLE_COUNT && strcmp(tables[index].protocol, protocol) != 0)
+        index++;
+    return index;
+}
+
+static const char *look_up(HlSockets *sockets, const HlTask *task, int fd, guint32 inode)
+{
+    guint index = table_of(task, fd);
+    if (index == TABLE_COUNT)
+        return NULL;
+    GHashTable *names = sockets->names[index];
     gpointer key = GUINT_TO_POINTER(inode);
-    guint64 start = hl_now();
-    if (g_hash_table_contains(sockets->names, key) || start < sockets->next_reading)
-        return g_hash_table_lookup(sockets->names, key);
-    g_hash_table_remove_all(sockets->names);
-    for (guint i = 0; i < G_N_ELEMENTS(tables); i++)
-        read_table(sockets, task, tables[i]);
-    /* A socket of another family is in none of them, and need not be sought again. */
-    if (!g_hash_table_contains(sockets->names, key))
-        g_hash_table_insert(sockets->names, key, NULL);
-    sockets->next_reading = start + (hl_now() - start) * REST_FACTOR;
-    return g_hash_table_lookup(sockets->names, key);
+    guint64 now = hl_now();
+    if (!g_hash_table_contains(names, key) && now >= sockets->next_reading) {
+        guint64 start = hl_own_cpu_time();
+        g_hash_table_remove_all(names);
+        read_table(names, task, tables[index].table);
+        guint64 saved = MIN(now - sockets->next_reading, MOST_SAVED_REST);
+        sockets->next_reading = now - saved + (hl_own_cpu_time() - start) * REST_FACTOR;
+    }
+    return g_hash_table_lookup(names, key);
 }
 
 HlSockets *hl_sockets_new(void)
 {
-    HlSockets *sockets = g_new(HlSockets, 1);
-    *sockets = (HlSockets){g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    HlSockets *sockets = g_new0(HlSockets, 1);
+    for (guint i = 0; i < TABLE_COUNT; i++)
+        sockets->names[i] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return sockets;
 }
 
 void hl_sockets_free(HlSockets *sockets)
 {
-    g_hash_table_unref(sockets->names);
+    for (guint i = 0; i < TABLE_COUNT; i++)
+        g_hash_table_unref(sockets->names[i]);
     g_free(sockets);
 }
 
@@ -147,7 +173,7 @@ char *hl_sockets_name(HlSockets *sockets, const HlTask *task, int fd, guint32 in
 {
     int socket = borrow(task, fd);
     if (socket < 0)
-        return g_strdup(look_up(sockets, task, inode));
+        return g_strdup(look_up(sockets, task, fd, inode));
     char *name = ask_socket(socket);
     close(socket);
     return name;
