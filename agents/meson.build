@@ -3,6 +3,10 @@
 agent_flags = ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-stack-protector', '-ftls-model=initial-exec',
   '-fno-builtin-malloc', '-fno-plt', '-ffunction-sections', '-fdata-sections']
 
+# The recorder has read the buffer that an agent is about to write. Without this flag, a prefetch for writing
+# only shares its lines, and each first write waits for the other core.
+agent_flags += cc.get_supported_arguments('-mprfchw')
+
 optimizer_flags = []
 if cc.get_id() == 'gcc'
   # Events are a few words, for which vectors are slower.

@@ -5,6 +5,9 @@
  * time, which rises with each event of a thread. A handler that leaves by longjmp leaves a slot taken for
  * ever; when none is free, the one that was taken first is such a slot, and is taken back.
  *
+ * Nearly every hit finds the first slot free and room in its buffer. hl_take_hit_quickly handles just those,
+ * and as it calls nothing, few of the program's registers have to be saved for it.
+ *
  * Whatever holds the thread up for longer than a hit is reported as a pause, which the recorder subtracts. */
 #include "kernel.h"
 #include "seccomp.h"
@@ -18,6 +21,8 @@
 #define SLOTS 6
 #define WORDS_PER_PAGE 512
 #define MEASUREMENTS 5
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 typedef struct {
     volatile uint64_t taken_at; /* 0 while it is free */
@@ -80,19 +85,14 @@ static __attribute__((noinline)) Slot *find_other_slot(void)
     return oldest;
 }
 
-static inline uint64_t next_time(bool is_timed)
+/* With 0 for `now`, the event is only placed after the last. */
+ALWAYS_INLINE void write_header(uint64_t *at, const Slot *slot, HlAgentEventKind kind, uint32_t length,
+                                uint64_t now)
 {
     uint64_t least = thread.last_time + 1;
-    uint64_t now = is_timed ? hl_ticks() : 0;
     thread.last_time = now > least ? now : least;
-    return thread.last_time;
-}
-
-static inline void write_header(uint64_t *at, const Slot *slot, HlAgentEventKind kind, uint32_t length,
-                                bool is_timed)
-{
     *(HlAgentHeader *)at =
-        (HlAgentHeader){(uint16_t)kind, (uint16_t)length, slot->writer.id, next_time(is_timed)};
+        (HlAgentHeader){(uint16_t)kind, (uint16_t)length, slot->writer.id, thread.last_time};
 }
 
 typedef struct {
@@ -131,39 +131,44 @@ static __attribute__((noinline)) bool renew_buffer(Slot *slot)
     for (uint32_t word = 0; word < HL_BUFFER_WORDS; word += WORDS_PER_PAGE)
         ((volatile uint64_t *)claim.words)[word + WORDS_PER_PAGE - 1] = 0;
     uint32_t length = hl_event_fixed_words(hl_event_layout(HL_AGENT_PAUSE));
-    write_header(claim.words, slot, HL_AGENT_PAUSE, length, true);
+    write_header(claim.words, slot, HL_AGENT_PAUSE, length, hl_ticks());
     claim.words[HL_WORDS_OF(HlAgentHeader)] = thread.is_doing_chores ? 0 : thread.last_time - start;
     hl_buffer_publish(&slot->writer.buffer, length);
     return true;
 }
 
-static inline uint64_t *reserve(Slot *slot, uint32_t length)
+ALWAYS_INLINE uint64_t *reserve(Slot *slot, uint32_t length)
 {
     if (slot->writer.generation != hl_connection->generation)
         return NULL;
     return hl_buffer_reserve(&slot->writer.buffer, length, hl_is_threaded());
 }
 
-static inline __attribute__((always_inline)) void write_event(HlAgentEventKind kind, const uint64_t *words,
-                                                              uint32_t count, bool is_timed)
+/* Gives false if the event was not written. `is_quick` rules out everything that would need a call. */
+ALWAYS_INLINE bool write_event(HlAgentEventKind kind, const uint64_t *words, uint32_t count, bool is_timed,
+                               bool is_quick)
 {
-    Slot *slot = thread.slots[0].taken_at ? find_other_slot() : &thread.slots[0];
+    Slot *slot = !is_quick && thread.slots[0].taken_at ? find_other_slot() : &thread.slots[0];
     slot->taken_at = thread.last_time + 1;
     atomic_signal_fence(memory_order_seq_cst);
     uint32_t length = HL_WORDS_OF(HlAgentHeader) + count;
     uint64_t *at = reserve(slot, length);
-    while (!at && renew_buffer(slot))
+    while (!is_quick && !at && renew_buffer(slot))
         at = reserve(slot, length);
     if (at) {
         __builtin_prefetch(at + HL_WORDS_AHEAD, 1);
-        write_header(at, slot, kind, length, is_timed);
         for (uint32_t i = 0; i < count; i++)
             at[HL_WORDS_OF(HlAgentHeader) + i] = words[i];
+        uint64_t now = 0;
+        if (is_timed)
+            now = hl_agent_ticks(is_quick || hl_plan.has_counter, hl_read_clock);
+        write_header(at, slot, kind, length, now);
         atomic_signal_fence(memory_order_seq_cst);
         hl_buffer_publish(&slot->writer.buffer, length);
     }
     atomic_signal_fence(memory_order_seq_cst);
     slot->taken_at = 0;
+    return at != NULL;
 }
 
 __attribute__((noinline)) void hl_send(HlAgentEventKind kind, const void *payload)
@@ -172,7 +177,7 @@ __attribute__((noinline)) void hl_send(HlAgentEventKind kind, const void *payloa
     uint32_t count = hl_event_layout(kind).payload_words;
     if (count > 0)
         memcpy(words, payload, count * sizeof *words);
-    write_event(kind, words, count, true);
+    write_event(kind, words, count, true, false);
 }
 
 /* glibc puts a thread's control block above its stack. The first thread's stack is above all else. */
@@ -231,27 +236,23 @@ static __attribute__((noinline)) void do_chores(void)
     thread.is_doing_chores = false;
 }
 
-/* The hit after a call matters only while a tail call is open, and most calls have none. */
-static inline bool follow_tail_calls(HlHitKind kind, uint64_t cfa)
+static inline bool is_tail_call(HlHitKind kind)
 {
-    bool is_tail_call = kind == HL_HIT_TAIL || kind == HL_HIT_TAIL_TO_PROBED;
-    if (is_tail_call && cfa > thread.tail_caller)
-        thread.tail_caller = cfa;
-    if (!thread.tail_caller)
-        return kind != HL_HIT_RETURN_SITE;
-    if ((kind == HL_HIT_RETURN && cfa >= thread.tail_caller) ||
-        (kind == HL_HIT_RETURN_SITE && cfa > thread.tail_caller))
-        thread.tail_caller = 0;
-    return true;
+    return kind == HL_HIT_TAIL || kind == HL_HIT_TAIL_TO_PROBED;
 }
 
-__attribute__((used)) void hl_take_hit(uint32_t hit, uint64_t cfa)
+ALWAYS_INLINE void follow_tail_calls(HlHitKind kind, uint64_t cfa)
 {
-    if (thread.is_sheltered)
-        return;
-    /* A forked child has generation 0 until it connects. */
-    if (thread.has_chores || thread.introduced_in != hl_connection->generation || !thread.introduced_in)
-        do_chores();
+    if (is_tail_call(kind) && cfa > thread.tail_caller)
+        thread.tail_caller = cfa;
+    else if ((kind == HL_HIT_RETURN && cfa >= thread.tail_caller) ||
+             (kind == HL_HIT_RETURN_SITE && cfa > thread.tail_caller))
+        thread.tail_caller = 0;
+}
+
+/* As write_event, for any hit but the loader's. */
+ALWAYS_INLINE bool write_hit(uint32_t hit, uint64_t cfa, bool is_quick)
+{
     HlHitKind kind = hl_hit_kind(hit);
     const uint64_t *frame = (const uint64_t *)cfa;
     /* The alternate stack may be an array in a frame of the thread's own stack. Its frames must seem to be
@@ -260,12 +261,42 @@ __attribute__((used)) void hl_take_hit(uint32_t hit, uint64_t cfa)
         cfa /= 2;
     if (kind == HL_HIT_CALL || kind == HL_HIT_COUNT || kind == HL_HIT_ENTER) {
         uint64_t return_address = frame[-1];
-        write_event(HL_AGENT_HIT, (const uint64_t[]){cfa, hit, return_address}, 3, kind != HL_HIT_COUNT);
-    } else if (kind == HL_HIT_LOADER) {
-        hl_loader_scan();
-    } else if (follow_tail_calls(kind, cfa)) {
-        write_event(HL_AGENT_HIT, (const uint64_t[]){cfa, hit}, 2, true);
+        const uint64_t words[] = {cfa, hit, return_address};
+        return write_event(HL_AGENT_HIT, words, 3, kind != HL_HIT_COUNT, is_quick);
     }
+    /* The hit after a call matters only while a tail call is open, and most calls have none. */
+    if (kind == HL_HIT_RETURN_SITE && !thread.tail_caller)
+        return true;
+    if (!write_event(HL_AGENT_HIT, (const uint64_t[]){cfa, hit}, 2, true, is_quick))
+        return false;
+    if (thread.tail_caller || is_tail_call(kind))
+        follow_tail_calls(kind, cfa);
+    return true;
+}
+
+/* A forked child has generation 0 until it connects. */
+ALWAYS_INLINE bool needs_chores(void)
+{
+    return thread.has_chores || thread.introduced_in != hl_connection->generation || !thread.introduced_in;
+}
+
+__attribute__((used)) bool hl_take_hit_quickly(uint32_t hit, uint64_t cfa)
+{
+    if (thread.is_sheltered || needs_chores() || thread.slots[0].taken_at || !hl_plan.has_counter)
+        return false;
+    return hl_hit_kind(hit) != HL_HIT_LOADER && write_hit(hit, cfa, true);
+}
+
+__attribute__((used)) void hl_take_hit(uint32_t hit, uint64_t cfa)
+{
+    if (thread.is_sheltered)
+        return;
+    if (needs_chores())
+        do_chores();
+    if (hl_hit_kind(hit) == HL_HIT_LOADER)
+        hl_loader_scan();
+    else
+        write_hit(hit, cfa, false);
 }
 
 /* Destructors of other keys may have hits after this. The thread is then introduced, and ended, again. */

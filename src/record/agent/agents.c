@@ -230,7 +230,9 @@ static void finish_round(gpointer data)
 static guint64 find_ended_processes(HlAgents *agents)
 {
     const HlSubject *subject = agents->recording->subject;
-    guint64 resident = subject->has_ended ? 0 : hl_live_resident_size((guint32)subject->pid);
+    guint64 resident = 0;
+    if (agents->listener->wants_resident_size && !subject->has_ended)
+        resident = hl_live_resident_size((guint32)subject->pid);
     for (guint i = 0; i < agents->processes->len; i++) {
         Process *process = process_at(agents, i);
         guint32 pid = process->known.pid;

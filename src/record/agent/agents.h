@@ -34,7 +34,8 @@ typedef struct {
     gboolean follows_jits; /* which costs too much for each of millions of events */
     /* In place of `take`, for events that have no stack: each as it was sent, with its time in ticks. */
     void (*take_raw)(gpointer data, HlAgentProcess *process, HlEventRun *run);
-    HlPlanProbes *plan_probes; /* may be NULL */
+    HlPlanProbes *plan_probes;    /* may be NULL */
+    gboolean wants_resident_size; /* see hl_agents_drain */
 } HlAgentListener;
 
 typedef struct HlAgents HlAgents;
@@ -44,7 +45,8 @@ HlAgents *hl_agents_new(const HlAgentListener *listener, gpointer data, HlAgentP
                         HlRecording *recording, GError **error);
 void hl_agents_free(HlAgents *agents);
 
-/* Hands over what has arrived. Gives the resident bytes of the processes, the subject always among them. */
+/* Hands over what has arrived. If the listener wants it, this gives the resident bytes of the processes, the
+ * subject always among them. */
 guint64 hl_agents_drain(HlAgents *agents);
 
 /* After the profile's stacks were emptied, for a new window. */

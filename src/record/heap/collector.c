@@ -123,7 +123,7 @@ static gboolean prepare(gpointer state, HlRecording *recording, const HlProgram 
                         GError **error)
 {
     static const HlAgentListener listener = {"libhotloupe-heap.so", take_events, end_process,
-                                             .plan_probes = plan_probes};
+                                             .plan_probes = plan_probes, .wants_resident_size = TRUE};
     HlHeapCollector *collector = state;
     collector->recording = recording;
     collector->ledger = hl_ledger_new(recording->profile, collector->options.sample_period);

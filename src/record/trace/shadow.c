@@ -29,11 +29,12 @@ typedef struct {
 } Suspended;
 
 /* Its start and extent stay in ticks until they are reported, so that all are converted alike, and nest. */
-static void keep_single_call(HlCallTally *tally, const HlOpenCall *call, guint64 duration, guint64 end)
+static void keep_single_call(HlCallTally *tally, HlDurations *durations, const HlCallContext *context,
+                             guint64 duration, HlRange ticks)
 {
-    HlCall kept = {duration, call->start, end - MIN(call->start, end), call->context->stack,
-                   call->context->thread};
-    hl_longest_calls_add(&call->site->chosen->durations->slowest, &kept);
+    HlCall kept = {duration, ticks.start, ticks.end - MIN(ticks.start, ticks.end), context->stack,
+                   context->thread};
+    hl_longest_calls_add(&durations->slowest, &kept);
     hl_longest_calls_add(&tally->longest, &kept);
 }
 
@@ -51,7 +52,7 @@ static inline void record_call(HlCallTally *tally, const HlOpenCall *call, gint6
         chosen->durations = hl_durations_new();
     hl_durations_count(chosen->durations, duration);
     if (G_UNLIKELY(duration >= tally->longest.floor || duration >= chosen->durations->slowest.floor))
-        keep_single_call(tally, call, duration, end);
+        keep_single_call(tally, chosen->durations, call->context, duration, (HlRange){call->start, end});
 }
 
 static inline void end_top(HlShadowStack *stack, Ending ending)
@@ -284,20 +285,87 @@ static inline void take_hit(HlShadowStack *stack, const Hit *hit)
     }
 }
 
+/* The two events of a call in which there was no other hit. */
+typedef struct {
+    HlAgentHeader header;
+    HlHitEvent begin;
+    guint64 return_address;
+    HlAgentHeader end_header;
+    HlHitEvent end;
+} LeafCall;
+
+static inline gboolean is_hit_of(HlAgentHeader header, guint32 thread, guint16 length)
+{
+    HlAgentHeader expected = {HL_AGENT_HIT, length, thread};
+    return memcmp(&header, &expected, offsetof(HlAgentHeader, time)) == 0;
+}
+
+/* Whether the next two events of the run are such a call of `thread`. */
+static inline gboolean peek_leaf_call(const HlEventRun *run, guint32 thread, LeafCall *call)
+{
+    enum { BEGIN_WORDS = offsetof(LeafCall, end_header) / sizeof(guint64) };
+    if (run->end - run->next < (gssize)HL_WORDS_OF(LeafCall))
+        return FALSE;
+    __builtin_prefetch(run->next + HL_WORDS_AHEAD);
+    memcpy(call, run->next, sizeof *call);
+    return is_hit_of(call->header, thread, BEGIN_WORDS) &&
+           is_hit_of(call->end_header, thread, HL_WORDS_OF(LeafCall) - BEGIN_WORDS) &&
+           hl_hit_kind((guint32)call->begin.hit) == HL_HIT_CALL &&
+           hl_hit_kind((guint32)call->end.hit) == HL_HIT_RETURN && call->begin.cfa == call->end.cfa &&
+           call->header.time <= call->end_header.time && call->end_header.time <= run->until;
+}
+
+/* Most calls are of functions that call no other. This does what take_hit would do for both events of one,
+ * but the call never goes on the stack. It gives FALSE, and does nothing, unless the stack is in order. */
+static inline gboolean take_leaf_call(HlShadowStack *stack, const LeafCall *call, HlSite *site)
+{
+    guint64 start = call->header.time;
+    guint64 end = call->end_header.time;
+    if (!site || !site->chosen || stack->top->depth >= stack->stack_top - call->begin.cfa ||
+        start < stack->time)
+        return FALSE;
+    stack->owed += stack->timed_cost;
+    advance(stack, start);
+
+    HlCallTally *tally = stack->process->tally;
+    HlCallContext *context = hl_contexts_child(tally->contexts, stack->top->context, site,
+                                               call->return_address, stack->process->modules);
+    gint64 elapsed = (gint64)((end - start) * HL_TICK_PARTS) - stack->timed_cost;
+    hl_context_touch(tally->contexts, context, start, end);
+    context->calls += !site->is_continuation;
+    context->self += elapsed;
+    stack->clock += elapsed;
+    stack->time = end;
+    record_call(tally, &(HlOpenCall){.start = start, .context = context, .site = site}, elapsed, end,
+                END_SEEN);
+    return TRUE;
+}
+
+/* NULL if the hit names none. */
+static inline HlSite *site_of(const HlCatalog *catalog, guint64 hit)
+{
+    guint32 site = hl_hit_site((guint32)hit);
+    return site < catalog->sites->len ? catalog->sites->pdata[site] : NULL;
+}
+
 void hl_shadow_take_hits(HlShadowStack *stack, HlEventRun *run, guint32 thread, const HlCatalog *catalog)
 {
-    /* Copies, which can stay in registers. */
+    /* A copy, which can stay in registers. */
     HlEventRun rest = *run;
-    HlSite *const *sites = (HlSite *const *)catalog->sites->pdata;
-    guint site_count = catalog->sites->len;
-    HlAgentHeader header;
-    while (hl_event_run_peek(&rest, &header) && header.kind == HL_AGENT_HIT && header.thread == thread) {
+    for (;;) {
+        LeafCall leaf;
+        while (peek_leaf_call(&rest, thread, &leaf) &&
+               take_leaf_call(stack, &leaf, site_of(catalog, leaf.begin.hit)))
+            rest.next += HL_WORDS_OF(LeafCall);
+        HlAgentHeader header;
+        if (!hl_event_run_peek(&rest, &header) || header.kind != HL_AGENT_HIT || header.thread != thread)
+            break;
         const guint64 *payload = hl_event_run_take(&rest, header);
         HlHitEvent event;
         memcpy(&event, payload, sizeof event);
-        guint32 site = hl_hit_site((guint32)event.hit);
-        if (site < site_count && sites[site])
-            take_hit(stack, &(Hit){hl_hit_kind((guint32)event.hit), sites[site], header.time, event.cfa,
+        HlSite *site = site_of(catalog, event.hit);
+        if (site)
+            take_hit(stack, &(Hit){hl_hit_kind((guint32)event.hit), site, header.time, event.cfa,
                                    payload[HL_WORDS_OF(HlHitEvent)]});
     }
     *run = rest;

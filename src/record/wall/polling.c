@@ -24,7 +24,7 @@
 
 /* So few idle threads are visited at every look. Of more, one is visited this often. */
 #define FEW_IDLE_THREADS 16
-#define IDLE_VISIT_INTERVAL (HL_NS_PER_MS / 3)
+#define IDLE_VISIT_INTERVAL (HL_NS_PER_SECOND / 2500)
 
 /* A wait begins at most this many times the time between two visits before it is seen. Unexplained time
  * before that was spent in waits that were missed. */
