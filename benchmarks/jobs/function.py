@@ -1,5 +1,6 @@
 """One function's listing from a large binary, beside objdump, llvm-objdump and gdb.
 
+Starting and timing a command takes a notable part of a short run, so the time of `true` is subtracted from all.
 HOTLOUPE_BENCH_VMLINUX may name a kernel with debug info, to measure that too."""
 
 import os
@@ -9,6 +10,7 @@ from pathlib import Path
 from benchmarks.measure import HOTLOUPE, Command, race, ratio, run_once
 
 SLOWEST_RACED = 3
+ROUNDS = 31
 
 
 def first_time(*command: str | Path) -> Command:
@@ -30,20 +32,21 @@ def compare(title: str, binary: Path, function: str, source_file: str, folder: P
         if source_file in (folder / "output.txt").read_text(errors="replace"):
             times[name] = cost.wall
     run_once([listing], folder, env)
-    candidates = {
+    candidates: dict[str, list[Command]] = {
+        "true": [["true"]],
         "hotloupe asm, first time": [first_time(*listing)],
         "hotloupe asm, second time": [listing],
         **{name: [peers[name]] for name, time in times.items() if time < SLOWEST_RACED * min(times.values())},
     }
-    first, second, *costs = race(f"{function} of {title}", candidates, folder, 11, env).values()
+    empty, first, second, *costs = race(f"{function} of {title}", candidates, folder, ROUNDS, env).values()
     for name in peers.keys() - candidates.keys():
         print(
             f"  {name} is not raced: "
             + (f"it took {times[name]:.2f} s" if name in times else "it shows no lines")
         )
     for name, ours in ("first", first), ("second", second):
-        ratio(f"{name} time", ours.wall, min(cost.wall for cost in costs), "s")
-        ratio(f"{name} time, CPU", ours.cpu, min(cost.cpu for cost in costs), "s")
+        ratio(f"{name} time", ours.wall - empty.wall, min(cost.wall for cost in costs) - empty.wall, "s")
+        ratio(f"{name} time, CPU", ours.cpu - empty.cpu, min(cost.cpu for cost in costs) - empty.cpu, "s")
 
 
 def with_debug_info(binary: Path, folder: Path) -> Path:

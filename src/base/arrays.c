@@ -5,13 +5,33 @@
  * about three passes, where starting at the least significant digit may take eight. Each pass is stable. */
 #include "base/arrays.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define MOST_DIGIT_BITS 10
 #define FEW 32
+#define MOVES_AHEAD 8
+#define HUGE_PAGE_SIZE (2 << 20)
 
 typedef struct {
     guint64 key;
     guint index;
 } __attribute__((packed)) Entry;
+
+/* A fault for each small page of fresh memory costs more than filling it, so this asks for huge pages. */
+static void prepare_to_fill(void *memory, gsize size)
+{
+    gsize offset = (guintptr)memory % (gsize)getpagesize();
+    if (size >= HUGE_PAGE_SIZE)
+        madvise((char *)memory - offset, size + offset, MADV_HUGEPAGE);
+}
+
+GArray *hl_array_new_to_fill(gsize element_size, guint count)
+{
+    GArray *array = g_array_sized_new(FALSE, TRUE, (guint)element_size, count);
+    prepare_to_fill(array->data, element_size * count);
+    return array;
+}
 
 static guint64 key_at(const GArray *array, gsize size, guint index)
 {
@@ -64,18 +84,24 @@ static void sort_entries(Entry *entries, Entry *spare, guint count)
             sort_entries(entries + start, spare, places[digit] - start);
 }
 
-/* Moves the element that `entries[i]` names to place i, cycle by cycle. A second array would be simpler, but
- * fresh memory costs more than the sort. An entry that names its own place is done. */
-static void permute(GArray *array, gsize size, Entry *entries)
+/* Moves the element at `origins[i]` to place i, cycle by cycle. A second array would be simpler, but fresh
+ * memory costs more than the sort. A place that is its own origin is done. */
+static void permute(GArray *array, gsize size, guint *origins)
 {
     g_autofree char *first = g_malloc(size);
     for (guint start = 0; start < array->len; start++) {
-        if (entries[start].index == start)
+        if (origins[start] == start)
             continue;
         memcpy(first, array->data + start * size, size);
-        for (guint place = start, from; (from = entries[place].index) != place; place = from) {
+        guint ahead = start;
+        for (guint i = 0; i < MOVES_AHEAD; i++)
+            ahead = origins[ahead];
+        for (guint place = start, from; (from = origins[place]) != place; place = from) {
+            ahead = origins[ahead];
+            __builtin_prefetch(array->data + ahead * size);
+            __builtin_prefetch(array->data + ahead * size + size - 1);
             memcpy(array->data + place * size, from == start ? first : array->data + from * size, size);
-            entries[place].index = place;
+            origins[place] = place;
         }
     }
 }
@@ -84,10 +110,15 @@ static void sort_keys(GArray *array, gsize size)
 {
     guint count = array->len;
     g_autofree Entry *entries = g_new(Entry, 2 * (gsize)count);
+    prepare_to_fill(entries, 2 * sizeof(Entry) * count);
     for (guint i = 0; i < count; i++)
         entries[i] = (Entry){key_at(array, size, i), i};
     sort_entries(entries, entries + count, count);
-    permute(array, size, entries);
+    /* In the room of the spare entries. Each step of a cycle waits for the last, so they should be small. */
+    guint *origins = (void *)(entries + count);
+    for (guint i = 0; i < count; i++)
+        origins[i] = entries[i].index;
+    permute(array, size, origins);
 }
 
 static int compare_through(gconstpointer a, gconstpointer b, gpointer compare)

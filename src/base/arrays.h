@@ -8,6 +8,9 @@
 #define hl_last(array, type) hl_at(array, type, (array)->len - 1)
 #define hl_push(array, type, ...) g_array_append_vals(array, &(type){__VA_ARGS__}, 1)
 
+/* An empty array, to which about `count` elements are about to be appended. */
+GArray *hl_array_new_to_fill(gsize element_size, guint count);
+
 /* For comparison functions. */
 #define HL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

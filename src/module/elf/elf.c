@@ -16,7 +16,7 @@
 
 static void note_language(HlElfModule *elf, const char *symbol)
 {
-    if (symbol[0] == '_' ? symbol[1] != 'R' && symbol[1] != 'Z' : symbol[0] != 'r')
+    if (!hl_symbol_may_be_mangled(symbol))
         return;
     gboolean is_rust = g_str_has_prefix(symbol, "_R") || strcmp(symbol, "rust_eh_personality") == 0;
     if (is_rust || (elf->language == HL_LANGUAGE_C && g_str_has_prefix(symbol, "_Z")))
@@ -39,7 +39,7 @@ static void find_language(HlElfModule *elf)
     while (hl_cursor_left(&comment) > 0)
         if (g_str_has_prefix(hl_cursor_string(&comment), "rustc"))
             elf->language = HL_LANGUAGE_RUST;
-    for (guint i = 0; i < elf->symbols->symbols->len; i++)
+    for (guint i = 0; elf->symbols->has_mangled_names && i < elf->symbols->symbols->len; i++)
         note_language(elf, hl_at(elf->symbols->symbols, HlSymbol, i)->name);
 }
 

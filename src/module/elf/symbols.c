@@ -4,6 +4,9 @@
 #include "module/elf/object.h"
 #include "module/elf/symbol_table.h"
 
+/* A larger table grows as it is read. */
+#define MOST_EXPECTED_SYMBOLS 1000000
+
 /* Of the names of one address, people know the lowest best: `realloc` before `__libc_realloc`, `free` before
  * the outdated `cfree@GLIBC_2.2.5`. */
 static guint rank_of(const HlSymbol *symbol)
@@ -101,6 +104,7 @@ static gboolean read_table(HlSymbols *symbols, const HlElfFile *file, const char
             unit = entry.name && *entry.name ? entry.name : NULL;
         if (!entry.name || !*entry.name || !hl_symbol_address(file, &symbol, i, &entry.range.start, &section))
             continue;
+        symbols->has_mangled_names |= hl_symbol_may_be_mangled(entry.name);
         entry.unit = GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? unit : NULL;
         if (file->outside.start)
             hl_push(symbols->slots, HlSlot, hl_object_got_slot(file, i), entry.name);
@@ -134,8 +138,7 @@ static void read_relocations(HlSymbols *symbols, const HlElfFile *file, const Hl
 }
 
 /* Where instructions have one size, an entry is known by its first ones, wherever it starts. */
-static void read_plt(const HlSymbols *symbols, const HlElfFile *file, const HlElfSection *section,
-                     GArray *entries)
+static void read_plt(HlSymbols *symbols, const HlElfFile *file, const HlElfSection *section, GArray *entries)
 {
     const HlElfSection *got =
         hl_elf_section(file, ".got.plt") ? hl_elf_section(file, ".got.plt") : hl_elf_section(file, ".got");
@@ -149,9 +152,10 @@ static void read_plt(const HlSymbols *symbols, const HlElfFile *file, const HlEl
         const HlSlot *slot =
             hl_symbols_slot(symbols, file->arch->plt_slot(entry, address, got ? got->header.sh_addr : 0));
         const char *name = slot ? hl_symbols_slot_name(symbols, slot) : NULL;
-        if (name)
-            hl_push(entries, HlSymbol, {address, address + entry.size}, name, .is_code = TRUE,
-                    .is_plt = TRUE);
+        if (!name)
+            continue;
+        symbols->has_mangled_names |= hl_symbol_may_be_mangled(name);
+        hl_push(entries, HlSymbol, {address, address + entry.size}, name, .is_code = TRUE, .is_plt = TRUE);
     }
 }
 
@@ -173,10 +177,20 @@ static void settle(GArray *symbols)
     }
 }
 
+static guint count_symbols(const HlElfFile *file)
+{
+    if (!file)
+        return 0;
+    HlSymbolTable table = hl_symbol_table(file, hl_elf_section(file, ".symtab"));
+    return (guint)MIN(table.entries.size / sizeof(Elf64_Sym), MOST_EXPECTED_SYMBOLS);
+}
+
 HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug)
 {
     HlSymbols *symbols = g_new(HlSymbols, 1);
-    *symbols = (HlSymbols){hl_array_new(HlCodeMark), hl_array_new(HlSymbol), hl_array_new(HlSlot)};
+    guint expected = MAX(count_symbols(file), count_symbols(debug));
+    *symbols = (HlSymbols){hl_array_new(HlCodeMark), hl_array_new_to_fill(sizeof(HlSymbol), expected),
+                           hl_array_new(HlSlot)};
     symbols->is_whole = read_table(symbols, file, ".symtab") || read_table(symbols, debug, ".symtab");
     /* MiniDebugInfo has only what the exported symbols lack. */
     if (!symbols->is_whole || (debug && !hl_elf_section(debug, ".debug_info")))

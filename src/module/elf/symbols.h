@@ -30,11 +30,19 @@ typedef struct {
 } HlCodeMark;
 
 typedef struct {
-    GArray *marks;     /* HlCodeMark, by address */
-    GArray *symbols;   /* HlSymbol, by address, and then the best-known name first */
-    GArray *slots;     /* HlSlot, by address */
-    gboolean is_whole; /* there was a full table, not only the exported symbols */
+    GArray *marks;              /* HlCodeMark, by address */
+    GArray *symbols;            /* HlSymbol, by address, and then the best-known name first */
+    GArray *slots;              /* HlSlot, by address */
+    gboolean is_whole;          /* there was a full table, not only the exported symbols */
+    gboolean has_mangled_names; /* some name is one of hl_symbol_may_be_mangled */
 } HlSymbols;
+
+/* Whether a name can tell of C++ or Rust. */
+static inline gboolean hl_symbol_may_be_mangled(const char *name)
+{
+    return name[0] == '_' ? name[1] == 'R' || name[1] == 'Z'
+                          : name[0] == 'r' && g_str_has_prefix(name, "rust_");
+}
 
 /* `debug` may be NULL. The names stay in the files. Any thread may call this. */
 HlSymbols *hl_symbols_read(const HlElfFile *file, const HlElfFile *debug);

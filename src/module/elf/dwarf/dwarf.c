@@ -39,7 +39,6 @@ HlDwarf *hl_dwarf_open(HlElfFile *file, HlElfFile *shared, HlModule *module, con
                        .buffers = g_steal_pointer(&buffers),
                        .sections = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        .units = g_hash_table_new_full(NULL, NULL, NULL, hl_unit_free),
-                       .unit_ranges = hl_array_new(HlCodeRange),
                        .code_units = g_ptr_array_new(),
                        .bodies = g_hash_table_new_full(NULL, NULL, NULL, free_cached_body),
                        .lines_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,

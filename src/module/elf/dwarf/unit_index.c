@@ -7,6 +7,8 @@
 
 #include <dwarf.h>
 
+#define MOST_EXPECTED_RANGES 1000000
+
 static void note_unit_source(HlDwarf *dwarf, HlUnit *unit)
 {
     if (dwarf->summary.has_own_source)
@@ -122,6 +124,8 @@ void hl_dwarf_index_units(HlDwarf *dwarf)
 {
     HlDwarfSections sections = hl_dwarf_sections(dwarf->handle);
     g_auto(HlIdMap) lists = find_lists(sections.aranges);
+    gsize listed_ranges = MIN(sections.aranges.size / (2 * sizeof(guint64)), MOST_EXPECTED_RANGES);
+    dwarf->unit_ranges = hl_array_new_to_fill(sizeof(HlCodeRange), (guint)listed_ranges);
     uint8_t type;
     Dwarf_Die die;
     for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf->handle, cu, &cu, NULL, &type, &die, NULL) == 0;) {
