@@ -12,7 +12,7 @@ from benchmarks.measure import HOTLOUPE, PROGRAMS, Command, ratio, run_once, siz
 RECORDERS: dict[str, Command] = {
     sampler: [HOTLOUPE, "wall", "--sampler", sampler, "-o", "run.loupe"] for sampler in ("perf", "timer")
 }
-ROUNDS = 7
+ROUNDS = 21
 SWITCHES_PER_SECOND = 50_000
 
 
