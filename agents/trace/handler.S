@@ -12,16 +12,7 @@ hl_hit_handler:
     lahf
     seto %al
     push %rax
-    call hl_take_hit_quickly
-    test %al, %al
-    jz 2f
-1:  pop %rax
-    add $0x7f, %al /* overflows if al is 1 */
-    sahf
-    pop %rax
-    ret
-
-2:  push %rcx
+    push %rcx
     push %rdx
     push %rsi
     push %r8
@@ -40,7 +31,11 @@ hl_hit_handler:
     pop %rsi
     pop %rdx
     pop %rcx
-    jmp 1b
+    pop %rax
+    add $0x7f, %al /* overflows if al is 1 */
+    sahf
+    pop %rax
+    ret
     .size hl_hit_handler, . - hl_hit_handler
 
     .globl hl_imitate_stub

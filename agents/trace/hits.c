@@ -5,8 +5,8 @@
  * time, which rises with each event of a thread. A handler that leaves by longjmp leaves a slot taken for
  * ever; when none is free, the one that was taken first is such a slot, and is taken back.
  *
- * Nearly every hit finds the first slot free and room in its buffer. hl_take_hit_quickly handles just those,
- * and as it calls nothing, few of the program's registers have to be saved for it.
+ * Nearly every hit finds the first slot free and room in its buffer. Those take a quick path, which is the
+ * same code without the parts that call something.
  *
  * Whatever holds the thread up for longer than a hit is reported as a pause, which the recorder subtracts. */
 #include "kernel.h"
@@ -236,21 +236,19 @@ static __attribute__((noinline)) void do_chores(void)
     thread.is_doing_chores = false;
 }
 
-static inline bool is_tail_call(HlHitKind kind)
-{
-    return kind == HL_HIT_TAIL || kind == HL_HIT_TAIL_TO_PROBED;
-}
-
 ALWAYS_INLINE void follow_tail_calls(HlHitKind kind, uint64_t cfa)
 {
-    if (is_tail_call(kind) && cfa > thread.tail_caller)
-        thread.tail_caller = cfa;
-    else if ((kind == HL_HIT_RETURN && cfa >= thread.tail_caller) ||
-             (kind == HL_HIT_RETURN_SITE && cfa > thread.tail_caller))
-        thread.tail_caller = 0;
+    if (kind == HL_HIT_TAIL || kind == HL_HIT_TAIL_TO_PROBED) {
+        if (cfa > thread.tail_caller)
+            thread.tail_caller = cfa;
+    } else if (thread.tail_caller) {
+        if ((kind == HL_HIT_RETURN && cfa >= thread.tail_caller) ||
+            (kind == HL_HIT_RETURN_SITE && cfa > thread.tail_caller))
+            thread.tail_caller = 0;
+    }
 }
 
-/* As write_event, for any hit but the loader's. */
+/* For any hit but the loader's. Gives false if the hit needed an event, and that was not written. */
 ALWAYS_INLINE bool write_hit(uint32_t hit, uint64_t cfa, bool is_quick)
 {
     HlHitKind kind = hl_hit_kind(hit);
@@ -269,8 +267,7 @@ ALWAYS_INLINE bool write_hit(uint32_t hit, uint64_t cfa, bool is_quick)
         return true;
     if (!write_event(HL_AGENT_HIT, (const uint64_t[]){cfa, hit}, 2, true, is_quick))
         return false;
-    if (thread.tail_caller || is_tail_call(kind))
-        follow_tail_calls(kind, cfa);
+    follow_tail_calls(kind, cfa);
     return true;
 }
 
@@ -280,23 +277,24 @@ ALWAYS_INLINE bool needs_chores(void)
     return thread.has_chores || thread.introduced_in != hl_connection->generation || !thread.introduced_in;
 }
 
-__attribute__((used)) bool hl_take_hit_quickly(uint32_t hit, uint64_t cfa)
+static __attribute__((noinline)) void take_any_hit(uint32_t hit, uint64_t cfa)
 {
-    if (thread.is_sheltered || needs_chores() || thread.slots[0].taken_at || !hl_plan.has_counter)
-        return false;
-    return hl_hit_kind(hit) != HL_HIT_LOADER && write_hit(hit, cfa, true);
-}
-
-__attribute__((used)) void hl_take_hit(uint32_t hit, uint64_t cfa)
-{
-    if (thread.is_sheltered)
-        return;
     if (needs_chores())
         do_chores();
     if (hl_hit_kind(hit) == HL_HIT_LOADER)
         hl_loader_scan();
     else
         write_hit(hit, cfa, false);
+}
+
+__attribute__((used)) void hl_take_hit(uint32_t hit, uint64_t cfa)
+{
+    if (thread.is_sheltered)
+        return;
+    bool may_be_quick = !needs_chores() && !thread.slots[0].taken_at && hl_plan.has_counter &&
+                        hl_hit_kind(hit) != HL_HIT_LOADER;
+    if (!may_be_quick || !write_hit(hit, cfa, true))
+        take_any_hit(hit, cfa);
 }
 
 /* Destructors of other keys may have hits after this. The thread is then introduced, and ended, again. */

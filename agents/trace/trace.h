@@ -11,8 +11,7 @@
 void hl_hit_handler(void);
 void hl_imitate_stub(uint32_t hit);
 
-/* hits.c. The first keeps every register but that of its result. If it gives false, it has done nothing. */
-__attribute__((no_caller_saved_registers)) bool hl_take_hit_quickly(uint32_t hit, uint64_t cfa);
+/* hits.c */
 void hl_take_hit(uint32_t hit, uint64_t cfa);
 void hl_hits_set_up(void);
 
