@@ -226,7 +226,7 @@ static void finish_round(gpointer data)
         end_process(process);
 }
 
-/* Marks the processes that have ended, and gives the resident bytes of all the others. */
+/* Marks the processes that have ended, and gives what hl_agents_drain does. */
 static guint64 find_ended_processes(HlAgents *agents)
 {
     const HlSubject *subject = agents->recording->subject;

@@ -16,11 +16,12 @@
 #define REST_FACTOR 20
 #define MOST_SAVED_REST (2 * HL_NS_PER_SECOND)
 
-/* The kernel's names for the protocols, and for their tables. */
+/* The kernel's tables, and its names for the protocols that each one lists. */
 static const struct {
-    const char *protocol;
     const char *table;
-} tables[] = {{"TCP", "tcp"}, {"TCPv6", "tcp6"}, {"UDP", "udp"}, {"UDPv6", "udp6"}};
+    const char *protocols[3];
+} tables[] = {
+    {"tcp", {"TCP", "MPTCP"}}, {"tcp6", {"TCPv6", "MPTCPv6"}}, {"udp", {"UDP"}}, {"udp6", {"UDPv6"}}};
 
 #define TABLE_COUNT G_N_ELEMENTS(tables)
 
@@ -131,7 +132,7 @@ static guint table_of(const HlTask *task, int fd)
     char protocol[32] = "";
     getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
     guint index = 0;
-    while (index < TABLE_COUNT && strcmp(tables[index].protocol, protocol) != 0)
+    while (index < TABLE_COUNT && !g_strv_contains(tables[index].protocols, protocol))
         index++;
     return index;
 }
