@@ -165,6 +165,13 @@ void hl_find_reason_for_loop(const HlExamined *examined, HlExaminedLoop *loop)
     }
 }
 
+/* glibc's headers give `sscanf`, `strtol` and their kin a symbol for each version of the C standard. */
+static const char *declared_name(const char *symbol)
+{
+    gboolean has_version = g_str_has_prefix(symbol, "__isoc99_") || g_str_has_prefix(symbol, "__isoc23_");
+    return has_version ? symbol + strlen("__isoc99_") : symbol;
+}
+
 /* LLVM starts with the callee's symbol. GCC writes `CALLER/1 -> CALLEE/2`, with declarations for names in
  * C++. */
 static gboolean is_about_callee(const HlRemark *remark, const char *callee)
@@ -173,7 +180,7 @@ static gboolean is_about_callee(const HlRemark *remark, const char *callee)
     const char *arrow = strstr(remark->text, " -> ");
     if (arrow) {
         g_autofree char *declaration = g_strndup(arrow, strcspn(arrow, "/"));
-        return hl_name_has(declaration, (HlWord){hl_name_last_part(name), TRUE});
+        return hl_name_has(declaration, (HlWord){hl_name_last_part(declared_name(name)), TRUE});
     }
     const char *start = remark->text + (remark->text[0] == '\'');
     g_autofree char *symbol = g_strndup(start, strcspn(start, "' "));

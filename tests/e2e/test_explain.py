@@ -229,6 +229,18 @@ def test_reasons_for_a_call_and_a_loop_in_c(hotloupe, folder, compiler):
     assert "calls a function" in result["loops"][0]["reason"]
 
 
+def test_a_call_has_its_reason_when_a_header_renames_the_function(hotloupe, folder):
+    (folder / "scan.c").write_text(
+        "#include <stdio.h>\n"
+        "void scan(char **texts, int *numbers, int n) {\n"
+        "    for (int i = 0; i < n; i++)\n"
+        '        sscanf(texts[i], "%d", &numbers[i]);\n'
+        "}\n"
+    )
+    [call] = hotloupe.json("explain", "scan.c", "scan", env={"CC": "gcc"})["calls"]
+    assert "sscanf" in call["callee"] and call["reason"]
+
+
 @pytest.mark.parametrize(
     "source, compiler, flagged",
     [("checks.rs", "rustc", {"in_vector", "in_range", "swapped"}), ("checks.cpp", "g++", {"in_vector"})],

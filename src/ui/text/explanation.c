@@ -144,7 +144,7 @@ static void put_calls(const Drawing *drawing)
     if (calls->len == 0)
         return;
     hl_end_line(page);
-    hl_put_lines(page, HL_BOLD, "Calls", 0);
+    hl_put_lines(page, HL_BOLD, "Calls that the compiler gave a reason not to inline", 0);
     for (guint i = 0; i < calls->len; i++) {
         const HlExplainedCall *call = hl_at(calls, HlExplainedCall, i);
         guint indent = put_margin(drawing, call->value, 1);
