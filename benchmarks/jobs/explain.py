@@ -8,13 +8,18 @@ from benchmarks.gallery import FOLDER, SlowLoop, slow_loops
 from benchmarks.measure import HOTLOUPE, PROGRAMS, Command, race
 from benchmarks.trials import printed
 
+# On a noisy machine, a small gain needs the larger number.
+RUNS = (20, 200)
+
 
 def is_faster(loop: SlowLoop, folder: Path) -> bool:
     printed([HOTLOUPE, "bench", "--runs=1", "--save=slow", *loop.before, loop.path], folder)
-    options = ["--json", "--baseline=slow", "--clock=cpu", "--min-runs=20"]
-    [comparison] = json.loads(printed([HOTLOUPE, "bench", *options, *loop.after, loop.path], folder))[
-        "comparisons"
-    ]
+    for runs in RUNS:
+        options = ["--json", "--baseline=slow", "--clock=cpu", f"--min-runs={runs}"]
+        result = json.loads(printed([HOTLOUPE, "bench", *options, *loop.after, loop.path], folder))
+        [comparison] = result["comparisons"]
+        if comparison["verdict"] != "unclear":
+            break
     low, high = comparison["ci"]
     gain = f"{1 / comparison['ratio']:.1f} times as fast ({1 / high:.1f} to {1 / low:.1f})"
     print(f"  {loop.path.name:14}{loop.kinds[0]:18}{comparison['verdict']:9}{gain}", flush=True)

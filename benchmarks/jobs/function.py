@@ -1,6 +1,6 @@
 """One function's listing from a large binary, beside objdump, llvm-objdump and gdb.
 
-Starting and timing a command takes a notable part of a short run, so the time of `true` is subtracted from all.
+Starting and timing a command is a notable part of a short run, so the time of `true` is subtracted.
 HOTLOUPE_BENCH_VMLINUX may name a kernel with debug info, to measure that too."""
 
 import os
