@@ -27,7 +27,7 @@ struct Recorder {
     const HlCollector *collector;
     gpointer state;
     HlRecording *recording;
-    HlWriter *writer; /* NULL with windows, and if the file could not be made */
+    HlWriter *writer; /* NULL with windows */
     const HlWindows *windows;
     HlRun before_window; /* the run's figures when this window began */
 };
@@ -55,10 +55,7 @@ static HlSubject *make_subject(const HlCollector *collector, gpointer state, con
 
 static gboolean write_samples(Recorder *recorder)
 {
-    if (recorder->writer && hl_writer_submit(recorder->writer, recorder->collector->mode))
-        return TRUE;
-    hl_profile_drop_samples(recorder->recording->profile);
-    return FALSE;
+    return hl_writer_submit(recorder->writer, recorder->collector->mode);
 }
 
 static gboolean end_window(Recorder *recorder)
@@ -115,17 +112,15 @@ static void follow(Recorder *recorder, const Output *output)
 static gboolean follow_into_file(Recorder *recorder, HlDestination *destination,
                                  const HlRecordOptions *options, GError **error)
 {
-    const HlContext *context = recorder->recording->context;
-    if (options->is_unlisted || hl_destination_claim(destination, error))
-        recorder->writer = hl_writer_new(destination->path, recorder->recording->profile,
-                                         options->embeds_source, context, error);
-    if (recorder->writer && !options->is_unlisted)
-        hl_destination_keep(destination, context);
+    const HlRecording *recording = recorder->recording;
+    destination->is_unlisted = options->is_unlisted;
+    recorder->writer =
+        hl_writer_new(destination, recording->profile, options->embeds_source, recording->context);
     follow(recorder, &(Output){FIRST_SUBMIT_INTERVAL, SUBMIT_INTERVAL, write_samples});
-    if (recorder->writer && hl_writer_finish(recorder->writer, error))
+    if (hl_writer_finish(recorder->writer, error))
         return TRUE;
     hl_add_fix(error, HL_ERROR_FAILED, "%s; make room, or record elsewhere with -o FILE",
-               recorder->writer ? "the file holds the run up to then" : "nothing was recorded");
+               destination->is_kept ? "the file holds the run up to then" : "nothing was recorded");
     return FALSE;
 }
 

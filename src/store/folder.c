@@ -164,7 +164,7 @@ static gboolean make_way(HlDestination *destination, GError **error)
 
 gboolean hl_destination_claim(HlDestination *destination, GError **error)
 {
-    if (!destination->is_named)
+    if (!destination->is_named || destination->is_unlisted)
         return TRUE;
     /* Recorders that start at the same moment take turns. */
     g_autofree char *parent = g_path_get_dirname(destination->path);
@@ -180,6 +180,9 @@ gboolean hl_destination_claim(HlDestination *destination, GError **error)
 
 void hl_destination_keep(HlDestination *destination, const HlContext *context)
 {
+    destination->is_kept = TRUE;
+    if (destination->is_unlisted)
+        return;
     if (destination->is_named) {
         g_autofree char *target = g_canonicalize_filename(destination->path, NULL);
         g_autofree char *link = fresh_path("named");
@@ -188,7 +191,6 @@ void hl_destination_keep(HlDestination *destination, const HlContext *context)
                    "cannot note %s in " HL_STORE_FOLDER ": pass its name to later commands",
                    destination->path);
     }
-    destination->is_kept = TRUE;
     prune(hl_settings_get_count(context->settings, "store.keep"));
 }
 

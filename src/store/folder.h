@@ -8,7 +8,8 @@
 /* A place for a recording that is about to be made. */
 typedef struct {
     char *path;
-    gboolean is_named; /* by the user */
+    gboolean is_named;    /* by the user */
+    gboolean is_unlisted; /* a fresh scratch file, of which ./.hotloupe takes no note */
     gboolean has_moved_old;
     gboolean is_kept;
     int fd; /* holds the lock that tells other recorders to leave the file alone; or -1 */

@@ -32,6 +32,8 @@ struct HlWriter {
     GArray *costly; /* of a heap recording's latest samples; the thread reads it only with the last batch */
 
     /* The thread's side. Statements wait in `pending`, so that a transaction is open only for a moment. */
+    HlDestination *destination;
+    HlRun begun; /* the run as it stood when the writer was made */
     const HlContext *context;
     gboolean embeds_source;
     guint metric_count;
@@ -287,18 +289,44 @@ static gboolean commit(HlWriter *writer, const HlRun *run, GError **error)
     return done;
 }
 
+static gboolean create_file(HlWriter *writer, GError **error)
+{
+    if (!hl_destination_claim(writer->destination, error))
+        return FALSE;
+    /* Only to find what operands name: so the quickest that reads this machine, whatever the settings say. */
+    const char *back_ends = hl_arch_is_x86(hl_arch_host()) ? "zydis" : "capstone,llvm";
+    writer->disassembler = hl_disassembler_new_of(writer->context, back_ends, HL_SYNTAX_ADDRESSES, error);
+    if (!writer->disassembler)
+        return FALSE;
+    writer->database = hl_database_create(writer->destination->path, error);
+    if (!writer->database || !commit(writer, &writer->begun, error)) {
+        g_prefix_error(error, "cannot write ");
+        return FALSE;
+    }
+    hl_destination_keep(writer->destination, writer->context);
+    return TRUE;
+}
+
+static void write_batch(HlWriter *writer, HlBatch *batch)
+{
+    store_batch(writer, batch);
+    gboolean is_due = batch->is_last || hl_now() - writer->last_commit >= COMMIT_INTERVAL;
+    if (is_due && !commit(writer, &batch->run, &writer->error)) {
+        g_prefix_error(&writer->error, "cannot write ");
+        g_atomic_int_set(&writer->has_failed, TRUE);
+    }
+}
+
 static gpointer write_batches(gpointer data)
 {
     HlWriter *writer = data;
+    if (!create_file(writer, &writer->error))
+        g_atomic_int_set(&writer->has_failed, TRUE);
     for (gboolean is_last = FALSE; !is_last;) {
         HlBatch *batch = g_async_queue_pop(writer->queue);
         is_last = batch->is_last;
-        if (!writer->error) {
-            store_batch(writer, batch);
-            if ((is_last || hl_now() - writer->last_commit >= COMMIT_INTERVAL) &&
-                !commit(writer, &batch->run, &writer->error))
-                g_atomic_int_set(&writer->has_failed, TRUE);
-        }
+        if (!writer->error)
+            write_batch(writer, batch);
         hl_batch_free(batch);
     }
     return NULL;
@@ -328,33 +356,25 @@ static void free_writer(HlWriter *writer)
     g_ptr_array_unref(writer->modules);
     g_array_unref(writer->pending);
     hl_packer_free(writer->packer);
-    hl_disassembler_free(writer->disassembler);
-    hl_database_unref(writer->database);
+    g_clear_pointer(&writer->disassembler, hl_disassembler_free);
+    g_clear_pointer(&writer->database, hl_database_unref);
     g_async_queue_unref(writer->queue);
     g_free(writer);
 }
 
-HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_source,
-                        const HlContext *context, GError **error)
+HlWriter *hl_writer_new(HlDestination *destination, HlProfile *profile, gboolean embeds_source,
+                        const HlContext *context)
 {
-    /* Only to find what operands name: so the quickest that reads this machine, whatever the settings say. */
-    g_autoptr(HlDisassembler) disassembler = hl_disassembler_new_of(
-        context, hl_arch_is_x86(hl_arch_host()) ? "zydis" : "capstone,llvm", HL_SYNTAX_ADDRESSES, error);
-    HlDatabase *database = disassembler ? hl_database_create(path, error) : NULL;
-    if (disassembler && !database)
-        g_prefix_error(error, "cannot write ");
-    if (!database)
-        return NULL;
     HlWriter *writer = g_new(HlWriter, 1);
     *writer = (HlWriter){.profile = profile,
                          .queue = g_async_queue_new(),
                          .costly = hl_array_new(guint32),
                          .places = hl_array_new(Place),
+                         .destination = destination,
+                         .begun = profile->run,
                          .context = context,
                          .embeds_source = embeds_source,
                          .metric_count = profile->metrics->len,
-                         .database = database,
-                         .disassembler = g_steal_pointer(&disassembler),
                          .packer = hl_packer_new(),
                          .pending = hl_array_new(Statement),
                          .modules = g_ptr_array_new(),
@@ -372,13 +392,7 @@ HlWriter *hl_writer_new(const char *path, HlProfile *profile, gboolean embeds_so
                            hl_database_text(metric->wording), (gint64)metric->resource,
                            (gint64)metric->is_exact, metric->sample_weight, (gint64)metric->accrues));
     }
-    HlRun begun = profile->run;
-    begun.complete = FALSE;
-    if (!commit(writer, &begun, error)) {
-        g_prefix_error(error, "cannot write ");
-        free_writer(writer);
-        return NULL;
-    }
+    writer->begun.complete = FALSE;
     writer->thread = g_thread_new("writer", write_batches, writer);
     return writer;
 }
@@ -389,7 +403,7 @@ gboolean hl_writer_finish(HlWriter *writer, GError **error)
     g_thread_join(writer->thread);
     gboolean done = !writer->error;
     if (!done)
-        g_propagate_prefixed_error(error, writer->error, "cannot write ");
+        g_propagate_error(error, writer->error);
     free_writer(writer);
     return done;
 }

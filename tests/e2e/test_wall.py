@@ -1,5 +1,6 @@
 """The recorder of `wall`, against programs that time their own waits."""
 
+import fcntl
 import json
 import os
 import signal
@@ -105,6 +106,20 @@ def test_each_function_has_its_waiting_time_and_reason(either, program, build):
             assert {stack[stack.index(function) - 1] for stack in stacks} == {"run_trial"}
 
 
+def test_threads_are_watched_while_the_file_is_slow_to_create(hotloupe, program):
+    """A recorder waits 100 ms for its turn in a folder that is locked, as it might for a busy disk."""
+    locked_out = in_container(hotloupe, program)
+    binary = program(*BUILDS["c"])
+    folder = os.open(hotloupe.folder, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        recording, said = record(locked_out, binary)
+    finally:
+        os.close(folder)
+    first_helpers = {said[function, "helper"][0] for function in REASONS}  # they end after 60 ms
+    assert first_helpers & {one.tid for one in recording.intervals}
+
+
 def test_what_was_waited_for_is_named(either, program):
     recording, said = record(either, program(*BUILDS["c"]))
 
@@ -125,7 +140,7 @@ def test_what_was_waited_for_is_named(either, program):
         ("on_child", "child"),
     ):
         holders = named(function, "holder")
-        assert len(holders) > 6 and holders <= set(said[function, key]), function
+        assert len(holders) > 15 and holders <= set(said[function, key]), function
     assert named("on_condition", "holder") == {0}
 
 

@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define ROUNDS 12
+#define ROUNDS 30
 #define DELAY_US 60000
 #define WAITER static __attribute__((noinline)) void
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 using Clock = std::chrono::steady_clock;
-constexpr int rounds = 12;
+constexpr int rounds = 30;
 constexpr std::chrono::milliseconds delay(60);
 
 #define WAITER __attribute__((noinline)) void
