@@ -183,8 +183,8 @@ void hl_subject_free(HlSubject *subject)
 {
     hl_process_cancel(&subject->process);
     g_autoptr(GArray) none = hl_array_new(struct pollfd);
-    while (subject->is_ours && hl_subject_wait(subject, none, 100))
-        continue;
+    while (subject->is_ours && !subject->has_ended)
+        hl_subject_wait(subject, none, 100);
     handle_signals(subject);
     close(subject->signal_fd);
     pthread_sigmask(SIG_SETMASK, &subject->old_mask, NULL);

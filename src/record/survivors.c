@@ -44,6 +44,7 @@ void hl_warn_of_survivors(const HlCollector *collector, gpointer state, HlRecord
 {
     if (!recording->subject->is_ours || recording->subject->was_stopped)
         return;
+    recording->seeks_survivors = TRUE;
     g_autoptr(GArray) pids = settle(collector, state, recording);
     for (guint i = 0; i < MIN(pids->len, MOST_NAMED); i++) {
         guint32 pid = *hl_at(pids, guint32, i);

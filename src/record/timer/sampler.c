@@ -70,9 +70,10 @@ static void drain(gpointer state, HlRecording *recording)
 {
     const HlTimerSampler *sampler = state;
     hl_agents_drain(sampler->agents);
-    if (!recording->subject->has_ended)
+    if (!recording->seeks_survivors)
         return;
-    /* The machine must know who outlives the program, and a forked child is silent until its first sample. */
+    /* A forked child is silent until its first sample. To find it, all of /proc is read, which is too slow to
+     * do while anything is still being timed. */
     g_autoptr(GArray) running = hl_agents_find_running(sampler->agents);
     for (guint i = 0; i < running->len; i++)
         hl_machine_add_process(recording->machine, *hl_at(running, guint32, i));
