@@ -142,7 +142,7 @@ def test_what_was_waited_for_is_named(either, program):
         ("on_child", "child"),
     ):
         holders = named(function, "holder")
-        assert len(holders) > 15 and holders <= set(said[function, key]), function
+        assert len(holders) > 25 and holders <= set(said[function, key]), function
     assert named("on_condition", "holder") == {0}
 
 

@@ -14,7 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define ROUNDS 30
+/* Enough that a recorder which a busy machine starves for two whole rounds is still within 5%. */
+#define ROUNDS 50
 #define DELAY_US 60000
 #define WAITER static __attribute__((noinline)) void
 

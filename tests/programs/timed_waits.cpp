@@ -9,7 +9,7 @@
 #include <vector>
 
 using Clock = std::chrono::steady_clock;
-constexpr int rounds = 30;
+constexpr int rounds = 50;
 constexpr std::chrono::milliseconds delay(60);
 
 #define WAITER __attribute__((noinline)) void

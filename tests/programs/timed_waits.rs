@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::thread::{sleep, spawn, JoinHandle};
 use std::time::{Duration, Instant};
 
-const ROUNDS: usize = 30;
+const ROUNDS: usize = 50;
 const DELAY: Duration = Duration::from_millis(60);
 
 static TABLE_LOCK: Mutex<u64> = Mutex::new(0);
