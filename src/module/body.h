@@ -14,12 +14,12 @@ typedef struct HlModule HlModule;
  * follow it directly. */
 typedef struct {
     const HlFunction *function;
-    const char *call_file; /* where in the parent it was called */
-    guint32 call_line;
-    guint32 parent; /* HL_NO_ID for scope 0 */
+    const char *call_file;  /* where in the parent it was called */
+    guint32 parent;         /* HL_NO_ID for scope 0 */
+    guint32 call_line : 31; /* shares a word with the flag, as a large program has millions of scopes */
     /* GCC may split a function into a head and a part that the head calls, and may inline either. Entering
      * the part is no new call of the function. This is known only of an ELF module's bodies. */
-    gboolean is_split_part;
+    guint32 is_split_part : 1;
 } HlScope;
 
 /* Addresses that share an innermost scope and a line. */
