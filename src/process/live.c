@@ -198,20 +198,37 @@ static gboolean maps_memory_file(guint32 pid, guint64 inode)
            g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
-/* Mappings are slow to read, so older processes are ruled out first. */
+/* Looks at each process that is not yet in `examined`. FALSE if there was none. Mappings are slow to read, so
+ * processes that are older than `oldest_start` are ruled out first. */
+static gboolean add_new_sharers(GArray *pids, GHashTable *examined, guint64 inode, guint64 oldest_start)
+{
+    guint before = g_hash_table_size(examined);
+    g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        guint32 pid = (guint32)strtoul(name, NULL, 10);
+        guint64 fields[STAT_FIELDS];
+        if (pid == 0 || !g_hash_table_add(examined, GUINT_TO_POINTER(pid)) || !read_stat(pid, fields))
+            continue;
+        if (fields[START_FIELD] >= oldest_start && maps_memory_file(pid, inode))
+            g_array_append_val(pids, pid);
+    }
+    return g_hash_table_size(examined) > before;
+}
+
+/* A process may fork and end between the listing of /proc and our look at it. So /proc is listed until it
+ * shows nothing new, which on a busy machine may be never. */
 GArray *hl_live_sharers(guint64 inode)
 {
+    enum { MOST_LISTINGS = 8 };
     GArray *pids = hl_array_new(guint32);
     guint32 own_pid = (guint32)getpid();
     guint64 own[STAT_FIELDS];
-    g_autoptr(GDir) folder = read_stat(own_pid, own) ? g_dir_open("/proc", 0, NULL) : NULL;
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        guint32 pid = (guint32)strtoul(name, NULL, 10);
-        guint64 other[STAT_FIELDS];
-        if (pid == 0 || pid == own_pid || !read_stat(pid, other))
-            continue;
-        if (other[START_FIELD] >= own[START_FIELD] && maps_memory_file(pid, inode))
-            g_array_append_val(pids, pid);
-    }
+    if (!read_stat(own_pid, own))
+        return pids;
+    g_autoptr(GHashTable) examined = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(examined, GUINT_TO_POINTER(own_pid));
+    for (guint listing = 0; listing < MOST_LISTINGS; listing++)
+        if (!add_new_sharers(pids, examined, inode, own[START_FIELD]))
+            break;
     return pids;
 }

@@ -10,33 +10,41 @@
 
 #define MOST_NAMED 5
 
-/* The ids (guint32) of the processes that the machine knows of, and that still run; in ascending order. */
-static GArray *find_survivors(const HlRecording *recording)
+/* Those of the processes (guint32) that still run, but for the program itself. */
+static GArray *find_survivors(const HlRecording *recording, const GArray *known)
 {
-    GArray *pids = hl_machine_processes(recording->machine);
-    for (guint i = pids->len; i-- > 0;) {
-        guint32 pid = *hl_at(pids, guint32, i);
-        if (pid == (guint32)recording->subject->pid || !hl_live_is_running(pid))
-            g_array_remove_index(pids, i);
+    GArray *pids = hl_array_new(guint32);
+    for (guint i = 0; i < known->len; i++) {
+        guint32 pid = *hl_at(known, guint32, i);
+        if (pid != (guint32)recording->subject->pid && hl_live_is_running(pid))
+            g_array_append_val(pids, pid);
     }
     return pids;
 }
 
-/* A process may fork and end between a drain and our look at it. So only a drain after a look that found none
- * proves that there are none. */
+static gboolean knows_only(HlMachine *machine, const GArray *known)
+{
+    g_autoptr(GArray) now = hl_machine_processes(machine);
+    return now->len == known->len &&
+           (now->len == 0 || memcmp(now->data, known->data, now->len * sizeof(guint32)) == 0);
+}
+
+/* A process may fork and end between a drain and our look at it. So there are no survivors only if a look
+ * finds none, and the drain after it brings no news. */
 static GArray *settle(const HlCollector *collector, gpointer state, HlRecording *recording)
 {
     guint64 deadline = hl_now() + SETTLING_TIME;
-    gboolean found_none = FALSE;
-    for (;;) {
-        g_autoptr(GArray) pids = find_survivors(recording);
-        if ((found_none && pids->len == 0) || hl_now() >= deadline)
+    for (gboolean has_drained = FALSE;; has_drained = TRUE) {
+        g_autoptr(GArray) known = hl_machine_processes(recording->machine);
+        g_autoptr(GArray) pids = find_survivors(recording, known);
+        if (has_drained && hl_now() >= deadline)
             return g_steal_pointer(&pids);
-        found_none = pids->len == 0;
-        if (!found_none)
+        if (pids->len > 0)
             g_usleep(LOOK_INTERVAL_US);
         recording->profile->run.duration = hl_now() - recording->start;
         collector->drain(state, recording);
+        if (pids->len == 0 && knows_only(recording->machine, known))
+            return g_steal_pointer(&pids);
     }
 }
 

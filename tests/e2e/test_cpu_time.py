@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import time
 import subprocess
 
 import pytest
@@ -85,6 +86,19 @@ def test_a_daemon_is_named_for_pid(hotloupe, lifetimes, sampler):
 def test_no_budget_passes_while_a_child_that_has_not_allocated_yet_is_running(hotloupe, lifetimes):
     result = hotloupe("heap", "--max-peak", "1MB", lifetimes, "late-child", status=125)
     assert "still running" in result.stderr
+
+
+def test_no_budget_passes_on_a_daemon_that_forks_while_it_is_sought(hotloupe, lifetimes):
+    pid_file = hotloupe.folder / "daemon.pid"
+    for _ in range(40):
+        pid_file.unlink(missing_ok=True)
+        result = hotloupe("heap", "--max-peak", "1MB", lifetimes, "daemon", status=None)
+        deadline = time.monotonic() + 30
+        while not (pid_file.exists() and pid_file.read_text()):
+            assert time.monotonic() < deadline
+            time.sleep(0.005)
+        os.kill(int(pid_file.read_text()), signal.SIGKILL)
+        assert result.returncode == 125 and "still running" in result.stderr
 
 
 def test_children_that_end_with_the_program_are_not_named(hotloupe):
