@@ -90,9 +90,9 @@ def test_no_budget_passes_while_a_child_that_has_not_allocated_yet_is_running(ho
 
 def test_no_budget_passes_on_a_daemon_that_forks_while_it_is_sought(hotloupe, lifetimes):
     pid_file = hotloupe.folder / "daemon.pid"
-    for _ in range(40):
+    for _ in range(20):
         pid_file.unlink(missing_ok=True)
-        result = hotloupe("heap", "--max-peak", "1MB", lifetimes, "daemon", status=None)
+        result = hotloupe("heap", "--max-peak", "1MB", lifetimes, "daemon", 4, status=None)
         deadline = time.monotonic() + 30
         while not (pid_file.exists() and pid_file.read_text()):
             assert time.monotonic() < deadline

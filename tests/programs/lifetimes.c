@@ -112,11 +112,17 @@ static void fault_in_two_ways(void)
     truth->lasting = touch_pages(4500, 100, 0);
 }
 
-/* Forks twice, as daemons do, and writes the id of the last process to a file. */
-static void become_daemon(void)
+/* Forks twice, as daemons do, and then `more_forks` times at intervals. Writes the id of the last process to a
+ * file. */
+static void become_daemon(int more_forks)
 {
     if (fork() != 0 || daemon(1, 0) != 0)
         exit(0);
+    for (int i = 0; i < more_forks; i++) {
+        usleep(2000);
+        if (fork() != 0)
+            _exit(0);
+    }
     FILE *file = fopen("daemon.pid", "w");
     fprintf(file, "%d\n", getpid());
     fclose(file);
@@ -153,7 +159,7 @@ int main(int argc, char **argv)
     } else if (strcmp(trial, "faults") == 0) {
         fault_in_two_ways();
     } else if (strcmp(trial, "daemon") == 0) {
-        become_daemon();
+        become_daemon(argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0);
     } else if (strcmp(trial, "late-child") == 0) {
         leave_idle_child();
     }
