@@ -143,7 +143,10 @@ static void any_schedule_gives_every_event_in_order(void **state)
                 published -= threads[i].unpublished != NULL;
             hl_arena_reader_mark_due(world.reader);
             step_threads(threads, is_held, random);
+            /* The recorder takes in a call that is made here, so the agent must be free to call again. */
+            world.arena->is_wake_pending = TRUE;
             merge(&world, take);
+            assert_false(world.arena->is_wake_pending);
             assert_true(world.read >= published);
         }
         for (guint i = 0; i < THREADS; i++)

@@ -68,7 +68,6 @@ static guint32 length_in(const Buffer *buffer, guint64 state)
 
 void hl_arena_reader_mark_due(HlArenaReader *reader)
 {
-    reader->arena->is_wake_pending = FALSE;
     reader->flushes_asked = reader->arena->flushes_asked;
     for (guint i = 0, count = buffers_in_use(reader); i < count; i++)
         reader->buffers[i].due = length_in(&reader->buffers[i], *state_of(&reader->buffers[i]));
@@ -100,6 +99,10 @@ static guint64 time_of(const guint64 *event)
 /* The second look. Adds the buffers that have events to `heap`, and frees those that are idle. */
 static void mark_visible(HlArenaReader *reader, GArray *heap)
 {
+    /* No earlier: between the two looks the recorder reads its socket, and so takes in any call that an agent
+     * made. If the flag outlasted that, the agent would not call again, and the recorder would sleep on a
+     * full pool. */
+    reader->arena->is_wake_pending = FALSE;
     reader->buffers_with_due_events = 0;
     for (guint i = 0, count = buffers_in_use(reader); i < count; i++) {
         Buffer *buffer = &reader->buffers[i];
