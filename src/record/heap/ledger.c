@@ -131,7 +131,7 @@ static inline void catch_up_with_peak(HlLedger *ledger, HlStackAccount *account)
         hl_totals_change(&ledger->totals, &account->totals)->figures[HL_HEAP_UNUSED] = 0;
 }
 
-static inline void change_live(HlLedger *ledger, guint32 id, guint64 by)
+static inline __attribute__((always_inline)) void change_live(HlLedger *ledger, guint32 id, guint64 by)
 {
     HlStackAccount *account = hl_ledger_account_at(ledger, id);
     catch_up_with_peak(ledger, account);

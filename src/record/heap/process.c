@@ -69,7 +69,8 @@ static inline HlBlock *take_block(HlProcessHeap *heap, guint64 address)
 }
 
 /* A block that is already there was freed unseen. */
-static inline HlBlock *place_block(HlProcessHeap *heap, guint64 address, guint64 size)
+static inline __attribute__((always_inline)) HlBlock *place_block(HlProcessHeap *heap, guint64 address,
+                                                                  guint64 size)
 {
     HlBlock *stale = take_block(heap, address);
     if (stale) {
