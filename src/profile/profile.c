@@ -5,6 +5,9 @@
 #include "profile/heap.h"
 #include "profile/trace.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define FIRST_VALUE_CAPACITY 64
 
 /* Without a file to tell them apart, functions of one name in two modules are two functions. C# names are
@@ -216,17 +219,29 @@ guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 loca
     return hl_stack_index_intern(&profile->stack_index, profile->stacks, (HlStackNode){parent, location});
 }
 
+/* Whole pages are handed back to the kernel, which gives zeros for them when they are next used. */
+static void clear_lazily(double *start, const double *end)
+{
+    guintptr page = (guintptr)getpagesize();
+    guintptr first = ((guintptr)start + page - 1) / page * page;
+    guintptr last = (guintptr)end / page * page;
+    if (first >= last || madvise((void *)first, last - first, MADV_DONTNEED) != 0)
+        first = last = (guintptr)end;
+    memset(start, 0, first - (guintptr)start);
+    memset((void *)last, 0, (guintptr)end - last);
+}
+
 /* The values past the last sample are 0. */
 static void reserve_values(HlProfile *profile, guint count)
 {
-    if (count <= profile->value_capacity)
+    guint old_capacity = profile->value_capacity;
+    if (count <= old_capacity)
         return;
-    profile->value_capacity = MAX(count, 2 * profile->value_capacity);
+    profile->value_capacity = MAX(count, 2 * old_capacity);
     for (guint metric = 0; metric < profile->metrics->len; metric++) {
-        g_autofree double *old = hl_profile_values(profile, metric);
-        double *values = profile->values->pdata[metric] = g_new0(double, profile->value_capacity);
-        for (guint i = 0; i < profile->samples->len; i++)
-            hl_fill_in_value(values, i, old[i]);
+        double *values = g_renew(double, hl_profile_values(profile, metric), profile->value_capacity);
+        clear_lazily(values + old_capacity, values + profile->value_capacity);
+        profile->values->pdata[metric] = values;
     }
 }
 

@@ -216,28 +216,43 @@ static guint32 read_location(HlReading *reading, guint32 path, const HlLocation 
     return path;
 }
 
-/* Makes a leaf, as yet without a path, of each stack that has a sample with a value. The
- * leaves are in the order of their stacks. Meanwhile `path_of_stack` holds the index of each stack's leaf. */
+/* Leaves `path_of_stack` with the index of each stack's leaf. */
 static void sum_samples(HlReading *reading, NodeState *states)
 {
     const HlProfile *profile = reading->profile;
     guint32 *leaf_of_stack = reading->path_of_stack;
-    for (guint i = 0; i < profile->samples->len; i++)
-        if (reading->values[i] != 0)
-            states[hl_at(profile->samples, HlSample, i)->stack].is_leaf = TRUE;
-    for (guint32 stack = 0; stack < profile->stacks->len; stack++)
-        if (states[stack].is_leaf)
-            leaf_of_stack[stack] = hl_push(reading->leaves, HlLeaf, 0, stack)->len - 1;
+    gboolean has_filter = reading->thread_passes || reading->query.has_time;
+    double unfiltered_total = 0;
     for (guint i = 0; i < profile->samples->len; i++) {
-        if (reading->values[i] == 0)
+        double value = reading->values[i];
+        if (value == 0)
             continue;
-        guint32 leaf = leaf_of_stack[hl_at(profile->samples, HlSample, i)->stack];
-        hl_at(reading->leaves, HlLeaf, leaf)->value += filtered_value(reading, i, all_time);
-        if (is_left_out_as_idle(reading, i))
-            reading->idle_total += reading->values[i];
-        else
-            reading->unfiltered_total += reading->values[i];
+        if (is_left_out_as_idle(reading, i)) {
+            reading->idle_total += value;
+            continue;
+        }
+        unfiltered_total += value;
+        guint32 stack = hl_at(profile->samples, HlSample, i)->stack;
+        if (!states[stack].is_leaf) {
+            states[stack].is_leaf = TRUE;
+            leaf_of_stack[stack] = hl_push(reading->leaves, HlLeaf, 0, stack)->len - 1;
+        }
+        HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, leaf_of_stack[stack]);
+        leaf->value += has_filter ? filtered_value(reading, i, all_time) : value;
     }
+    reading->unfiltered_total = unfiltered_total;
+}
+
+/* Makes a leaf, as yet without a path, of each stack that has a sample with a value. The leaves are in the
+ * order of their stacks. */
+static void make_leaves(HlReading *reading, NodeState *states)
+{
+    sum_samples(reading, states);
+    g_autoptr(GArray) unordered = reading->leaves;
+    reading->leaves = hl_array_new_to_fill(sizeof(HlLeaf), unordered->len);
+    for (guint32 stack = 0; stack < reading->profile->stacks->len; stack++)
+        if (states[stack].is_leaf)
+            g_array_append_vals(reading->leaves, hl_at(unordered, HlLeaf, reading->path_of_stack[stack]), 1);
 }
 
 static void mark_needed(const HlReading *reading, NodeState *states)
@@ -342,7 +357,7 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
         return NULL;
     }
     g_autofree NodeState *states = g_new0(NodeState, profile->stacks->len);
-    sum_samples(reading, states);
+    make_leaves(reading, states);
     mark_needed(reading, states);
     read_stacks(reading, states);
     settle_leaves(reading, states, &all_hidden);

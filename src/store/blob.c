@@ -1,8 +1,6 @@
 /* Packs and unpacks blobs. */
 #include "store/blob.h"
 
-#include "base/limits.h"
-
 #include <math.h>
 #include <zstd.h>
 
@@ -140,30 +138,6 @@ guint hl_unpack_count(HlUnpacker *unpacker)
         return (guint)count;
     hl_cursor_fail(&unpacker->cursor);
     return 0;
-}
-
-guint32 hl_unpack_id(HlUnpacker *unpacker, guint32 limit)
-{
-    guint64 number = hl_cursor_uleb(&unpacker->cursor);
-    if (number <= limit)
-        return (guint32)number - 1;
-    hl_cursor_fail(&unpacker->cursor);
-    return HL_NO_ID;
-}
-
-gint64 hl_unpack_signed(HlUnpacker *unpacker)
-{
-    guint64 number = hl_cursor_uleb(&unpacker->cursor);
-    return (gint64)(number & 1 ? ~(number >> 1) : number >> 1);
-}
-
-double hl_unpack_value(HlUnpacker *unpacker)
-{
-    guint64 number = hl_cursor_uleb(&unpacker->cursor);
-    double value = number ? (double)(number - 1) : hl_cursor_double(&unpacker->cursor);
-    if (isnan(value) || fabs(value) > HL_MAX_VALUE)
-        hl_cursor_fail(&unpacker->cursor);
-    return value;
 }
 
 HlCursor hl_unpack_bytes(HlUnpacker *unpacker)

@@ -4,7 +4,10 @@
  * number afterwards. */
 #pragma once
 
+#include "base/limits.h"
 #include "module/module.h"
+
+#include <math.h>
 
 typedef struct HlPacker HlPacker;
 
@@ -43,10 +46,30 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlUnpacker, hl_unpacker_free)
 guint hl_unpack_count(HlUnpacker *unpacker);
 
 /* Fails the cursor unless the id is below `limit`, or is HL_NO_ID. */
-guint32 hl_unpack_id(HlUnpacker *unpacker, guint32 limit);
+static inline guint32 hl_unpack_id(HlUnpacker *unpacker, guint32 limit)
+{
+    guint64 number = hl_cursor_uleb(&unpacker->cursor);
+    if (number <= limit)
+        return (guint32)number - 1;
+    hl_cursor_fail(&unpacker->cursor);
+    return HL_NO_ID;
+}
 
-gint64 hl_unpack_signed(HlUnpacker *unpacker);
-double hl_unpack_value(HlUnpacker *unpacker);
+static inline gint64 hl_unpack_signed(HlUnpacker *unpacker)
+{
+    guint64 number = hl_cursor_uleb(&unpacker->cursor);
+    return (gint64)(number & 1 ? ~(number >> 1) : number >> 1);
+}
+
+static inline double hl_unpack_value(HlUnpacker *unpacker)
+{
+    guint64 number = hl_cursor_uleb(&unpacker->cursor);
+    double value = number ? (double)(number - 1) : hl_cursor_double(&unpacker->cursor);
+    if (isnan(value) || fabs(value) > HL_MAX_VALUE)
+        hl_cursor_fail(&unpacker->cursor);
+    return value;
+}
+
 HlCursor hl_unpack_bytes(HlUnpacker *unpacker);
 const char *hl_unpack_string(HlUnpacker *unpacker);
 

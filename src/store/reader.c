@@ -91,7 +91,7 @@ static gboolean read_warning(Reader *reader, sqlite3_stmt *row)
     return TRUE;
 }
 
-static guint32 required_id(HlUnpacker *blob, guint32 limit)
+static inline guint32 required_id(HlUnpacker *blob, guint32 limit)
 {
     guint32 id = hl_unpack_id(blob, limit);
     if (id == HL_NO_ID)

@@ -112,8 +112,8 @@ static void fault_in_two_ways(void)
     truth->lasting = touch_pages(4500, 100, 0);
 }
 
-/* Forks twice, as daemons do, and then `more_forks` times at intervals. Writes the id of the last process to a
- * file. */
+/* Forks twice, as daemons do, and then `more_forks` times at intervals. Writes the id of the last process to
+ * a file. */
 static void become_daemon(int more_forks)
 {
     if (fork() != 0 || daemon(1, 0) != 0)
