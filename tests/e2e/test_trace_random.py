@@ -4,11 +4,13 @@
 """
 
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
 from random_programs import generate
-from support import output
+from support import ROOT, Hotloupe, need, output
 from traces import figures, trace
 
 BUILDS = [
@@ -44,3 +46,15 @@ def test_output_and_counts(hotloupe, folder, build, seed):
     assert real <= traced.names | traced.untraced.keys()
     whole = {name for name in real & traced.names if not traced[name]["is_partial"]}
     assert len(whole) >= max(len(real) - 1, 1), traced.untraced
+
+
+@pytest.mark.slow
+def test_an_agent_that_clang_built_gives_the_same_counts(hotloupe, folder):
+    """The handler of a hit must keep the program's registers, whichever compiler has built hotloupe."""
+    need("clang")
+    build = folder / "build"
+    output("meson", "setup", build, ROOT, env={**os.environ, "CC": "clang"})
+    output("ninja", "-C", build, "agents/libhotloupe-trace.so")
+    # A program prefers the agents in a folder beside it.
+    with_clang = Hotloupe(Path(shutil.copy(hotloupe.program, build)), folder)
+    test_output_and_counts(with_clang, folder, "g++ -O2", 0)
