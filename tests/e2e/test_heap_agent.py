@@ -121,3 +121,12 @@ def test_real_programs_run_unchanged(hotloupe, command, module, options):
     report = hotloupe.json("report")
     assert any((row["module"] or "").startswith(module) for row in report["functions"])
     assert report["heap"]["allocations"] > 100 and report["truncated"] == 0
+
+
+def test_an_agent_is_never_the_users_code(hotloupe, program):
+    """A sampler that looks from outside sees the agent's frames, wherever hotloupe is installed."""
+    inner = [hotloupe.program, "heap", "-o", "heap.loupe", program("heap.c", "gcc"), "churn", 1_000_000]
+    hotloupe("cpu", "-o", "cpu.loupe", *inner)
+    functions = hotloupe.json("report", "cpu.loupe", "--frames", "all")["functions"]
+    in_agent = [row["own"] for row in functions if "libhotloupe-" in (row["module"] or "")]
+    assert in_agent and not any(in_agent)
