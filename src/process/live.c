@@ -119,6 +119,9 @@ char *hl_live_command(guint32 pid)
     gsize size = 0;
     if (!g_file_get_contents(path, &text, &size, NULL) || size == 0)
         return NULL;
+    /* A server that rewrites its title fills the rest of the space with NULs. */
+    while (size > 1 && text[size - 1] == '\0')
+        size--;
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     for (char *word = text; word < text + size; word += strlen(word) + 1)
         g_ptr_array_add(words, word);

@@ -75,6 +75,7 @@ def test_a_daemon_is_named_for_pid(hotloupe, lifetimes, sampler):
     try:
         said = hotloupe("cpu", "--sampler", sampler, lifetimes, "daemon").stderr
         [named] = re.findall(r"`hotloupe cpu --pid (\d+)`", said)
+        assert f"no longer recorded: {lifetimes}\n" in said
         assert "left-running" in warning_kinds(hotloupe.json("report"))
         assert shares(hotloupe.record("--pid", named, "--duration", 0.3), "total")["lasting"] > 90
     finally:

@@ -159,7 +159,9 @@ int main(int argc, char **argv)
     } else if (strcmp(trial, "faults") == 0) {
         fault_in_two_ways();
     } else if (strcmp(trial, "daemon") == 0) {
-        become_daemon(argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0);
+        int more_forks = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
+        memset(argv[1], 0, strlen(argv[1])); /* as a server does that sets a shorter title */
+        become_daemon(more_forks);
     } else if (strcmp(trial, "late-child") == 0) {
         leave_idle_child();
     }
