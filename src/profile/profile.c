@@ -219,16 +219,26 @@ guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 loca
     return hl_stack_index_intern(&profile->stack_index, profile->stacks, (HlStackNode){parent, location});
 }
 
-/* Whole pages are handed back to the kernel, which gives zeros for them when they are next used. */
-static void clear_lazily(double *start, const double *end)
+/* Hands whole pages back to the kernel, which gives zeros for them when they are next used. FALSE if it has
+ * not: an emulator may ignore the advice, and still report success. */
+static gboolean discard_pages(char *start, gsize size)
 {
-    guintptr page = (guintptr)getpagesize();
-    guintptr first = ((guintptr)start + page - 1) / page * page;
-    guintptr last = (guintptr)end / page * page;
-    if (first >= last || madvise((void *)first, last - first, MADV_DONTNEED) != 0)
-        first = last = (guintptr)end;
-    memset(start, 0, first - (guintptr)start);
-    memset((void *)last, 0, (guintptr)end - last);
+    volatile char *witness = start;
+    *witness = 1;
+    return madvise(start, size, MADV_DONTNEED) == 0 && *witness == 0;
+}
+
+static void clear_lazily(char *start, gsize size)
+{
+    gsize page = (gsize)getpagesize();
+    gsize head = (page - (guintptr)start % page) % page;
+    gsize whole_pages = (size - MIN(size, head)) / page * page;
+    if (whole_pages == 0 || !discard_pages(start + head, whole_pages)) {
+        memset(start, 0, size);
+        return;
+    }
+    memset(start, 0, head);
+    memset(start + head + whole_pages, 0, size - head - whole_pages);
 }
 
 /* The values past the last sample are 0. */
@@ -240,7 +250,8 @@ static void reserve_values(HlProfile *profile, guint count)
     profile->value_capacity = MAX(count, 2 * old_capacity);
     for (guint metric = 0; metric < profile->metrics->len; metric++) {
         double *values = g_renew(double, hl_profile_values(profile, metric), profile->value_capacity);
-        clear_lazily(values + old_capacity, values + profile->value_capacity);
+        clear_lazily((char *)&values[old_capacity],
+                     (profile->value_capacity - old_capacity) * sizeof *values);
         profile->values->pdata[metric] = values;
     }
 }
