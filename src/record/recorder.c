@@ -53,6 +53,12 @@ static HlSubject *make_subject(const HlCollector *collector, gpointer state, con
     return program ? hl_subject_spawn(program, environment, error) : hl_subject_attach(options->pid, error);
 }
 
+static HlDestination *make_destination(const HlRecordOptions *options, const char *kind, GError **error)
+{
+    return options->is_unlisted ? hl_destination_new_unlisted(options->output)
+                                : hl_destination_new(options->output, kind, error);
+}
+
 static gboolean write_samples(Recorder *recorder)
 {
     return hl_writer_submit(recorder->writer, recorder->collector->mode);
@@ -113,12 +119,17 @@ static gboolean follow_into_file(Recorder *recorder, HlDestination *destination,
                                  const HlRecordOptions *options, GError **error)
 {
     const HlRecording *recording = recorder->recording;
-    destination->is_unlisted = options->is_unlisted;
     recorder->writer =
         hl_writer_new(destination, recording->profile, options->embeds_source, recording->context);
     follow(recorder, &(Output){FIRST_SUBMIT_INTERVAL, SUBMIT_INTERVAL, write_samples});
     if (hl_writer_finish(recorder->writer, error))
         return TRUE;
+    if (destination->is_kept && !g_file_test(destination->path, G_FILE_TEST_EXISTS)) {
+        g_clear_error(error);
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "%s was moved or removed during the run\nrecord elsewhere with -o FILE",
+                       destination->path);
+    }
     hl_add_fix(error, HL_ERROR_FAILED, "%s; make room, or record elsewhere with -o FILE",
                destination->is_kept ? "the file holds the run up to then" : "nothing was recorded");
     return FALSE;
@@ -145,7 +156,7 @@ gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordO
     g_autoptr(HlSubject) subject = recording.subject =
         make_subject(collector, state, options, &recording, error);
     g_autoptr(HlDestination) destination =
-        subject && has_file ? hl_destination_new(options->output, collector->kind, error) : NULL;
+        subject && has_file ? make_destination(options, collector->kind, error) : NULL;
     recording.start = hl_now();
     if (!subject || (has_file && !destination) || !collector->attach(state, &recording, error))
         return FALSE;

@@ -20,8 +20,8 @@ gboolean hl_recording_export(HlProfile *profile, const char *path, gboolean embe
     HlContext writers = {quiet, context->settings, context->withholds_local_source};
     context->withholds_local_source = FALSE;
     unlink(draft);
-    HlDestination scratch = {draft, .is_unlisted = TRUE};
-    HlWriter *writer = hl_writer_new(&scratch, profile, embeds_source, &writers);
+    g_autoptr(HlDestination) scratch = hl_destination_new_unlisted(draft);
+    HlWriter *writer = hl_writer_new(scratch, profile, embeds_source, &writers);
     gboolean is_written = hl_writer_finish(writer, error) && hl_destination_claim(destination, error) &&
                           (rename(draft, path) == 0 || hl_fail_errno(error, "cannot write %s", path));
     unlink(draft);

@@ -110,6 +110,13 @@ HlDestination *hl_destination_new(const char *named, const char *kind, GError **
     return NULL;
 }
 
+HlDestination *hl_destination_new_unlisted(const char *path)
+{
+    HlDestination *destination = g_new(HlDestination, 1);
+    *destination = (HlDestination){g_strdup(path), .is_unlisted = TRUE, .fd = -1};
+    return destination;
+}
+
 static int newest_first(gconstpointer a, gconstpointer b)
 {
     return strcmp(*(char *const *)b, *(char *const *)a);
@@ -164,7 +171,7 @@ static gboolean make_way(HlDestination *destination, GError **error)
 
 gboolean hl_destination_claim(HlDestination *destination, GError **error)
 {
-    if (!destination->is_named || destination->is_unlisted)
+    if (!destination->is_named)
         return TRUE;
     /* Recorders that start at the same moment take turns. */
     g_autofree char *parent = g_path_get_dirname(destination->path);

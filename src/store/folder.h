@@ -8,8 +8,8 @@
 /* A place for a recording that is about to be made. */
 typedef struct {
     char *path;
-    gboolean is_named;    /* by the user */
-    gboolean is_unlisted; /* a fresh scratch file, of which ./.hotloupe takes no note */
+    gboolean is_named; /* by the user */
+    gboolean is_unlisted;
     gboolean has_moved_old;
     gboolean is_kept;
     int fd; /* holds the lock that tells other recorders to leave the file alone; or -1 */
@@ -20,6 +20,9 @@ gboolean hl_store_make_folder(GError **error);
 
 /* Checks that a recording can be written, and changes no existing file. `named` may be NULL. */
 HlDestination *hl_destination_new(const char *named, const char *kind, GError **error);
+
+/* For a fresh scratch file, which needs no claim and of which ./.hotloupe takes no note. */
+HlDestination *hl_destination_new_unlisted(const char *path);
 
 /* Call once there is something to record: moves what is in the way to FILE.old, and leaves an empty file. */
 gboolean hl_destination_claim(HlDestination *destination, GError **error);

@@ -105,6 +105,12 @@ def test_a_failed_write_leaves_the_old_file(hotloupe, folder, words):
     assert "cannot write" in result.stderr and "too large" in result.stderr and contents(folder) == before
 
 
+def test_a_recording_that_the_program_removes_is_not_promised(hotloupe):
+    clean = "until [ -s run.loupe ] && [ -d .hotloupe ]; do sleep 0.01; done; rm run.loupe"
+    said = hotloupe("cpu", "-o", "run.loupe", "sh", "-c", clean, status=125).stderr
+    assert "run.loupe was moved or removed during the run" in said and "up to then" not in said
+
+
 def test_a_full_standard_output_is_an_error(hotloupe):
     with open("/dev/full", "w") as full:
         process = hotloupe.start("report", shutil.copy(SAMPLE, hotloupe.folder), stdout=full)

@@ -39,8 +39,8 @@ int main(int argc, char **argv)
     add(profile, cook, "pasta", (HlRange){8, 9}, 1, HL_THREAD_READY);
     add(profile, cook, "soup", (HlRange){1, 7}, 2, HL_THREAD_WAITING);
     add(profile, baker, "bread", (HlRange){0, 3}, 4, HL_THREAD_RUNNING);
-    HlDestination destination = {argv[1], .is_unlisted = TRUE};
-    HlWriter *writer = argc > 1 ? hl_writer_new(&destination, profile, FALSE, &context) : NULL;
+    g_autoptr(HlDestination) destination = argc > 1 ? hl_destination_new_unlisted(argv[1]) : NULL;
+    HlWriter *writer = destination ? hl_writer_new(destination, profile, FALSE, &context) : NULL;
     g_autoptr(HlProfile) read =
         writer && hl_writer_finish(writer, NULL) ? hl_recording_read(argv[1], &context, NULL) : NULL;
     for (guint i = 0; read && i < read->samples->len; i++)
