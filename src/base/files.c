@@ -213,6 +213,11 @@ char *hl_shell_command(char *const *argv)
     return g_string_free(command, FALSE);
 }
 
+gboolean hl_is_agent(const char *path)
+{
+    return g_str_has_prefix(hl_path_base(path), "libhotloupe-");
+}
+
 char *hl_find_agent(const char *name, GError **error)
 {
     static const char *const folders[] = {"agents", HL_AGENTS_FROM_BIN};

@@ -27,6 +27,9 @@ gint64 hl_append_file_stamp(GString *stamp, const char *path);
 /* The path of one of the files that hotloupe brings to run inside other programs. */
 char *hl_find_agent(const char *name, GError **error);
 
+/* Whether the file is one of our agents, wherever those are installed. */
+gboolean hl_is_agent(const char *path);
+
 /* Whether `path` is `folder` or lies under it, going by their text. */
 gboolean hl_path_is_under(const char *path, const char *folder);
 

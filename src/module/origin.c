@@ -42,12 +42,6 @@ HlOrigin hl_origin_of_source(const char *path)
     return HL_ORIGIN_OWN;
 }
 
-/* One of our own libraries, which may be installed anywhere. */
-static gboolean is_agent(const char *path)
-{
-    return g_str_has_prefix(hl_path_base(path), "libhotloupe-");
-}
-
 gboolean hl_is_system_module(const char *path)
 {
     static const char *const roots[] = {"/usr/lib",    "/usr/bin/", "/usr/sbin/", "/usr/share/", "/lib/",
@@ -59,7 +53,7 @@ gboolean hl_is_system_module(const char *path)
     static const char *const versioned_runtimes[] = {"libnode.so", "python3", "libpython3", NULL};
     return starts_with_any(path, roots) || passes_through_any(path, folders) ||
            g_strv_contains(runtimes, hl_path_base(path)) ||
-           starts_with_any(hl_path_base(path), versioned_runtimes) || is_agent(path);
+           starts_with_any(hl_path_base(path), versioned_runtimes) || hl_is_agent(path);
 }
 
 static gboolean is_in_crate(const char *name, const char *crate)

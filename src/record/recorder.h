@@ -17,8 +17,8 @@ typedef struct {
     const char *events_folder; /* into which .NET writes its events, if JITs are followed; or NULL */
     gboolean samples_kernel;
     gboolean has_windows; /* the ids of threads and stacks last only until the next `flush` */
-    gboolean
-        seeks_survivors; /* the run is over: `drain` must tell the machine of each process that lives on */
+    /* The run is over: `drain` must tell the machine of each process that lives on. */
+    gboolean seeks_survivors;
     /* If it is set, a CPU sampler's samples go here and not into the profile. */
     void (*take_cpu_sample)(gpointer data, HlSample sample, double weight);
     gpointer cpu_sample_data;

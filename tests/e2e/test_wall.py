@@ -109,9 +109,8 @@ def test_each_function_has_its_waiting_time_and_reason(either, program, build):
 def test_threads_are_watched_while_the_file_is_slow_to_create(hotloupe, program):
     """A recorder waits 100 ms for its turn in a folder that is locked, as it might for a busy disk."""
     locked_out = in_container(hotloupe, program)
-    binary = program(
-        "timed_waits.c", "gcc", "-static"
-    )  # it loads no agent, which would wait for the recorder
+    # A static program loads no agent, which would wait for the recorder.
+    binary = program("timed_waits.c", "gcc", "-static")
     folder = os.open(hotloupe.folder, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)

@@ -1,6 +1,7 @@
 /* Where it is in doubt, memory counts as a root: that may hide a leak, but never makes one up. */
 #include "record/heap/roots.h"
 
+#include "base/files.h"
 #include "base/ranges.h"
 #include "process/stopping.h"
 
@@ -19,7 +20,7 @@ static void add_area(HlRoots *roots, const HlArea *area, GArray *own_memory, gbo
 {
     gboolean is_static = area->kind == HL_AREA_STATIC;
     gboolean may_be_inherited = is_forked && area->kind == HL_AREA_ANONYMOUS && !area->is_shared;
-    if (is_static && g_str_has_prefix(area->name, "libhotloupe-"))
+    if (is_static && hl_is_agent(area->name))
         return;
     if (is_static && g_str_has_prefix(area->name, "libc.so"))
         hl_ranges_add(roots->of_libc, area->range);
