@@ -97,6 +97,7 @@ GArray *hl_elf_lone_jumps(const HlElfFile *file, const HlSymbols *symbols)
         if (symbol->is_code && !symbol->is_plt && read_lone_jump(file, symbol->range, &target))
             hl_push(jumps, HlBranch, target, symbol->range.start);
     }
+    hl_elf_section_release(file, hl_elf_section(file, ".text"));
     hl_array_sort(jumps, NULL);
     return jumps;
 }

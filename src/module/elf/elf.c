@@ -247,7 +247,7 @@ HlModule *hl_elf_module_new(HlElfFile *file, const char *name, const HlContext *
 
 HlModule *hl_elf_module_open_as(const char *path, const char *name, const HlContext *context, GError **error)
 {
-    return hl_elf_module_new(hl_elf_file_open(path, error), name, context);
+    return hl_elf_module_new(hl_elf_file_open_as(path, name, error), name, context);
 }
 
 void hl_elf_module_set_root(HlModule *module, const char *root)
@@ -261,14 +261,10 @@ void hl_elf_module_set_root(HlModule *module, const char *root)
 HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError **error)
 {
     g_autofree char *name = g_canonicalize_filename(path, NULL);
-    gint64 modified = 0;
-    g_autoptr(GBytes) bytes = hl_elf_file_load(path, 0, &modified, error);
-    if (bytes && hl_is_archive(bytes))
-        return hl_archive_module_new(bytes, modified, name, context, error);
-    HlElfFile *file = bytes ? hl_elf_file_new(bytes, path, error) : NULL;
-    if (file)
-        file->modified = modified;
-    return hl_elf_module_new(file, name, context);
+    g_auto(HlElfImage) image = hl_elf_image_load(path, 0, error);
+    if (image.bytes && hl_is_archive(image.bytes))
+        return hl_archive_module_new(image.bytes, image.modified, name, context, error);
+    return hl_elf_module_new(hl_elf_file_of_image(&image, path, error), name, context);
 }
 
 HlModule *hl_elf_module_open_vdso(const HlContext *context, GError **error)

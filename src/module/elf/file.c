@@ -10,6 +10,8 @@
 #include "module/origin.h"
 
 #include <libdeflate.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #define MAX_INFLATED_SIZE ((guint64)8 * 1000 * 1000 * 1000)
@@ -143,24 +145,44 @@ HlElfFile *hl_elf_file_new(GBytes *bytes, const char *path, GError **error)
     return g_steal_pointer(&file);
 }
 
-GBytes *hl_elf_file_load(const char *path, guint64 most_copied, gint64 *modified, GError **error)
+HlElfImage hl_elf_image_load(const char *path, guint64 most_copied, GError **error)
 {
-    g_autoptr(GBytes) stored = hl_load_file(path, HL_MAX_INPUT_SIZE, most_copied, modified, error);
-    GBytes *bytes = stored ? hl_decompress(stored, MAX_INFLATED_SIZE, NULL, error) : NULL;
-    if (stored && !bytes)
+    HlElfImage image = {0};
+    g_autoptr(GBytes) stored = hl_load_file(path, HL_MAX_INPUT_SIZE, most_copied, &image.modified, error);
+    if (!stored)
+        return image;
+    image.bytes = hl_decompress(stored, MAX_INFLATED_SIZE, NULL, error);
+    if (!image.bytes)
         g_prefix_error(error, "%s: ", path);
-    return bytes;
+    image.is_mapped = image.bytes == stored && g_bytes_get_size(stored) > most_copied;
+    return image;
+}
+
+void hl_elf_image_clear(HlElfImage *image)
+{
+    g_clear_pointer(&image->bytes, g_bytes_unref);
+}
+
+HlElfFile *hl_elf_file_of_image(const HlElfImage *image, const char *path, GError **error)
+{
+    HlElfFile *file = image->bytes ? hl_elf_file_new(image->bytes, path, error) : NULL;
+    if (!file)
+        return NULL;
+    file->modified = image->modified;
+    file->is_mapped = image->is_mapped;
+    return file;
+}
+
+HlElfFile *hl_elf_file_open_as(const char *path, const char *name, GError **error)
+{
+    g_auto(HlElfImage) image =
+        hl_elf_image_load(path, hl_is_system_module(name) ? 0 : MAX_COPIED_SIZE, error);
+    return hl_elf_file_of_image(&image, path, error);
 }
 
 HlElfFile *hl_elf_file_open(const char *path, GError **error)
 {
-    gint64 modified = 0;
-    g_autoptr(GBytes) bytes =
-        hl_elf_file_load(path, hl_is_system_module(path) ? 0 : MAX_COPIED_SIZE, &modified, error);
-    HlElfFile *file = bytes ? hl_elf_file_new(bytes, path, error) : NULL;
-    if (file)
-        file->modified = modified;
-    return file;
+    return hl_elf_file_open_as(path, path, error);
 }
 
 const HlElfSection *hl_elf_section(const HlElfFile *file, const char *name)
@@ -196,6 +218,20 @@ HlCursor hl_elf_section_raw(const HlElfFile *file, const HlElfSection *section)
     if (!section || section->header.sh_type == SHT_NOBITS)
         return (HlCursor){.failed = true};
     return file_range(file, section->header.sh_offset, section->header.sh_size);
+}
+
+/* A page that is dropped forgets what was written to it. libelf writes only to the table of sections, which
+ * may share the first or the last page, so only whole pages are dropped. */
+void hl_elf_section_release(const HlElfFile *file, const HlElfSection *section)
+{
+    HlCursor raw = hl_elf_section_raw(file, section);
+    if (!file->is_mapped || raw.failed)
+        return;
+    guint64 page = (guint64)getpagesize();
+    guint64 start = (section->header.sh_offset + page - 1) / page * page;
+    guint64 end = (section->header.sh_offset + raw.size) / page * page;
+    if (start < end)
+        madvise((char *)g_bytes_get_data(file->bytes, NULL) + start, end - start, MADV_DONTNEED);
 }
 
 static gboolean inflate_into(guint32 method, HlCursor input, void *output, gsize size)

@@ -17,7 +17,8 @@ typedef struct {
     char *path;
     GBytes *bytes;
     gint64 modified;
-    Elf *elf; /* libelf's handle: for one thread only */
+    gboolean is_mapped; /* `bytes` are a mapping of the file, and no copy */
+    Elf *elf;           /* libelf's handle: for one thread only */
     GElf_Ehdr header;
     guint8 word_size;
     GArray *sections;   /* HlElfSection, by index */
@@ -29,10 +30,25 @@ typedef struct {
     const char *root; /* as in HlModule: its debug files are looked for there first */
 } HlElfFile;
 
-/* The file's bytes, inflated if it is compressed as a whole, as kernel modules are. See hl_load_file. */
-GBytes *hl_elf_file_load(const char *path, guint64 most_copied, gint64 *modified, GError **error);
+/* A file's bytes, inflated if it is compressed as a whole, as kernel modules are. */
+typedef struct {
+    GBytes *bytes; /* NULL if it could not be read */
+    gint64 modified;
+    gboolean is_mapped;
+} HlElfImage;
+
+/* See hl_load_file. */
+HlElfImage hl_elf_image_load(const char *path, guint64 most_copied, GError **error);
+void hl_elf_image_clear(HlElfImage *image);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlElfImage, hl_elf_image_clear)
 
 HlElfFile *hl_elf_file_open(const char *path, GError **error);
+
+/* For a file that is reached through `path`, such as a link in /proc, but is installed as `name`. */
+HlElfFile *hl_elf_file_open_as(const char *path, const char *name, GError **error);
+
+/* NULL, with `error` left as it is, for an image without bytes. */
+HlElfFile *hl_elf_file_of_image(const HlElfImage *image, const char *path, GError **error);
 
 /* `bytes` must be writable: libelf works in place. `path` is for messages. */
 HlElfFile *hl_elf_file_new(GBytes *bytes, const char *path, GError **error);
@@ -55,6 +71,10 @@ HlCursor hl_elf_section_raw(const HlElfFile *file, const HlElfSection *section);
 
 /* Inflated, if it is compressed. */
 GBytes *hl_elf_section_contents(const HlElfFile *file, const HlElfSection *section, GError **error);
+
+/* Call this after a single pass over a section, which may be NULL. Its pages stop being resident, and come
+ * back from the page cache if they are read again. Other threads may go on reading it. */
+void hl_elf_section_release(const HlElfFile *file, const HlElfSection *section);
 
 /* From `address` to the end of what the file holds there; a failed cursor if it holds nothing. */
 HlCursor hl_elf_read(const HlElfFile *file, guint64 address);

@@ -119,6 +119,7 @@ static gboolean read_table(HlSymbols *symbols, const HlElfFile *file, const char
         if (section)
             add_symbol(symbols, file, &symbol, entry, section);
     }
+    hl_elf_section_release(file, table);
     return TRUE;
 }
 
@@ -135,6 +136,7 @@ static void read_relocations(HlSymbols *symbols, const HlElfFile *file, const Hl
         if (slot.name || section->header.sh_type == SHT_RELA)
             g_array_append_val(symbols->slots, slot);
     }
+    hl_elf_section_release(file, section);
 }
 
 /* Where instructions have one size, an entry is known by its first ones, wherever it starts. */

@@ -55,11 +55,13 @@ static gpointer inflate_section(gpointer data)
 {
     Job *job = data;
     g_autofree char *key = is_slow(job->section) && job->file->build_id ? cache_key(job) : NULL;
-    if (key && (job->contents = hl_cache_load(key)))
-        return NULL;
-    job->contents = hl_elf_section_contents(job->file, job->section, &job->error);
-    if (key && job->contents)
-        hl_cache_store(key, job->contents);
+    job->contents = key ? hl_cache_load(key) : NULL;
+    if (!job->contents) {
+        job->contents = hl_elf_section_contents(job->file, job->section, &job->error);
+        if (key && job->contents)
+            hl_cache_store(key, job->contents);
+    }
+    hl_elf_section_release(job->file, job->section);
     return NULL;
 }
 
