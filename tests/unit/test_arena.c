@@ -22,6 +22,7 @@ typedef struct {
     guint64 read_of_token[TOKENS];
     guint64 read;
     guint rounds_finished;
+    void (*take_event)(gpointer world, HlAgentHeader header, const guint64 *words);
 } World;
 
 typedef struct {
@@ -42,6 +43,13 @@ static void take(gpointer data, HlAgentHeader header, const guint64 *words)
     world->read++;
 }
 
+static void take_run(gpointer data, HlEventRun *run)
+{
+    World *world = data;
+    for (HlAgentHeader header; hl_event_run_peek(run, &header); hl_event_run_take(run, header))
+        world->take_event(world, header, run->next);
+}
+
 static void finish(gpointer data)
 {
     ((World *)data)->rounds_finished++;
@@ -52,7 +60,8 @@ static void merge(World *world, void (*take_event)(gpointer, HlAgentHeader, cons
     g_autoptr(GPtrArray) readers = g_ptr_array_new();
     g_ptr_array_add(readers, world->reader);
     guint before = world->rounds_finished;
-    hl_merge_arenas(readers, &(HlMergeListener){take_event, finish});
+    world->take_event = take_event;
+    hl_merge_arenas(readers, &(HlMergeListener){take_run, finish});
     assert_int_equal(world->rounds_finished, before + 1);
 }
 

@@ -153,44 +153,72 @@ static void hand_over_reports(HlAgents *agents)
     agents->report_count = 0;
 }
 
-static void take_event(gpointer data, HlAgentHeader header, const guint64 *words)
+/* Gives FALSE for an event that is not for the listener. `kind` is that of `header`: where it is a constant,
+ * the compiler drops all that the kind does not need. */
+static inline __attribute__((always_inline)) gboolean read_event(Process *process, HlAgentEventKind kind,
+                                                                 HlAgentHeader header, const guint64 *payload,
+                                                                 HlAgentReport *report)
+{
+    HlAgents *agents = process->agents;
+    HlEventLayout layout = hl_event_layout(kind);
+    const guint64 *tail = payload + hl_event_fixed_words(layout) - HL_WORDS_OF(HlAgentHeader);
+    guint tail_words = header.length - hl_event_fixed_words(layout);
+    if (kind == HL_AGENT_MAPPING) {
+        hl_process_stacks_map(process->stacks, tail, tail_words);
+        return FALSE;
+    }
+
+    report->kind = kind;
+    report->thread = header.thread;
+    report->time = hl_agent_clock_time(&agents->clock, header.time);
+    report->stack = HL_NO_ID;
+    memcpy(&report->payload, payload, MIN(layout.payload_words * sizeof *payload, sizeof report->payload));
+    if (!layout.has_stack)
+        return TRUE;
+
+    HlAgentStack stack;
+    memcpy(&stack, payload + layout.payload_words, sizeof stack);
+    stack.walker %= HL_AGENT_WALKERS;
+    if (agents->listener->follows_jits)
+        hl_process_stacks_follow_jit(process->stacks, report->time, tail, tail_words);
+    if (kind == HL_AGENT_FRAMES) {
+        hl_process_stacks_extend(process->stacks, stack, tail, tail_words);
+        return FALSE;
+    }
+    report->stack = hl_process_stacks_intern(process->stacks, stack, tail, tail_words);
+    return TRUE;
+}
+
+/* The kinds that come by the million each get a copy of read_event. */
+static inline gboolean read_any_event(Process *process, HlAgentHeader header, const guint64 *payload,
+                                      HlAgentReport *report)
+{
+    if (header.kind == HL_AGENT_FREE)
+        return read_event(process, HL_AGENT_FREE, header, payload, report);
+    if (header.kind == HL_AGENT_ALLOCATE)
+        return read_event(process, HL_AGENT_ALLOCATE, header, payload, report);
+    if (header.kind == HL_AGENT_RESIZE)
+        return read_event(process, HL_AGENT_RESIZE, header, payload, report);
+    return read_event(process, header.kind, header, payload, report);
+}
+
+static void take_events(gpointer data, HlEventRun *run)
 {
     Process *process = data;
     HlAgents *agents = process->agents;
-    HlEventLayout layout = hl_event_layout(header.kind);
-    const guint64 *payload = words + HL_WORDS_OF(HlAgentHeader);
-    const guint64 *tail = words + hl_event_fixed_words(layout);
-    guint tail_words = header.length - hl_event_fixed_words(layout);
-    if (header.kind == HL_AGENT_MAPPING) {
-        hl_process_stacks_map(process->stacks, tail, tail_words);
-        return;
-    }
-
-    guint64 time = hl_agent_clock_time(&agents->clock, header.time);
-    guint32 stack_id = HL_NO_ID;
-    if (layout.has_stack) {
-        HlAgentStack stack;
-        memcpy(&stack, payload + layout.payload_words, sizeof stack);
-        stack.walker %= HL_AGENT_WALKERS;
-        if (agents->listener->follows_jits)
-            hl_process_stacks_follow_jit(process->stacks, time, tail, tail_words);
-        if (header.kind == HL_AGENT_FRAMES) {
-            hl_process_stacks_extend(process->stacks, stack, tail, tail_words);
-            return;
-        }
-        stack_id = hl_process_stacks_intern(process->stacks, stack, tail, tail_words);
-    }
-
-    if (agents->reporter != process || agents->report_count == REPORTS_AT_ONCE)
+    if (agents->reporter != process)
         hand_over_reports(agents);
     agents->reporter = process;
-    HlAgentReport *report = &agents->reports[agents->report_count++];
-    report->kind = header.kind;
-    report->thread = header.thread;
-    report->time = time;
-    report->stack = stack_id;
-    /* A copy of fixed size is the quicker, and the arena has room for it. */
-    memcpy(&report->payload, payload, sizeof report->payload);
+    /* A copy can stay in registers. */
+    HlEventRun rest = *run;
+    for (HlAgentHeader header; hl_event_run_peek(&rest, &header);) {
+        const guint64 *payload = hl_event_run_take(&rest, header);
+        if (!read_any_event(process, header, payload, &agents->reports[agents->report_count]))
+            continue;
+        if (++agents->report_count == REPORTS_AT_ONCE)
+            hand_over_reports(agents);
+    }
+    *run = rest;
 }
 
 static void take_raw_events(gpointer data, HlEventRun *run)
@@ -253,8 +281,8 @@ static guint64 find_ended_processes(HlAgents *agents)
 
 guint64 hl_agents_drain(HlAgents *agents)
 {
-    const HlMergeListener merge_listener = {take_event, finish_round,
-                                            agents->listener->take_raw ? take_raw_events : NULL};
+    const HlMergeListener merge_listener = {agents->listener->take_raw ? take_raw_events : take_events,
+                                            finish_round};
     accept_processes(agents);
     for (guint i = 0; i < agents->processes->len; i++)
         hl_arena_reader_mark_due(process_at(agents, i)->reader);

@@ -142,24 +142,13 @@ static guint64 second_time(GArray *heap)
     return time;
 }
 
-static void take_one_by_one(gpointer data, HlEventRun *run, const HlMergeListener *listener)
-{
-    for (HlAgentHeader header; hl_event_run_peek(run, &header);) {
-        listener->take(data, header, run->next);
-        hl_event_run_take(run, header);
-    }
-}
-
 /* Takes the events up to the time `until`, but none past the position `end`. */
 static void take_events(Buffer *buffer, guint32 end, guint64 until, const HlMergeListener *listener)
 {
     HlArenaReader *reader = buffer->reader;
     const guint64 *words = reader->arena->buffers[buffer->index];
     HlEventRun run = {next_event(buffer), words + end, words + buffer->visible, until};
-    if (listener->take_run)
-        listener->take_run(reader->data, &run);
-    else
-        take_one_by_one(reader->data, &run, listener);
+    listener->take(reader->data, &run);
     /* The first event was in time when the buffer was chosen, so only scribbling can have made it late. */
     gboolean is_damaged = run.is_damaged || run.next == next_event(buffer);
     if (is_damaged)

@@ -33,13 +33,10 @@ void hl_arena_reader_mark_ended(HlArenaReader *reader);
 guint64 hl_arena_reader_damaged(const HlArenaReader *reader);
 
 typedef struct {
-    /* `words` is the event, whose kind and length have been checked. Read those only from `header`. */
-    void (*take)(gpointer data, HlAgentHeader header, const guint64 *words);
+    /* Takes all of the run. */
+    void (*take)(gpointer data, HlEventRun *run);
     /* After the round's last event of this arena; at once if it has none. */
     void (*finish)(gpointer data);
-    /* If it is set, this is called in place of `take`, and takes all of the run. That saves a call for each
-     * event. */
-    void (*take_run)(gpointer data, HlEventRun *run);
 } HlMergeListener;
 
 /* The second look and the merge, for `readers` (HlArenaReader). */

@@ -81,7 +81,7 @@ void hl_process_stacks_forget_ids(HlProcessStacks *self)
     forget_recent_frames(self);
 }
 
-static guint32 intern_frame(HlProcessStacks *self, guint32 parent, guint64 address)
+static inline guint32 intern_frame(HlProcessStacks *self, guint32 parent, guint64 address)
 {
     guint64 hash = (address + ((guint64)parent << 20)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
     RecentFrame *recent = &self->shared->recent[hash >> (64 - RECENT_BITS)];
@@ -119,12 +119,12 @@ void hl_process_stacks_extend(HlProcessStacks *self, HlAgentStack stack, const g
     replace_frames(self, stack, addresses, count);
 }
 
-guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,
-                                 guint count)
+static __attribute__((noinline)) guint32 intern_changed(HlProcessStacks *self, HlAgentStack stack,
+                                                        const guint64 *addresses, guint count)
 {
-    HlRecording *recording = self->shared->recording;
+    HlMachine *machine = self->shared->recording->machine;
     LastStack *last = replace_frames(self, stack, addresses, count);
-    guint32 id = stack.is_truncated ? hl_machine_truncated_root(recording->machine) : HL_NO_ID;
+    guint32 id = stack.is_truncated ? hl_machine_truncated_root(machine) : HL_NO_ID;
     if (last->interned > 0)
         id = last->frames[last->interned - 1].stack;
     for (guint i = last->interned; i < last->depth; i++) {
@@ -132,8 +132,17 @@ guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, cons
         last->frames[i].stack = id;
     }
     last->interned = last->depth;
-    recording->profile->run.samples++;
-    return id != HL_NO_ID ? id : hl_machine_truncated_root(recording->machine);
+    return id != HL_NO_ID ? id : hl_machine_truncated_root(machine);
+}
+
+guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,
+                                 guint count)
+{
+    self->shared->recording->profile->run.samples++;
+    const LastStack *last = &self->last[stack.walker];
+    gboolean is_unchanged = count == 0 && stack.kept == last->depth && last->interned == last->depth;
+    guint32 id = is_unchanged && last->depth > 0 ? last->frames[last->depth - 1].stack : HL_NO_ID;
+    return id != HL_NO_ID ? id : intern_changed(self, stack, addresses, count);
 }
 
 void hl_process_stacks_map(HlProcessStacks *self, const guint64 *words, guint count)

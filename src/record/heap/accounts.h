@@ -1,7 +1,7 @@
-/* The inside of a ledger, which ledger.c keeps up and reports.c reads. */
+/* The inside of a ledger, which ledger.c keeps up and reports.c reads. All others go through ledger.h. */
 #pragma once
 
-#include "record/heap/ledger.h"
+#include "record/heap/timeline.h"
 #include "record/heap/totals.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     HlHeapChange change;
 } HlOpenChange;
 
-struct HlLedger {
+typedef struct {
     const HlProfile *profile;
     GArray *accounts;
     GArray *account_of_stack; /* guint32, plus one */
@@ -44,7 +44,7 @@ struct HlLedger {
         guint32 account;
     } newest;
     gboolean newest_may_replace;
-};
+} HlLedger;
 
 static inline HlStackAccount *hl_ledger_account_at(const HlLedger *ledger, guint32 id)
 {
@@ -62,3 +62,7 @@ static inline guint32 *hl_ledger_account_slot(HlLedger *ledger, guint32 stack)
 /* HlHeapChange, of the interval that is open. */
 GArray *hl_ledger_list_changes(const HlLedger *ledger);
 void hl_ledger_forget_changes(HlLedger *ledger);
+
+/* The rare parts of hl_ledger_set_time and hl_ledger_scale. */
+__attribute__((cold)) void hl_ledger_close_interval(HlLedger *ledger, guint64 time);
+__attribute__((cold)) guint64 hl_ledger_scale_sample(const HlLedger *ledger, guint64 size, guint64 amount);

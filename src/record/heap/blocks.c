@@ -4,7 +4,9 @@
 
 #include <sys/mman.h>
 
-#define FIRST_CAPACITY 256
+/* Pages that are not used cost nothing, and with few chains the blocks of different pages would share them.
+ */
+#define FIRST_CAPACITY 8192
 
 static gsize size_of_slots(guint32 capacity)
 {
@@ -45,6 +47,7 @@ void hl_blocks_grow(HlBlocks *blocks)
     blocks->capacity = MAX(FIRST_CAPACITY, 2 * old_capacity);
     blocks->slots = map_table(blocks->slots, size_of_slots(old_capacity), size_of_slots(blocks->capacity));
     blocks->chains = map_table(NULL, 0, size_of_chains(blocks->capacity));
+    blocks->chain_mask = (gsize)HL_CHAINS_PER_SLOT * blocks->capacity - 1;
     blocks->used = MAX(1, blocks->used);
     for (guint32 slot = 1; slot < blocks->used; slot++) {
         guint32 *chain = hl_blocks_chain(blocks, blocks->slots[slot].address);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define HL_UNMEASURED G_MAXUINT32
 #define HL_CHAINS_PER_SLOT 4
@@ -18,8 +19,8 @@ typedef struct {
     guint32 account;
     guint32 unused; /* or HL_UNMEASURED */
     guint32 next;   /* the table's */
-    guint8 is_live;
-    guint8 reach; /* HlReach */
+    bool is_live;
+    HlReach reach : 8;
 } HlBlock;
 
 /* All zeros is an empty table. Slot 0 holds no block, and ends a chain. */
@@ -29,6 +30,7 @@ typedef struct {
     guint32 capacity; /* a power of two */
     guint32 vacant;
     guint32 *chains;
+    gsize chain_mask; /* the number of chains, less one */
 } HlBlocks;
 
 void hl_blocks_clear(HlBlocks *blocks);
@@ -38,19 +40,22 @@ void hl_blocks_grow(HlBlocks *blocks);
 static inline guint32 *hl_blocks_chain(const HlBlocks *blocks, guint64 address)
 {
     guint64 page = (address >> 12) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32;
-    return &blocks
-                ->chains[(page + (address >> 5 & 127)) & ((gsize)HL_CHAINS_PER_SLOT * blocks->capacity - 1)];
+    return &blocks->chains[(page + (address >> 5 & 127)) & blocks->chain_mask];
 }
 
 /* The table must have no block at `address`. Gives the new one, to be filled in. */
 static inline HlBlock *hl_blocks_add(HlBlocks *blocks, guint64 address)
 {
-    if (!blocks->vacant && blocks->used == blocks->capacity)
-        hl_blocks_grow(blocks);
-    guint32 slot = blocks->vacant ? blocks->vacant : blocks->used++;
+    guint32 slot = blocks->vacant;
+    if (slot) {
+        blocks->vacant = blocks->slots[slot].next;
+        __builtin_prefetch(&blocks->slots[blocks->vacant], 1);
+    } else {
+        if (G_UNLIKELY(blocks->used == blocks->capacity))
+            hl_blocks_grow(blocks);
+        slot = blocks->used++;
+    }
     HlBlock *block = &blocks->slots[slot];
-    if (blocks->vacant)
-        blocks->vacant = block->next;
     guint32 *chain = hl_blocks_chain(blocks, address);
     block->address = address;
     block->is_live = TRUE;

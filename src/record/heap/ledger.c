@@ -3,7 +3,7 @@
  * A growing heap sets a new peak with every allocation, so accounts are not copied then. Each notes its live
  * bytes when it first changes after a peak: until then they are its bytes at the peak. The same is done for
  * the most of each interval of the timeline. */
-#include "record/heap/accounts.h"
+#include "record/heap/ledger.h"
 
 #include <math.h>
 
@@ -34,9 +34,9 @@ void hl_ledger_free(HlLedger *ledger)
     g_free(ledger);
 }
 
-static inline HlTotals *totals_to_change(HlLedger *ledger, guint32 account)
+static inline HlTotals *totals_to_change(HlLedger *ledger, HlStackAccount *account)
 {
-    return hl_totals_change(&ledger->totals, &hl_ledger_account_at(ledger, account)->totals);
+    return hl_totals_change(&ledger->totals, &account->totals);
 }
 
 static __attribute__((noinline)) guint32 open_account(HlLedger *ledger, guint32 stack)
@@ -68,19 +68,22 @@ static double weight_of(const HlLedger *ledger, guint64 size)
     return -1 / expm1(-(double)MAX(size, 1) / (double)ledger->sample_period);
 }
 
-inline guint64 hl_ledger_scale(const HlLedger *ledger, guint64 size, guint64 amount)
+guint64 hl_ledger_scale_sample(const HlLedger *ledger, guint64 size, guint64 amount)
 {
-    return ledger->sample_period ? (guint64)((double)amount * weight_of(ledger, size) + 0.5) : amount;
+    return (guint64)((double)amount * weight_of(ledger, size) + 0.5);
 }
 
 /* In whole blocks. What is rounded off goes to the next, so the counts have no bias. */
-static inline guint64 count_of(HlLedger *ledger, guint64 size)
+static __attribute__((cold)) guint64 count_of_sample(HlLedger *ledger, guint64 size)
 {
-    if (!ledger->sample_period)
-        return 1;
     double count = weight_of(ledger, size) + ledger->count_carried;
     ledger->count_carried = count - floor(count);
     return (guint64)count;
+}
+
+static inline guint64 count_of(HlLedger *ledger, guint64 size)
+{
+    return ledger->sample_period ? count_of_sample(ledger, size) : 1;
 }
 
 static inline void catch_up_with_most(const HlLedger *ledger, HlOpenChange *open)
@@ -108,59 +111,52 @@ void hl_ledger_forget_changes(HlLedger *ledger)
     g_array_set_size(ledger->changes, 0);
 }
 
-static __attribute__((noinline)) void close_interval(HlLedger *ledger, guint64 time)
+void hl_ledger_close_interval(HlLedger *ledger, guint64 time)
 {
     hl_timeline_advance(&ledger->timeline, time, hl_ledger_list_changes(ledger));
     hl_ledger_forget_changes(ledger);
 }
 
-void hl_ledger_set_time(HlLedger *ledger, guint64 time)
-{
-    ledger->time = MAX(ledger->time, time);
-    if (time >= ledger->timeline.open.end)
-        close_interval(ledger, time);
-}
-
-static inline void catch_up_with_peak(HlLedger *ledger, HlStackAccount *account)
+/* Comes before every change of the account's live bytes. `totals` are its own. */
+static inline void catch_up_with_peak(const HlLedger *ledger, HlStackAccount *account, HlTotals *totals)
 {
     if (account->peak_serial == ledger->peak_serial)
         return;
     account->peak_serial = ledger->peak_serial;
     account->at_peak = account->live;
-    if (hl_totals_read(&ledger->totals, account->totals)->figures[HL_HEAP_UNUSED] != 0)
-        hl_totals_change(&ledger->totals, &account->totals)->figures[HL_HEAP_UNUSED] = 0;
+    totals->figures[HL_HEAP_UNUSED] = 0;
 }
 
-static inline __attribute__((always_inline)) void change_live(HlLedger *ledger, guint32 id, guint64 by)
+static __attribute__((noinline)) void open_change(HlLedger *ledger, HlStackAccount *account)
 {
-    HlStackAccount *account = hl_ledger_account_at(ledger, id);
-    catch_up_with_peak(ledger, account);
+    guint32 id = (guint32)(account - hl_ledger_account_at(ledger, 0));
+    account->change = hl_push(ledger->changes, HlOpenChange, id, ledger->most_serial, {account->stack})->len;
+}
+
+static inline __attribute__((always_inline)) void change_live(HlLedger *ledger, HlStackAccount *account,
+                                                              guint64 by)
+{
     account->live += by;
     ledger->live += by;
     if (ledger->is_stopped)
         return;
-    if (!account->change)
-        account->change =
-            hl_push(ledger->changes, HlOpenChange, id, ledger->most_serial, {account->stack})->len;
+    if (G_UNLIKELY(!account->change))
+        open_change(ledger, account);
     HlOpenChange *open = hl_at(ledger->changes, HlOpenChange, account->change - 1);
     catch_up_with_most(ledger, open);
     open->change.bytes = (gint64)((guint64)open->change.bytes + by);
     open->change.rise = MAX(open->change.rise, open->change.bytes);
-    ledger->most_serial += hl_timeline_set_live(&ledger->timeline, ledger->time, ledger->live);
+    if (hl_timeline_set_live(&ledger->timeline, ledger->time, ledger->live))
+        ledger->most_serial++;
 }
 
-static guint class_of(const guint64 *limits, guint64 value)
+/* A binary search without branches, which the processor could not predict. */
+static inline gsize class_of(const guint64 *limits, guint64 value)
 {
-    guint class = 0;
-#pragma GCC unroll 8
-    for (guint i = 0; i < HL_HEAP_CLASSES - 1; i++)
-        class += value > limits[i];
-    return class;
-}
-
-gboolean hl_ledger_was_live_at_peak(const HlLedger *ledger, const HlBlock *block)
-{
-    return block->serial <= ledger->peak_serial;
+    G_STATIC_ASSERT(HL_HEAP_CLASSES == 8);
+    gsize class = 4 * (gsize)(value > limits[3]);
+    class += 2 * (gsize)(value > limits[class + 1]);
+    return class + (value > limits[class]);
 }
 
 static inline void share_if_single(HlLedger *ledger, HlStackAccount *account, const HlTotals *totals)
@@ -169,49 +165,51 @@ static inline void share_if_single(HlLedger *ledger, HlStackAccount *account, co
         account->totals = hl_totals_share(&ledger->totals, account->totals);
 }
 
-static void note_resize(HlLedger *ledger, HlBlock *block, const HlBlock *old)
+static void note_resize(HlTotals *totals, HlBlock *block, const HlReplacedBlock *old)
 {
-    totals_to_change(ledger, block->account)->figures[HL_HEAP_REALLOCS]++;
+    totals->figures[HL_HEAP_REALLOCS]++;
     if (!old->address)
         return;
-    hl_ledger_release(ledger, old, HL_BLOCK_DROPPED);
     block->born = old->born;
-    HlTotals *totals = totals_to_change(ledger, block->account);
     gboolean has_grown = block->size > old->size;
     totals->figures[HL_HEAP_COPIED] += old->address != block->address ? MIN(old->size, block->size) : 0;
     totals->shape.growths += has_grown;
     totals->shape.outgrown += has_grown ? old->size : 0;
 }
 
-void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64 size, const HlBlock *old)
+void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64 size,
+                        const HlReplacedBlock *old)
 {
     block->size = size;
+    block->account = account_of(ledger, stack);
     block->born = ledger->time;
     block->serial = ledger->newest.serial + 1;
-    block->account = account_of(ledger, stack);
     block->unused = HL_UNMEASURED;
-    if (old)
-        note_resize(ledger, block, old);
-    HlStackAccount *account = hl_ledger_account_at(ledger, block->account);
-    HlTotals *totals = totals_to_change(ledger, block->account);
-    guint64 count = count_of(ledger, size);
-    guint64 bytes = hl_ledger_scale(ledger, size, size);
-    account->blocks++;
-    totals->figures[HL_HEAP_ALLOCATIONS] += count;
-    totals->figures[HL_HEAP_BYTES] += bytes;
-    totals->shape.largest = MAX(totals->shape.largest, size);
-    totals->shape.sizes[class_of(hl_heap_size_limits, size)] += count;
-    share_if_single(ledger, account, totals);
-    change_live(ledger, block->account, bytes);
-    if (ledger->live > ledger->peak) {
-        ledger->peak = ledger->live;
-        ledger->peak_serial = block->serial;
-        ledger->is_unused_unknown = FALSE;
-    }
     ledger->newest_may_replace = !old && !ledger->sample_period;
     ledger->newest.serial = block->serial;
     ledger->newest.size = size;
     ledger->newest.account = block->account;
+
+    HlStackAccount *account = hl_ledger_account_at(ledger, block->account);
+    HlTotals *totals = totals_to_change(ledger, account);
+    if (old)
+        note_resize(totals, block, old);
+    guint64 count = count_of(ledger, size);
+    totals->figures[HL_HEAP_ALLOCATIONS] += count;
+    totals->shape.sizes[class_of(hl_heap_size_limits, size)] += count;
+    totals->shape.largest = MAX(totals->shape.largest, size);
+    guint64 bytes = hl_ledger_scale(ledger, size, size);
+    totals->figures[HL_HEAP_BYTES] += bytes;
+
+    account->blocks++;
+    catch_up_with_peak(ledger, account, totals);
+    change_live(ledger, account, bytes);
+    if (ledger->live > ledger->peak) {
+        ledger->peak = ledger->live;
+        ledger->peak_serial = ledger->newest.serial;
+        ledger->is_unused_unknown = FALSE;
+    }
+    share_if_single(ledger, account, totals);
 }
 
 /* C++ containers and hash tables grow without realloc: the same instruction allocates half as much again or
@@ -239,33 +237,41 @@ static void note_unfreed(HlTotals *totals, const HlBlock *block, guint64 bytes, 
         totals->figures[HL_HEAP_INDIRECT] += bytes;
 }
 
-static inline void note_freed(HlLedger *ledger, const HlBlock *block)
+static void note_outgrown(HlLedger *ledger, const HlBlock *block)
 {
-    gboolean was_outgrown = is_outgrown(ledger, block);
-    if (was_outgrown) {
-        HlHeapShape *grower = &totals_to_change(ledger, ledger->newest.account)->shape;
-        grower->growths++;
-        grower->outgrown += block->size;
-    }
-    HlTotals *totals = totals_to_change(ledger, block->account);
-    guint lifetime_class = class_of(hl_heap_lifetime_limits, ledger->time - block->born);
-    totals->shape.lifetimes[lifetime_class] += count_of(ledger, block->size);
-    totals->figures[HL_HEAP_SHORT_LIVED] +=
-        !was_outgrown && ledger->newest.serial - block->serial < HL_SHORT_LIFE;
+    HlHeapShape *grower =
+        &totals_to_change(ledger, hl_ledger_account_at(ledger, ledger->newest.account))->shape;
+    grower->growths++;
+    grower->outgrown += block->size;
+}
+
+static inline void note_freed(HlLedger *ledger, HlTotals *totals, const HlBlock *block, gboolean was_outgrown)
+{
+    guint64 count = count_of(ledger, block->size);
+    totals->shape.lifetimes[class_of(hl_heap_lifetime_limits, ledger->time - block->born)] += count;
+    if (!was_outgrown)
+        totals->figures[HL_HEAP_SHORT_LIVED] += ledger->newest.serial - block->serial < HL_SHORT_LIFE;
     ledger->newest_may_replace = FALSE;
 }
 
 void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
 {
+    /* First, as changing another account's totals may move those of this one. */
+    gboolean was_outgrown = fate == HL_BLOCK_FREED && is_outgrown(ledger, block);
+    if (was_outgrown)
+        note_outgrown(ledger, block);
+
     HlStackAccount *account = hl_ledger_account_at(ledger, block->account);
+    HlTotals *totals = totals_to_change(ledger, account);
     guint64 bytes = hl_ledger_scale(ledger, block->size, block->size);
-    account->blocks--;
-    change_live(ledger, block->account, -bytes);
     if (fate == HL_BLOCK_FREED)
-        note_freed(ledger, block);
-    HlTotals *totals = totals_to_change(ledger, block->account);
-    if (fate != HL_BLOCK_FREED)
+        note_freed(ledger, totals, block, was_outgrown);
+    else
         note_unfreed(totals, block, bytes, fate);
+
+    account->blocks--;
+    catch_up_with_peak(ledger, account, totals);
+    change_live(ledger, account, -bytes);
     if (hl_ledger_was_live_at_peak(ledger, block)) {
         ledger->is_unused_unknown |= block->unused == HL_UNMEASURED;
         totals->figures[HL_HEAP_UNUSED] += block->unused == HL_UNMEASURED ? 0 : block->unused;
@@ -275,7 +281,8 @@ void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
 
 void hl_ledger_map_memory(HlLedger *ledger, guint32 stack, guint64 size)
 {
-    totals_to_change(ledger, account_of(ledger, stack))->figures[HL_HEAP_MAPPED] += size;
+    guint32 id = account_of(ledger, stack);
+    totals_to_change(ledger, hl_ledger_account_at(ledger, id))->figures[HL_HEAP_MAPPED] += size;
 }
 
 void hl_ledger_note_resident(HlLedger *ledger, guint64 size)

@@ -73,7 +73,7 @@ static inline __attribute__((always_inline)) HlBlock *place_block(HlProcessHeap 
                                                                   guint64 size)
 {
     HlBlock *stale = take_block(heap, address);
-    if (stale) {
+    if (G_UNLIKELY(stale)) {
         heap->unseen_frees++;
         hl_ledger_release(heap->ledger, stale, HL_BLOCK_DROPPED);
     }
@@ -81,31 +81,47 @@ static inline __attribute__((always_inline)) HlBlock *place_block(HlProcessHeap 
     return hl_blocks_add(&heap->blocks, address);
 }
 
-/* Takes a block that is being resized out of the table, as its address may be given out again. */
-static HlBlock *park(HlProcessHeap *heap, const HlBeginResizeEvent *event)
+static HlBlock *parking_place(HlProcessHeap *heap, const HlBeginResizeEvent *event)
 {
-    HlBlock *parked = &heap->resizing[event->walker % HL_AGENT_WALKERS];
-    if (parked->address)
-        return parked;
-    const HlBlock *block = take_block(heap, event->old_address);
-    *parked = block ? *block : (HlBlock){0};
-    return parked;
+    return &heap->resizing[event->walker % HL_AGENT_WALKERS];
 }
 
+/* Takes a block that is being resized out of the table, as its address may be given out again. */
+static void park(HlProcessHeap *heap, const HlBeginResizeEvent *event)
+{
+    HlBlock *parked = parking_place(heap, event);
+    const HlBlock *block = parked->address ? NULL : take_block(heap, event->old_address);
+    if (block)
+        *parked = *block;
+}
+
+/* After a resize has failed. */
+static void put_back(HlProcessHeap *heap, HlBlock *parked)
+{
+    HlBlock *same = place_block(heap, parked->address, parked->size);
+    parked->next = same->next;
+    parked->is_live = TRUE;
+    *same = *parked;
+}
+
+/* A process with one thread parks no block, which is then still in the table. */
 static void resize(HlProcessHeap *heap, const HlResizeEvent *event, guint32 stack)
 {
-    HlBlock *old = park(heap, &event->begin);
+    HlBlock *parked = parking_place(heap, &event->begin);
     if (event->address) {
-        set_written(old, event->old_written);
-        hl_ledger_allocate(heap->ledger, place_block(heap, event->address, event->size), stack, event->size,
-                           old);
-    } else if (old->address) {
-        HlBlock *same = place_block(heap, old->address, old->size);
-        old->next = same->next;
-        old->is_live = TRUE;
-        *same = *old;
+        HlBlock *old = parked->address ? parked : take_block(heap, event->begin.old_address);
+        HlReplacedBlock replaced = {0};
+        if (old) {
+            set_written(old, event->old_written);
+            hl_ledger_release(heap->ledger, old, HL_BLOCK_DROPPED);
+            replaced = (HlReplacedBlock){old->address, old->size, old->born};
+        }
+        HlBlock *block = place_block(heap, event->address, event->size);
+        hl_ledger_allocate(heap->ledger, block, stack, event->size, &replaced);
+    } else if (parked->address) {
+        put_back(heap, parked);
     }
-    old->address = 0;
+    parked->address = 0;
 }
 
 static void note_own_memory(HlProcessHeap *heap, const HlOwnMemoryEvent *event)

@@ -1,5 +1,5 @@
 /* Turns a ledger's accounts into a profile's samples: those of the whole run, or of one window. */
-#include "record/heap/accounts.h"
+#include "record/heap/ledger.h"
 
 /* When the whole run was stopped, its children's blocks are no different from the program's. */
 static HlTotals settle(const HlLedger *ledger, const HlStackAccount *account, guint flags)

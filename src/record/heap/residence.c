@@ -18,6 +18,12 @@ static guint64 allowance(const HlSeenMemory *seen)
     return MIN(2 * seen->ever, MOST_TIMES_PEAK * seen->peak);
 }
 
+/* The least that any verdict lets the heap explain. It only grows. */
+static guint64 explained_by_pool(const HlSeenMemory *seen)
+{
+    return seen->peak + seen->peak / 8;
+}
+
 static gboolean is_sanitizer(const char *name)
 {
     return g_pattern_match_simple("lib?san.so*", name) || g_str_has_prefix(name, "libclang_rt.");
@@ -26,7 +32,8 @@ static gboolean is_sanitizer(const char *name)
 void hl_residence_look(HlResidence *residence, guint32 pid, const HlSeenMemory *seen)
 {
     guint64 anonymous = hl_anonymous_resident_size(pid);
-    if (anonymous <= MAX(SLACK_IF_HIDDEN, residence->anonymous + residence->anonymous / 8))
+    gboolean has_grown = anonymous > residence->anonymous + residence->anonymous / 8;
+    if (!has_grown || anonymous <= SLACK_IF_HIDDEN + explained_by_pool(seen))
         return;
     g_auto(HlAddressSpace) space = {0};
     if (!hl_address_space_read(&space, pid, TRUE))
@@ -56,6 +63,6 @@ guint64 hl_residence_unexplained_by_heap(const HlResidence *residence, const HlS
                                          gboolean has_pool)
 {
     guint64 rest = residence->anonymous - residence->stacks;
-    guint64 explained = has_pool ? seen->peak + seen->peak / 8 : LEAST_TIMES_SEEN * seen->peak;
+    guint64 explained = has_pool ? explained_by_pool(seen) : LEAST_TIMES_SEEN * seen->peak;
     return !residence->has_sanitizer && rest > SLACK_IF_HIDDEN + explained ? rest - seen->peak : 0;
 }

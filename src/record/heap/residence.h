@@ -32,7 +32,7 @@ typedef struct {
     gboolean has_sanitizer;
 } HlResidence;
 
-/* Looks at the process, but closely only if its memory has grown. */
+/* Looks at the process, but closely only if its memory has grown, and is more than its heap explains. */
 void hl_residence_look(HlResidence *residence, guint32 pid, const HlSeenMemory *seen);
 
 /* The resident bytes that nothing explains, if they are many; else 0. */
