@@ -28,7 +28,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# The dynamic loader searches these in order, and at the start it looks up more of SQLite's symbols than of all others.
 libraries = [
+  dependency('sqlite3'),
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('inih'),
   dependency('json-c'),
@@ -39,7 +41,6 @@ libraries = [
   dependency('liblzma'),
   dependency('libzstd'),
   dependency('ncursesw', include_type: 'system'),
-  dependency('sqlite3'),
   dependency('threads'),
   dependency('zlib'),
   cc.find_library('iberty', static: true),

@@ -5,9 +5,18 @@
 
 #define MAX_COMPARED 64
 
-/* GLib aborts on some text that is not UTF-8. */
+/* Most names fail here, which costs far less than compiling the pattern. */
+static gboolean has_first_literal(const char *pattern, const char *name)
+{
+    const char *literal = pattern + strspn(pattern, "*?");
+    return memmem(name, strlen(name), literal, strcspn(literal, "*?")) != NULL;
+}
+
 gboolean hl_wildcard_matches(const char *pattern, const char *name)
 {
+    if (!has_first_literal(pattern, name))
+        return FALSE;
+    /* GLib aborts on some text that is not UTF-8. */
     g_autofree char *valid_pattern = g_utf8_make_valid(pattern, -1);
     g_autofree char *valid_name = g_utf8_make_valid(name, -1);
     return g_pattern_match_simple(valid_pattern, valid_name);

@@ -81,6 +81,8 @@ static GPtrArray *find_others(const HlSameCode *same_code, guint32 function)
          id = same_code->next_location[id]) {
         const HlLocation *location = hl_at(profile->locations, HlLocation, id);
         HlModule *module = profile->modules->pdata[location->module];
+        if (module->ops->may_have_aliases && !module->ops->may_have_aliases(module, location->address))
+            continue;
         HlBody *body = module->ops->body_at(module, location->address);
         if (!body || body->aliases->len == 0 || !g_hash_table_add(bodies, body) ||
             is_aliased_on_purpose(body))

@@ -8,6 +8,7 @@
 typedef struct {
     HlRange range;
     gint64 body_id;
+    gboolean may_have_aliases;
     HlBody *body; /* once it is loaded */
     HlCursor bytes;
 } Part;
@@ -162,13 +163,15 @@ static GArray *parts_of(Recorded *recorded)
     if (recorded->parts)
         return recorded->parts;
     recorded->parts = hl_array_new(Part);
-    g_autoptr(sqlite3_stmt) row =
-        hl_database_query(recorded->database, "SELECT start, end, body FROM parts WHERE module = ?",
-                          g_variant_new("(x)", recorded->id), NULL);
-    while (row && sqlite3_step(row) == SQLITE_ROW)
-        hl_push(recorded->parts, Part,
-                {(guint64)sqlite3_column_int64(row, 0), (guint64)sqlite3_column_int64(row, 1)},
-                sqlite3_column_int64(row, 2));
+    enum { START = 1, END, BODY, HAS_ALIASES };
+    g_autoptr(sqlite3_stmt) row = hl_database_query(
+        recorded->database, "SELECT * FROM parts WHERE module = ?", g_variant_new("(x)", recorded->id), NULL);
+    while (row && sqlite3_step(row) == SQLITE_ROW) {
+        HlRange range = {(guint64)sqlite3_column_int64(row, START), (guint64)sqlite3_column_int64(row, END)};
+        gboolean may_have_aliases =
+            sqlite3_column_count(row) <= HAS_ALIASES || sqlite3_column_int(row, HAS_ALIASES);
+        hl_push(recorded->parts, Part, range, sqlite3_column_int64(row, BODY), may_have_aliases);
+    }
     g_array_sort(recorded->parts, hl_compare_keys);
     return recorded->parts;
 }
@@ -188,6 +191,12 @@ static HlBody *body_at(HlModule *module, guint64 address)
 {
     const Part *part = part_at((Recorded *)module, address);
     return part ? part->body : NULL;
+}
+
+static gboolean may_have_aliases(HlModule *module, guint64 address)
+{
+    const Part *part = hl_array_find_range(parts_of((Recorded *)module), address);
+    return part && part->may_have_aliases;
 }
 
 static void list_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
@@ -293,7 +302,8 @@ HlModule *hl_recorded_module_new(HlDatabase *database, sqlite3_stmt *row, const 
                                     clear,
                                     .read_source = read_source,
                                     .debug_advice = debug_advice,
-                                    .code_advice = code_advice};
+                                    .code_advice = code_advice,
+                                    .may_have_aliases = may_have_aliases};
     const char *path = hl_column_text(row, 1);
     const char *arch = hl_column_text(row, 3);
     Recorded *recorded = hl_module_alloc(sizeof *recorded, &ops, path ? path : "[unknown]", context);

@@ -96,8 +96,9 @@ static void store_body(HlWriter *writer, guint32 module_id, HlBody *body)
     plan(writer, "INSERT INTO bodies VALUES (?, ?)", g_variant_new("(x*)", id, hl_database_blob(blob)));
     for (guint i = 0; i < body->ranges->len; i++) {
         const HlRange *range = hl_at(body->ranges, HlRange, i);
-        plan(writer, "INSERT OR IGNORE INTO parts VALUES (?, ?, ?, ?)",
-             g_variant_new("(xxxx)", (gint64)module_id, range->start, range->end, id));
+        plan(writer, "INSERT OR IGNORE INTO parts VALUES (?, ?, ?, ?, ?)",
+             g_variant_new("(xxxxx)", (gint64)module_id, range->start, range->end, id,
+                           (gint64)(body->aliases->len > 0)));
     }
     const char *last = NULL;
     for (guint i = 0; i < body->spans->len; i++) {

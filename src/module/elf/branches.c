@@ -3,6 +3,7 @@
 
 #define X86_CALL 0xe8
 #define X86_JUMP 0xe9
+#define X86_CALL_OR_JUMP_MASK 0xfe
 #define X86_SHORT_JUMP 0xeb
 #define X86_ENDBR64 0xfa1e0ff3
 #define AARCH64_BTI_C 0xd503245f
@@ -17,6 +18,8 @@ typedef struct {
     const HlArch *arch;
     guint step;          /* between the addresses at which an instruction may start */
     guint32 landing_pad; /* the instruction that may stand first in any function */
+    guint8 opcode_mask;  /* a call or a far jump has `opcode` in these bits of its first byte */
+    guint8 opcode;
     /* Moves past a branch, and gives its target. `base` is the address of the cursor's first byte. */
     gboolean (*read)(HlCursor *code, guint64 base, guint64 *target);
 } Decoder;
@@ -46,9 +49,9 @@ static gboolean read_aarch64(HlCursor *code, guint64 base, guint64 *target)
 static const Decoder *decoder_of(const HlElfFile *file)
 {
     static const Decoder decoders[] = {
-        {&hl_arch_x86_64, 1, X86_ENDBR64, read_x86},
-        {&hl_arch_i386, 1, X86_ENDBR64 | 1U << 24, read_x86},
-        {&hl_arch_aarch64, 4, AARCH64_BTI_C, read_aarch64},
+        {&hl_arch_x86_64, 1, X86_ENDBR64, X86_CALL_OR_JUMP_MASK, X86_CALL, read_x86},
+        {&hl_arch_i386, 1, X86_ENDBR64 | 1U << 24, X86_CALL_OR_JUMP_MASK, X86_CALL, read_x86},
+        {&hl_arch_aarch64, 4, AARCH64_BTI_C, 0, 0, read_aarch64},
     };
     for (guint i = 0; i < G_N_ELEMENTS(decoders) && file->header.e_type != ET_REL; i++)
         if (decoders[i].arch == file->arch)
@@ -64,12 +67,14 @@ GArray *hl_elf_branches(const HlElfFile *file)
     if (!decoder || !text)
         return branches;
     guint64 base = text->header.sh_addr;
-    for (HlCursor code = hl_elf_section_raw(file, text); hl_cursor_left(&code) > 0;
-         hl_cursor_skip(&code, decoder->step)) {
-        HlCursor instruction = code;
+    const HlCursor code = hl_elf_section_raw(file, text);
+    for (gsize offset = 0; offset < code.size; offset += decoder->step) {
+        if ((code.bytes[offset] & decoder->opcode_mask) != decoder->opcode)
+            continue;
+        HlCursor instruction = hl_cursor_at(code, offset);
         guint64 target;
         if (decoder->read(&instruction, base, &target) && hl_range_has(file->code, target))
-            hl_push(branches, HlBranch, target, base + code.at);
+            hl_push(branches, HlBranch, target, base + offset);
     }
     hl_array_sort(branches, NULL);
     return branches;

@@ -17,16 +17,14 @@ typedef struct {
 
 static void add_references_from_code(GArray *references, HlCursor code, guint64 base, HlRange constants)
 {
-    for (guint8 opcode = 0; hl_cursor_left(&code) > sizeof(guint32);) {
-        guint8 modrm = hl_cursor_u8(&code);
-        if ((modrm & MODRM_MASK) == MODRM_RIP_RELATIVE) {
-            HlCursor operand = code;
-            gint64 distance = hl_cursor_int(&operand, sizeof(guint32));
-            guint64 target = base + operand.at + (guint64)distance;
-            if (hl_range_has(constants, target))
-                hl_push(references, Reference, target, opcode != OPCODE_LEA);
-        }
-        opcode = modrm;
+    for (gsize modrm = 1; modrm + sizeof(guint32) < code.size; modrm++) {
+        if ((code.bytes[modrm] & MODRM_MASK) != MODRM_RIP_RELATIVE)
+            continue;
+        HlCursor operand = hl_cursor_at(code, modrm + 1);
+        gint64 distance = hl_cursor_int(&operand, sizeof(guint32));
+        guint64 target = base + operand.at + (guint64)distance;
+        if (hl_range_has(constants, target))
+            hl_push(references, Reference, target, code.bytes[modrm - 1] != OPCODE_LEA);
     }
 }
 
