@@ -5,13 +5,17 @@
  * about three passes, where starting at the least significant digit may take eight. Each pass is stable. */
 #include "base/arrays.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define MOST_DIGIT_BITS 10
 #define FEW 32
 #define MOVES_AHEAD 8
-#define HUGE_PAGE_SIZE (2 << 20)
+#define HUGE_PAGE_SIZE ((gsize)2 << 20)
+
+/* Beside so many, it does not matter that the last is partly unused. */
+#define MANY_HUGE_PAGES 16
 
 typedef struct {
     guint64 key;
@@ -30,6 +34,15 @@ GArray *hl_array_new_to_fill(gsize element_size, guint count)
 {
     GArray *array = g_array_sized_new(FALSE, TRUE, (guint)element_size, count);
     prepare_to_fill(array->data, element_size * count);
+    return array;
+}
+
+/* All the room is advised, as realloc cannot move a mapping of which only a part is. */
+GArray *hl_array_extend(GArray *array, guint count)
+{
+    g_array_set_size(array, array->len + count);
+    if ((gsize)array->len * g_array_get_element_size(array) >= MANY_HUGE_PAGES * HUGE_PAGE_SIZE)
+        prepare_to_fill(array->data, malloc_usable_size(array->data));
     return array;
 }
 

@@ -11,6 +11,9 @@
 /* An empty array, to which about `count` elements are about to be appended. */
 GArray *hl_array_new_to_fill(gsize element_size, guint count);
 
+/* Appends `count` elements of zeros to an array that may grow very large in this way. */
+GArray *hl_array_extend(GArray *array, guint count);
+
 /* For comparison functions. */
 #define HL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

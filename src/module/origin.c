@@ -4,10 +4,16 @@
 #include "base/files.h"
 #include "base/spelling.h"
 
+/* This is asked dozens of times for each function, and the first character nearly always decides. */
+static inline gboolean starts_with(const char *text, const char *prefix)
+{
+    return text[0] == prefix[0] && g_str_has_prefix(text, prefix);
+}
+
 static gboolean starts_with_any(const char *text, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)
-        if (g_str_has_prefix(text, *prefixes))
+        if (starts_with(text, *prefixes))
             return TRUE;
     return FALSE;
 }
@@ -16,7 +22,7 @@ static gboolean starts_with_any(const char *text, const char *const *prefixes)
 static gboolean passes_through_any(const char *path, const char *const *folders)
 {
     for (; *folders; folders++)
-        if (strstr(path, *folders) || g_str_has_prefix(path, *folders + 1))
+        if (strstr(path, *folders) || starts_with(path, *folders + 1))
             return TRUE;
     return FALSE;
 }

@@ -269,7 +269,7 @@ HlSample *hl_profile_add_blank_samples(HlProfile *profile, guint count)
 {
     guint first = profile->samples->len;
     reserve_values(profile, first + count);
-    return hl_at(g_array_set_size(profile->samples, first + count), HlSample, first);
+    return hl_at(hl_array_extend(profile->samples, count), HlSample, first);
 }
 
 guint32 hl_profile_intern_wait(HlProfile *profile, HlWait wait)

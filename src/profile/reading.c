@@ -13,7 +13,6 @@ enum { IN_FOCUS = 1, HIDDEN = 2, TRACED = 4 };
 
 /* What is known of a node of the stack tree. There may be millions, so this is one byte. */
 typedef struct {
-    bool is_leaf : 1;   /* it has a sample with a value */
     bool is_needed : 1; /* it is a leaf that passes the filters, or lies on the way to one */
     /* These two describe the frames from the root down to here. */
     bool is_in_focus : 1;
@@ -83,6 +82,12 @@ static double share_in(const HlReading *reading, guint index, HlRange time)
 static gboolean is_left_out_as_idle(const HlReading *reading, guint index)
 {
     return !reading->query.has_idle && hl_profile_activity(reading->profile, index).is_idle;
+}
+
+/* If not, filtered_value gives each sample's whole value for all time. */
+static gboolean may_filter_samples(const HlReading *reading)
+{
+    return reading->thread_passes || reading->query.has_time || reading->profile->activities->len > 0;
 }
 
 static double filtered_value(const HlReading *reading, guint index, HlRange time)
@@ -216,42 +221,62 @@ static guint32 read_location(HlReading *reading, guint32 path, const HlLocation 
     return path;
 }
 
-/* Leaves `path_of_stack` with the index of each stack's leaf. */
-static void sum_samples(HlReading *reading, NodeState *states)
+/* Adds to the stack's leaf, which it makes if need be. Meanwhile `path_of_stack` has the index of each leaf.
+ */
+static inline void add_to_leaf(HlReading *reading, guint32 stack, double value)
 {
-    const HlProfile *profile = reading->profile;
-    guint32 *leaf_of_stack = reading->path_of_stack;
-    gboolean has_filter = reading->thread_passes || reading->query.has_time;
-    double unfiltered_total = 0;
-    for (guint i = 0; i < profile->samples->len; i++) {
+    guint32 *leaf = &reading->path_of_stack[stack];
+    if (G_UNLIKELY(*leaf == HL_NO_ID))
+        *leaf = hl_push(reading->leaves, HlLeaf, 0, stack)->len - 1;
+    hl_at(reading->leaves, HlLeaf, *leaf)->value += value;
+}
+
+static void sum_all_samples(HlReading *reading)
+{
+    const HlSample *samples = hl_at(reading->profile->samples, HlSample, 0);
+    const double *values = reading->values;
+    double total = 0;
+    for (guint i = 0, count = reading->profile->samples->len; i < count; i++) {
+        total += values[i];
+        if (values[i] != 0)
+            add_to_leaf(reading, samples[i].stack, values[i]);
+    }
+    reading->unfiltered_total = total;
+}
+
+static void sum_filtered_samples(HlReading *reading)
+{
+    GArray *samples = reading->profile->samples;
+    for (guint i = 0; i < samples->len; i++) {
         double value = reading->values[i];
-        if (value == 0)
-            continue;
         if (is_left_out_as_idle(reading, i)) {
             reading->idle_total += value;
-            continue;
+        } else if (value != 0) {
+            reading->unfiltered_total += value;
+            add_to_leaf(reading, hl_at(samples, HlSample, i)->stack, filtered_value(reading, i, all_time));
         }
-        unfiltered_total += value;
-        guint32 stack = hl_at(profile->samples, HlSample, i)->stack;
-        if (!states[stack].is_leaf) {
-            states[stack].is_leaf = TRUE;
-            leaf_of_stack[stack] = hl_push(reading->leaves, HlLeaf, 0, stack)->len - 1;
-        }
-        HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, leaf_of_stack[stack]);
-        leaf->value += has_filter ? filtered_value(reading, i, all_time) : value;
     }
-    reading->unfiltered_total = unfiltered_total;
+}
+
+static void clear_paths(HlReading *reading)
+{
+    for (guint32 stack = 0, count = reading->profile->stacks->len; stack < count; stack++)
+        reading->path_of_stack[stack] = HL_NO_ID;
 }
 
 /* Makes a leaf, as yet without a path, of each stack that has a sample with a value. The leaves are in the
  * order of their stacks. */
-static void make_leaves(HlReading *reading, NodeState *states)
+static void make_leaves(HlReading *reading)
 {
-    sum_samples(reading, states);
+    clear_paths(reading);
+    if (may_filter_samples(reading))
+        sum_filtered_samples(reading);
+    else
+        sum_all_samples(reading);
     g_autoptr(GArray) unordered = reading->leaves;
     reading->leaves = hl_array_new_to_fill(sizeof(HlLeaf), unordered->len);
     for (guint32 stack = 0; stack < reading->profile->stacks->len; stack++)
-        if (states[stack].is_leaf)
+        if (reading->path_of_stack[stack] != HL_NO_ID)
             g_array_append_vals(reading->leaves, hl_at(unordered, HlLeaf, reading->path_of_stack[stack]), 1);
 }
 
@@ -303,8 +328,7 @@ static void settle_leaves(HlReading *reading, const NodeState *states, const HlP
         reading->total += leaf.value;
     }
     g_array_set_size(reading->leaves, kept);
-    for (guint32 stack = 0; stack < reading->profile->stacks->len; stack++)
-        reading->path_of_stack[stack] = HL_NO_ID;
+    clear_paths(reading);
     for (guint i = 0; i < kept; i++) {
         const HlLeaf *leaf = hl_at(reading->leaves, HlLeaf, i);
         reading->path_of_stack[leaf->stack] = leaf->path;
@@ -357,7 +381,7 @@ HlReading *hl_reading_new(HlProfile *profile, const HlQuery *query, GError **err
         return NULL;
     }
     g_autofree NodeState *states = g_new0(NodeState, profile->stacks->len);
-    make_leaves(reading, states);
+    make_leaves(reading);
     mark_needed(reading, states);
     read_stacks(reading, states);
     settle_leaves(reading, states, &all_hidden);

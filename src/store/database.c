@@ -233,18 +233,42 @@ HlDatabase *hl_database_open_bytes(GBytes *bytes, const char *name, GError **err
                                                                                   : NULL;
 }
 
-GBytes *hl_database_inflate(HlDatabase *database, sqlite3_stmt *row, int column, gsize limit)
+/* Counts the column's inflated `size` as read. FALSE if that is over a limit. */
+static gboolean admit_column(HlDatabase *database, sqlite3_stmt *row, int column, gsize limit, gsize *size)
 {
     const void *blob = sqlite3_column_blob(row, column);
-    gsize stored = (gsize)sqlite3_column_bytes(row, column);
-    unsigned long long size = ZSTD_getFrameContentSize(blob, stored);
-    if (size > limit)
+    unsigned long long inflated = ZSTD_getFrameContentSize(blob, (gsize)sqlite3_column_bytes(row, column));
+    if (inflated > limit)
+        return FALSE;
+    *size = (gsize)inflated;
+    database->inflated += inflated;
+    database->is_too_large |= database->inflated > hl_expansion_limit(database->size);
+    return !database->is_too_large;
+}
+
+static gboolean inflate_column(sqlite3_stmt *row, int column, void *bytes, gsize size)
+{
+    const void *blob = sqlite3_column_blob(row, column);
+    return ZSTD_decompress(bytes, size, blob, (gsize)sqlite3_column_bytes(row, column)) == size;
+}
+
+GBytes *hl_database_inflate(HlDatabase *database, sqlite3_stmt *row, int column, gsize limit)
+{
+    gsize size;
+    if (!admit_column(database, row, column, limit, &size))
         return NULL;
-    database->is_too_large |= (database->inflated += size) > hl_expansion_limit(database->size);
-    g_autofree void *bytes = database->is_too_large ? NULL : g_malloc(size + 1);
-    if (!bytes || ZSTD_decompress(bytes, size, blob, stored) != size)
+    g_autofree void *bytes = g_malloc(size + 1);
+    return inflate_column(row, column, bytes, size) ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
+}
+
+GBytes *hl_database_inflate_into(HlDatabase *database, sqlite3_stmt *row, int column, gsize limit,
+                                 GString *room)
+{
+    gsize size;
+    if (!admit_column(database, row, column, limit, &size))
         return NULL;
-    return g_bytes_new_take(g_steal_pointer(&bytes), size);
+    g_string_set_size(room, size);
+    return inflate_column(row, column, room->str, size) ? g_bytes_new_static(room->str, size) : NULL;
 }
 
 HlDatabase *hl_database_ref(HlDatabase *database)

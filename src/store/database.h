@@ -64,5 +64,10 @@ static inline const char *hl_column_text(sqlite3_stmt *row, int column)
  */
 GBytes *hl_database_inflate(HlDatabase *database, sqlite3_stmt *row, int column, gsize limit);
 
+/* The same, but the result lies in `room`, and holds until that is next used. Fresh memory for each of many
+ * large blobs would cost more than inflating them. */
+GBytes *hl_database_inflate_into(HlDatabase *database, sqlite3_stmt *row, int column, gsize limit,
+                                 GString *room);
+
 /* Sets the error for a file that cannot be read, and returns FALSE. */
 gboolean hl_database_damaged(const HlDatabase *database, const char *what, GError **error);

@@ -11,6 +11,7 @@ typedef struct {
     HlDatabase *database;
     HlProfile *profile;
     const HlContext *context;
+    GString *block; /* the room into which each is inflated */
 } Reader;
 
 /* Gives FALSE for a row that makes no sense. */
@@ -159,24 +160,36 @@ static void read_intervals(HlProfile *profile, guint first, guint count, HlUnpac
     }
 }
 
+/* The loops read through a copy of `blob`, whose position can then stay in a register. */
+static void read_columns(HlProfile *profile, guint first, guint count, HlUnpacker *blob)
+{
+    HlUnpacker copy = *blob;
+    HlSample *samples = hl_at(profile->samples, HlSample, first);
+    for (guint i = 0, stacks = profile->stacks->len; i < count; i++)
+        samples[i].stack = required_id(&copy, stacks);
+    for (guint i = 0, threads = profile->threads->len; i < count; i++)
+        samples[i].thread = hl_unpack_id(&copy, threads);
+    guint64 time = 0;
+    for (guint i = 0; i < count; i++) {
+        time += (guint64)hl_unpack_signed(&copy);
+        samples[i].time = time;
+    }
+    for (guint metric = 0; metric < profile->metrics->len && !copy.cursor.failed; metric++) {
+        double *values = hl_profile_values(profile, metric);
+        for (guint i = 0; i < count; i++)
+            hl_fill_in_value(values, first + i, hl_unpack_value(&copy));
+    }
+    *blob = copy;
+}
+
 static void read_samples(HlProfile *profile, HlUnpacker *blob)
 {
     guint first = profile->samples->len;
     guint count = hl_unpack_count(blob);
     if (count == 0)
         return;
-    HlSample *samples = hl_profile_add_blank_samples(profile, count);
-    for (guint i = 0; i < count; i++)
-        samples[i].stack = required_id(blob, profile->stacks->len);
-    for (guint i = 0; i < count; i++)
-        samples[i].thread = hl_unpack_id(blob, profile->threads->len);
-    for (guint i = 0; i < count; i++)
-        samples[i].time = (i ? samples[i - 1].time : 0) + (guint64)hl_unpack_signed(blob);
-    for (guint metric = 0; metric < profile->metrics->len && !blob->cursor.failed; metric++) {
-        double *values = hl_profile_values(profile, metric);
-        for (guint i = 0; i < count; i++)
-            hl_fill_in_value(values, first + i, hl_unpack_value(blob));
-    }
+    hl_profile_add_blank_samples(profile, count);
+    read_columns(profile, first, count, blob);
     if (hl_cursor_left(&blob->cursor) > 0)
         read_intervals(profile, first, count, blob);
 }
@@ -189,7 +202,7 @@ static gboolean read_block(Reader *reader, sqlite3_stmt *row)
     } kinds[] = {{"locations", read_locations}, {"stacks", read_stacks},  {"waits", read_waits},
                  {"samples", read_samples},     {"heap", hl_unpack_heap}, {"trace", hl_unpack_trace}};
     g_autoptr(HlUnpacker) blob =
-        hl_unpacker_new(hl_database_inflate(reader->database, row, 1, HL_MAX_BLOB_SIZE));
+        hl_unpacker_new(hl_database_inflate_into(reader->database, row, 1, HL_MAX_BLOB_SIZE, reader->block));
     for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (g_strcmp0(kinds[i].kind, hl_column_text(row, 0)) == 0)
             kinds[i].read(reader->profile, blob);
@@ -218,7 +231,8 @@ static HlProfile *read_tables(HlDatabase *opened, guint count, const HlContext *
     if (!database || !hl_database_run(database, "BEGIN", NULL, error))
         return NULL;
     g_autoptr(HlProfile) profile = hl_profile_new("cpu");
-    Reader reader = {database, profile, context};
+    g_autoptr(GString) block = g_string_new(NULL);
+    Reader reader = {database, profile, context, block};
     for (guint i = 0; i < count; i++) {
         g_autoptr(sqlite3_stmt) row = hl_database_query(database, tables[i].sql, NULL, error);
         if (!row)

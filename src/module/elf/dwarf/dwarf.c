@@ -109,7 +109,10 @@ static void add_scope(HlDwarf *dwarf, CachedBody *cached, guint32 node, guint32 
             Dwarf_Attribute found;
             scope.call_file = hl_attribute_file(dwarf, dwarf_attr(&die, DW_AT_call_file, &found));
             scope.call_line = hl_attribute_number(dwarf_attr(&die, DW_AT_call_line, &found));
+            /* Only GCC splits functions, and Rust has many that are inlined into another instance of
+             * themselves. */
             scope.is_split_part =
+                scope.function->language != HL_LANGUAGE_RUST &&
                 hl_function_equal(scope.function, hl_body_scope(cached->body, parent)->function) &&
                 is_called_at_its_name(&die);
         }
@@ -261,47 +264,70 @@ void hl_dwarf_bodies(HlDwarf *dwarf, GPtrArray *bodies)
     }
 }
 
-void hl_cut_into_spans(GArray *spans, HlRange range, GArray *inlined, HlLineTable *lines)
+static void drop_repeated(GArray *addresses)
 {
-    GArray *rows = lines ? hl_line_table_rows(lines) : NULL;
-    g_autoptr(GArray) cuts = hl_array_new(guint64);
-    g_array_append_val(cuts, range.start);
-    for (guint i = rows ? hl_array_rank(rows, range.start) : 0;
-         rows && i < rows->len && hl_at(rows, HlLineRow, i)->address < range.end; i++)
-        g_array_append_val(cuts, hl_at(rows, HlLineRow, i)->address);
+    guint64 *all = hl_at(addresses, guint64, 0);
+    guint kept = 0;
+    for (guint i = 0; i < addresses->len; i++)
+        if (kept == 0 || all[i] != all[kept - 1])
+            all[kept++] = all[i];
+    g_array_set_size(addresses, kept);
+}
+
+/* The addresses (guint64) in `range` at which a span starts, in order. `rows` are those that start in it. */
+static GArray *find_cuts(HlRange range, GArray *inlined, const HlLineRow *rows, guint row_count)
+{
+    GArray *cuts = g_array_set_size(hl_array_new(guint64), 1 + row_count + 2 * inlined->len);
+    guint64 *addresses = hl_at(cuts, guint64, 0);
+    guint count = 0;
+    addresses[count++] = range.start;
+    for (guint i = 0; i < row_count; i++)
+        addresses[count++] = rows[i].address;
     for (guint i = 0; i < inlined->len; i++) {
         HlRange part = hl_at(inlined, HlCodeRange, i)->range;
         if (hl_range_has(range, part.start))
-            g_array_append_val(cuts, part.start);
+            addresses[count++] = part.start;
         if (hl_range_has(range, part.end))
-            g_array_append_val(cuts, part.end);
+            addresses[count++] = part.end;
     }
-    hl_array_sort(cuts, NULL);
+    hl_array_sort(g_array_set_size(cuts, count), NULL);
+    drop_repeated(cuts);
+    return cuts;
+}
 
-    g_autofree guint32 *scopes = g_new0(guint32, cuts->len);
+void hl_cut_into_spans(GArray *spans, HlRange range, GArray *inlined, HlLineTable *lines)
+{
+    if (range.start >= range.end)
+        return;
+    GArray *rows = lines ? hl_line_table_rows(lines) : NULL;
+    guint next_row = rows ? hl_array_rank(rows, range.start) : 0;
+    guint end_row = rows ? hl_array_rank(rows, range.end - 1) : 0;
+    const HlLineRow *inner_rows = next_row < end_row ? hl_at(rows, HlLineRow, next_row) : NULL;
+    g_autoptr(GArray) cuts = find_cuts(range, inlined, inner_rows, end_row - next_row);
+
+    guint first = spans->len;
+    HlSpan *added = hl_at(g_array_set_size(spans, first + cuts->len), HlSpan, first);
+    for (guint i = 0; i < cuts->len; i++) {
+        guint64 start = *hl_at(cuts, guint64, i);
+        while (next_row < end_row && hl_at(rows, HlLineRow, next_row)->address <= start)
+            next_row++;
+        const HlLineRow *row = next_row > 0 ? hl_at(rows, HlLineRow, next_row - 1) : NULL;
+        added[i] = (HlSpan){{start, i + 1 < cuts->len ? *hl_at(cuts, guint64, i + 1) : range.end}};
+        added[i].file = row ? hl_line_table_file(lines, row->file) : NULL;
+        added[i].line = added[i].file ? row->line : 0;
+    }
     for (guint i = 0; i < inlined->len; i++) {
         const HlCodeRange *part = hl_at(inlined, HlCodeRange, i);
         for (guint cut = hl_array_rank(cuts, part->range.end - 1);
-             cut-- > 0 && *hl_at(cuts, guint64, cut) >= part->range.start;)
-            scopes[cut] = part->node;
-    }
-    for (guint i = 0; i < cuts->len; i++) {
-        HlSpan span = {
-            {*hl_at(cuts, guint64, i), i + 1 < cuts->len ? *hl_at(cuts, guint64, i + 1) : range.end},
-            .scope = scopes[i]};
-        if (span.range.start == span.range.end)
-            continue;
-        const HlLineRow *row = rows ? hl_array_floor(rows, span.range.start) : NULL;
-        span.file = row ? hl_line_table_file(lines, row->file) : NULL;
-        span.line = span.file ? row->line : 0;
-        g_array_append_val(spans, span);
+             cut-- > 0 && added[cut].range.start >= part->range.start;)
+            added[cut].scope = part->node;
     }
 }
 
 void hl_dwarf_add_spans(HlDwarf *dwarf, const HlBody *body, gboolean with_lines, GArray *spans)
 {
     const BodySource *source = body->source;
-    g_autoptr(GArray) inlined = hl_array_new(HlCodeRange);
+    g_autoptr(GArray) inlined = hl_array_new_to_fill(sizeof(HlCodeRange), 2 * body->scopes->len);
     for (guint32 scope = 1; scope < body->scopes->len; scope++) {
         Dwarf_Die die;
         if (hl_unit_die(source->unit, *hl_at(source->nodes, guint32, scope), &die))
