@@ -142,6 +142,7 @@ gboolean hl_dwarf_index_names(HlDwarf *dwarf, HlNameIndexer *indexer)
     }
     hl_id_map_clear(&indexing.plain_names);
     hl_id_map_clear(&indexing.origins);
+    hl_elf_section_release(dwarf->file, hl_elf_section(dwarf->file, ".debug_info"));
     return !dwarf->is_damaged;
 }
 
