@@ -92,7 +92,6 @@ static void add_trees(json_object *object, json_object *page, const HlPageSums *
                       const HlReading *reading, Controls controls, guint32 elided)
 {
     gboolean has_every_mode = controls == ALL_CONTROLS && has_inlining_or_libraries(reading->profile);
-    g_autoptr(GArray) order = hl_page_sums_heaviest_stacks(sums);
     json_object *trees = hl_json_list(object, "trees");
     guint most_left_out = 0;
     for (HlFrameMode mode = 0; mode < G_N_ELEMENTS(frame_modes); mode++) {
@@ -102,7 +101,7 @@ static void add_trees(json_object *object, json_object *page, const HlPageSums *
         hl_json_text(tree, "mode", frame_modes[mode]);
         g_autoptr(GPtrArray) readings = mode == reading->query.frames ? g_ptr_array_ref(sums->readings)
                                                                       : read_metrics(reading, mode, controls);
-        guint left_out = hl_page_tree_add_to(tree, sums, readings, order, elided);
+        guint left_out = hl_page_tree_add_to(tree, sums, readings, elided);
         most_left_out = MAX(most_left_out, left_out);
     }
     if (most_left_out)

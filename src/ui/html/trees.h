@@ -5,7 +5,6 @@
 #include "ui/html/sums.h"
 
 /* Sets "leaves", "ups" and "frames", which web/model.js reads. `readings` are those of `sums`, but may read
- * frames in another way. Stacks go in in the `order` given; one that no longer fits keeps only its innermost
- * frame, under the function `elided`. Gives how many did not fit. */
-guint hl_page_tree_add_to(json_object *tree, const HlPageSums *sums, GPtrArray *readings, GArray *order,
-                          guint32 elided);
+ * frames in another way. If not all stacks fit, the lightest keep only their innermost frame, under the
+ * function `elided`. Gives how many those are. */
+guint hl_page_tree_add_to(json_object *tree, const HlPageSums *sums, GPtrArray *readings, guint32 elided);
