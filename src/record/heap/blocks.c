@@ -2,6 +2,7 @@
  * them: they save most page faults, and most misses of the processor's cache of pages. */
 #include "record/heap/blocks.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 /* Pages that are not used cost nothing, and with few chains the blocks of different pages would share them.
@@ -42,11 +43,10 @@ void hl_blocks_clear(HlBlocks *blocks)
 void hl_blocks_grow(HlBlocks *blocks)
 {
     guint32 old_capacity = blocks->capacity;
-    if (old_capacity > 0)
-        munmap(blocks->chains, size_of_chains(old_capacity));
     blocks->capacity = MAX(FIRST_CAPACITY, 2 * old_capacity);
     blocks->slots = map_table(blocks->slots, size_of_slots(old_capacity), size_of_slots(blocks->capacity));
-    blocks->chains = map_table(NULL, 0, size_of_chains(blocks->capacity));
+    blocks->chains = map_table(blocks->chains, size_of_chains(old_capacity), size_of_chains(blocks->capacity));
+    memset(blocks->chains, 0, size_of_chains(old_capacity));
     blocks->chain_mask = (gsize)HL_CHAINS_PER_SLOT * blocks->capacity - 1;
     blocks->used = MAX(1, blocks->used);
     for (guint32 slot = 1; slot < blocks->used; slot++) {
