@@ -114,7 +114,7 @@ static inline void add_step(HlWalker *walker, HlKnownFrame *known, HlPlainRow ro
 }
 
 /* Makes `walk` the last stack. Gives how many outer addresses stay as they were. */
-static inline uint32_t keep_frames(HlWalker *walker, Walk walk)
+static __attribute__((noinline)) uint32_t keep_frames(HlWalker *walker, Walk walk)
 {
     uint32_t index = walk.reused;
     uint32_t unchanged = walk.reused;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* To the usable end, as the size that was asked for is not known when the block is freed. */
-static void fill(void *block, size_t from)
+static inline __attribute__((always_inline)) void fill(void *block, size_t from)
 {
     size_t size = hl_heap_agent.fills && block ? hl_next.malloc_usable_size(block) : 0;
     if (from < size && size <= HL_LARGEST_FILLED)

@@ -45,7 +45,8 @@ void hl_blocks_grow(HlBlocks *blocks)
     guint32 old_capacity = blocks->capacity;
     blocks->capacity = MAX(FIRST_CAPACITY, 2 * old_capacity);
     blocks->slots = map_table(blocks->slots, size_of_slots(old_capacity), size_of_slots(blocks->capacity));
-    blocks->chains = map_table(blocks->chains, size_of_chains(old_capacity), size_of_chains(blocks->capacity));
+    blocks->chains =
+        map_table(blocks->chains, size_of_chains(old_capacity), size_of_chains(blocks->capacity));
     memset(blocks->chains, 0, size_of_chains(old_capacity));
     blocks->chain_mask = (gsize)HL_CHAINS_PER_SLOT * blocks->capacity - 1;
     blocks->used = MAX(1, blocks->used);

@@ -36,11 +36,21 @@ typedef struct {
 void hl_blocks_clear(HlBlocks *blocks);
 void hl_blocks_grow(HlBlocks *blocks);
 
-/* Blocks of one page get neighbouring chains, as programs use them together. */
+static inline guint64 hl_blocks_scatter(guint64 number)
+{
+    return number * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32;
+}
+
+/* The chains form rows of 128, one for every 32 bytes of a page. Pages that follow one another get rows that
+ * do, so the blocks of a dense heap share no chain, and those that a program uses together lie together. Each
+ * 64 MiB starts at a scattered row and each page at a scattered column, or aligned blocks would crowd a few
+ * chains. */
 static inline guint32 *hl_blocks_chain(const HlBlocks *blocks, guint64 address)
 {
-    guint64 page = (address >> 12) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32;
-    return &blocks->chains[(page + (address >> 5 & 127)) & blocks->chain_mask];
+    guint64 page = address >> 12;
+    guint64 row = page + hl_blocks_scatter(address >> 26);
+    guint64 column = (address >> 5) + hl_blocks_scatter(page);
+    return &blocks->chains[(row * 128 + column % 128) & blocks->chain_mask];
 }
 
 /* The table must have no block at `address`. Gives the new one, to be filled in. */

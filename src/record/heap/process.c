@@ -176,8 +176,10 @@ static inline void take_event(HlProcessHeap *heap, const HlAgentReport *report)
 static const guint32 *likely_chain(const HlProcessHeap *heap, const HlAgentReport *report)
 {
     const HlAgentPayload *payload = &report->payload;
+    guint64 address = report->kind == HL_AGENT_FREE ? payload->free.address : payload->allocate.address;
+    /* The block that is resized was as a rule used a moment ago. */
     return hl_blocks_chain(&heap->blocks,
-                           report->kind == HL_AGENT_FREE ? payload->free.address : payload->allocate.address);
+                           report->kind == HL_AGENT_RESIZE ? payload->resize.address : address);
 }
 
 /* Waiting for memory is most of the cost of a large table, so a batch's waits are made to overlap. */
