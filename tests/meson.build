@@ -5,6 +5,7 @@ foreach name : [
   'arrays',
   'clr',
   'cursor',
+  'elf',
   'heap',
   'names',
   'process',

@@ -1,6 +1,8 @@
 """Functions that a compiler or linker gave one copy of their code."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -57,6 +59,13 @@ def test_every_view_names_the_twin(hotloupe, program, how):
     assert f"the same code is also {twin}" in hotloupe("annotate", twin).stdout
     (listing,) = hotloupe.json("asm", program(*how), hottest["name"])["listings"]
     assert listing["same_code_as"] == [twin]
+
+
+def test_a_recording_that_does_not_mark_aliases_names_the_twin(hotloupe, program, folder):
+    hotloupe("cpu", "-o", "run.loupe", program("twins.c", *LLD))
+    with closing(sqlite3.connect(folder / "run.loupe")) as database:
+        database.execute("ALTER TABLE parts DROP COLUMN has_aliases")
+    assert names_of(hotloupe.json("report", "run.loupe")["functions"][0]) == TWINS
 
 
 @slow

@@ -266,9 +266,26 @@ static void the_table_of_blocks_is_a_map_that_follows_what_is_live(void **state)
     hl_blocks_clear(&blocks);
 }
 
+static void blocks_of_any_alignment_spread_over_the_chains(void **state)
+{
+    enum { COUNT = 60000, MOST_STEPS_PER_BLOCK = 2 };
+    for (guint64 stride = 16; stride <= 1U << 28; stride *= 2) {
+        HlBlocks blocks = {0};
+        for (guint64 i = 1; i <= COUNT; i++)
+            hl_blocks_add(&blocks, 0x555500000000 + i * stride);
+        guint64 steps = 0;
+        for (guint32 slot = 1; slot < blocks.used; slot++)
+            for (guint32 later = slot; later; later = blocks.slots[later].next)
+                steps++;
+        assert_in_range(steps, COUNT, MOST_STEPS_PER_BLOCK * COUNT);
+        hl_blocks_clear(&blocks);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blocks_of_any_alignment_spread_over_the_chains),
         cmocka_unit_test(any_schedule_gives_every_event_in_order),
         cmocka_unit_test(real_threads_give_every_event_in_order),
         cmocka_unit_test(a_scribbled_arena_is_read_within_bounds),

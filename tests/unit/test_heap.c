@@ -142,11 +142,39 @@ static void stacks_that_share_totals_keep_their_own_figures(void **state)
                         expected[hl_at(profile->samples, HlSample, i)->stack][metrics[j]]);
 }
 
+/* Allocates one block of `size` bytes, and frees it after `lifetime`. */
+static HlHeapShape shape_of_one_block(guint64 size, guint64 lifetime)
+{
+    g_autoptr(HlProfile) profile = hl_profile_new("heap");
+    hl_profile_add_metric(profile, hl_heap_metrics[HL_HEAP_BYTES]);
+    guint32 stack = hl_profile_intern_stack(profile, HL_NO_ID, hl_profile_add_location(profile, HL_NO_ID, 0));
+    HlLedger *ledger = hl_ledger_new(profile, 0);
+    HlBlock block = {1};
+    hl_ledger_allocate(ledger, &block, stack, size, NULL);
+    hl_ledger_set_time(ledger, lifetime);
+    hl_ledger_release(ledger, &block, HL_BLOCK_FREED);
+    hl_ledger_report(ledger, profile, 0);
+    hl_ledger_free(ledger);
+    return *hl_at(profile->heap->shapes, HlHeapShape, hl_at(profile->heap->stacks, HlHeapStack, 0)->shape);
+}
+
+static void a_class_ends_at_its_limit(void **state)
+{
+    for (guint class = 0; class < HL_HEAP_CLASSES - 1; class ++) {
+        for (guint beyond = 0; beyond <= 1; beyond++) {
+            HlHeapShape shape = shape_of_one_block(hl_heap_size_limits[class] + beyond,
+                                                   hl_heap_lifetime_limits[class] + beyond);
+            assert_int_equal(shape.sizes[class + beyond], 1);
+            assert_int_equal(shape.lifetimes[class + beyond], 1);
+        }
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(ranges_are_the_set_of_their_addresses),
-                                       cmocka_unit_test(timeline_keeps_each_stacks_most),
-                                       cmocka_unit_test(a_stack_has_one_id),
-                                       cmocka_unit_test(stacks_that_share_totals_keep_their_own_figures)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_class_ends_at_its_limit), cmocka_unit_test(ranges_are_the_set_of_their_addresses),
+        cmocka_unit_test(timeline_keeps_each_stacks_most), cmocka_unit_test(a_stack_has_one_id),
+        cmocka_unit_test(stacks_that_share_totals_keep_their_own_figures)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

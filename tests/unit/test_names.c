@@ -1,4 +1,5 @@
 /* Names from symbols, and the matching of patterns against them. */
+#include "base/spelling.h"
 #include "module/itanium/outline.h"
 #include "module/name_parts.h"
 #include "module/names.h"
@@ -126,9 +127,33 @@ static void any_symbol_gets_a_bounded_outline(void **state)
     }
 }
 
+static char *random_text(GRand *random, const char *const *parts, int count)
+{
+    GString *text = g_string_new(NULL);
+    for (int length = g_rand_int_range(random, 0, 6); length > 0; length--)
+        g_string_append(text, parts[g_rand_int_range(random, 0, count)]);
+    return g_string_free(text, FALSE);
+}
+
+static void wildcards_match_as_in_glib(void **state)
+{
+    static const char *const parts[] = {"a", "b", "é", "*", "?"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(11);
+    guint matches = 0;
+    for (guint i = 0; i < 20000; i++) {
+        g_autofree char *pattern = random_text(random, parts, 5);
+        g_autofree char *name = random_text(random, parts, 3);
+        gboolean expected = g_pattern_match_simple(pattern, name);
+        assert_int_equal(hl_wildcard_matches(pattern, name), expected);
+        matches += expected != FALSE;
+    }
+    assert_true(matches > 1000);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(symbols_give_the_names_that_people_wrote),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(wildcards_match_as_in_glib),
+                                       cmocka_unit_test(symbols_give_the_names_that_people_wrote),
                                        cmocka_unit_test(both_spellings_of_a_trait_method_agree),
                                        cmocka_unit_test(closer_matches_score_higher),
                                        cmocka_unit_test(any_text_gets_a_name),
