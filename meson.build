@@ -40,7 +40,7 @@ libraries = [
   dependency('libelf'),
   dependency('liblzma'),
   dependency('libzstd'),
-  dependency('ncursesw', include_type: 'system'),
+  dependency('ncursesw', include_type: 'system').partial_dependency(compile_args: true, includes: true),
   dependency('threads'),
   dependency('zlib'),
   cc.find_library('iberty', static: true),

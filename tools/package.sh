@@ -26,7 +26,7 @@ Version: ${version#hotloupe }
 Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBFULLNAME:-The hotloupe authors}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk "$root" | cut -f1)
-Depends: ${depends#shlibs:Depends=}
+Depends: ${depends#shlibs:Depends=}, libncursesw6
 Recommends: libcapstone4, libcurl4, libdebuginfod1
 Suggests: binutils, less, libc6-dbg, llvm, valgrind, xdg-utils
 Built-Using: $(dpkg-query -W -f '${source:Package} (= ${source:Version})' libiberty-dev)

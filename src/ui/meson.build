@@ -44,6 +44,7 @@ core_sources += files(
   'text/trace.c',
   'text/waits.c',
   'tui/browser.c',
+  'tui/curses_api.c',
   'tui/flame.c',
   'tui/screen.c',
   'tui/terminal.c',

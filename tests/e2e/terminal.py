@@ -29,6 +29,14 @@ class Terminal:
             time.sleep(0.05)
         pytest.fail(f"no {sees!r} on the screen:\n{screen}")
 
+    def last_row_starts_with(self, text, height):
+        for _ in range(200):
+            rows = self.tmux("capture-pane", "-p").splitlines()
+            if len(rows) == height and rows[-1].startswith(text):
+                return
+            time.sleep(0.05)
+        pytest.fail(f"row {height} does not start with {text!r}: {rows}")
+
     def cursor_line(self):
         lines = self.tmux("capture-pane", "-p", "-e").splitlines()
         return next((line for line in lines if re.search(r"\x1b\[([0-9]+;)*7m", line)), "")

@@ -49,6 +49,14 @@ def test_browsing(hotloupe, terminal):
     assert "status 0" in terminal.press("q", sees="restored")
 
 
+def test_the_screen_follows_the_terminals_size(terminal):
+    footer = terminal.press(sees="checksum").splitlines()[29][:15]
+    assert footer.strip()
+    for width, height in ((40, 8), (130, 45)):
+        terminal.tmux("resize-window", "-x", width, "-y", height)
+        terminal.last_row_starts_with(footer, height)
+
+
 def test_without_a_terminal_it_says_so(hotloupe):
     assert "needs a terminal" in hotloupe("view", "-", input="a;b 1\n", status=1).stderr
 

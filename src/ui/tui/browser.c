@@ -29,14 +29,14 @@ static HlScreen *top(const Browser *browser)
     return hl_last(browser->screens, HlScreen);
 }
 
-static guint visible_lines(void)
+static guint visible_lines(const Browser *browser)
 {
-    return (guint)MAX(LINES - 2, 1);
+    return (guint)MAX(hl_terminal_rows(&browser->terminal) - 2, 1);
 }
 
 static void refill(Browser *browser)
 {
-    hl_screen_fill(top(browser), &browser->browsed, (guint)COLS);
+    hl_screen_fill(top(browser), &browser->browsed, (guint)hl_terminal_columns(&browser->terminal));
     g_array_set_size(browser->jumps, 0);
 }
 
@@ -81,10 +81,11 @@ static void pin_headings(const Browser *browser)
 }
 
 /* Puts the cursor in the middle, unless that would leave the end of the screen empty. */
-static void scroll_to_cursor(HlScreen *screen)
+static void scroll_to_cursor(const Browser *browser)
 {
-    guint centred = screen->cursor - MIN(screen->cursor, visible_lines() / 2);
-    guint last = screen->count - MIN(screen->count, visible_lines());
+    HlScreen *screen = top(browser);
+    guint centred = screen->cursor - MIN(screen->cursor, visible_lines(browser) / 2);
+    guint last = screen->count - MIN(screen->count, visible_lines(browser));
     screen->top = MIN(centred, last);
 }
 
@@ -93,9 +94,9 @@ static void draw(const Browser *browser, const char *prompt)
     HlScreen *screen = top(browser);
     const HlReading *reading = browser->browsed.reading;
     if ((screen->top > 0 && screen->cursor < screen->top + PINNED_LINES) ||
-        screen->cursor >= screen->top + visible_lines())
-        scroll_to_cursor(screen);
-    g_autoptr(HlPage) bars = hl_page_new(TRUE, (guint)COLS);
+        screen->cursor >= screen->top + visible_lines(browser))
+        scroll_to_cursor(browser);
+    g_autoptr(HlPage) bars = hl_page_new(TRUE, (guint)hl_terminal_columns(&browser->terminal));
     bars->is_ascii = browser->browsed.is_ascii;
     hl_put_heading(bars, reading);
     HlMark mark = hl_screen_mark(screen, screen->cursor);
@@ -114,14 +115,14 @@ static void draw(const Browser *browser, const char *prompt)
                    : "? help  q quit  Enter open  c callers  1 table  2 tree  3 flame  4 timeline");
     g_auto(GStrv) lines = g_strsplit(bars->text->str, "\n", 2);
     hl_terminal_put(&browser->terminal, 0, lines[0], 0, FALSE);
-    for (guint row = 0, line = screen->top; row < visible_lines(); row++, line++)
+    for (guint row = 0, line = screen->top; row < visible_lines(browser); row++, line++)
         hl_terminal_put(&browser->terminal, (int)row + 1, line < screen->count ? screen->lines[line] : "",
                         hl_screen_mark(screen, line).heading == HL_HEADING_NAME ? 0 : screen->left,
                         line == screen->cursor && screen->kind != HL_SCREEN_FLAME &&
                             screen->kind != HL_SCREEN_HELP);
     pin_headings(browser);
-    hl_terminal_put(&browser->terminal, LINES - 1, lines[1], 0, FALSE);
-    refresh();
+    hl_terminal_put(&browser->terminal, hl_terminal_rows(&browser->terminal) - 1, lines[1], 0, FALSE);
+    hl_terminal_show(&browser->terminal);
 }
 
 static void move_cursor(Browser *browser, int by)
@@ -137,18 +138,20 @@ static void move_cursor(Browser *browser, int by)
 
 static void move_pages(Browser *browser, int by)
 {
-    move_cursor(browser, by * (int)visible_lines());
+    move_cursor(browser, by * (int)visible_lines(browser));
 }
 
 /* No further than the longest line in view needs. */
-static void scroll_sideways(HlScreen *screen, int by)
+static void scroll_sideways(const Browser *browser, int by)
 {
+    HlScreen *screen = top(browser);
     int longest = 0;
-    for (guint line = screen->top; line < MIN(screen->top + visible_lines(), screen->count); line++) {
+    for (guint line = screen->top; line < MIN(screen->top + visible_lines(browser), screen->count); line++) {
         g_autofree char *text = hl_plain_text(screen->lines[line]);
         longest = MAX(longest, (int)hl_text_width(text));
     }
-    screen->left = (guint)CLAMP((int)screen->left + by, 0, MAX(longest - COLS, 0));
+    screen->left =
+        (guint)CLAMP((int)screen->left + by, 0, MAX(longest - hl_terminal_columns(&browser->terminal), 0));
 }
 
 static void move_sideways(Browser *browser, int by)
@@ -161,7 +164,7 @@ static void move_sideways(Browser *browser, int by)
         screen->step = (guint)CLAMP((int)screen->step + by, 0, (int)screen->lanes->steps - 1);
         refill(browser);
     } else {
-        scroll_sideways(top(browser), by * SIDEWAYS_STEP);
+        scroll_sideways(browser, by * SIDEWAYS_STEP);
     }
 }
 
@@ -304,7 +307,7 @@ static gboolean ask_for_text(Browser *browser)
     GString *text = g_string_truncate(browser->search, 0);
     for (;;) {
         draw(browser, text->str);
-        int key = getch();
+        int key = hl_terminal_read_key(&browser->terminal);
         const char *last = g_utf8_find_prev_char(text->str, text->str + text->len);
         if (key == '\n' || key == KEY_ENTER || key == ESCAPE || key == ERR)
             return key != ESCAPE && text->len > 0;
@@ -398,7 +401,7 @@ gboolean hl_browse(const HlReading *reading, HlDisassembler *disassembler, const
     choose_all(&browser, 0);
     while (!browser.is_done) {
         draw(&browser, NULL);
-        int key = getch();
+        int key = hl_terminal_read_key(&browser.terminal);
         browser.message = NULL;
         for (guint i = 0; i < G_N_ELEMENTS(actions); i++)
             if (actions[i].key == key)
