@@ -75,6 +75,8 @@ static GPtrArray *find_others(const HlSameCode *same_code, guint32 function)
 {
     const HlProfile *profile = same_code->profile;
     GPtrArray *others = g_ptr_array_new();
+    if (has_reserved_c_name(hl_profile_function(profile, function)))
+        return others;
     g_autoptr(GHashTable) bodies = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint32 id = hl_id_map_get(&same_code->first_location, function); id != HL_NO_ID;
