@@ -10,7 +10,7 @@ agent_flags += cc.get_supported_arguments('-mprfchw')
 optimizer_flags = []
 if cc.get_id() == 'gcc'
   # Events are a few words, for which vectors are slower.
-  optimizer_flags = ['-flto', '-fno-tree-vectorize']
+  optimizer_flags = ['-flto', '-flto-partition=one', '-fno-tree-vectorize']
 endif
 
 agent_walker_sources = files('modules.c', 'rows.c', 'stack.c')

@@ -223,9 +223,9 @@ guint32 hl_profile_intern_stack(HlProfile *profile, guint32 parent, guint32 loca
  * not: an emulator may ignore the advice, and still report success. */
 static gboolean discard_pages(char *start, gsize size)
 {
-    volatile char *witness = start;
-    *witness = 1;
-    return madvise(start, size, MADV_DONTNEED) == 0 && *witness == 0;
+    volatile char *first_byte = start;
+    *first_byte = 1;
+    return madvise(start, size, MADV_DONTNEED) == 0 && *first_byte == 0;
 }
 
 static void clear_lazily(char *start, gsize size)

@@ -312,9 +312,9 @@ void hl_cut_into_spans(GArray *spans, HlRange range, GArray *inlined, HlLineTabl
         while (next_row < end_row && hl_at(rows, HlLineRow, next_row)->address <= start)
             next_row++;
         const HlLineRow *row = next_row > 0 ? hl_at(rows, HlLineRow, next_row - 1) : NULL;
-        added[i] = (HlSpan){{start, i + 1 < cuts->len ? *hl_at(cuts, guint64, i + 1) : range.end}};
-        added[i].file = row ? hl_line_table_file(lines, row->file) : NULL;
-        added[i].line = added[i].file ? row->line : 0;
+        const char *file = row ? hl_line_table_file(lines, row->file) : NULL;
+        guint64 end = i + 1 < cuts->len ? *hl_at(cuts, guint64, i + 1) : range.end;
+        added[i] = (HlSpan){{start, end}, .file = file, .line = file ? row->line : 0};
     }
     for (guint i = 0; i < inlined->len; i++) {
         const HlCodeRange *part = hl_at(inlined, HlCodeRange, i);
