@@ -37,8 +37,8 @@ static GBytes *copy_descriptor(int fd, gsize size, const char *path, GError **er
     return g_bytes_new_take(g_steal_pointer(&bytes), done);
 }
 
-static GBytes *load_descriptor(int fd, const char *path, guint64 limit, guint64 most_copied, gint64 *modified,
-                               GError **error)
+static GBytes *load_descriptor(int fd, const char *path, guint64 limit, guint64 most_copied,
+                               HlLoadFacts *facts, GError **error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0) {
@@ -47,9 +47,11 @@ static GBytes *load_descriptor(int fd, const char *path, guint64 limit, guint64 
     }
     if (!is_readable(&status, path, limit, error))
         return NULL;
-    if (modified)
-        *modified = status.st_mtim.tv_sec * (gint64)HL_NS_PER_SECOND + status.st_mtim.tv_nsec;
-    if ((guint64)status.st_size <= most_copied)
+    HlLoadFacts found = {status.st_mtim.tv_sec * (gint64)HL_NS_PER_SECOND + status.st_mtim.tv_nsec,
+                         .is_mapped = (guint64)status.st_size > most_copied};
+    if (facts)
+        *facts = found;
+    if (!found.is_mapped)
         return copy_descriptor(fd, (gsize)status.st_size, path, error);
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, TRUE, NULL);
     if (!file)
@@ -57,7 +59,7 @@ static GBytes *load_descriptor(int fd, const char *path, guint64 limit, guint64 
     return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 
-GBytes *hl_load_file(const char *path, guint64 limit, guint64 most_copied, gint64 *modified, GError **error)
+GBytes *hl_load_file(const char *path, guint64 limit, guint64 most_copied, HlLoadFacts *facts, GError **error)
 {
     /* Merely opening a device may do something. */
     struct stat status;
@@ -68,14 +70,18 @@ GBytes *hl_load_file(const char *path, guint64 limit, guint64 most_copied, gint6
         hl_fail_errno(error, "cannot open %s", path);
         return NULL;
     }
-    GBytes *bytes = load_descriptor(fd, path, limit, most_copied, modified, error);
+    GBytes *bytes = load_descriptor(fd, path, limit, most_copied, facts, error);
     close(fd);
     return bytes;
 }
 
 GBytes *hl_map_file(const char *path, guint64 limit, gint64 *modified, GError **error)
 {
-    return hl_load_file(path, limit, 0, modified, error);
+    HlLoadFacts facts = {0};
+    GBytes *bytes = hl_load_file(path, limit, 0, &facts, error);
+    if (bytes && modified)
+        *modified = facts.modified;
+    return bytes;
 }
 
 /* The file to replace, at the end of any links; NULL for a device, a pipe, or a descriptor by its name. */

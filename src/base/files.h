@@ -8,8 +8,15 @@
  * `modified` may be NULL; it gets the file's time in nanoseconds. */
 GBytes *hl_map_file(const char *path, guint64 limit, gint64 *modified, GError **error);
 
-/* The same, but a file of up to `most_copied` bytes is copied, so that it may be rewritten meanwhile. */
-GBytes *hl_load_file(const char *path, guint64 limit, guint64 most_copied, gint64 *modified, GError **error);
+typedef struct {
+    gint64 modified;
+    gboolean is_mapped; /* the bytes are no copy */
+} HlLoadFacts;
+
+/* The same, but a file of up to `most_copied` bytes is copied, so that it may be rewritten meanwhile. `facts`
+ * may be NULL. */
+GBytes *hl_load_file(const char *path, guint64 limit, guint64 most_copied, HlLoadFacts *facts,
+                     GError **error);
 
 /* Replaces `path` only once all of `data` is on disk. "-" is standard output. */
 gboolean hl_write_file(const char *path, const void *data, gsize size, GError **error);

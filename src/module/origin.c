@@ -48,16 +48,21 @@ HlOrigin hl_origin_of_source(const char *path)
     return HL_ORIGIN_OWN;
 }
 
-gboolean hl_is_system_module(const char *path)
+gboolean hl_is_in_system_folder(const char *path)
 {
     static const char *const roots[] = {"/usr/lib",    "/usr/bin/", "/usr/sbin/", "/usr/share/", "/lib/",
                                         "/lib32/",     "/lib64/",   "/bin/",      "/sbin/",      "/snap/",
-                                        "/nix/store/", "/boot/",    "[",          NULL};
+                                        "/nix/store/", "/boot/",    NULL};
+    return starts_with_any(path, roots);
+}
+
+gboolean hl_is_system_module(const char *path)
+{
     static const char *const folders[] = {"/.rustup/",  "/site-packages/", "/shared/Microsoft.",
                                           "/host/fxr/", "/node_modules/",  NULL};
     static const char *const runtimes[] = {"dotnet", "mono-sgen", "node", "java", NULL};
     static const char *const versioned_runtimes[] = {"libnode.so", "python3", "libpython3", NULL};
-    return starts_with_any(path, roots) || passes_through_any(path, folders) ||
+    return path[0] == '[' || hl_is_in_system_folder(path) || passes_through_any(path, folders) ||
            g_strv_contains(runtimes, hl_path_base(path)) ||
            starts_with_any(hl_path_base(path), versioned_runtimes) || hl_is_agent(path);
 }

@@ -18,6 +18,10 @@ typedef struct {
 /* By its place alone; never HL_ORIGIN_PROGRAM. */
 HlOrigin hl_origin_of_source(const char *path);
 
+/* Where a package manager installs files, which it replaces and never rewrites. */
+gboolean hl_is_in_system_folder(const char *path);
+
+/* Such a file, or a part of a toolchain or a runtime wherever it lies. */
 gboolean hl_is_system_module(const char *path);
 
 HlOrigin hl_origin_of(const HlFunction *function, const HlOriginFacts *facts);

@@ -14,14 +14,14 @@ HlSource *hl_source_new(GBytes *bytes)
 
 HlSource *hl_source_read(const char *path)
 {
-    gint64 modified = 0;
+    HlLoadFacts facts = {0};
     /* A copy, as editors rewrite files in place. */
-    g_autoptr(GBytes) bytes = hl_load_file(path, HL_MAX_SOURCE_SIZE, HL_MAX_SOURCE_SIZE, &modified, NULL);
+    g_autoptr(GBytes) bytes = hl_load_file(path, HL_MAX_SOURCE_SIZE, HL_MAX_SOURCE_SIZE, &facts, NULL);
     if (!bytes)
         return NULL;
     HlSource *source = hl_source_new(bytes);
     source->is_local = TRUE;
-    source->modified = modified;
+    source->modified = facts.modified;
     return source;
 }
 

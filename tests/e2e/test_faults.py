@@ -173,6 +173,15 @@ def test_recorders_that_start_together_get_a_file_each(hotloupe, folder):
     assert [hotloupe.json("report", path)["complete"] for path in paths] == [True] * 4
 
 
+@pytest.mark.parametrize("path", ["node", "python3-tool", "site-packages/tool"])
+def test_a_program_that_looks_like_a_runtime_may_be_overwritten(hotloupe, folder, program, path):
+    (folder / "site-packages").mkdir()
+    shutil.copy(program("heap.c", "gcc"), folder / path)
+    (folder / path).chmod(0o777)
+    hotloupe("heap", "sh", "-c", f"./{path} churn 1000 && : >{path}")
+    assert "churn" in [row["name"] for row in hotloupe.json("report")["functions"]]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("replace", ["cp other new; mv new split", "cp other split"])
 def test_a_binary_replaced_during_the_run_keeps_its_names(hotloupe, folder, program, replace):

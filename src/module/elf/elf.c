@@ -263,7 +263,7 @@ HlModule *hl_elf_module_open(const char *path, const HlContext *context, GError 
     g_autofree char *name = g_canonicalize_filename(path, NULL);
     g_auto(HlElfImage) image = hl_elf_image_load(path, 0, error);
     if (image.bytes && hl_is_archive(image.bytes))
-        return hl_archive_module_new(image.bytes, image.modified, name, context, error);
+        return hl_archive_module_new(image.bytes, image.facts.modified, name, context, error);
     return hl_elf_module_new(hl_elf_file_of_image(&image, path, error), name, context);
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/compressed.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/limits.h"
 #include "base/units.h"
 #include "module/elf/object.h"
@@ -148,13 +147,14 @@ HlElfFile *hl_elf_file_new(GBytes *bytes, const char *path, GError **error)
 HlElfImage hl_elf_image_load(const char *path, guint64 most_copied, GError **error)
 {
     HlElfImage image = {0};
-    g_autoptr(GBytes) stored = hl_load_file(path, HL_MAX_INPUT_SIZE, most_copied, &image.modified, error);
+    g_autoptr(GBytes) stored = hl_load_file(path, HL_MAX_INPUT_SIZE, most_copied, &image.facts, error);
     if (!stored)
         return image;
     image.bytes = hl_decompress(stored, MAX_INFLATED_SIZE, NULL, error);
     if (!image.bytes)
         g_prefix_error(error, "%s: ", path);
-    image.is_mapped = image.bytes == stored && g_bytes_get_size(stored) > most_copied;
+    if (image.bytes != stored)
+        image.facts.is_mapped = FALSE;
     return image;
 }
 
@@ -168,15 +168,15 @@ HlElfFile *hl_elf_file_of_image(const HlElfImage *image, const char *path, GErro
     HlElfFile *file = image->bytes ? hl_elf_file_new(image->bytes, path, error) : NULL;
     if (!file)
         return NULL;
-    file->modified = image->modified;
-    file->is_mapped = image->is_mapped;
+    file->modified = image->facts.modified;
+    file->is_mapped = image->facts.is_mapped;
     return file;
 }
 
 HlElfFile *hl_elf_file_open_as(const char *path, const char *name, GError **error)
 {
     g_auto(HlElfImage) image =
-        hl_elf_image_load(path, hl_is_system_module(name) ? 0 : MAX_COPIED_SIZE, error);
+        hl_elf_image_load(path, hl_is_in_system_folder(name) ? 0 : MAX_COPIED_SIZE, error);
     return hl_elf_file_of_image(&image, path, error);
 }
 

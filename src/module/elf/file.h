@@ -1,8 +1,12 @@
-/* An ELF file's sections and segments. Nothing here changes after opening, so threads may share it. */
+/* An ELF file's sections and segments. Nothing here changes after opening, so threads may share it.
+ *
+ * The bytes of a section are never written to, as hl_elf_section_release would undo that. Relocation works on
+ * a copy. */
 #pragma once
 
 #include "arch/arch.h"
 #include "base/arrays.h"
+#include "base/files.h"
 
 #include <gelf.h>
 
@@ -33,8 +37,7 @@ typedef struct {
 /* A file's bytes, inflated if it is compressed as a whole, as kernel modules are. */
 typedef struct {
     GBytes *bytes; /* NULL if it could not be read */
-    gint64 modified;
-    gboolean is_mapped;
+    HlLoadFacts facts;
 } HlElfImage;
 
 /* See hl_load_file. */
