@@ -57,6 +57,22 @@ def test_the_screen_follows_the_terminals_size(terminal):
         terminal.last_row_starts_with(footer, height)
 
 
+def test_the_screen_follows_a_resize_while_it_was_suspended(hotloupe):
+    need("tmux")
+    hotloupe.as_self = True
+    terminal = Terminal(hotloupe)
+    terminal.tmux("new-session", "-d", "-x", 100, "-y", 20, "bash --norc")
+    try:
+        command = shlex.join([str(hotloupe.program), "view", str(SAMPLES / "format-1-cpu.loupe")])
+        terminal.press(command, "Enter", sees="? help")
+        terminal.press("C-z", sees="Stopped")
+        terminal.tmux("resize-window", "-x", 110, "-y", 32)
+        terminal.press("until [ $(tput lines) = 32 ]; do sleep 0.1; done; fg", "Enter", sees="? help")
+        terminal.last_row_starts_with("? help", 32)
+    finally:
+        terminal.tmux("kill-server")
+
+
 def test_without_a_terminal_it_says_so(hotloupe):
     assert "needs a terminal" in hotloupe("view", "-", input="a;b 1\n", status=1).stderr
 

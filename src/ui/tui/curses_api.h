@@ -13,7 +13,7 @@
     EACH(curs_set) EACH(set_escdelay) EACH(has_colors) EACH(start_color) EACH(use_default_colors) \
     EACH(init_pair) EACH(COLOR_PAIR) EACH(newwin) EACH(keypad) EACH(getmaxx) \
     EACH(getmaxy) EACH(wmove) EACH(wattrset) EACH(waddch) EACH(waddnstr) \
-    EACH(wrefresh) EACH(wgetch)
+    EACH(wrefresh) EACH(wgetch) EACH(wtimeout)
 /* clang-format on */
 
 #define HL_CURSES_POINTER(name) __typeof__(name) *(name);

@@ -1,6 +1,7 @@
 /* Turns a page's escape codes into ncurses' attributes. */
 #include "ui/tui/terminal.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -42,6 +43,8 @@ gboolean hl_terminal_open(HlTerminal *terminal, gboolean has_colour, GError **er
     curses->keypad(terminal->window, TRUE);
     curses->curs_set(0);
     curses->set_escdelay(ESCAPE_DELAY_MS);
+    /* A wait with a limit ends when we are continued, and so a resize while we were stopped is seen. */
+    curses->wtimeout(terminal->window, G_MAXINT);
     terminal->has_colour = has_colour && start_colours(curses);
     return TRUE;
 }
@@ -70,7 +73,12 @@ void hl_terminal_show(const HlTerminal *terminal)
 
 int hl_terminal_read_key(const HlTerminal *terminal)
 {
-    return terminal->curses.wgetch(terminal->window);
+    int key;
+    do {
+        errno = 0;
+        key = terminal->curses.wgetch(terminal->window);
+    } while (key == ERR && errno == EINTR);
+    return key;
 }
 
 /* Reads the numbers of one code, and gives the text after it. */
