@@ -8,9 +8,11 @@ agent_flags = ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-stack-protector
 agent_flags += cc.get_supported_arguments('-mprfchw')
 
 optimizer_flags = []
+optimizer_link_flags = []
 if cc.get_id() == 'gcc'
   # Events are a few words, for which vectors are slower.
-  optimizer_flags = ['-flto', '-flto-partition=one', '-fno-tree-vectorize']
+  optimizer_flags = ['-flto', '-fno-tree-vectorize']
+  optimizer_link_flags = ['-flto-partition=one']
 endif
 
 agent_walker_sources = files('modules.c', 'rows.c', 'stack.c')
@@ -65,7 +67,8 @@ foreach name, agent : agents
   shared_module('hotloupe-' + name, agent['sources'] + agent_sources,
     include_directories: ['.', '../src'],
     c_args: flags,
-    link_args: flags + agent.get('link_flags', []) + ['-Wl,-z,now', '-Wl,-z,defs', '-Wl,--gc-sections'],
+    link_args: flags + optimizer_link_flags + agent.get('link_flags', [])
+      + ['-Wl,-z,now', '-Wl,-z,defs', '-Wl,--gc-sections'],
     link_whole: strings,
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none', 'optimization=2'],

@@ -10,8 +10,10 @@
  * Invariants of the last stack, whose frames are numbered from the outside in:
  * - `reads` is in the same order, so the reads of a frame are a prefix of those of the next one in.
  * - A frame is reusable only if every step from it outward was by a plain row, and if the walk ended for a
- *   reason that the stack's contents cannot change. A plain row (HlPlainRow) is a call-frame row that only
- * adds a constant to sp or fp and reads up to three slots near there. Other rows may read anything. */
+ *   reason that the stack's contents cannot change.
+ *
+ * A plain row (HlPlainRow) is a call-frame row that only adds a constant to sp or fp and reads up to three
+ * slots near there. Other rows may read anything. */
 #include "stack.h"
 
 #include "modules.h"

@@ -19,7 +19,7 @@ const MAX_ROWS = 400;
  */
 
 /** The zoomed node fills the width, under its callers. @param {import("./model.js").Tree} tree @param {number} root @param {number} width */
-function layOutFlame({ parents, total, sum }, root, width) {
+function layOutFlame({ parents, frames, total, sum }, root, width) {
   const scale = width / (root >= 0 ? total[root] : sum);
   /** @type {Map<number, number[]>} */
   const children = new Map();
@@ -39,7 +39,7 @@ function layOutFlame({ parents, total, sum }, root, width) {
   for (const { node, x, row } of queue) {
     let left = x;
     for (const child of row + 1 < MAX_ROWS
-      ? (children.get(node) ?? []).sort((a, b) => total[b] - total[a])
+      ? (children.get(node) ?? []).sort((a, b) => total[b] - total[a] || frames[a] - frames[b])
       : []) {
       const box = { node: child, x: left, width: total[child] * scale, row: row + 1 };
       boxes.push(box);

@@ -9,8 +9,8 @@
  * So among equal results the one from the most faithful build is always kept.
  *
  * Builds are slow, and a project may have many units. A look at their source says where the name is defined
- * or used, which decides the units that go first, and whether the search may stop. It never decides the
- * result. */
+ * or used. That decides which units are built and in what order, when the search may stop, and whether a
+ * loose match counts. A function that is shown always comes from a build. */
 #include "base/files.h"
 #include "listing/excerpts.h"
 #include "listing/notes.h"

@@ -163,6 +163,7 @@ static GArray *parts_of(Recorded *recorded)
     if (recorded->parts)
         return recorded->parts;
     recorded->parts = hl_array_new(Part);
+    /* The columns are not named, as a file may lack the last. */
     enum { START = 1, END, BODY, HAS_ALIASES };
     g_autoptr(sqlite3_stmt) row = hl_database_query(
         recorded->database, "SELECT * FROM parts WHERE module = ?", g_variant_new("(x)", recorded->id), NULL);

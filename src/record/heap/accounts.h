@@ -1,4 +1,5 @@
-/* The inside of a ledger, which ledger.c keeps up and reports.c reads. All others go through ledger.h. */
+/* The inside of a ledger, which ledger.c keeps up and reports.c reads. Others see it only so that the
+ * functions in ledger.h can be inlined. */
 #pragma once
 
 #include "record/heap/timeline.h"

@@ -5,9 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Pages that are not used cost nothing, and with few chains the blocks of different pages would share them.
- */
-#define FIRST_CAPACITY 8192
+/* With fewer chains, the blocks of a small heap's pages would often share them. */
+#define FIRST_CAPACITY 1024
+
+/* The small tables of many processes lie side by side, and must not add up to a huge page. */
+#define HUGE_PAGE_SIZE (2 << 20)
 
 static gsize size_of_slots(guint32 capacity)
 {
@@ -27,7 +29,8 @@ static void *map_table(void *old, gsize old_size, gsize size)
     /* In the words of g_malloc, by which the handler in cli/main.c knows that memory has run out. */
     if (table == MAP_FAILED)
         g_error("failed to allocate %" G_GSIZE_FORMAT " bytes", size);
-    madvise(table, size, MADV_HUGEPAGE);
+    if (size >= HUGE_PAGE_SIZE)
+        madvise(table, size, MADV_HUGEPAGE);
     return table;
 }
 

@@ -104,7 +104,8 @@ static void put_back(HlProcessHeap *heap, HlBlock *parked)
     *same = *parked;
 }
 
-/* A process with one thread parks no block, which is then still in the table. */
+/* The agent of a process with one thread sends no HL_AGENT_BEGIN_RESIZE. The old block is then still in the
+ * table. */
 static void resize(HlProcessHeap *heap, const HlResizeEvent *event, guint32 stack)
 {
     HlBlock *parked = parking_place(heap, &event->begin);
@@ -177,7 +178,7 @@ static const guint32 *likely_chain(const HlProcessHeap *heap, const HlAgentRepor
 {
     const HlAgentPayload *payload = &report->payload;
     guint64 address = report->kind == HL_AGENT_FREE ? payload->free.address : payload->allocate.address;
-    /* The block that is resized was as a rule used a moment ago. */
+    /* Of a resize it is the new address, as the old block was as a rule used a moment ago. */
     return hl_blocks_chain(&heap->blocks,
                            report->kind == HL_AGENT_RESIZE ? payload->resize.address : address);
 }

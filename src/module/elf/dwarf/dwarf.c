@@ -109,8 +109,7 @@ static void add_scope(HlDwarf *dwarf, CachedBody *cached, guint32 node, guint32 
             Dwarf_Attribute found;
             scope.call_file = hl_attribute_file(dwarf, dwarf_attr(&die, DW_AT_call_file, &found));
             scope.call_line = hl_attribute_number(dwarf_attr(&die, DW_AT_call_line, &found));
-            /* Only GCC splits functions, and Rust has many that are inlined into another instance of
-             * themselves. */
+            /* rustc splits no function, and so Rust is spared the reading of four more attributes. */
             scope.is_split_part =
                 scope.function->language != HL_LANGUAGE_RUST &&
                 hl_function_equal(scope.function, hl_body_scope(cached->body, parent)->function) &&
