@@ -55,7 +55,7 @@ static const char *find_obstacle(const HlSamplerOptions *options, const HlProgra
         return "the kernel";
     if (!options->event->is_time)
         return options->event->name;
-    g_autoptr(HlElfFile) file = hl_elf_file_open(program->path, NULL);
+    g_autoptr(HlElfFile) file = hl_elf_file_peek(program->path);
     if (file && hl_is_built_for_musl(file))
         return "a program that is built for musl";
     return file && hl_is_linked_statically(file) ? "a program that is linked statically" : NULL;

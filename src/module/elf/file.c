@@ -185,6 +185,12 @@ HlElfFile *hl_elf_file_open(const char *path, GError **error)
     return hl_elf_file_open_as(path, path, error);
 }
 
+HlElfFile *hl_elf_file_peek(const char *path)
+{
+    g_auto(HlElfImage) image = hl_elf_image_load(path, 0, NULL);
+    return hl_elf_file_of_image(&image, path, NULL);
+}
+
 const HlElfSection *hl_elf_section(const HlElfFile *file, const char *name)
 {
     for (guint i = 0; i < file->sections->len; i++) {

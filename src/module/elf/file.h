@@ -47,6 +47,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlElfImage, hl_elf_image_clear)
 
 HlElfFile *hl_elf_file_open(const char *path, GError **error);
 
+/* For a brief look, for which the file need not be copied. NULL if it is no ELF file that can be read. */
+HlElfFile *hl_elf_file_peek(const char *path);
+
 /* For a file that is reached through `path`, such as a link in /proc, but is installed as `name`. */
 HlElfFile *hl_elf_file_open_as(const char *path, const char *name, GError **error);
 

@@ -9,7 +9,7 @@
 
 gboolean hl_warn_of_unwatchable_program(const char *path, HlSink *sink)
 {
-    g_autoptr(HlElfFile) file = hl_elf_file_open(path, NULL);
+    g_autoptr(HlElfFile) file = hl_elf_file_peek(path);
     if (!file)
         return FALSE;
     const char *name = hl_path_base(path);
