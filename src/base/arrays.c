@@ -22,8 +22,7 @@ typedef struct {
     guint index;
 } __attribute__((packed)) Entry;
 
-/* A fault for each small page of fresh memory costs more than filling it, so this asks for huge pages. */
-static void prepare_to_fill(void *memory, gsize size)
+void hl_prepare_to_fill(void *memory, gsize size)
 {
     gsize offset = (guintptr)memory % (gsize)getpagesize();
     if (size >= HUGE_PAGE_SIZE)
@@ -33,7 +32,7 @@ static void prepare_to_fill(void *memory, gsize size)
 GArray *hl_array_new_to_fill(gsize element_size, guint count)
 {
     GArray *array = g_array_sized_new(FALSE, TRUE, (guint)element_size, count);
-    prepare_to_fill(array->data, element_size * count);
+    hl_prepare_to_fill(array->data, element_size * count);
     return array;
 }
 
@@ -42,7 +41,7 @@ GArray *hl_array_extend(GArray *array, guint count)
 {
     g_array_set_size(array, array->len + count);
     if ((gsize)array->len * g_array_get_element_size(array) >= MANY_HUGE_PAGES * HUGE_PAGE_SIZE)
-        prepare_to_fill(array->data, malloc_usable_size(array->data));
+        hl_prepare_to_fill(array->data, malloc_usable_size(array->data));
     return array;
 }
 
@@ -123,7 +122,7 @@ static void sort_keys(GArray *array, gsize size)
 {
     guint count = array->len;
     g_autofree Entry *entries = g_new(Entry, 2 * (gsize)count);
-    prepare_to_fill(entries, 2 * sizeof(Entry) * count);
+    hl_prepare_to_fill(entries, 2 * sizeof(Entry) * count);
     for (guint i = 0; i < count; i++)
         entries[i] = (Entry){key_at(array, size, i), i};
     sort_entries(entries, entries + count, count);

@@ -8,6 +8,10 @@
 #define hl_last(array, type) hl_at(array, type, (array)->len - 1)
 #define hl_push(array, type, ...) g_array_append_vals(array, &(type){__VA_ARGS__}, 1)
 
+/* Asks for huge pages, as a fault for each small page of fresh memory costs more than filling it. Less than
+ * one huge page is left alone, or small neighbours would add up to one. */
+void hl_prepare_to_fill(void *memory, gsize size);
+
 /* An empty array, to which about `count` elements are about to be appended. */
 GArray *hl_array_new_to_fill(gsize element_size, guint count);
 

@@ -53,7 +53,7 @@ typedef struct {
     uint64_t buffers[][HL_BUFFER_WORDS];
 } HlArena;
 
-/* With room to read a whole payload, or to prefetch, from the last word of the last buffer. */
+/* With room to prefetch from the last word of the last buffer. */
 static inline size_t hl_arena_size(uint32_t buffer_count)
 {
     return sizeof(HlArena) + ((size_t)buffer_count * HL_BUFFER_WORDS + HL_WORDS_AHEAD) * sizeof(uint64_t);

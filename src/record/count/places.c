@@ -16,7 +16,7 @@ static HlModule *open_object(const HlPlaces *places, const char *path)
     HlModule *module = places->modules ? g_hash_table_lookup(places->modules, path) : NULL;
     if (module)
         return hl_module_ref(module);
-    g_autoptr(HlElfFile) file = g_path_is_absolute(path) ? hl_elf_file_open(path, NULL) : NULL;
+    g_autoptr(HlElfFile) file = g_path_is_absolute(path) ? hl_elf_file_peek(path) : NULL;
     if (!file)
         return NULL;
     if (places->written && file->modified > places->written) {

@@ -2,14 +2,13 @@
  * them: they save most page faults, and most misses of the processor's cache of pages. */
 #include "record/heap/blocks.h"
 
+#include "base/arrays.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
 /* With fewer chains, the blocks of a small heap's pages would often share them. */
 #define FIRST_CAPACITY 1024
-
-/* The small tables of many processes lie side by side, and must not add up to a huge page. */
-#define HUGE_PAGE_SIZE (2 << 20)
 
 static gsize size_of_slots(guint32 capacity)
 {
@@ -29,8 +28,7 @@ static void *map_table(void *old, gsize old_size, gsize size)
     /* In the words of g_malloc, by which the handler in cli/main.c knows that memory has run out. */
     if (table == MAP_FAILED)
         g_error("failed to allocate %" G_GSIZE_FORMAT " bytes", size);
-    if (size >= HUGE_PAGE_SIZE)
-        madvise(table, size, MADV_HUGEPAGE);
+    hl_prepare_to_fill(table, size);
     return table;
 }
 

@@ -117,7 +117,7 @@ void hl_ledger_close_interval(HlLedger *ledger, guint64 time)
     hl_ledger_forget_changes(ledger);
 }
 
-/* Comes before every change of the account's live bytes. `totals` are its own. */
+/* Here and below, `totals` are the account's own. */
 static inline void catch_up_with_peak(const HlLedger *ledger, HlStackAccount *account, HlTotals *totals)
 {
     if (account->peak_serial == ledger->peak_serial)
@@ -134,8 +134,9 @@ static __attribute__((noinline)) void open_change(HlLedger *ledger, HlStackAccou
 }
 
 static inline __attribute__((always_inline)) void change_live(HlLedger *ledger, HlStackAccount *account,
-                                                              guint64 by)
+                                                              HlTotals *totals, guint64 by)
 {
+    catch_up_with_peak(ledger, account, totals);
     account->live += by;
     ledger->live += by;
     if (ledger->is_stopped)
@@ -202,8 +203,7 @@ void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64
     totals->figures[HL_HEAP_BYTES] += bytes;
 
     account->blocks++;
-    catch_up_with_peak(ledger, account, totals);
-    change_live(ledger, account, bytes);
+    change_live(ledger, account, totals, bytes);
     if (ledger->live > ledger->peak) {
         ledger->peak = ledger->live;
         ledger->peak_serial = ledger->newest.serial;
@@ -270,8 +270,7 @@ void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
         note_unfreed(totals, block, bytes, fate);
 
     account->blocks--;
-    catch_up_with_peak(ledger, account, totals);
-    change_live(ledger, account, -bytes);
+    change_live(ledger, account, totals, -bytes);
     if (hl_ledger_was_live_at_peak(ledger, block)) {
         ledger->is_unused_unknown |= block->unused == HL_UNMEASURED;
         totals->figures[HL_HEAP_UNUSED] += block->unused == HL_UNMEASURED ? 0 : block->unused;
