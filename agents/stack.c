@@ -31,18 +31,17 @@ typedef struct {
 /* Compares the first `count` reads with the stack. Gives 0 if all hold; else the number, from 1, of the
  * innermost that does not. Going from the inside out, each slot is one that a walk would read too, and so is
  * mapped. */
-static inline uint32_t find_changed_read(const HlWalker *walker, uint32_t count)
+static inline size_t find_changed_read(const HlWalker *walker, size_t count)
 {
-#pragma GCC unroll 4
-    for (; count > 0; count--)
-        if (*walker->reads[count - 1].slot != walker->reads[count - 1].value)
-            break;
-    return count;
+    const HlStackRead *read = walker->reads + count;
+    while (read > walker->reads && *read[-1].slot == read[-1].value)
+        read--;
+    return (size_t)(read - walker->reads);
 }
 
 /* Whether the walk from `position` outward is that of the first `*candidates` frames of the last stack. First
  * it lowers `*candidates` past the frames that can match neither here nor further out. */
-static inline bool joins_last_stack(const HlWalker *walker, HlPosition position, uint32_t *candidates)
+static inline bool joins_last_stack(const HlWalker *walker, HlPosition position, size_t *candidates)
 {
     while (*candidates > 0 && walker->frames[*candidates - 1].sp < position.sp)
         --*candidates;
@@ -52,7 +51,7 @@ static inline bool joins_last_stack(const HlWalker *walker, HlPosition position,
     bool has_same_registers = known->sp == position.sp && (!known->needs_fp || known->fp == position.fp);
     if (!has_same_registers || !known->is_reusable)
         return false;
-    uint32_t changed = find_changed_read(walker, known->read_count);
+    size_t changed = find_changed_read(walker, known->read_count);
     if (changed == 0)
         return true;
     while (*candidates > 0 && walker->frames[*candidates - 1].read_count >= changed)
@@ -66,12 +65,12 @@ static __attribute__((noinline)) Walk find_frames(HlWalker *walker, uint64_t add
                                                   uint64_t fp, uint64_t base)
 {
     HlPosition position = {address, sp, fp, base};
-    uint32_t candidates = walker->depth;
+    size_t candidates = walker->depth;
     uint32_t interrupted_frame = UINT32_MAX;
     for (uint32_t count = 0; count < HL_MAX_FRAMES; count++) {
         if (joins_last_stack(walker, position, &candidates)) {
             if (count + candidates <= HL_MAX_FRAMES)
-                return (Walk){count, candidates, walker->end};
+                return (Walk){count, (uint32_t)candidates, walker->end};
             candidates = 0;
         }
         HlNewFrame *frame = &walker->new_frames[count];
@@ -116,7 +115,7 @@ static inline void add_step(HlWalker *walker, HlKnownFrame *known, HlPlainRow ro
 }
 
 /* Makes `walk` the last stack. Gives how many outer addresses stay as they were. */
-static __attribute__((noinline)) uint32_t keep_frames(HlWalker *walker, Walk walk)
+static inline uint32_t keep_frames(HlWalker *walker, Walk walk)
 {
     uint32_t index = walk.reused;
     uint32_t unchanged = walk.reused;

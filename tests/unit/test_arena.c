@@ -253,15 +253,19 @@ static void the_table_of_blocks_is_a_map_that_follows_what_is_live(void **state)
         assert_int_equal(taken ? taken->size : 0, expected);
         g_hash_table_remove(model, GSIZE_TO_POINTER(address));
         if (g_rand_int_range(random, 0, 3) > 0) {
-            hl_blocks_add(&blocks, address)->size = step;
+            gboolean is_new;
+            hl_blocks_place(&blocks, address, &is_new)->size = step;
+            assert_true(is_new);
+            assert_int_equal(hl_blocks_place(&blocks, address, &is_new)->size, step);
+            assert_false(is_new);
             g_hash_table_insert(model, GSIZE_TO_POINTER(address), GSIZE_TO_POINTER(step));
         }
         most_live = MAX(most_live, g_hash_table_size(model));
     }
-    guint live = 0;
-    for (guint i = 0; i < blocks.used; i++)
-        live += (guint)blocks.slots[i].is_live;
-    assert_int_equal(live, g_hash_table_size(model));
+    HlBlockScan scan = {0};
+    for (const HlBlock *block; (block = hl_blocks_next(&blocks, &scan));)
+        assert_true(g_hash_table_remove(model, GSIZE_TO_POINTER(block->address)));
+    assert_int_equal(g_hash_table_size(model), 0);
     assert_int_equal(blocks.used, most_live + 1);
     hl_blocks_clear(&blocks);
 }
@@ -272,7 +276,7 @@ static void blocks_of_any_alignment_spread_over_the_chains(void **state)
     for (guint64 stride = 16; stride <= 1U << 28; stride *= 2) {
         HlBlocks blocks = {0};
         for (guint64 i = 1; i <= COUNT; i++)
-            hl_blocks_add(&blocks, 0x555500000000 + i * stride);
+            hl_blocks_place(&blocks, 0x555500000000 + i * stride, &(gboolean){0});
         guint64 steps = 0;
         for (guint32 slot = 1; slot < blocks.used; slot++)
             for (guint32 later = slot; later; later = blocks.slots[later].next)

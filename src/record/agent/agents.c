@@ -14,7 +14,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define REPORTS_AT_ONCE 64
 #define BUFFERS_PER_CORE 8
 
 typedef struct {
@@ -41,7 +40,7 @@ struct HlAgents {
     /* Events of one process that wait to be handed over. */
     Process *reporter;
     guint report_count;
-    HlAgentReport reports[REPORTS_AT_ONCE];
+    HlAgentReport reports[HL_REPORTS_AT_ONCE];
 };
 
 static void free_process(gpointer data)
@@ -215,7 +214,7 @@ static void take_events(gpointer data, HlEventRun *run)
         const guint64 *payload = hl_event_run_take(&rest, header);
         if (!read_any_event(process, header, payload, &agents->reports[agents->report_count]))
             continue;
-        if (++agents->report_count == REPORTS_AT_ONCE)
+        if (++agents->report_count == HL_REPORTS_AT_ONCE)
             hand_over_reports(agents);
     }
     *run = rest;

@@ -25,9 +25,11 @@ typedef struct {
     HlAgentPayload payload;
 } HlAgentReport;
 
+#define HL_REPORTS_AT_ONCE 64
+
 typedef struct {
     const char *library;
-    /* In order of time, a few at once. */
+    /* In order of time, and at most HL_REPORTS_AT_ONCE. */
     void (*take)(gpointer data, HlAgentProcess *process, const HlAgentReport *reports, guint count);
     /* After a process's last event; may be NULL. */
     void (*end)(gpointer data, HlAgentProcess *process);

@@ -40,6 +40,7 @@ typedef struct {
 
 struct HlProcessStacks {
     HlAgentStacks *shared;
+    HlProfile *profile;
     guint32 pid;
     HlRange agent;
     guint32 epoch;       /* a new one, unique among all processes, voids the recent frames of this one */
@@ -62,7 +63,7 @@ static void forget_recent_frames(HlProcessStacks *self)
 HlProcessStacks *hl_process_stacks_new(HlAgentStacks *shared, guint32 pid, HlRange agent)
 {
     HlProcessStacks *self = g_new(HlProcessStacks, 1);
-    *self = (HlProcessStacks){shared, pid, agent};
+    *self = (HlProcessStacks){shared, shared->recording->profile, pid, agent};
     forget_recent_frames(self);
     return self;
 }
@@ -87,11 +88,11 @@ static inline guint32 intern_frame(HlProcessStacks *self, guint32 parent, guint6
     RecentFrame *recent = &self->shared->recent[hash >> (64 - RECENT_BITS)];
     if (recent->address == address && recent->parent == parent && recent->epoch == self->epoch)
         return recent->stack;
-    HlRecording *recording = self->shared->recording;
+    HlMachine *machine = self->shared->recording->machine;
     guint32 stack = parent;
     if (!hl_range_has(self->agent, address))
-        stack = hl_profile_intern_stack(recording->profile, parent,
-                                        hl_machine_locate(recording->machine, self->pid, address));
+        stack =
+            hl_profile_intern_stack(self->profile, parent, hl_machine_locate(machine, self->pid, address));
     *recent = (RecentFrame){address, parent, self->epoch, stack};
     return stack;
 }
@@ -138,7 +139,7 @@ static __attribute__((noinline)) guint32 intern_changed(HlProcessStacks *self, H
 guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,
                                  guint count)
 {
-    self->shared->recording->profile->run.samples++;
+    self->profile->run.samples++;
     const LastStack *last = &self->last[stack.walker];
     gboolean is_unchanged = count == 0 && stack.kept == last->depth && last->interned == last->depth;
     guint32 id = is_unchanged && last->depth > 0 ? last->frames[last->depth - 1].stack : HL_NO_ID;

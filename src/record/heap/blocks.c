@@ -4,7 +4,6 @@
 
 #include "base/arrays.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 /* With fewer chains, the blocks of a small heap's pages would often share them. */
@@ -46,14 +45,26 @@ void hl_blocks_grow(HlBlocks *blocks)
     guint32 old_capacity = blocks->capacity;
     blocks->capacity = MAX(FIRST_CAPACITY, 2 * old_capacity);
     blocks->slots = map_table(blocks->slots, size_of_slots(old_capacity), size_of_slots(blocks->capacity));
-    blocks->chains =
-        map_table(blocks->chains, size_of_chains(old_capacity), size_of_chains(blocks->capacity));
-    memset(blocks->chains, 0, size_of_chains(old_capacity));
-    blocks->chain_mask = (gsize)HL_CHAINS_PER_SLOT * blocks->capacity - 1;
+    /* Mapped anew and not cleared, as a dense heap touches only a part of its chains. */
+    if (blocks->chains)
+        munmap(blocks->chains, size_of_chains(old_capacity));
+    blocks->chains = map_table(NULL, 0, size_of_chains(blocks->capacity));
     blocks->used = MAX(1, blocks->used);
     for (guint32 slot = 1; slot < blocks->used; slot++) {
         guint32 *chain = hl_blocks_chain(blocks, blocks->slots[slot].address);
         blocks->slots[slot].next = *chain;
         *chain = slot;
     }
+}
+
+/* What a program still holds at its exit is mostly from its start, and so has the first slots. */
+HlBlock *hl_blocks_next(const HlBlocks *blocks, HlBlockScan *scan)
+{
+    if (scan->found == blocks->count)
+        return NULL;
+    do
+        scan->slot++;
+    while (!blocks->slots[scan->slot].is_live);
+    scan->found++;
+    return &blocks->slots[scan->slot];
 }

@@ -28,13 +28,22 @@ typedef struct {
     HlBlock *slots;
     guint32 used;     /* no slot from here on has held a block */
     guint32 capacity; /* a power of two */
-    guint32 vacant;
+    guint32 vacant;   /* the first of a chain of slots that are free again */
+    guint32 count;    /* of blocks */
     guint32 *chains;
-    gsize chain_mask; /* the number of chains, less one */
 } HlBlocks;
 
 void hl_blocks_clear(HlBlocks *blocks);
 void hl_blocks_grow(HlBlocks *blocks);
+
+/* A pass over the blocks of a table that does not change meanwhile. It starts as zeros. */
+typedef struct {
+    guint32 slot; /* of the block that was given last */
+    guint32 found;
+} HlBlockScan;
+
+/* NULL after the last. */
+HlBlock *hl_blocks_next(const HlBlocks *blocks, HlBlockScan *scan);
 
 static inline guint64 hl_blocks_scatter(guint64 number)
 {
@@ -50,46 +59,56 @@ static inline guint32 *hl_blocks_chain(const HlBlocks *blocks, guint64 address)
     guint64 page = address >> 12;
     guint64 row = page + hl_blocks_scatter(address >> 26);
     guint64 column = (address >> 5) + hl_blocks_scatter(page);
-    return &blocks->chains[(row * 128 + column % 128) & blocks->chain_mask];
+    gsize chain_count = (gsize)HL_CHAINS_PER_SLOT * blocks->capacity;
+    return &blocks->chains[(row * 128 + column % 128) & (chain_count - 1)];
 }
 
-/* The table must have no block at `address`. Gives the new one, to be filled in. */
-static inline HlBlock *hl_blocks_add(HlBlocks *blocks, guint64 address)
+/* The link that leads to the block at `address`; or if there is none, the 0 that ends its chain. */
+static inline guint32 *hl_blocks_link(const HlBlocks *blocks, guint64 address)
 {
+    guint32 *link = hl_blocks_chain(blocks, address);
+    while (*link && blocks->slots[*link].address != address)
+        link = &blocks->slots[*link].next;
+    return link;
+}
+
+/* Gives the block at `address`, and whether it `is_new`. A new one has only its address. */
+static inline HlBlock *hl_blocks_place(HlBlocks *blocks, guint64 address, gboolean *is_new)
+{
+    if (G_UNLIKELY(!blocks->vacant && blocks->used == blocks->capacity))
+        hl_blocks_grow(blocks);
+    guint32 *link = hl_blocks_link(blocks, address);
+    *is_new = *link == 0;
+    if (!*is_new)
+        return &blocks->slots[*link];
     guint32 slot = blocks->vacant;
-    if (slot) {
+    if (slot)
         blocks->vacant = blocks->slots[slot].next;
-        __builtin_prefetch(&blocks->slots[blocks->vacant], 1);
-    } else {
-        if (G_UNLIKELY(blocks->used == blocks->capacity))
-            hl_blocks_grow(blocks);
+    else
         slot = blocks->used++;
-    }
     HlBlock *block = &blocks->slots[slot];
-    guint32 *chain = hl_blocks_chain(blocks, address);
     block->address = address;
+    block->next = 0;
     block->is_live = TRUE;
-    block->reach = HL_REACH_UNSEARCHED;
-    block->next = *chain;
-    *chain = slot;
+    *link = slot;
+    blocks->count++;
     return block;
 }
 
-/* NULL if there is none. It can be read until the next block is added. */
+/* NULL if there is none. It can be read until the next block is placed. */
 static inline HlBlock *hl_blocks_take(HlBlocks *blocks, guint64 address)
 {
     if (blocks->capacity == 0)
         return NULL;
-    for (guint32 *link = hl_blocks_chain(blocks, address); *link; link = &blocks->slots[*link].next) {
-        guint32 slot = *link;
-        HlBlock *block = &blocks->slots[slot];
-        if (block->address != address)
-            continue;
-        block->is_live = FALSE;
-        *link = block->next;
-        block->next = blocks->vacant;
-        blocks->vacant = slot;
-        return block;
-    }
-    return NULL;
+    guint32 *link = hl_blocks_link(blocks, address);
+    guint32 slot = *link;
+    if (!slot)
+        return NULL;
+    HlBlock *block = &blocks->slots[slot];
+    block->is_live = FALSE;
+    *link = block->next;
+    block->next = blocks->vacant;
+    blocks->vacant = slot;
+    blocks->count--;
+    return block;
 }

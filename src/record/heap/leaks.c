@@ -83,12 +83,9 @@ static void add_edges(const guint64 *words, gsize count, gpointer data)
 
 static void list_nodes(Graph *graph)
 {
-    const HlBlocks *blocks = graph->search->blocks;
-    for (guint32 slot = 0; slot < blocks->used; slot++) {
-        const HlBlock *block = &blocks->slots[slot];
-        if (block->is_live)
-            hl_push(graph->nodes, Node, {block->address, block->address + MAX(1, block->size)}, slot);
-    }
+    HlBlockScan scan = {0};
+    for (const HlBlock *block; (block = hl_blocks_next(graph->search->blocks, &scan));)
+        hl_push(graph->nodes, Node, {block->address, block->address + MAX(1, block->size)}, scan.slot);
     hl_array_sort(graph->nodes, NULL);
     if (graph->nodes->len > 0)
         graph->extent = (HlRange){node_at(graph, 0)->range.start, hl_last(graph->nodes, Node)->range.end};

@@ -117,38 +117,71 @@ void hl_ledger_close_interval(HlLedger *ledger, guint64 time)
     hl_ledger_forget_changes(ledger);
 }
 
-/* Here and below, `totals` are the account's own. */
-static inline void catch_up_with_peak(const HlLedger *ledger, HlStackAccount *account, HlTotals *totals)
+/* The records that a block of one stack changes. The pointers hold until another account is changed.
+ *
+ * All are looked up before any is written. A processor that guards against speculative store bypass, as many
+ * virtual machines' do, makes each load wait until the addresses of all earlier stores are known. */
+typedef struct {
+    HlStackAccount *account;
+    HlTotals *totals;   /* the account's own */
+    HlOpenChange *open; /* NULL once the timeline has stopped */
+} Records;
+
+static __attribute__((noinline)) void open_change(HlLedger *ledger, guint32 id)
 {
+    HlStackAccount *account = hl_ledger_account_at(ledger, id);
+    account->change = hl_push(ledger->changes, HlOpenChange, id, ledger->most_serial, {account->stack})->len;
+}
+
+static inline __attribute__((always_inline)) Records records_to_change(HlLedger *ledger, guint32 id)
+{
+    HlStackAccount *account = hl_ledger_account_at(ledger, id);
+    HlTotals *totals = totals_to_change(ledger, account);
+    if (ledger->is_stopped)
+        return (Records){account, totals, NULL};
+    if (G_UNLIKELY(!account->change))
+        open_change(ledger, id);
+    return (Records){account, totals, hl_at(ledger->changes, HlOpenChange, account->change - 1)};
+}
+
+static inline void catch_up_with_peak(const HlLedger *ledger, Records records)
+{
+    HlStackAccount *account = records.account;
     if (account->peak_serial == ledger->peak_serial)
         return;
     account->peak_serial = ledger->peak_serial;
     account->at_peak = account->live;
-    totals->figures[HL_HEAP_UNUSED] = 0;
+    records.totals->figures[HL_HEAP_UNUSED] = 0;
 }
 
-static __attribute__((noinline)) void open_change(HlLedger *ledger, HlStackAccount *account)
+static inline void add_live(HlLedger *ledger, Records records, guint64 bytes)
 {
-    guint32 id = (guint32)(account - hl_ledger_account_at(ledger, 0));
-    account->change = hl_push(ledger->changes, HlOpenChange, id, ledger->most_serial, {account->stack})->len;
-}
-
-static inline __attribute__((always_inline)) void change_live(HlLedger *ledger, HlStackAccount *account,
-                                                              HlTotals *totals, guint64 by)
-{
-    catch_up_with_peak(ledger, account, totals);
-    account->live += by;
-    ledger->live += by;
-    if (ledger->is_stopped)
+    catch_up_with_peak(ledger, records);
+    records.account->blocks++;
+    records.account->live += bytes;
+    ledger->live += bytes;
+    HlOpenChange *open = records.open;
+    if (!open)
         return;
-    if (G_UNLIKELY(!account->change))
-        open_change(ledger, account);
-    HlOpenChange *open = hl_at(ledger->changes, HlOpenChange, account->change - 1);
     catch_up_with_most(ledger, open);
-    open->change.bytes = (gint64)((guint64)open->change.bytes + by);
+    open->change.bytes = (gint64)((guint64)open->change.bytes + bytes);
     open->change.rise = MAX(open->change.rise, open->change.bytes);
     if (hl_timeline_set_live(&ledger->timeline, ledger->time, ledger->live))
         ledger->most_serial++;
+}
+
+static inline void remove_live(HlLedger *ledger, Records records, guint64 bytes)
+{
+    catch_up_with_peak(ledger, records);
+    records.account->blocks--;
+    records.account->live -= bytes;
+    ledger->live -= bytes;
+    HlOpenChange *open = records.open;
+    if (!open)
+        return;
+    catch_up_with_most(ledger, open);
+    open->change.bytes = (gint64)((guint64)open->change.bytes - bytes);
+    ledger->timeline.open.live = ledger->live;
 }
 
 /* A binary search without branches, which the processor could not predict. */
@@ -160,10 +193,10 @@ static inline gsize class_of(const guint64 *limits, guint64 value)
     return class + (value > limits[class]);
 }
 
-static inline void share_if_single(HlLedger *ledger, HlStackAccount *account, const HlTotals *totals)
+static inline void share_if_single(HlLedger *ledger, Records records)
 {
-    if (G_UNLIKELY(totals->figures[HL_HEAP_ALLOCATIONS] == 1))
-        account->totals = hl_totals_share(&ledger->totals, account->totals);
+    if (G_UNLIKELY(records.totals->figures[HL_HEAP_ALLOCATIONS] == 1))
+        records.account->totals = hl_totals_share(&ledger->totals, records.account->totals);
 }
 
 static void note_resize(HlTotals *totals, HlBlock *block, const HlReplacedBlock *old)
@@ -181,35 +214,37 @@ static void note_resize(HlTotals *totals, HlBlock *block, const HlReplacedBlock 
 void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64 size,
                         const HlReplacedBlock *old)
 {
+    gsize size_class = class_of(hl_heap_size_limits, size);
+    guint32 account = account_of(ledger, stack);
+    Records records = records_to_change(ledger, account);
+
     block->size = size;
-    block->account = account_of(ledger, stack);
+    block->account = account;
     block->born = ledger->time;
     block->serial = ledger->newest.serial + 1;
     block->unused = HL_UNMEASURED;
     ledger->newest_may_replace = !old && !ledger->sample_period;
     ledger->newest.serial = block->serial;
     ledger->newest.size = size;
-    ledger->newest.account = block->account;
+    ledger->newest.account = account;
 
-    HlStackAccount *account = hl_ledger_account_at(ledger, block->account);
-    HlTotals *totals = totals_to_change(ledger, account);
+    HlTotals *totals = records.totals;
     if (old)
         note_resize(totals, block, old);
     guint64 count = count_of(ledger, size);
     totals->figures[HL_HEAP_ALLOCATIONS] += count;
-    totals->shape.sizes[class_of(hl_heap_size_limits, size)] += count;
+    totals->shape.sizes[size_class] += count;
     totals->shape.largest = MAX(totals->shape.largest, size);
     guint64 bytes = hl_ledger_scale(ledger, size, size);
     totals->figures[HL_HEAP_BYTES] += bytes;
 
-    account->blocks++;
-    change_live(ledger, account, totals, bytes);
+    add_live(ledger, records, bytes);
     if (ledger->live > ledger->peak) {
         ledger->peak = ledger->live;
         ledger->peak_serial = ledger->newest.serial;
         ledger->is_unused_unknown = FALSE;
     }
-    share_if_single(ledger, account, totals);
+    share_if_single(ledger, records);
 }
 
 /* C++ containers and hash tables grow without realloc: the same instruction allocates half as much again or
@@ -261,21 +296,20 @@ void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
     if (was_outgrown)
         note_outgrown(ledger, block);
 
-    HlStackAccount *account = hl_ledger_account_at(ledger, block->account);
-    HlTotals *totals = totals_to_change(ledger, account);
+    Records records = records_to_change(ledger, block->account);
+    HlTotals *totals = records.totals;
     guint64 bytes = hl_ledger_scale(ledger, block->size, block->size);
     if (fate == HL_BLOCK_FREED)
         note_freed(ledger, totals, block, was_outgrown);
     else
         note_unfreed(totals, block, bytes, fate);
 
-    account->blocks--;
-    change_live(ledger, account, totals, -bytes);
+    remove_live(ledger, records, bytes);
     if (hl_ledger_was_live_at_peak(ledger, block)) {
         ledger->is_unused_unknown |= block->unused == HL_UNMEASURED;
         totals->figures[HL_HEAP_UNUSED] += block->unused == HL_UNMEASURED ? 0 : block->unused;
     }
-    share_if_single(ledger, account, totals);
+    share_if_single(ledger, records);
 }
 
 void hl_ledger_map_memory(HlLedger *ledger, guint32 stack, guint64 size)

@@ -49,9 +49,10 @@ static void measure_in_process(guint32 pid, HlBlock *block)
 
 void hl_process_heap_measure_unused(HlProcessHeap *heap)
 {
-    for (gsize i = 0; i < heap->blocks.used; i++)
-        if (heap->blocks.slots[i].is_live && hl_ledger_was_live_at_peak(heap->ledger, &heap->blocks.slots[i]))
-            measure_in_process(heap->pid, &heap->blocks.slots[i]);
+    HlBlockScan scan = {0};
+    for (HlBlock *block; (block = hl_blocks_next(&heap->blocks, &scan));)
+        if (hl_ledger_was_live_at_peak(heap->ledger, block))
+            measure_in_process(heap->pid, block);
 }
 
 /* The memory that a block stands for. */
@@ -72,13 +73,16 @@ static inline HlBlock *take_block(HlProcessHeap *heap, guint64 address)
 static inline __attribute__((always_inline)) HlBlock *place_block(HlProcessHeap *heap, guint64 address,
                                                                   guint64 size)
 {
-    HlBlock *stale = take_block(heap, address);
-    if (G_UNLIKELY(stale)) {
+    gboolean is_new;
+    HlBlock *block = hl_blocks_place(&heap->blocks, address, &is_new);
+    if (G_UNLIKELY(!is_new)) {
         heap->unseen_frees++;
-        hl_ledger_release(heap->ledger, stale, HL_BLOCK_DROPPED);
+        heap->seen.live -= footprint(heap, block->size);
+        hl_ledger_release(heap->ledger, block, HL_BLOCK_DROPPED);
     }
+    block->reach = HL_REACH_UNSEARCHED;
     hl_seen_memory_add(&heap->seen, footprint(heap, size));
-    return hl_blocks_add(&heap->blocks, address);
+    return block;
 }
 
 static HlBlock *parking_place(HlProcessHeap *heap, const HlBeginResizeEvent *event)
@@ -184,12 +188,21 @@ static const guint32 *likely_chain(const HlProcessHeap *heap, const HlAgentRepor
 }
 
 /* Waiting for memory is most of the cost of a large table, so a batch's waits are made to overlap. */
+static void prefetch_blocks(const HlProcessHeap *heap, const HlAgentReport *reports, guint count)
+{
+    const guint32 *chains[HL_REPORTS_AT_ONCE];
+    for (guint i = 0; i < count; i++) {
+        chains[i] = likely_chain(heap, &reports[i]);
+        __builtin_prefetch(chains[i]);
+    }
+    for (guint i = 0; i < count; i++)
+        __builtin_prefetch(&heap->blocks.slots[*chains[i]]);
+}
+
 guint hl_process_heap_take(HlProcessHeap *heap, const HlAgentReport *reports, guint count)
 {
-    for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
-        __builtin_prefetch(likely_chain(heap, &reports[i]));
-    for (guint i = 0; heap->blocks.used > FEW_BLOCKS && i < count; i++)
-        __builtin_prefetch(&heap->blocks.slots[*likely_chain(heap, &reports[i])]);
+    if (heap->blocks.used > FEW_BLOCKS)
+        prefetch_blocks(heap, reports, MIN(count, HL_REPORTS_AT_ONCE));
     guint taken = 0;
     for (; taken < count && reports[taken].kind != HL_AGENT_ROOTS; taken++)
         take_event(heap, &reports[taken]);
@@ -198,9 +211,9 @@ guint hl_process_heap_take(HlProcessHeap *heap, const HlAgentReport *reports, gu
 
 void hl_process_heap_end(HlProcessHeap *heap, HlBlockFate fate)
 {
-    for (gsize i = 0; i < heap->blocks.used; i++)
-        if (heap->blocks.slots[i].is_live)
-            hl_ledger_release(heap->ledger, &heap->blocks.slots[i], fate);
+    HlBlockScan scan = {0};
+    for (const HlBlock *block; (block = hl_blocks_next(&heap->blocks, &scan));)
+        hl_ledger_release(heap->ledger, block, fate);
     for (guint i = 0; i < HL_AGENT_WALKERS; i++)
         if (heap->resizing[i].address)
             hl_ledger_release(heap->ledger, &heap->resizing[i], fate);
