@@ -87,6 +87,13 @@ def test_a_daemon_is_named_for_pid(hotloupe, lifetimes, sampler):
 def test_no_budget_passes_while_a_child_that_has_not_allocated_yet_is_running(hotloupe, lifetimes):
     result = hotloupe("heap", "--max-peak", "1MB", lifetimes, "late-child", status=125)
     assert "still running" in result.stderr
+    assert re.search(r"process \d+ runs .*lifetimes\S* late-child", result.stderr)
+
+
+def test_no_budget_passes_on_a_child_that_forks_without_pause(hotloupe, lifetimes):
+    for _ in range(5):
+        result = hotloupe("heap", "--max-peak", "1MB", lifetimes, "late-child", 1000, status=125)
+        assert "still running" in result.stderr
 
 
 def test_no_budget_passes_on_a_daemon_that_forks_while_it_is_sought(hotloupe, lifetimes):

@@ -131,14 +131,18 @@ static void become_daemon(int more_forks)
         lasting(1);
 }
 
-/* The child does nothing until the program's parent, which is hotloupe, has ended. */
-static void leave_idle_child(void)
+/* The child does nothing until the program's parent, which is hotloupe, has ended. But `forks` times it goes
+ * on as a new process. */
+static void leave_idle_child(int forks)
 {
     pid_t recorder = getppid();
     if (fork() != 0)
         return;
     close(STDOUT_FILENO);
     close(STDERR_FILENO);
+    for (int i = 0; i < forks && kill(recorder, 0) == 0; i++)
+        if (fork() > 0)
+            _exit(0);
     alarm(60);
     while (kill(recorder, 0) == 0)
         usleep(10000);
@@ -163,7 +167,7 @@ int main(int argc, char **argv)
         memset(argv[1], 0, strlen(argv[1])); /* as a server does that sets a shorter title */
         become_daemon(more_forks);
     } else if (strcmp(trial, "late-child") == 0) {
-        leave_idle_child();
+        leave_idle_child(argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0);
     }
     printf("%f %f\n", truth->brief, truth->lasting);
     return 0;

@@ -36,6 +36,7 @@ struct HlAgents {
     GPtrArray *processes;
     guint count;
     guint64 lost;
+    gboolean has_survivor; /* a process that sent events has outlived the program */
 
     /* Events of one process that wait to be handed over. */
     Process *reporter;
@@ -236,6 +237,7 @@ static void end_process(Process *process)
             "process %u lost touch with hotloupe, perhaps in a sandbox of its own\nwhat it did after that "
             "is missing",
             process->known.pid);
+    agents->has_survivor |= !process->known.has_ended;
     if (agents->listener->end)
         agents->listener->end(agents->data, &process->known);
     if (!process->known.was_replaced)
@@ -345,5 +347,24 @@ void hl_agents_finish(HlAgents *agents)
     warn_of_unseen_processes(agents);
     if (agents->count > 0)
         warn_of_crash(agents);
-    hl_agent_socket_close(&agents->socket);
+    hl_agent_socket_hang_up(&agents->socket);
+}
+
+void hl_agents_warn_of_survivors(const HlAgents *agents, const char *consequence)
+{
+    if (agents->recording->subject->was_stopped)
+        return;
+    if (!agents->has_survivor && !hl_agent_socket_is_census_mapped(&agents->socket))
+        return;
+    g_autoptr(GArray) running = hl_agents_find_running(agents);
+    /* A process that is ending has its mappings for a moment after /proc has stopped showing them. */
+    if (!agents->has_survivor && running->len == 0 && !hl_agent_socket_is_census_mapped(&agents->socket))
+        return;
+    guint32 pid = running->len > 0 ? *hl_at(running, guint32, 0) : 0;
+    g_autofree char *command = pid ? hl_live_command(pid) : NULL;
+    g_autofree char *which = command ? g_strdup_printf("process %u runs %s\n", pid, command) : NULL;
+    hl_warn(agents->recording->context->sink, "still-running",
+            "a process that the program started is still running: %s\n"
+            "%smake the program stay in the foreground, or wait for its children",
+            consequence, which ? which : "");
 }

@@ -58,6 +58,10 @@ void hl_agents_forget_stacks(HlAgents *agents);
  * is ended without `has_ended`. */
 void hl_agents_finish(HlAgents *agents);
 
+/* After that: warns if a process with the agent has outlived the program, also one that has sent nothing yet.
+ * `consequence` says what that means for the figures. */
+void hl_agents_warn_of_survivors(const HlAgents *agents, const char *consequence);
+
 /* The ids (guint32) of the running processes that have the agent. A forked child is among them although it
  * has sent no arena yet. This searches /proc, so ask only once the program has ended; also after finishing.
  */

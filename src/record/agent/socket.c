@@ -1,6 +1,7 @@
 /* Anybody on the machine can write to an abstract socket, so each sender's user is checked. */
 #include "record/agent/socket.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -22,14 +23,11 @@ static gboolean make_census(HlAgentSocket *self)
 {
     self->census_fd = memfd_create("hotloupe", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     struct stat status;
-    if (self->census_fd < 0 || fstat(self->census_fd, &status) != 0 ||
-        ftruncate(self->census_fd, sizeof *self->census) != 0 ||
-        fcntl(self->census_fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+    if (self->census_fd < 0 || fstat(self->census_fd, &status) != 0)
         return FALSE;
     self->census_inode = status.st_ino;
-    void *census = mmap(NULL, sizeof *self->census, PROT_READ, MAP_SHARED, self->census_fd, 0);
-    self->census = census == MAP_FAILED ? NULL : census;
-    return self->census != NULL;
+    return ftruncate(self->census_fd, sizeof(HlAgentCensus)) == 0 &&
+           fcntl(self->census_fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0;
 }
 
 gboolean hl_agent_socket_open(HlAgentSocket *self, HlAgentPlan plan, GStrv *environment, GError **error)
@@ -48,15 +46,25 @@ gboolean hl_agent_socket_open(HlAgentSocket *self, HlAgentPlan plan, GStrv *envi
     return TRUE;
 }
 
-void hl_agent_socket_close(HlAgentSocket *self)
+void hl_agent_socket_hang_up(HlAgentSocket *self)
 {
     if (self->fd >= 0)
         close(self->fd);
+    self->fd = -1;
+}
+
+void hl_agent_socket_close(HlAgentSocket *self)
+{
+    hl_agent_socket_hang_up(self);
     if (self->census_fd >= 0)
         close(self->census_fd);
-    if (self->census)
-        munmap(self->census, sizeof *self->census);
-    *self = (HlAgentSocket){-1, -1, .census_inode = self->census_inode, .plan = self->plan};
+}
+
+/* The kernel refuses to seal a file against writing while any process has it mapped for that. So this cannot
+ * miss a process that forks and ends again and again, as a search of /proc does. */
+gboolean hl_agent_socket_is_census_mapped(const HlAgentSocket *self)
+{
+    return fcntl(self->census_fd, F_ADD_SEALS, F_SEAL_WRITE) != 0 && errno == EBUSY;
 }
 
 static gboolean receive(const HlAgentSocket *self, Datagram *datagram)
@@ -152,11 +160,14 @@ HlArena *hl_agent_socket_serve(HlAgentSocket *self, guint32 *pid)
 
 char *hl_agent_socket_list_census(const HlAgentSocket *self, HlCensusState state)
 {
+    HlAgentCensus census;
+    if (pread(self->census_fd, &census, sizeof census, 0) != sizeof census)
+        return NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < HL_CENSUS_ENTRIES && names->len < MOST_NAMES_LISTED; i++) {
-        if (self->census->entries[i].state != state)
+        if (census.entries[i].state != state)
             continue;
-        g_autofree char *name = g_strndup(self->census->entries[i].name, HL_CENSUS_NAME_SIZE);
+        g_autofree char *name = g_strndup(census.entries[i].name, HL_CENSUS_NAME_SIZE);
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
             g_ptr_array_add(names, g_steal_pointer(&name));
     }

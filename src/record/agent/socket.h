@@ -12,8 +12,7 @@ typedef HlModuleAnswer HlPlanProbes(gpointer data, int fd, const HlModuleQuestio
 typedef struct {
     int fd;
     int census_fd;
-    HlAgentCensus *census;
-    guint64 census_inode; /* is kept when the socket is closed */
+    guint64 census_inode;
     HlAgentPlan plan;
     HlPlanProbes *plan_probes; /* may be NULL */
     gpointer data;
@@ -21,9 +20,13 @@ typedef struct {
 
 /* Adds the socket's name to `*environment`. Close `socket` also after a failure. */
 gboolean hl_agent_socket_open(HlAgentSocket *socket, HlAgentPlan plan, GStrv *environment, GError **error);
-
-/* From then on, agents find that the recorder is gone. May be called twice. */
 void hl_agent_socket_close(HlAgentSocket *socket);
+
+/* From then on, agents find that the recorder is gone. */
+void hl_agent_socket_hang_up(HlAgentSocket *socket);
+
+/* Whether any process still has an agent. Ask only after hanging up, as no agent can start afterwards. */
+gboolean hl_agent_socket_is_census_mapped(const HlAgentSocket *socket);
 
 /* Answers the requests that wait, up to the next arena. Gives that, mapped; NULL if there is none for now. */
 HlArena *hl_agent_socket_serve(HlAgentSocket *socket, guint32 *pid);

@@ -21,8 +21,7 @@ struct HlHeapCollector {
     HlRecording *recording;
     HlAgents *agents;
     HlAllocators *allocators;
-    GPtrArray *heaps;      /* HlProcessHeap, of the processes that run */
-    gboolean has_survivor; /* a process that sent events has outlived the program */
+    GPtrArray *heaps; /* HlProcessHeap, of the processes that run */
     HlLedger *ledger;
     guint64 last_report;
     guint64 next_look; /* at resident memory */
@@ -84,7 +83,6 @@ static HlBlockFate fate_of_blocks(HlHeapCollector *collector, const HlAgentProce
 {
     const HlProcessHeap *heap = process->data;
     gboolean is_cut_short = !process->has_ended && !collector->recording->subject->was_stopped;
-    collector->has_survivor |= is_cut_short;
     if (process->was_replaced || is_cut_short)
         return HL_BLOCK_DROPPED;
     if (!is_subject && !heap->has_exited)
@@ -187,22 +185,11 @@ static void drain(gpointer state, HlRecording *recording)
     }
 }
 
-/* A forked child that has not allocated yet has sent no events, and has to be looked for. */
-static void warn_of_survivors(const HlHeapCollector *collector, const HlRecording *recording)
-{
-    if (recording->subject->was_stopped)
-        return;
-    g_autoptr(GArray) running = hl_agents_find_running(collector->agents);
-    if (collector->has_survivor || running->len > 0)
-        hl_warn(recording->context->sink, "still-running",
-                "a process that the program started is still running: its figures end here, and its blocks "
-                "do not count as leaked\nmake the program stay in the foreground, or wait for its children");
-}
-
 static void finish(HlHeapCollector *collector, HlRecording *recording)
 {
     hl_agents_finish(collector->agents);
-    warn_of_survivors(collector, recording);
+    hl_agents_warn_of_survivors(collector->agents,
+                                "its figures end here, and its blocks do not count as leaked");
     guint64 lost = hl_agents_take_lost(collector->agents);
     if (lost)
         hl_warn(recording->context->sink, "lost-events",

@@ -160,11 +160,7 @@ static void warn_of_unmatched_pattern(const HlTraceCollector *collector, const H
 static void warn_of_gaps(const HlTraceCollector *collector, const HlRecording *recording)
 {
     HlSink *sink = recording->context->sink;
-    g_autoptr(GArray) running = hl_agents_find_running(collector->agents);
-    if (!recording->subject->was_stopped && (collector->events.has_survivor || running->len > 0))
-        hl_warn(sink, "still-running",
-                "a process that the program started is still running: its figures end here\nmake the program "
-                "stay in the foreground, or wait for its children");
+    hl_agents_warn_of_survivors(collector->agents, "its figures end here");
     guint64 lost = hl_agents_take_lost(collector->agents);
     if (lost)
         hl_warn(sink, "lost-events", "%s event%s could not be recorded, so the counts may be too low",

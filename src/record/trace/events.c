@@ -226,7 +226,6 @@ void hl_trace_events_end(gpointer data, HlAgentProcess *known)
     g_autofree Process *process = known->data;
     if (!process)
         return;
-    events->has_survivor |= !known->has_ended;
     guint64 time = end_time_of(events, known);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, process->threads);

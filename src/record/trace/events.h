@@ -12,7 +12,6 @@ typedef struct {
     HlCallContext *other_root; /* shared by the threads past the limit; or NULL */
     double cost_sum;           /* of the measurements of one timed hit, in parts of ticks */
     guint64 cost_count;
-    gboolean has_survivor;
 } HlTraceEvents;
 
 /* `catalog` is borrowed. `tally.contexts` must be set before the first event. */
