@@ -7,6 +7,15 @@ import time
 import pytest
 
 
+def wait_for(look, is_ready, complaint):
+    for _ in range(200):
+        seen = look()
+        if is_ready(seen):
+            return seen
+        time.sleep(0.05)
+    pytest.fail(f"{complaint}:\n{seen}")
+
+
 class Terminal:
     def __init__(self, hotloupe):
         self.hotloupe = hotloupe
@@ -22,28 +31,22 @@ class Terminal:
             self.tmux("send-keys", key)
             # Or Escape and the next key would be read as one.
             time.sleep(0.15 if key == "Escape" else 0)
-        for _ in range(200):
-            screen = self.tmux("capture-pane", "-p")
-            if sees in screen and misses not in screen:
-                return screen
-            time.sleep(0.05)
-        pytest.fail(f"no {sees!r} on the screen:\n{screen}")
+        return wait_for(
+            lambda: self.tmux("capture-pane", "-p"),
+            lambda screen: sees in screen and misses not in screen,
+            f"no {sees!r} on the screen",
+        )
 
     def last_row_starts_with(self, text, height):
-        for _ in range(200):
-            rows = self.tmux("capture-pane", "-p").splitlines()
-            if len(rows) == height and rows[-1].startswith(text):
-                return
-            time.sleep(0.05)
-        pytest.fail(f"row {height} does not start with {text!r}: {rows}")
+        wait_for(
+            lambda: self.tmux("capture-pane", "-p").splitlines(),
+            lambda rows: len(rows) == height and rows[-1].startswith(text),
+            f"row {height} does not start with {text!r}",
+        )
 
     def cursor_line(self):
         lines = self.tmux("capture-pane", "-p", "-e").splitlines()
         return next((line for line in lines if re.search(r"\x1b\[([0-9]+;)*7m", line)), "")
 
     def cursor_reaches(self, text):
-        for _ in range(200):
-            if text in self.cursor_line():
-                return
-            time.sleep(0.05)
-        pytest.fail(f"the cursor is on {self.cursor_line()!r}")
+        wait_for(self.cursor_line, lambda line: text in line, f"the cursor is not on {text!r}")
