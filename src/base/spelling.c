@@ -9,7 +9,10 @@
 static gboolean has_first_literal(const char *pattern, const char *name)
 {
     const char *literal = pattern + strspn(pattern, "*?");
-    return memmem(name, strlen(name), literal, strcspn(literal, "*?")) != NULL;
+    gsize length = strcspn(literal, "*?");
+    if (literal == pattern)
+        return strncmp(name, literal, length) == 0;
+    return memmem(name, strlen(name), literal, length) != NULL;
 }
 
 gboolean hl_wildcard_matches(const char *pattern, const char *name)
