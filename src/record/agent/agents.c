@@ -209,16 +209,13 @@ static void take_events(gpointer data, HlEventRun *run)
     if (agents->reporter != process)
         hand_over_reports(agents);
     agents->reporter = process;
-    /* A copy can stay in registers. */
-    HlEventRun rest = *run;
-    for (HlAgentHeader header; hl_event_run_peek(&rest, &header);) {
-        const guint64 *payload = hl_event_run_take(&rest, header);
+    for (HlAgentHeader header; hl_event_run_peek(run, &header);) {
+        const guint64 *payload = hl_event_run_take(run, header);
         if (!read_any_event(process, header, payload, &agents->reports[agents->report_count]))
             continue;
         if (++agents->report_count == HL_REPORTS_AT_ONCE)
             hand_over_reports(agents);
     }
-    *run = rest;
 }
 
 static void take_raw_events(gpointer data, HlEventRun *run)
