@@ -19,6 +19,8 @@
     "-??????.??????" \
     "-*.loupe"
 
+#define OLD_SUFFIX ".old"
+
 #define TURN_WAIT_MS 100
 
 /* A byte far from those that SQLite locks. */
@@ -95,6 +97,9 @@ static gboolean check_named(const char *path, GError **error)
     if (!*path || strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return hl_fail(error, HL_ERROR_FAILED, "cannot record to '%s': a recording must be a regular file",
                        path);
+    g_autofree char *old = g_strconcat(path, OLD_SUFFIX, NULL);
+    if (lstat(path, &status) == 0 && lstat(old, &status) == 0 && S_ISDIR(status.st_mode))
+        return hl_fail(error, HL_ERROR_FAILED, "cannot keep %s as %s, which is a folder", path, old);
     g_autofree char *folder = g_path_get_dirname(path);
     return access(folder, W_OK | X_OK) == 0 ? check_free(path, error)
                                             : hl_fail_errno(error, "cannot write %s", path);
@@ -162,7 +167,7 @@ static void prune(guint keep)
 
 static gboolean make_way(HlDestination *destination, GError **error)
 {
-    g_autofree char *old = g_strconcat(destination->path, ".old", NULL);
+    g_autofree char *old = g_strconcat(destination->path, OLD_SUFFIX, NULL);
     destination->has_moved_old = move_recording(destination->path, old);
     if (!destination->has_moved_old && errno != ENOENT)
         return hl_fail_errno(error, "cannot keep %s as %s", destination->path, old);
@@ -206,7 +211,7 @@ void hl_destination_free(HlDestination *destination)
     if (destination->fd >= 0 && !destination->is_kept)
         move_recording(destination->path, NULL);
     if (destination->has_moved_old && !destination->is_kept) {
-        g_autofree char *old = g_strconcat(destination->path, ".old", NULL);
+        g_autofree char *old = g_strconcat(destination->path, OLD_SUFFIX, NULL);
         move_recording(old, destination->path);
     }
     if (destination->fd >= 0)

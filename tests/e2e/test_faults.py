@@ -66,6 +66,14 @@ def test_a_recorder_killed_in_a_commit_leaves_the_commits_before(hotloupe, folde
     assert hotloupe.json("report", "run.loupe.old") == report
 
 
+def test_a_folder_in_the_way_of_the_old_recording_is_named_before_the_run(hotloupe):
+    (hotloupe.folder / "run.loupe").write_text("precious")
+    (hotloupe.folder / "run.loupe.old").mkdir()
+    result = hotloupe("cpu", "-o", "run.loupe", "echo", "ran", status=125)
+    assert "run.loupe.old, which is a folder" in result.stderr and result.stdout == ""
+    assert (hotloupe.folder / "run.loupe").read_text() == "precious"
+
+
 @pytest.mark.parametrize("command", ["cpu", pytest.param("heap", marks=pytest.mark.slow)])
 def test_a_disk_that_fills_keeps_the_run_so_far(hotloupe, failing, command):
     result = hotloupe(command, *OUTLASTING, env=failing(5), status=125)
