@@ -2,7 +2,8 @@
  * the profile's id for each of its depths. The addresses are what counts: ids are made again when they are
  * void.
  *
- * Millions of frames pass through here, so each is looked up in a small cache first. */
+ * Millions of frames pass through here, so each is looked up in a small cache first. Its place there follows
+ * from the addresses alone, so that the lookup of one frame need not wait for that of its caller. */
 #include "record/agent/stacks.h"
 
 #include "base/units.h"
@@ -28,6 +29,7 @@ struct HlAgentStacks {
 typedef struct {
     guint64 address;
     guint32 stack; /* from the root to this frame */
+    guint32 hash;  /* of the addresses from the root to this frame */
 } Frame;
 
 /* Outermost frame first. */
@@ -35,7 +37,7 @@ typedef struct {
     Frame *frames;
     guint capacity;
     guint depth;
-    guint interned; /* so many frames have a `stack` */
+    guint interned; /* so many frames have a `stack` and a `hash` */
 } LastStack;
 
 struct HlProcessStacks {
@@ -82,19 +84,22 @@ void hl_process_stacks_forget_ids(HlProcessStacks *self)
     forget_recent_frames(self);
 }
 
-static inline guint32 intern_frame(HlProcessStacks *self, guint32 parent, guint64 address)
+static __attribute__((noinline)) guint32 intern_frame(HlProcessStacks *self, guint32 parent, guint64 address)
 {
-    guint64 hash = (address + ((guint64)parent << 20)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
-    RecentFrame *recent = &self->shared->recent[hash >> (64 - RECENT_BITS)];
-    if (recent->address == address && recent->parent == parent && recent->epoch == self->epoch)
-        return recent->stack;
-    HlMachine *machine = self->shared->recording->machine;
-    guint32 stack = parent;
-    if (!hl_range_has(self->agent, address))
-        stack =
-            hl_profile_intern_stack(self->profile, parent, hl_machine_locate(machine, self->pid, address));
-    *recent = (RecentFrame){address, parent, self->epoch, stack};
-    return stack;
+    if (hl_range_has(self->agent, address))
+        return parent;
+    guint32 location = hl_machine_locate(self->shared->recording->machine, self->pid, address);
+    return hl_profile_intern_stack(self->profile, parent, location);
+}
+
+static inline Frame frame_called_from(HlProcessStacks *self, Frame caller, guint64 address)
+{
+    guint32 hash = (guint32)((address + caller.hash) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32);
+    RecentFrame *recent = &self->shared->recent[hash >> (32 - RECENT_BITS)];
+    if (recent->address != address || recent->parent != caller.stack || recent->epoch != self->epoch)
+        *recent =
+            (RecentFrame){address, caller.stack, self->epoch, intern_frame(self, caller.stack, address)};
+    return (Frame){address, recent->stack, hash};
 }
 
 static inline LastStack *replace_frames(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,
@@ -123,17 +128,19 @@ void hl_process_stacks_extend(HlProcessStacks *self, HlAgentStack stack, const g
 static __attribute__((noinline)) guint32 intern_changed(HlProcessStacks *self, HlAgentStack stack,
                                                         const guint64 *addresses, guint count)
 {
-    HlMachine *machine = self->shared->recording->machine;
+    const HlRecording *recording = self->shared->recording;
     LastStack *last = replace_frames(self, stack, addresses, count);
-    guint32 id = stack.is_truncated ? hl_machine_truncated_root(machine) : HL_NO_ID;
+    Frame frame = {.stack = HL_NO_ID};
     if (last->interned > 0)
-        id = last->frames[last->interned - 1].stack;
+        frame = last->frames[last->interned - 1];
+    else if (stack.is_truncated)
+        frame.stack = hl_machine_truncated_root(recording->machine);
     for (guint i = last->interned; i < last->depth; i++) {
-        id = intern_frame(self, id, last->frames[i].address);
-        last->frames[i].stack = id;
+        frame = frame_called_from(self, frame, last->frames[i].address);
+        last->frames[i] = frame;
     }
     last->interned = last->depth;
-    return id != HL_NO_ID ? id : hl_machine_truncated_root(machine);
+    return frame.stack != HL_NO_ID ? frame.stack : hl_machine_truncated_root(recording->machine);
 }
 
 guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,

@@ -36,6 +36,7 @@ void hl_blocks_clear(HlBlocks *blocks)
     if (blocks->capacity > 0) {
         munmap(blocks->chains, size_of_chains(blocks->capacity));
         munmap(blocks->slots, size_of_slots(blocks->capacity));
+        g_free(blocks->vacant);
     }
     *blocks = (HlBlocks){0};
 }
@@ -49,6 +50,7 @@ void hl_blocks_grow(HlBlocks *blocks)
     if (blocks->chains)
         munmap(blocks->chains, size_of_chains(old_capacity));
     blocks->chains = map_table(NULL, 0, size_of_chains(blocks->capacity));
+    blocks->vacant = g_renew(guint32, blocks->vacant, blocks->capacity);
     blocks->used = MAX(1, blocks->used);
     for (guint32 slot = 1; slot < blocks->used; slot++) {
         guint32 *chain = hl_blocks_chain(blocks, blocks->slots[slot].address);
@@ -60,7 +62,8 @@ void hl_blocks_grow(HlBlocks *blocks)
 /* What a program still holds at its exit is mostly from its start, and so has the first slots. */
 HlBlock *hl_blocks_next(const HlBlocks *blocks, HlBlockScan *scan)
 {
-    if (scan->found == blocks->count)
+    /* Slot 0 is used too, unless the table is empty. */
+    if (scan->found + blocks->vacant_count + 1 >= blocks->used)
         return NULL;
     do
         scan->slot++;

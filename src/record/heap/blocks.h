@@ -28,9 +28,12 @@ typedef struct {
     HlBlock *slots;
     guint32 used;     /* no slot from here on has held a block */
     guint32 capacity; /* a power of two */
-    guint32 vacant;   /* the first of a chain of slots that are free again */
-    guint32 count;    /* of blocks */
     guint32 *chains;
+
+    /* The slots below `used` that hold no block. A list through the slots would make each use wait for
+     * memory. */
+    guint32 *vacant;
+    guint32 vacant_count;
 } HlBlocks;
 
 void hl_blocks_clear(HlBlocks *blocks);
@@ -75,23 +78,18 @@ static inline guint32 *hl_blocks_link(const HlBlocks *blocks, guint64 address)
 /* Gives the block at `address`, and whether it `is_new`. A new one has only its address. */
 static inline HlBlock *hl_blocks_place(HlBlocks *blocks, guint64 address, gboolean *is_new)
 {
-    if (G_UNLIKELY(!blocks->vacant && blocks->used == blocks->capacity))
+    if (G_UNLIKELY(blocks->vacant_count == 0 && blocks->used == blocks->capacity))
         hl_blocks_grow(blocks);
     guint32 *link = hl_blocks_link(blocks, address);
     *is_new = *link == 0;
     if (!*is_new)
         return &blocks->slots[*link];
-    guint32 slot = blocks->vacant;
-    if (slot)
-        blocks->vacant = blocks->slots[slot].next;
-    else
-        slot = blocks->used++;
+    guint32 slot = blocks->vacant_count > 0 ? blocks->vacant[--blocks->vacant_count] : blocks->used++;
     HlBlock *block = &blocks->slots[slot];
     block->address = address;
     block->next = 0;
     block->is_live = TRUE;
     *link = slot;
-    blocks->count++;
     return block;
 }
 
@@ -107,8 +105,6 @@ static inline HlBlock *hl_blocks_take(HlBlocks *blocks, guint64 address)
     HlBlock *block = &blocks->slots[slot];
     block->is_live = FALSE;
     *link = block->next;
-    block->next = blocks->vacant;
-    blocks->vacant = slot;
-    blocks->count--;
+    blocks->vacant[blocks->vacant_count++] = slot;
     return block;
 }

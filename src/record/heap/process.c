@@ -177,32 +177,31 @@ static inline void take_event(HlProcessHeap *heap, const HlAgentReport *report)
     }
 }
 
-/* The chain of the block that an event is most likely about. It is only prefetched, so any will do. */
-static const guint32 *likely_chain(const HlProcessHeap *heap, const HlAgentReport *report)
-{
-    const HlAgentPayload *payload = &report->payload;
-    guint64 address = report->kind == HL_AGENT_FREE ? payload->free.address : payload->allocate.address;
-    /* Of a resize it is the new address, as the old block was as a rule used a moment ago. */
-    return hl_blocks_chain(&heap->blocks,
-                           report->kind == HL_AGENT_RESIZE ? payload->resize.address : address);
-}
-
-/* Waiting for memory is most of the cost of a large table, so a batch's waits are made to overlap. */
-static void prefetch_blocks(const HlProcessHeap *heap, const HlAgentReport *reports, guint count)
+/* Waiting for memory is most of the cost of a large table, so the waits for the blocks that a batch frees are
+ * made to overlap. Unless this is inlined, GCC finds that it has no effect, and drops the call. */
+static inline __attribute__((always_inline)) void
+prefetch_freed_blocks(const HlProcessHeap *heap, const HlAgentReport *reports, guint count)
 {
     const guint32 *chains[HL_REPORTS_AT_ONCE];
+    guint frees = 0;
     for (guint i = 0; i < count; i++) {
-        chains[i] = likely_chain(heap, &reports[i]);
-        __builtin_prefetch(chains[i]);
+        if (reports[i].kind != HL_AGENT_FREE)
+            continue;
+        chains[frees] = hl_blocks_chain(&heap->blocks, reports[i].payload.free.address);
+        __builtin_prefetch(chains[frees++]);
     }
-    for (guint i = 0; i < count; i++)
-        __builtin_prefetch(&heap->blocks.slots[*chains[i]]);
+    for (guint i = 0; i < frees; i++) {
+        /* A block may lie in two cache lines. */
+        const HlBlock *block = &heap->blocks.slots[*chains[i]];
+        __builtin_prefetch(&block->address);
+        __builtin_prefetch(&block->next);
+    }
 }
 
 guint hl_process_heap_take(HlProcessHeap *heap, const HlAgentReport *reports, guint count)
 {
     if (heap->blocks.used > FEW_BLOCKS)
-        prefetch_blocks(heap, reports, MIN(count, HL_REPORTS_AT_ONCE));
+        prefetch_freed_blocks(heap, reports, count);
     guint taken = 0;
     for (; taken < count && reports[taken].kind != HL_AGENT_ROOTS; taken++)
         take_event(heap, &reports[taken]);

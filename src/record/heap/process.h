@@ -23,8 +23,8 @@ HlProcessHeap *hl_process_heap_new(HlLedger *ledger, guint32 pid);
 void hl_process_heap_free(HlProcessHeap *heap);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProcessHeap, hl_process_heap_free)
 
-/* Takes in events up to the first of kind HL_AGENT_ROOTS, which is left to the caller. Gives how many it
- * took. */
+/* Takes in at most HL_REPORTS_AT_ONCE events, up to the first of kind HL_AGENT_ROOTS, which is left to the
+ * caller. Gives how many it took. */
 guint hl_process_heap_take(HlProcessHeap *heap, const HlAgentReport *reports, guint count);
 
 /* While the process waits at its exit: finds how much of each block of the peak was never written. */
