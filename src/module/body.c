@@ -83,3 +83,16 @@ guint32 hl_copy_last_line(HlCopy copy)
     }
     return last;
 }
+
+static gboolean has_reserved_c_name(const HlFunction *function)
+{
+    return function->name[0] == '_' && !strstr(function->name, "::");
+}
+
+gboolean hl_body_is_merged(const HlBody *body)
+{
+    for (guint i = 0; i < body->aliases->len; i++)
+        if (has_reserved_c_name(body->aliases->pdata[i]))
+            return FALSE;
+    return body->aliases->len > 0 && !has_reserved_c_name(hl_body_scope(body, 0)->function);
+}

@@ -68,6 +68,10 @@ static inline guint64 hl_body_entry(const HlBody *body)
 
 gboolean hl_body_has(const HlBody *body, guint64 address);
 
+/* Whether the compiler or the linker has made it the code of several functions. Not so if its aliases are
+ * meant, as a C library's `malloc` and `__libc_malloc` are. */
+gboolean hl_body_is_merged(const HlBody *body);
+
 GArray *hl_body_spans(HlBody *body);
 
 /* Replaces `frames` with the inline chain at `address`, innermost first. */

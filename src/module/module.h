@@ -74,8 +74,8 @@ typedef struct {
     gboolean (*handled_ranges)(HlModule *module, guint64 address, GArray *ranges);
     /* The address in the module to which the word at `address` points once it is loaded, or 0. */
     guint64 (*pointer_at)(HlModule *module, guint64 address);
-    /* FALSE if the body at `address` has no aliases, where that is known without the cost of making it. */
-    gboolean (*may_have_aliases)(HlModule *module, guint64 address);
+    /* FALSE if hl_body_is_merged is, of the body at `address`, and that is known without making the body. */
+    gboolean (*may_be_merged)(HlModule *module, guint64 address);
 } HlModuleOps;
 
 /* Each kind of module puts this first in a struct of its own. */

@@ -52,20 +52,6 @@ static void index_locations(HlSameCode *same_code)
     }
 }
 
-static gboolean has_reserved_c_name(const HlFunction *function)
-{
-    return function->name[0] == '_' && !strstr(function->name, "::");
-}
-
-/* A C library gives one function several names on purpose, such as `malloc` and `__libc_malloc`. */
-static gboolean is_aliased_on_purpose(const HlBody *body)
-{
-    for (guint i = 0; i < body->aliases->len; i++)
-        if (has_reserved_c_name(body->aliases->pdata[i]))
-            return TRUE;
-    return has_reserved_c_name(hl_body_scope(body, 0)->function);
-}
-
 static int compare_names(gconstpointer a, gconstpointer b)
 {
     return strcmp((*(const HlFunction *const *)a)->name, (*(const HlFunction *const *)b)->name);
@@ -75,19 +61,16 @@ static GPtrArray *find_others(const HlSameCode *same_code, guint32 function)
 {
     const HlProfile *profile = same_code->profile;
     GPtrArray *others = g_ptr_array_new();
-    if (has_reserved_c_name(hl_profile_function(profile, function)))
-        return others;
     g_autoptr(GHashTable) bodies = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint32 id = hl_id_map_get(&same_code->first_location, function); id != HL_NO_ID;
          id = same_code->next_location[id]) {
         const HlLocation *location = hl_at(profile->locations, HlLocation, id);
         HlModule *module = profile->modules->pdata[location->module];
-        if (module->ops->may_have_aliases && !module->ops->may_have_aliases(module, location->address))
+        if (module->ops->may_be_merged && !module->ops->may_be_merged(module, location->address))
             continue;
         HlBody *body = module->ops->body_at(module, location->address);
-        if (!body || body->aliases->len == 0 || !g_hash_table_add(bodies, body) ||
-            is_aliased_on_purpose(body))
+        if (!body || !g_hash_table_add(bodies, body) || !hl_body_is_merged(body))
             continue;
         for (guint i = 0; i < body->aliases->len; i++) {
             HlFunction *alias = body->aliases->pdata[i];

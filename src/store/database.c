@@ -68,7 +68,7 @@ static const char schema[] =
                            "CREATE TABLE threads (id INTEGER PRIMARY KEY, pid, tid, name TEXT, process TEXT);"
                            "CREATE TABLE blocks (id INTEGER PRIMARY KEY, kind TEXT, data BLOB);"
                            "CREATE TABLE bodies (id INTEGER PRIMARY KEY, data BLOB);"
-                           "CREATE TABLE parts (module, start, end, body, has_aliases, "
+                           "CREATE TABLE parts (module, start, end, body, is_merged, "
                            "PRIMARY KEY (module, start)) WITHOUT ROWID;"
                            "CREATE TABLE sources (path TEXT PRIMARY KEY, sha256 TEXT, data BLOB);"
                            "CREATE TABLE warnings (id INTEGER PRIMARY KEY, kind TEXT, text TEXT);"

@@ -8,7 +8,7 @@
 typedef struct {
     HlRange range;
     gint64 body_id;
-    gboolean may_have_aliases;
+    gboolean may_be_merged;
     HlBody *body; /* once it is loaded */
     HlCursor bytes;
 } Part;
@@ -164,14 +164,13 @@ static GArray *parts_of(Recorded *recorded)
         return recorded->parts;
     recorded->parts = hl_array_new(Part);
     /* The columns are not named, as a file may lack the last. */
-    enum { START = 1, END, BODY, HAS_ALIASES };
+    enum { START = 1, END, BODY, IS_MERGED };
     g_autoptr(sqlite3_stmt) row = hl_database_query(
         recorded->database, "SELECT * FROM parts WHERE module = ?", g_variant_new("(x)", recorded->id), NULL);
     while (row && sqlite3_step(row) == SQLITE_ROW) {
         HlRange range = {(guint64)sqlite3_column_int64(row, START), (guint64)sqlite3_column_int64(row, END)};
-        gboolean may_have_aliases =
-            sqlite3_column_count(row) <= HAS_ALIASES || sqlite3_column_int(row, HAS_ALIASES);
-        hl_push(recorded->parts, Part, range, sqlite3_column_int64(row, BODY), may_have_aliases);
+        gboolean may_be_merged = sqlite3_column_count(row) <= IS_MERGED || sqlite3_column_int(row, IS_MERGED);
+        hl_push(recorded->parts, Part, range, sqlite3_column_int64(row, BODY), may_be_merged);
     }
     g_array_sort(recorded->parts, hl_compare_keys);
     return recorded->parts;
@@ -194,10 +193,10 @@ static HlBody *body_at(HlModule *module, guint64 address)
     return part ? part->body : NULL;
 }
 
-static gboolean may_have_aliases(HlModule *module, guint64 address)
+static gboolean may_be_merged(HlModule *module, guint64 address)
 {
     const Part *part = hl_array_find_range(parts_of((Recorded *)module), address);
-    return part && part->may_have_aliases;
+    return part && part->may_be_merged;
 }
 
 static void list_bodies(HlModule *module, const HlWord *word, GPtrArray *bodies)
@@ -304,7 +303,7 @@ HlModule *hl_recorded_module_new(HlDatabase *database, sqlite3_stmt *row, const 
                                     .read_source = read_source,
                                     .debug_advice = debug_advice,
                                     .code_advice = code_advice,
-                                    .may_have_aliases = may_have_aliases};
+                                    .may_be_merged = may_be_merged};
     const char *path = hl_column_text(row, 1);
     const char *arch = hl_column_text(row, 3);
     Recorded *recorded = hl_module_alloc(sizeof *recorded, &ops, path ? path : "[unknown]", context);

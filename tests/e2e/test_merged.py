@@ -64,7 +64,7 @@ def test_every_view_names_the_twin(hotloupe, program, how):
 def test_a_recording_that_does_not_mark_aliases_names_the_twin(hotloupe, program, folder):
     hotloupe("cpu", "-o", "run.loupe", program("twins.c", *LLD))
     with closing(sqlite3.connect(folder / "run.loupe")) as database:
-        database.execute("ALTER TABLE parts DROP COLUMN has_aliases")
+        database.execute("ALTER TABLE parts DROP COLUMN is_merged")
     assert names_of(hotloupe.json("report", "run.loupe")["functions"][0]) == TWINS
 
 
