@@ -17,6 +17,11 @@ def library(name):
     return path
 
 
+def test_each_allocation_from_one_stack_past_the_limit_counts_as_truncated(hotloupe, program):
+    report = record(hotloupe, program(*C), "too-deep")
+    assert report["truncated"] == 500 and "truncated-stacks" in warning_kinds(report)
+
+
 def test_forked_children_are_recorded(hotloupe, program):
     report = record(hotloupe, program(*C), "fork")
     assert site(report, "churned")["allocations"] == 20 * 1000 + 20

@@ -137,6 +137,15 @@ static APART void churn(long count)
     }
 }
 
+static APART void churn_at_depth(int depth)
+{
+    if (depth > 0)
+        churn_at_depth(depth - 1);
+    else
+        churn(500);
+    kept = NULL;
+}
+
 static APART void hold(void)
 {
     kept = malloc(100000); /* held */
@@ -232,6 +241,8 @@ int main(int argc, char **argv)
         for (int i = 0; i < 100000; i++)
             descend(next_random(&wander_seed) % 5, 0);
         printf("%zu %zu %zu\n", sums[0], sums[1], sums[2]);
+    } else if (is(mode, "too-deep")) {
+        churn_at_depth(70000);
     } else if (is(mode, "fork")) {
         hold();
         void *inherited = kept;

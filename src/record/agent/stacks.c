@@ -130,11 +130,10 @@ static __attribute__((noinline)) guint32 intern_changed(HlProcessStacks *self, H
 {
     const HlRecording *recording = self->shared->recording;
     LastStack *last = replace_frames(self, stack, addresses, count);
-    Frame frame = {.stack = HL_NO_ID};
+    /* Asked also where the root is known, as that counts the stack as truncated. */
+    Frame frame = {.stack = stack.is_truncated ? hl_machine_truncated_root(recording->machine) : HL_NO_ID};
     if (last->interned > 0)
         frame = last->frames[last->interned - 1];
-    else if (stack.is_truncated)
-        frame.stack = hl_machine_truncated_root(recording->machine);
     for (guint i = last->interned; i < last->depth; i++) {
         frame = frame_called_from(self, frame, last->frames[i].address);
         last->frames[i] = frame;
@@ -149,7 +148,8 @@ guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, cons
     self->profile->run.samples++;
     const LastStack *last = &self->last[stack.walker];
     gboolean is_unchanged = count == 0 && stack.kept == last->depth && last->interned == last->depth;
-    guint32 id = is_unchanged && last->depth > 0 ? last->frames[last->depth - 1].stack : HL_NO_ID;
+    gboolean is_whole = last->depth > 0 && !stack.is_truncated;
+    guint32 id = is_unchanged && is_whole ? last->frames[last->depth - 1].stack : HL_NO_ID;
     return id != HL_NO_ID ? id : intern_changed(self, stack, addresses, count);
 }
 
