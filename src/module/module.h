@@ -74,7 +74,7 @@ typedef struct {
     gboolean (*handled_ranges)(HlModule *module, guint64 address, GArray *ranges);
     /* The address in the module to which the word at `address` points once it is loaded, or 0. */
     guint64 (*pointer_at)(HlModule *module, guint64 address);
-    /* FALSE if hl_body_is_merged is, of the body at `address`, and that is known without making the body. */
+    /* FALSE if it is known, without making the body at `address`, that no functions were merged in it. */
     gboolean (*may_be_merged)(HlModule *module, guint64 address);
 } HlModuleOps;
 

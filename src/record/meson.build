@@ -6,6 +6,7 @@ core_sources += files(
   'agent/preload.c',
   'agent/socket.c',
   'agent/stacks.c',
+  'agent/warnings.c',
   'count/callgrind.c',
   'count/collector.c',
   'count/places.c',

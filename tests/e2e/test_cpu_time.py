@@ -96,6 +96,28 @@ def test_no_budget_passes_on_a_child_that_forks_without_pause(hotloupe, lifetime
         assert "still running" in result.stderr
 
 
+@pytest.mark.parametrize("executes", [False, True])
+def test_no_budget_passes_on_a_child_that_allocates_just_after_the_program_has_ended(
+    hotloupe, lifetimes, executes
+):
+    results = [
+        hotloupe(
+            "heap",
+            "--max-peak",
+            "1MB",
+            lifetimes,
+            "brief-child",
+            delay_us,
+            *[lifetimes] * executes,
+            status=None,
+        )
+        for delay_us in range(0, 5000, 250)
+    ]
+    assert all(result.returncode != 0 for result in results)
+    # On a busy machine, a child may take so long that it is only said to be running.
+    assert any("Over budget" in result.stderr for result in results)
+
+
 def test_no_budget_passes_on_a_daemon_that_forks_while_it_is_sought(hotloupe, lifetimes):
     pid_file = hotloupe.folder / "daemon.pid"
     for _ in range(20):

@@ -149,6 +149,26 @@ static void leave_idle_child(int forks)
     _exit(0);
 }
 
+static void allocate(void)
+{
+    void *volatile block = malloc(5000000);
+    free(block);
+}
+
+/* The child allocates just as the recording ends: itself, or as `program` if there is one. */
+static void leave_brief_child(int delay_us, char *program)
+{
+    if (fork() != 0)
+        return;
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+    usleep(delay_us);
+    if (program)
+        execl(program, program, "allocate", NULL);
+    allocate();
+    _exit(0);
+}
+
 int main(int argc, char **argv)
 {
     const char *trial = argc > 1 ? argv[1] : "";
@@ -166,6 +186,10 @@ int main(int argc, char **argv)
         int more_forks = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
         memset(argv[1], 0, strlen(argv[1])); /* as a server does that sets a shorter title */
         become_daemon(more_forks);
+    } else if (strcmp(trial, "allocate") == 0) {
+        allocate();
+    } else if (strcmp(trial, "brief-child") == 0) {
+        leave_brief_child((int)strtol(argv[2], NULL, 10), argv[3]);
     } else if (strcmp(trial, "late-child") == 0) {
         leave_idle_child(argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0);
     }

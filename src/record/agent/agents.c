@@ -6,15 +6,21 @@
  * is ended for the listener right after its last event. */
 #include "record/agent/agents.h"
 
+#include "base/units.h"
 #include "process/live.h"
 #include "record/agent/merge.h"
 #include "record/agent/preload.h"
 #include "record/agent/stacks.h"
+#include "record/agent/warnings.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define BUFFERS_PER_CORE 8
+
+/* A child that the program did not wait for is often about to end. */
+#define CHILDREN_WAIT (100 * HL_NS_PER_MS)
+#define CHILDREN_POLL_US 1000
 
 typedef struct {
     HlAgentProcess known; /* what the listener sees */
@@ -36,7 +42,7 @@ struct HlAgents {
     GPtrArray *processes;
     guint count;
     guint64 lost;
-    gboolean has_survivor; /* a process that sent events has outlived the program */
+    gboolean has_survivor; /* a process has outlived the program */
 
     /* Events of one process that wait to be handed over. */
     Process *reporter;
@@ -300,39 +306,6 @@ guint64 hl_agents_drain(HlAgents *agents)
     return resident;
 }
 
-static void warn_of_unseen_processes(const HlAgents *agents)
-{
-    HlSink *sink = agents->recording->context->sink;
-    g_autofree char *unwatched = hl_agent_socket_list_census(&agents->socket, HL_CENSUS_STARTING);
-    if (unwatched)
-        hl_warn(sink, "process-unseen", "what the program ran is missing: %s\n" HL_CANNOT_PRELOAD, unwatched);
-    g_autofree char *unconnected = hl_agent_socket_list_census(&agents->socket, HL_CENSUS_UNCONNECTED);
-    if (unconnected)
-        hl_warn(
-            sink, "process-unseen",
-            "a process of %s is missing, as it could not reach hotloupe\nit needs two free file descriptors, "
-            "a `ulimit -f` of 3 MB or more, and no seccomp allow-list when it starts",
-            unconnected);
-}
-
-/* A shell that runs the program passes its signal on in the exit status. */
-static void warn_of_crash(const HlAgents *agents)
-{
-    HlSink *sink = agents->recording->context->sink;
-    int signal = agents->recording->subject->exit_code - 128;
-    if (signal == SIGSYS)
-        hl_warn(sink, "crashed",
-                "a seccomp filter killed the program, probably for a system call by hotloupe's library\nthe "
-                "library "
-                "obeys only filters that are installed through libc's prctl or syscall; switch the program's "
-                "sandbox off for this run");
-    else if (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL)
-        hl_warn(
-            sink, "crashed",
-            "the program crashed while hotloupe's library was loaded into it\nif it does not crash when it "
-            "runs alone, that library is the likely cause; `heap` needs 2 KB of each thread's stack");
-}
-
 void hl_agents_finish(HlAgents *agents)
 {
     /* A process that the first round accepts late has nothing due before the second. */
@@ -341,27 +314,38 @@ void hl_agents_finish(HlAgents *agents)
     for (guint i = 0; i < agents->processes->len; i++)
         end_process(process_at(agents, i));
     g_ptr_array_set_size(agents->processes, 0);
-    warn_of_unseen_processes(agents);
+    HlSink *sink = agents->recording->context->sink;
+    hl_warn_of_unseen_processes(&agents->socket, sink);
     if (agents->count > 0)
-        warn_of_crash(agents);
+        hl_warn_of_crash(agents->recording->subject->exit_code, sink);
     hl_agent_socket_hang_up(&agents->socket);
 }
 
-void hl_agents_warn_of_survivors(const HlAgents *agents, const char *consequence)
+/* FALSE if time ran out. Once the census is sealed, no process has an agent or can get one, and so the rounds
+ * after that miss nothing. A process that is executing another program has no agent for a moment, but it has
+ * an entry in the census until it does. */
+static gboolean drain_until_sealed(HlAgents *agents)
 {
-    if (agents->recording->subject->was_stopped)
-        return;
-    if (!agents->has_survivor && !hl_agent_socket_is_census_mapped(&agents->socket))
-        return;
-    g_autoptr(GArray) running = hl_agents_find_running(agents);
-    /* A process that is ending has its mappings for a moment after /proc has stopped showing them. */
-    if (!agents->has_survivor && running->len == 0 && !hl_agent_socket_is_census_mapped(&agents->socket))
-        return;
-    guint32 pid = running->len > 0 ? *hl_at(running, guint32, 0) : 0;
-    g_autofree char *command = pid ? hl_live_command(pid) : NULL;
-    g_autofree char *which = command ? g_strdup_printf("process %u runs %s\n", pid, command) : NULL;
-    hl_warn(agents->recording->context->sink, "still-running",
-            "a process that the program started is still running: %s\n"
-            "%smake the program stay in the foreground, or wait for its children",
-            consequence, which ? which : "");
+    guint64 deadline = hl_now() + CHILDREN_WAIT;
+    for (;;) {
+        hl_agents_drain(agents);
+        gboolean is_late = hl_now() >= deadline;
+        g_autofree char *starting = hl_agent_socket_list_census(&agents->socket, HL_CENSUS_STARTING);
+        gboolean seems_over = agents->processes->len == 0 && !starting;
+        if ((seems_over || is_late) && hl_agent_socket_seal_census(&agents->socket))
+            return TRUE;
+        if (is_late)
+            return FALSE;
+        g_usleep(CHILDREN_POLL_US);
+    }
+}
+
+void hl_agents_finish_with_children(HlAgents *agents, const char *consequence)
+{
+    gboolean was_stopped = agents->recording->subject->was_stopped;
+    if (!was_stopped && !drain_until_sealed(agents))
+        agents->has_survivor = TRUE;
+    hl_agents_finish(agents);
+    if (!was_stopped && agents->has_survivor)
+        hl_warn_of_running_process(&agents->socket, consequence, agents->recording->context->sink);
 }

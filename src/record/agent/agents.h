@@ -58,13 +58,12 @@ void hl_agents_forget_stacks(HlAgents *agents);
  * is ended without `has_ended`. */
 void hl_agents_finish(HlAgents *agents);
 
-/* After that: warns if a process with the agent has outlived the program, also one that has sent nothing yet.
- * `consequence` says what that means for the figures. */
-void hl_agents_warn_of_survivors(const HlAgents *agents, const char *consequence);
+/* In place of that: first goes on for a moment while any process has an agent, also one that has sent nothing
+ * yet. If one still does, this warns, and `consequence` says what it means for the figures. */
+void hl_agents_finish_with_children(HlAgents *agents, const char *consequence);
 
 /* The ids (guint32) of the running processes that have the agent. A forked child is among them although it
- * has sent no arena yet. This searches /proc, so ask only once the program has ended; also after finishing.
- */
+ * has sent no arena yet. This searches /proc, so ask only once the program has ended. */
 GArray *hl_agents_find_running(const HlAgents *agents);
 
 const HlAgentClock *hl_agents_clock(const HlAgents *agents);

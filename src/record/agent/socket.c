@@ -1,7 +1,6 @@
 /* Anybody on the machine can write to an abstract socket, so each sender's user is checked. */
 #include "record/agent/socket.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -62,9 +61,9 @@ void hl_agent_socket_close(HlAgentSocket *self)
 
 /* The kernel refuses to seal a file against writing while any process has it mapped for that. So this cannot
  * miss a process that forks and ends again and again, as a search of /proc does. */
-gboolean hl_agent_socket_is_census_mapped(const HlAgentSocket *self)
+gboolean hl_agent_socket_seal_census(HlAgentSocket *self)
 {
-    return fcntl(self->census_fd, F_ADD_SEALS, F_SEAL_WRITE) != 0 && errno == EBUSY;
+    return fcntl(self->census_fd, F_ADD_SEALS, F_SEAL_WRITE) == 0;
 }
 
 static gboolean receive(const HlAgentSocket *self, Datagram *datagram)

@@ -25,8 +25,8 @@ void hl_agent_socket_close(HlAgentSocket *socket);
 /* From then on, agents find that the recorder is gone. */
 void hl_agent_socket_hang_up(HlAgentSocket *socket);
 
-/* Whether any process still has an agent. Ask only after hanging up, as no agent can start afterwards. */
-gboolean hl_agent_socket_is_census_mapped(const HlAgentSocket *socket);
+/* Fails while any process has an agent. After it has succeeded, no agent can join the census. */
+gboolean hl_agent_socket_seal_census(HlAgentSocket *socket);
 
 /* Answers the requests that wait, up to the next arena. Gives that, mapped; NULL if there is none for now. */
 HlArena *hl_agent_socket_serve(HlAgentSocket *socket, guint32 *pid);

@@ -187,9 +187,8 @@ static void drain(gpointer state, HlRecording *recording)
 
 static void finish(HlHeapCollector *collector, HlRecording *recording)
 {
-    hl_agents_finish(collector->agents);
-    hl_agents_warn_of_survivors(collector->agents,
-                                "its figures end here, and its blocks do not count as leaked");
+    hl_agents_finish_with_children(collector->agents,
+                                   "its figures end here, and its blocks do not count as leaked");
     guint64 lost = hl_agents_take_lost(collector->agents);
     if (lost)
         hl_warn(recording->context->sink, "lost-events",

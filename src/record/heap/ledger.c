@@ -181,7 +181,7 @@ static inline void remove_live(HlLedger *ledger, Records records, guint64 bytes)
         return;
     catch_up_with_most(ledger, open);
     open->change.bytes = (gint64)((guint64)open->change.bytes - bytes);
-    ledger->timeline.open.live = ledger->live;
+    hl_timeline_lower_live(&ledger->timeline, ledger->live);
 }
 
 /* A binary search without branches, which the processor could not predict. */

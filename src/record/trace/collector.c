@@ -160,7 +160,6 @@ static void warn_of_unmatched_pattern(const HlTraceCollector *collector, const H
 static void warn_of_gaps(const HlTraceCollector *collector, const HlRecording *recording)
 {
     HlSink *sink = recording->context->sink;
-    hl_agents_warn_of_survivors(collector->agents, "its figures end here");
     guint64 lost = hl_agents_take_lost(collector->agents);
     if (lost)
         hl_warn(sink, "lost-events", "%s event%s could not be recorded, so the counts may be too low",
@@ -215,7 +214,7 @@ static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
     if (!is_last && profile->run.duration < collector->next_report)
         return FALSE;
     if (is_last) {
-        hl_agents_finish(collector->agents);
+        hl_agents_finish_with_children(collector->agents, "its figures end here");
         warn_of_gaps(collector, recording);
     }
     guint64 contexts = collector->events.tally.contexts->all->len;
