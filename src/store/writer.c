@@ -98,7 +98,7 @@ static void store_body(HlWriter *writer, guint32 module_id, HlBody *body)
         const HlRange *range = hl_at(body->ranges, HlRange, i);
         plan(writer, "INSERT OR IGNORE INTO parts VALUES (?, ?, ?, ?, ?)",
              g_variant_new("(xxxxx)", (gint64)module_id, range->start, range->end, id,
-                           (gint64)(hl_body_is_merged(body))));
+                           (gint64)hl_body_is_merged(body)));
     }
     const char *last = NULL;
     for (guint i = 0; i < body->spans->len; i++) {

@@ -154,34 +154,19 @@ static inline void catch_up_with_peak(const HlLedger *ledger, Records records)
     records.totals->figures[HL_HEAP_UNUSED] = 0;
 }
 
-static inline void add_live(HlLedger *ledger, Records records, guint64 bytes)
+static inline __attribute__((always_inline)) void change_live(HlLedger *ledger, Records records, guint64 by)
 {
     catch_up_with_peak(ledger, records);
-    records.account->blocks++;
-    records.account->live += bytes;
-    ledger->live += bytes;
+    records.account->live += by;
+    ledger->live += by;
     HlOpenChange *open = records.open;
     if (!open)
         return;
     catch_up_with_most(ledger, open);
-    open->change.bytes = (gint64)((guint64)open->change.bytes + bytes);
+    open->change.bytes = (gint64)((guint64)open->change.bytes + by);
     open->change.rise = MAX(open->change.rise, open->change.bytes);
     if (hl_timeline_set_live(&ledger->timeline, ledger->time, ledger->live))
         ledger->most_serial++;
-}
-
-static inline void remove_live(HlLedger *ledger, Records records, guint64 bytes)
-{
-    catch_up_with_peak(ledger, records);
-    records.account->blocks--;
-    records.account->live -= bytes;
-    ledger->live -= bytes;
-    HlOpenChange *open = records.open;
-    if (!open)
-        return;
-    catch_up_with_most(ledger, open);
-    open->change.bytes = (gint64)((guint64)open->change.bytes - bytes);
-    hl_timeline_lower_live(&ledger->timeline, ledger->live);
 }
 
 /* A binary search without branches, which the processor could not predict. */
@@ -238,7 +223,8 @@ void hl_ledger_allocate(HlLedger *ledger, HlBlock *block, guint32 stack, guint64
     guint64 bytes = hl_ledger_scale(ledger, size, size);
     totals->figures[HL_HEAP_BYTES] += bytes;
 
-    add_live(ledger, records, bytes);
+    records.account->blocks++;
+    change_live(ledger, records, bytes);
     if (ledger->live > ledger->peak) {
         ledger->peak = ledger->live;
         ledger->peak_serial = ledger->newest.serial;
@@ -304,7 +290,8 @@ void hl_ledger_release(HlLedger *ledger, const HlBlock *block, HlBlockFate fate)
     else
         note_unfreed(totals, block, bytes, fate);
 
-    remove_live(ledger, records, bytes);
+    records.account->blocks--;
+    change_live(ledger, records, -bytes);
     if (hl_ledger_was_live_at_peak(ledger, block)) {
         ledger->is_unused_unknown |= block->unused == HL_UNMEASURED;
         totals->figures[HL_HEAP_UNUSED] += block->unused == HL_UNMEASURED ? 0 : block->unused;

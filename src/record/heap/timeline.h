@@ -28,9 +28,3 @@ static inline gboolean hl_timeline_set_live(HlTimeline *timeline, guint64 time, 
     timeline->open.time_of_most = time;
     return TRUE;
 }
-
-/* The same for fewer bytes than before, which cannot be the most. */
-static inline void hl_timeline_lower_live(HlTimeline *timeline, guint64 live)
-{
-    timeline->open.live = live;
-}
