@@ -15,10 +15,15 @@ typedef struct {
 } Parsed;
 
 /* GCC names the parts of a coroutine after the type of its frame, which holds the coroutine's own symbol:
- * _Z4taskPZ4taskvE14_Z4taskv.Frame.actor. NULL for any other symbol. */
+ * _Z4taskPZ4taskvE14_Z4taskv.Frame.actor. Newer versions declare that type in the coroutine's class or
+ * namespace, and an E then closes its name: .FrameE.actor. NULL for any other symbol. */
 static char *coroutine_in(const char *symbol)
 {
-    const char *frame = g_str_has_prefix(symbol, "_Z") ? g_strrstr(symbol, HL_COROUTINE_FRAME ".") : NULL;
+    if (!g_str_has_prefix(symbol, "_Z"))
+        return NULL;
+    const char *frame = g_strrstr(symbol, HL_COROUTINE_FRAME ".");
+    if (!frame)
+        frame = g_strrstr(symbol, HL_COROUTINE_FRAME "E.");
     for (const char *digits = frame; digits && digits > symbol; digits--) {
         char *name;
         guint64 length = g_ascii_isdigit(*digits) ? g_ascii_strtoull(digits, &name, 10) : 0;

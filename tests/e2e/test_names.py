@@ -22,7 +22,7 @@ def hot_names(report):
     return {row["name"] for row in hot_rows(report)}
 
 
-@pytest.mark.parametrize(
+builds_of_coroutines = pytest.mark.parametrize(
     "how",
     [
         ("g++",),
@@ -34,6 +34,26 @@ def hot_names(report):
     ],
     ids=str,
 )
+
+
+@builds_of_coroutines
+def test_the_parts_of_a_coroutine_are_one_function(hotloupe, program, how):
+    functions = hotloupe.json("asm", program("coroutines.cpp", *how, "-std=c++20"))["functions"]
+    others = re.compile(r"main$|Task::|std::")
+    assert sorted(row["name"] + row["signature"] for row in functions if not others.match(row["name"])) == [
+        "Server::peek(unsigned long) const",
+        "Server::serve(unsigned long)",
+        "Server::start(unsigned long)",
+        "Server::take(_)",
+        "count(unsigned long)",
+        "hidden(unsigned long)",
+        "local(unsigned char)",
+        "local(unsigned long)",
+        "net::send(unsigned long)",
+    ]
+
+
+@builds_of_coroutines
 def test_a_coroutine_is_the_function_that_was_written(hotloupe, program, how):
     report = hotloupe.record("-F", 5000, program("coroutines.cpp", *how, "-std=c++20"))
     assert hot_names(report) == {"Server::serve", "count"}

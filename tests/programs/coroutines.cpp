@@ -1,4 +1,5 @@
-// The time goes to two coroutines, whose bodies the compiler moves into functions of its own.
+// The time goes to two coroutines, whose bodies the compiler moves into functions of its own. The others run
+// for a moment, and are there for their names.
 #include <coroutine>
 #include <initializer_list>
 
@@ -30,6 +31,24 @@ volatile unsigned long sink;
 
 struct Server {
     Task serve(unsigned long steps);
+
+    Task peek(unsigned long step) const
+    {
+        sink = step * 7;
+        co_return;
+    }
+
+    static Task start(unsigned long step)
+    {
+        sink = step * 9;
+        co_return;
+    }
+
+    template <class Step> Task take(Step step)
+    {
+        sink = step * 11;
+        co_return;
+    }
 };
 
 Task Server::serve(unsigned long steps)
@@ -46,10 +65,42 @@ Task count(unsigned long steps)
     co_return;
 }
 
+static Task local(unsigned char step)
+{
+    sink = step * 13;
+    co_return;
+}
+
+static Task local(unsigned long step)
+{
+    sink = step * 15;
+    co_return;
+}
+
+namespace net
+{
+Task send(unsigned long step)
+{
+    sink = step * 17;
+    co_return;
+}
+} // namespace net
+
+namespace
+{
+Task hidden(unsigned long step)
+{
+    sink = step * 19;
+    co_return;
+}
+} // namespace
+
 int main()
 {
     Server server;
-    for (Task task : {server.serve(50000000), count(50000000)}) {
+    for (Task task :
+         {server.serve(50000000), count(50000000), server.peek(sink), Server::start(sink),
+          server.take(sink + 1), local((unsigned char)sink), local(sink), net::send(sink), hidden(sink)}) {
         task.handle.resume();
         task.handle.destroy();
     }

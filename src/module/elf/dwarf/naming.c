@@ -152,22 +152,32 @@ char *hl_die_qualified_name(HlDwarf *dwarf, Dwarf_Die die)
     return g_strdup(named.name);
 }
 
-/* GCC moves a coroutine's body into a function without file or linkage name. Its one parameter points to the
- * frame, whose type is named after the coroutine's symbol. Gives that symbol, or NULL for any other DIE. */
-static char *symbol_of_coroutine(Dwarf_Die die)
+/* The first name behind the pointers and qualifiers of the type that `die` has, or NULL. */
+static const char *name_of_type(Dwarf_Die die)
 {
-    Dwarf_Die type;
-    if (!dwarf_hasattr(&die, DW_AT_artificial) || dwarf_child(&die, &type) != 0)
-        return NULL;
-    while (dwarf_tag(&type) != DW_TAG_formal_parameter)
-        if (dwarf_siblingof(&type, &type) != 0)
-            return NULL;
     const char *name = NULL;
-    for (guint hops = 0; !name && hops < MAX_HOPS && follow(&type, DW_AT_type, &type); hops++)
-        name = dwarf_diename(&type);
-    if (!name || !g_str_has_suffix(name, HL_COROUTINE_FRAME))
-        return NULL;
-    return g_strndup(name, strlen(name) - strlen(HL_COROUTINE_FRAME));
+    for (guint hops = 0; !name && hops < MAX_HOPS && follow(&die, DW_AT_type, &die); hops++)
+        name = dwarf_diename(&die);
+    return name;
+}
+
+/* GCC splits a coroutine into a ramp, which makes the frame, and artificial functions that resume and destroy
+ * it. Those have no linkage name, nor has the ramp of a static coroutine. But each has a pointer to the
+ * frame, whose type is named after the coroutine's symbol. Gives that symbol, or else NULL. */
+static char *symbol_of_coroutine(Dwarf_Die function)
+{
+    gboolean is_ramp = !dwarf_hasattr_integrate(&function, DW_AT_artificial);
+    Dwarf_Die child;
+    for (int status = dwarf_child(&function, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+        if (dwarf_tag(&child) != (is_ramp ? DW_TAG_variable : DW_TAG_formal_parameter))
+            continue;
+        if (is_ramp && !dwarf_hasattr(&child, DW_AT_artificial))
+            continue;
+        const char *type = name_of_type(child);
+        if (type && g_str_has_suffix(type, HL_COROUTINE_FRAME))
+            return g_strndup(type, strlen(type) - strlen(HL_COROUTINE_FRAME));
+    }
+    return NULL;
 }
 
 /* Go writes generic arguments in square brackets, also in the middle: `main.(*List[int]).Push`. */
@@ -324,7 +334,8 @@ static void place_and_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, Attribu
     const char *name = text_of(attributes.name);
     place(dwarf, attributes, function);
     function->linkage = text_of(attributes.linkage);
-    g_autofree char *coroutine = !function->linkage && !function->file ? symbol_of_coroutine(*die) : NULL;
+    gboolean may_be_coroutine = !function->linkage && function->language == HL_LANGUAGE_CXX;
+    g_autofree char *coroutine = may_be_coroutine ? symbol_of_coroutine(*die) : NULL;
     if (coroutine)
         function->linkage = hl_intern(dwarf->module->strings, coroutine);
     /* A region whose function has no DIE is still named after that function's symbol. */
