@@ -273,7 +273,7 @@ static gboolean add_variants(HlBench *bench, const Project *project, const HlUni
             g_propagate_error(error, g_steal_pointer(&cause));
             return FALSE;
         } else if (cause) {
-            hl_warn(bench->context->sink, "runtime-failed", "%s: %s", *variant, cause->message);
+            hl_target_warn_of_variant(project->target, *variant, cause);
             bench->measurement->failures++;
         }
     }

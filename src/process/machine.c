@@ -360,7 +360,6 @@ HlProfile *hl_machine_profile(const HlMachine *machine)
 
 guint32 hl_machine_truncated_root(HlMachine *machine)
 {
-    machine->profile->run.truncated++;
     return hl_profile_intern_stack(machine->profile, HL_NO_ID,
                                    named(machine, &machine->truncated, "[truncated]"));
 }
@@ -389,7 +388,7 @@ static guint32 intern_callee(HlProfile *profile, guint32 parent, guint32 locatio
     return hl_profile_intern_stack(profile, parent, location);
 }
 
-guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, HlMoreStack *more)
+HlUnwound hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, HlMoreStack *more)
 {
     Space space = {machine, process_of(machine, pid)};
     gboolean is_whole = hl_unwind(&machine->unwinder, leaf, more, locate_in_space, &space);
@@ -397,5 +396,5 @@ guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, H
     guint32 stack = is_whole ? HL_NO_ID : hl_machine_truncated_root(machine);
     for (guint i = locations->len; i-- > 0;)
         stack = intern_callee(machine->profile, stack, *hl_at(locations, guint32, i));
-    return stack;
+    return (HlUnwound){stack, .is_truncated = !is_whole};
 }

@@ -87,8 +87,14 @@ guint32 hl_machine_locate_in_kernel(HlMachine *machine, guint64 address);
 
 HlProfile *hl_machine_profile(const HlMachine *machine);
 
-/* The stack from which to hang one that was truncated. Counts it in the profile. */
+/* The stack from which to hang one that was truncated. */
 guint32 hl_machine_truncated_root(HlMachine *machine);
 
+/* Whoever keeps an unwound stack counts it in the profile's run, also as truncated if it is. */
+typedef struct {
+    guint32 stack;
+    gboolean is_truncated; /* it hangs from the truncated root */
+} HlUnwound;
+
 /* Walks a copied stack, and interns it. `more` may be NULL. */
-guint32 hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, HlMoreStack *more);
+HlUnwound hl_machine_unwind(HlMachine *machine, guint32 pid, const HlWalk *leaf, HlMoreStack *more);

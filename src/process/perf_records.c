@@ -174,7 +174,7 @@ HlWalk hl_perf_sample_leaf(const HlPerfLayout *layout, const HlPerfSample *sampl
         if (walk.registers->from_perf[number] >= 0)
             hl_walk_set(&walk, (guint8)walk.registers->from_perf[number], value);
     }
-    /* Without registers the walk gives the one frame, and counts the stack as truncated. */
+    /* Without registers the walk gives the one frame, as a truncated stack. */
     if (!hl_walk_get(&walk, walk.registers->sp, &walk.stack_address))
         hl_walk_set(&walk, walk.registers->pc, sample->ip);
     return walk;
@@ -206,22 +206,26 @@ static guint32 extend_by_chain(guint32 stack, const HlPerfSample *sample, HlMach
     return stack;
 }
 
-guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
-                             HlMachine *machine, HlMoreStack *more)
+HlUnwound hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
+                               HlMachine *machine, HlMoreStack *more)
 {
     hl_machine_set_time(machine, sample->pid, sample->time);
     /* A thread that is ending in the kernel has no registers of its program left. */
     gboolean has_copy = (layout->sample_type & PERF_SAMPLE_STACK_USER) && arch && arch->registers &&
                         (sample->registers.size || !sample->in_kernel);
-    guint32 stack = HL_NO_ID;
+    HlUnwound unwound = {HL_NO_ID};
     if (has_copy) {
         HlWalk leaf = hl_perf_sample_leaf(layout, sample, arch);
-        stack = hl_machine_unwind(machine, sample->pid, &leaf, more);
+        unwound = hl_machine_unwind(machine, sample->pid, &leaf, more);
     }
-    guint32 whole = sample->callchain.size ? extend_by_chain(stack, sample, machine) : stack;
-    if (whole != stack || (has_copy && !sample->in_kernel))
-        return whole;
-    return hl_profile_intern_stack(hl_machine_profile(machine), stack,
-                                   sample->in_kernel ? hl_machine_locate_in_kernel(machine, sample->ip)
-                                                     : hl_machine_locate(machine, sample->pid, sample->ip));
+    guint32 from_copy = unwound.stack;
+    if (sample->callchain.size)
+        unwound.stack = extend_by_chain(from_copy, sample, machine);
+    gboolean has_leaf = unwound.stack != from_copy || (has_copy && !sample->in_kernel);
+    if (!has_leaf) {
+        guint32 leaf = sample->in_kernel ? hl_machine_locate_in_kernel(machine, sample->ip)
+                                         : hl_machine_locate(machine, sample->pid, sample->ip);
+        unwound.stack = hl_profile_intern_stack(hl_machine_profile(machine), unwound.stack, leaf);
+    }
+    return unwound;
 }

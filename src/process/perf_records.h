@@ -65,5 +65,5 @@ gboolean hl_perf_switch_read(const HlPerfLayout *layout, const HlPerfRecord *rec
 HlWalk hl_perf_sample_leaf(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch);
 
 /* The sample's stack in the machine's profile. `arch` and `more` may be NULL. */
-guint32 hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
-                             HlMachine *machine, HlMoreStack *more);
+HlUnwound hl_perf_sample_stack(const HlPerfLayout *layout, const HlPerfSample *sample, const HlArch *arch,
+                               HlMachine *machine, HlMoreStack *more);

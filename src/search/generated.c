@@ -128,7 +128,7 @@ HlVariantListings *hl_search_variant_listings(HlTarget *target, const HlSearchRe
         HlRecipe recipe = {.variant = *variant, .tier = tier, .types = result->types};
         if (add_variant(all, target, match->function, recipe, lister, &cause))
             continue;
-        hl_warn(target->context->sink, "runtime-failed", "%s: %s", *variant, cause->message);
+        hl_target_warn_of_variant(target, *variant, cause);
         all->has_failures = TRUE;
     }
     return all;

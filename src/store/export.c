@@ -7,6 +7,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* The user knows nothing of the draft, so an error names the file that it was to become. */
+static gboolean finish_draft(HlWriter *writer, const char *draft, const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (hl_writer_finish(writer, &cause))
+        return TRUE;
+    g_autoptr(GString) message = g_string_new(cause->message);
+    g_string_replace(message, draft, path, 0);
+    return hl_fail(error, HL_ERROR_FAILED, "%s", message->str);
+}
+
 gboolean hl_recording_export(HlProfile *profile, const char *path, gboolean embeds_source, HlContext *context,
                              GError **error)
 {
@@ -22,7 +33,8 @@ gboolean hl_recording_export(HlProfile *profile, const char *path, gboolean embe
     unlink(draft);
     g_autoptr(HlDestination) scratch = hl_destination_new_unlisted(draft);
     HlWriter *writer = hl_writer_new(scratch, profile, embeds_source, &writers);
-    gboolean is_written = hl_writer_finish(writer, error) && hl_destination_claim(destination, error) &&
+    gboolean is_written = finish_draft(writer, draft, path, error) &&
+                          hl_destination_claim(destination, error) &&
                           (rename(draft, path) == 0 || hl_fail_errno(error, "cannot write %s", path));
     unlink(draft);
     if (is_written)

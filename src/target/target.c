@@ -80,6 +80,15 @@ GStrv hl_target_variants(HlTarget *target, GError **error)
     return target->kind->variants ? target->kind->variants(target, error) : g_new0(char *, 1);
 }
 
+void hl_target_warn_of_variant(const HlTarget *target, const char *variant, const GError *cause)
+{
+    g_autofree char *subject = g_strconcat(variant, " ", NULL);
+    if (g_str_has_prefix(cause->message, subject))
+        hl_warn(target->context->sink, "runtime-failed", "%s", cause->message);
+    else
+        hl_warn(target->context->sink, "runtime-failed", "%s: %s", variant, cause->message);
+}
+
 gboolean hl_target_add_remarks(HlTarget *target, const HlBody *body, GError **error)
 {
     return !target->kind->add_remarks || target->kind->add_remarks(target, body, error);

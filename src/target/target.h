@@ -145,6 +145,9 @@ HlProgram *hl_target_build(HlTarget *target, const HlUnit *unit, HlRecipe recipe
  * This may build the target. */
 GStrv hl_target_variants(HlTarget *target, GError **error);
 
+/* Says why one variant is left out, while the others go on. */
+void hl_target_warn_of_variant(const HlTarget *target, const char *variant, const GError *cause);
+
 /* With `wants_remarks`, after a build: makes sure that `remarks` has those about a body of that build. */
 gboolean hl_target_add_remarks(HlTarget *target, const HlBody *body, GError **error);
 

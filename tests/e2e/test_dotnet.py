@@ -138,7 +138,7 @@ def test_other_columns_outlive_a_bad_runtime(cs):
     result = cs.json("asm", "Sum.cs", "Sum", "--runtime", "mono,net99,net8", env=env, status=1)
     assert [each["runtime"] for each in result["listings"]] == ["net8"]
     said = [each["text"] for each in result["warnings"]]
-    assert "crashed with signal 11" in said[0] and "net99 is not installed" in said[1]
+    assert "crashed with signal 11" in said[0] and said[1].startswith("net99 is not installed")
 
 
 def test_compile_errors(cs):

@@ -110,7 +110,8 @@ def test_a_failed_write_leaves_the_old_file(hotloupe, folder, words):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
         status=1,
     )
-    assert "cannot write" in result.stderr and "too large" in result.stderr and contents(folder) == before
+    assert f"cannot write {words.split()[-1]}: " in result.stderr and "too large" in result.stderr
+    assert contents(folder) == before
 
 
 def test_a_recording_that_the_program_removes_is_not_promised(hotloupe):

@@ -105,7 +105,7 @@ static void check_against_recorder(HlLiveStack stack, HlWalk leaf)
     for (uint32_t i = first; i < stack.depth; i++)
         id = hl_profile_intern_stack(hl_machine_profile(machine), id,
                                      hl_machine_locate(machine, pid, stack.addresses[i]));
-    guint32 recorders = hl_machine_unwind(machine, pid, &leaf, NULL);
+    guint32 recorders = hl_machine_unwind(machine, pid, &leaf, NULL).stack;
     if (recorders == id)
         return;
     print_stack("the agent's", id);

@@ -76,11 +76,11 @@ static void take_sample(Reader *reader, HlPerfEvent *event, const HlPerfRecord *
     guint32 thread = event->layout.sample_type & PERF_SAMPLE_TID
                          ? hl_machine_thread(data->machine, sample.pid, sample.tid)
                          : HL_NO_ID;
+    HlUnwound unwound = hl_perf_sample_stack(&event->layout, &sample, data->arch, data->machine, NULL);
+    if (unwound.is_truncated)
+        hl_machine_profile(data->machine)->run.truncated++;
     hl_import_sample(
-        data->import,
-        (HlSample){sample.time,
-                   hl_perf_sample_stack(&event->layout, &sample, data->arch, data->machine, NULL), thread},
-        event->metric,
+        data->import, (HlSample){sample.time, unwound.stack, thread}, event->metric,
         (double)(event->layout.sample_type & PERF_SAMPLE_PERIOD ? sample.period : event->period));
 }
 

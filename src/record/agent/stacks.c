@@ -125,32 +125,37 @@ void hl_process_stacks_extend(HlProcessStacks *self, HlAgentStack stack, const g
     replace_frames(self, stack, addresses, count);
 }
 
+/* HL_NO_ID for a whole stack that has no frame of the program. */
 static __attribute__((noinline)) guint32 intern_changed(HlProcessStacks *self, HlAgentStack stack,
                                                         const guint64 *addresses, guint count)
 {
-    const HlRecording *recording = self->shared->recording;
     LastStack *last = replace_frames(self, stack, addresses, count);
-    /* Asked also where the root is known, as that counts the stack as truncated. */
-    Frame frame = {.stack = stack.is_truncated ? hl_machine_truncated_root(recording->machine) : HL_NO_ID};
+    Frame frame = {.stack = HL_NO_ID};
     if (last->interned > 0)
         frame = last->frames[last->interned - 1];
+    else if (stack.is_truncated)
+        frame.stack = hl_machine_truncated_root(self->shared->recording->machine);
     for (guint i = last->interned; i < last->depth; i++) {
         frame = frame_called_from(self, frame, last->frames[i].address);
         last->frames[i] = frame;
     }
     last->interned = last->depth;
-    return frame.stack != HL_NO_ID ? frame.stack : hl_machine_truncated_root(recording->machine);
+    return frame.stack;
 }
 
 guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, const guint64 *addresses,
                                  guint count)
 {
-    self->profile->run.samples++;
     const LastStack *last = &self->last[stack.walker];
-    gboolean is_unchanged = count == 0 && stack.kept == last->depth && last->interned == last->depth;
-    gboolean is_whole = last->depth > 0 && !stack.is_truncated;
-    guint32 id = is_unchanged && is_whole ? last->frames[last->depth - 1].stack : HL_NO_ID;
-    return id != HL_NO_ID ? id : intern_changed(self, stack, addresses, count);
+    gboolean is_unchanged =
+        count == 0 && last->depth > 0 && stack.kept == last->depth && last->interned == last->depth;
+    guint32 id =
+        is_unchanged ? last->frames[last->depth - 1].stack : intern_changed(self, stack, addresses, count);
+    HlRun *run = &self->profile->run;
+    run->samples++;
+    if (stack.is_truncated || id == HL_NO_ID)
+        run->truncated++;
+    return id != HL_NO_ID ? id : hl_machine_truncated_root(self->shared->recording->machine);
 }
 
 void hl_process_stacks_map(HlProcessStacks *self, const guint64 *words, guint count)

@@ -101,7 +101,11 @@ static guint32 intern_stack(HlManagedAllocations *allocations, const HlClrEvent 
     HlProfile *profile = hl_machine_profile(machine);
     hl_machine_set_time(machine, allocations->pid, event->time);
     gsize depth = event->stack.size / event->pointer_size;
-    guint32 stack = depth >= DEEPEST_STACK ? hl_machine_truncated_root(machine) : HL_NO_ID;
+    guint32 stack = HL_NO_ID;
+    if (depth >= DEEPEST_STACK) {
+        stack = hl_machine_truncated_root(machine);
+        profile->run.truncated++;
+    }
     while (depth-- > 0) {
         HlCursor frame = hl_cursor_at(event->stack, depth * event->pointer_size);
         guint64 return_address = hl_cursor_uint(&frame, event->pointer_size);

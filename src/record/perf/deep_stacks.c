@@ -52,22 +52,23 @@ void hl_deep_stacks_free(HlDeepStacks *deep)
     g_free(deep);
 }
 
-static void add_to_profile(HlDeepStacks *deep, HlSample sample, double weight)
+static void add_to_profile(HlDeepStacks *deep, HlSample sample, double weight, gboolean is_truncated)
 {
     hl_recording_add_cpu_sample(deep->recording, sample, weight);
-    deep->recording->profile->run.samples++;
+    HlRun *run = &deep->recording->profile->run;
+    run->samples++;
+    if (is_truncated)
+        run->truncated++;
 }
 
 /* No later sample has come. The earlier one may be written by now, so a copy of it takes the weight. */
 static void give_up(HlDeepStacks *deep, const Waiting *waiting)
 {
-    HlProfile *profile = deep->recording->profile;
     if (waiting->earlier.time && waiting->sample.time - waiting->earlier.time <= LONGEST_WAIT) {
         hl_recording_add_cpu_sample(deep->recording, waiting->earlier, waiting->weight);
         deep->handed_on++;
     } else {
-        add_to_profile(deep, waiting->sample, waiting->weight);
-        profile->run.truncated++;
+        add_to_profile(deep, waiting->sample, waiting->weight, TRUE);
     }
 }
 
@@ -128,10 +129,9 @@ static guint64 since_start(const HlDeepStacks *deep, guint64 time)
 
 void hl_deep_stacks_add_sample(HlDeepStacks *deep, const HlPerfSample *sample, guint ring, guint32 thread)
 {
-    HlProfile *profile = deep->recording->profile;
     give_up_before(deep, since_start(deep, sample->time - LONGEST_WAIT));
     HlMoreStack more = {fetch_snapshot, &(Request){deep, sample, ring}};
-    guint32 stack =
+    HlUnwound unwound =
         hl_perf_sample_stack(&deep->events->layout, sample, hl_arch_host(), deep->recording->machine,
                              deep->events->has[HL_EVENT_SWITCHES] ? &more : NULL);
     if (more.outcome == HL_MORE_STACK_EXHAUSTED)
@@ -139,18 +139,17 @@ void hl_deep_stacks_add_sample(HlDeepStacks *deep, const HlPerfSample *sample, g
     if (deep->snapshots)
         hl_snapshots_release(deep->snapshots, ring, sample);
 
-    HlSample added = {since_start(deep, sample->time), stack, thread};
+    HlSample added = {since_start(deep, sample->time), unwound.stack, thread};
     double weight = (double)sample->period;
     /* In the kernel, whether a thread can be preempted does depend on its stack, so no weight moves there. */
     if (more.outcome == HL_MORE_STACK_NOT_NEEDED || sample->in_kernel) {
-        add_to_profile(deep, added, weight);
+        add_to_profile(deep, added, weight, unwound.is_truncated);
     } else if (more.outcome == HL_MORE_STACK_UNAVAILABLE) {
-        profile->run.truncated--;
         hl_push(deep->waiting, Waiting, added, weight, *latest_of(deep, thread));
     } else {
         deep->completed++;
         *latest_of(deep, thread) = added;
-        add_to_profile(deep, added, weight + take_waiting_weight(deep, thread));
+        add_to_profile(deep, added, weight + take_waiting_weight(deep, thread), unwound.is_truncated);
     }
 }
 

@@ -103,23 +103,20 @@ static HlWalk leaf_of(const HlSystemCall *call, HlStackCopy copy)
 }
 
 /* A stack that ends early may pass through a library that was loaded since the mappings were read. */
-static guint32 unwind(Target *target, const HlSystemCall *call, guint64 time)
+static HlUnwound unwind(Target *target, const HlSystemCall *call, guint64 time)
 {
     HlProber *prober = target->prober;
     HlMachine *machine = prober->recording->machine;
-    HlRun *run = &prober->recording->profile->run;
     guint32 pid = target->task->pid;
     hl_machine_set_time(machine, pid, time);
 
     HlWalk leaf = leaf_of(call, target->copy);
     HlMoreStack more = {fetch_whole_stack, target};
-    guint64 truncated = run->truncated;
-    guint32 stack = hl_machine_unwind(machine, pid, &leaf, &more);
-    gboolean is_whole = run->truncated == truncated;
-    if (is_whole || !prober->reads_mappings || time - prober->mappings_read_at < MAPPINGS_INTERVAL)
-        return stack;
+    HlUnwound unwound = hl_machine_unwind(machine, pid, &leaf, &more);
+    if (!unwound.is_truncated || !prober->reads_mappings ||
+        time - prober->mappings_read_at < MAPPINGS_INTERVAL)
+        return unwound;
     prober->mappings_read_at = time;
-    run->truncated = truncated;
     hl_live_read_mappings(machine, pid, target->task->tid, NULL);
     return hl_machine_unwind(machine, pid, &leaf, &more);
 }
@@ -161,8 +158,11 @@ HlProbe hl_probe(HlProber *prober, HlTask *task, const HlTaskCounters *counters)
     /* Unwinding comes last, as a file's first stack can take milliseconds. */
     probe.site.wait = hl_describe_wait(profile, &prober->names, task, &call);
     target.copy = (HlStackCopy){call.sp, hl_cursor(prober->copy, size)};
-    probe.site.stack = size ? unwind(&target, &call, probe.time.end) : unread_stack(profile);
+    HlUnwound unwound = size ? unwind(&target, &call, probe.time.end) : (HlUnwound){unread_stack(profile)};
+    probe.site.stack = unwound.stack;
     profile->run.samples++;
+    if (unwound.is_truncated)
+        profile->run.truncated++;
     return probe;
 }
 
