@@ -1,4 +1,5 @@
-/* Stands in for the exec family and posix_spawn, and enters each program that they start.
+/* Stands in for the functions of the C library that start a program, and enters each program that they start.
+ * system and popen need stand-ins of their own, as the C library's calls to itself do not pass through ours.
  *
  * Entries go by the program's name, not by process id, because posix_spawn gives the id only when the program
  * may already have looked for its entry. The kernel tells a program the path by which it was executed. */
@@ -9,13 +10,25 @@
 #include "system.h"
 
 #include <alloca.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define NO_ENTRY (-1)
+
+#define SHELL "/bin/sh"
+#define LOADER "ld.so"
+#define DESCRIPTORS "/dev/fd/"
+
+/* Where the kernel put the number of the program's arguments, which they follow. musl does not say. */
+extern void *__libc_stack_end __attribute__((weak));
 
 static HlAgentCensus *census;
 static const char *own_path;
@@ -23,6 +36,7 @@ static const char *own_path;
 static struct {
     __typeof__(execve) *execve;
     __typeof__(execvpe) *execvpe;
+    __typeof__(fexecve) *fexecve;
     __typeof__(posix_spawn) *posix_spawn;
     __typeof__(posix_spawnp) *posix_spawnp;
 } next;
@@ -32,17 +46,27 @@ __attribute__((constructor)) static void find_next(void)
 {
     next.execve = HL_NEXT(execve);
     next.execvpe = HL_NEXT(execvpe);
+    next.fexecve = HL_NEXT(fexecve);
     next.posix_spawn = HL_NEXT(posix_spawn);
     next.posix_spawnp = HL_NEXT(posix_spawnp);
 }
 
-static const char *last_part(const char *path)
+static bool has_prefix(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strnlen(text, length) == length && memcmp(text, prefix, length) == 0;
+}
+
+/* What a program is entered as: the last part of its path, but for the dynamic loader and a descriptor. */
+static const char *name_of(const char *path)
 {
     const char *name = path;
-    for (; *path; path++)
-        if (*path == '/')
-            name = path + 1;
-    return name;
+    for (const char *at = path; *at; at++)
+        if (*at == '/')
+            name = at + 1;
+    if (has_prefix(name, "ld-linux"))
+        return LOADER;
+    return has_prefix(path, DESCRIPTORS) && name == path + strlen(DESCRIPTORS) ? path : name;
 }
 
 static bool change_state(int entry, uint32_t from, HlCensusState to)
@@ -56,7 +80,7 @@ static int enter(const char *path, HlCensusState state)
     for (int entry = 0; census && path && entry < HL_CENSUS_ENTRIES; entry++) {
         if (!change_state(entry, HL_CENSUS_VACANT, HL_CENSUS_FILLING))
             continue;
-        const char *name = last_part(path);
+        const char *name = name_of(path);
         size_t length = 0;
         for (; name[length] && length < HL_CENSUS_NAME_SIZE - 1; length++)
             census->entries[entry].name[length] = name[length];
@@ -77,25 +101,39 @@ static bool has_name(int entry, const char *name)
 }
 
 /* Any entry of that name will do, as only their number matters. */
-static void remove_entry(const char *path)
+static bool remove_entry(const char *path)
 {
     for (int entry = 0; census && path && entry < HL_CENSUS_ENTRIES; entry++)
-        if (census->entries[entry].state == HL_CENSUS_STARTING && has_name(entry, last_part(path)) &&
+        if (census->entries[entry].state == HL_CENSUS_STARTING && has_name(entry, name_of(path)) &&
             change_state(entry, HL_CENSUS_STARTING, HL_CENSUS_VACANT))
-            return;
+            return true;
+    return false;
+}
+
+/* Two kinds of program are not told the path that was executed. The dynamic loader, when it is run by hand,
+ * puts the program's path in place of its own. And execvp gives a script without `#!` to the shell. */
+static const char *other_executed_path(void)
+{
+    if (getauxval(AT_BASE) == 0)
+        return LOADER;
+    if (!own_path || !has_prefix(own_path, SHELL) || !&__libc_stack_end)
+        return NULL;
+    char **arguments = (char **)__libc_stack_end + 1;
+    return arguments[0] ? arguments[1] : NULL;
 }
 
 void hl_census_join(int fd)
 {
     census = hl_map_memory(sizeof *census, MAP_SHARED, fd);
     own_path = (const char *)getauxval(AT_EXECFN);
-    remove_entry(own_path);
+    if (!remove_entry(own_path))
+        remove_entry(other_executed_path());
 }
 
 void hl_census_enter_unconnected(void)
 {
     for (int entry = 0; census && own_path && entry < HL_CENSUS_ENTRIES; entry++)
-        if (census->entries[entry].state == HL_CENSUS_UNCONNECTED && has_name(entry, last_part(own_path)))
+        if (census->entries[entry].state == HL_CENSUS_UNCONNECTED && has_name(entry, name_of(own_path)))
             return;
     enter(own_path, HL_CENSUS_UNCONNECTED);
 }
@@ -172,6 +210,43 @@ EXECUTE_LIST(execl, false, false)
 EXECUTE_LIST(execle, true, false)
 EXECUTE_LIST(execlp, false, true)
 
+/* The path that the kernel tells a program which is executed by its descriptor. */
+typedef struct {
+    char text[sizeof DESCRIPTORS "4294967295"];
+} DescriptorPath;
+
+static DescriptorPath path_of_descriptor(unsigned fd)
+{
+    DescriptorPath path = {DESCRIPTORS};
+    size_t last = strlen(DESCRIPTORS);
+    for (unsigned rest = fd; rest >= 10; rest /= 10)
+        last++;
+    for (size_t at = last; at >= strlen(DESCRIPTORS); at--, fd /= 10)
+        path.text[at] = (char)('0' + fd % 10);
+    return path;
+}
+
+HL_EXPORT int fexecve(int fd, char *const argv[], char *const environment[])
+{
+    DescriptorPath path = path_of_descriptor((unsigned)fd);
+    bool is_entered = before_start(path.text);
+    return after_start(path.text, is_entered, next.fexecve(fd, argv, environment));
+}
+
+/* Not looked up at the start: musl lacks it, and the program would find that failure in dlerror. */
+HL_EXPORT int execveat(int fd, const char *path, char *const argv[], char *const environment[], int flags)
+{
+    __typeof__(execveat) *next_execveat = HL_NEXT(execveat);
+    if (!next_execveat) {
+        errno = ENOSYS;
+        return -1;
+    }
+    DescriptorPath descriptor = path_of_descriptor((unsigned)fd);
+    const char *executed = path[0] ? path : descriptor.text;
+    bool is_entered = before_start(executed);
+    return after_start(executed, is_entered, next_execveat(fd, path, argv, environment, flags));
+}
+
 HL_EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                           const posix_spawnattr_t *attributes, char *const argv[], char *const environment[])
 {
@@ -185,4 +260,21 @@ HL_EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_
     bool is_entered = before_start(file);
     return after_start(file, is_entered,
                        next.posix_spawnp(pid, file, actions, attributes, argv, environment));
+}
+
+/* Its status does not tell a shell that failed from one that could not start, so the entry is not taken back.
+ */
+HL_EXPORT int system(const char *command)
+{
+    before_start(SHELL);
+    return HL_NEXT(system)(command);
+}
+
+HL_EXPORT FILE *popen(const char *command, const char *mode)
+{
+    bool is_entered = before_start(SHELL);
+    FILE *stream = HL_NEXT(popen)(command, mode);
+    if (is_entered && !stream)
+        remove_entry(SHELL);
+    return stream;
 }

@@ -70,7 +70,7 @@ typedef enum {
 typedef struct {
     struct {
         _Atomic uint32_t state;         /* HlCensusState */
-        char name[HL_CENSUS_NAME_SIZE]; /* the last part of the program's path */
+        char name[HL_CENSUS_NAME_SIZE]; /* as a rule, the last part of the program's path */
     } entries[HL_CENSUS_ENTRIES];
 } HlAgentCensus;
 

@@ -10,7 +10,10 @@ void hl_warn_of_unseen_processes(const HlAgentSocket *socket, HlSink *sink)
 {
     g_autofree char *unwatched = hl_agent_socket_list_census(socket, HL_CENSUS_STARTING);
     if (unwatched)
-        hl_warn(sink, "process-unseen", "what the program ran is missing: %s\n" HL_CANNOT_PRELOAD, unwatched);
+        hl_warn(sink, "process-unseen",
+                "what the program ran is missing: %s\nit was killed as it started, or could not be "
+                "watched\n" HL_CANNOT_PRELOAD,
+                unwatched);
     g_autofree char *unconnected = hl_agent_socket_list_census(socket, HL_CENSUS_UNCONNECTED);
     if (unconnected)
         hl_warn(
