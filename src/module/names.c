@@ -36,8 +36,9 @@ static char *coroutine_in(const char *symbol)
 char *hl_symbol_stem(const char *symbol)
 {
     static const char *const suffixes[] = {
-        ".cold",    ".isra.",        ".constprop.", ".part.", ".llvm.",    ".lto_priv", ".localalias",
-        ".__uniq.", ".specialized.", "._omp_",      ".omp_",  "._loopfn.", ".abi0",     "@"};
+        ".cold",     ".isra.",      ".constprop.", ".part.",         ".llvm.",
+        ".lto_priv", ".localalias", ".__uniq.",    ".specialized.",  "._omp_",
+        ".omp_",     "._loopfn.",   ".abi0",       HL_AWAIT_WRAPPER, "@"};
     static const char *const coroutine_parts[] = {".resume", ".destroy", ".cleanup"};
     if (!strpbrk(symbol, ".@"))
         return g_strdup(symbol);

@@ -6,6 +6,9 @@
 /* What GCC appends to a coroutine's symbol to name the type of its frame. */
 #define HL_COROUTINE_FRAME ".Frame"
 
+/* What Clang appends to it, to name the code of one `co_await`. */
+#define HL_AWAIT_WRAPPER ".__await_suspend_wrapper_"
+
 /* `symbol` without what compilers and linkers append (.cold, .isra.0, .llvm.123, @GLIBC_2.2.5). For a part of
  * a coroutine or an OpenMP region, that is the symbol of the function that it was written in. */
 char *hl_symbol_stem(const char *symbol);

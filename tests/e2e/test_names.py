@@ -22,24 +22,21 @@ def hot_names(report):
     return {row["name"] for row in hot_rows(report)}
 
 
-builds_of_coroutines = pytest.mark.parametrize(
-    "how",
-    [
-        ("g++",),
-        pytest.param(("g++", "-g1"), marks=slow),
-        pytest.param(("g++", "-g0"), marks=slow),
-        pytest.param(("g++", "-flto"), marks=slow),
-        pytest.param(("clang++-19",), marks=slow),
-        pytest.param(("clang++-19", "-g0", "-fno-inline"), marks=slow),
-    ],
-    ids=str,
-)
+COROUTINE_BUILDS = [
+    ("g++",),
+    pytest.param(("g++", "-g1"), marks=slow),
+    pytest.param(("g++", "-g0"), marks=slow),
+    pytest.param(("g++", "-flto"), marks=slow),
+    pytest.param(("clang++-19",), marks=slow),
+    pytest.param(("clang++-19", "-g0", "-fno-inline"), marks=slow),
+]
 
 
-@builds_of_coroutines
+@pytest.mark.parametrize("how", [*COROUTINE_BUILDS, pytest.param(("clang++-19", "-O0"), marks=slow)], ids=str)
 def test_the_parts_of_a_coroutine_are_one_function(hotloupe, program, how):
     functions = hotloupe.json("asm", program("coroutines.cpp", *how, "-std=c++20"))["functions"]
-    others = re.compile(r"main$|Task::|std::")
+    assert sum(row["name"].startswith("main::{closure") for row in functions) == 1
+    others = re.compile(r"main|Task::|std::")
     assert sorted(row["name"] + row["signature"] for row in functions if not others.match(row["name"])) == [
         "Server::peek(unsigned long) const",
         "Server::serve(unsigned long)",
@@ -53,7 +50,7 @@ def test_the_parts_of_a_coroutine_are_one_function(hotloupe, program, how):
     ]
 
 
-@builds_of_coroutines
+@pytest.mark.parametrize("how", COROUTINE_BUILDS, ids=str)
 def test_a_coroutine_is_the_function_that_was_written(hotloupe, program, how):
     report = hotloupe.record("-F", 5000, program("coroutines.cpp", *how, "-std=c++20"))
     assert hot_names(report) == {"Server::serve", "count"}

@@ -98,9 +98,13 @@ Task hidden(unsigned long step)
 int main()
 {
     Server server;
-    for (Task task :
-         {server.serve(50000000), count(50000000), server.peek(sink), Server::start(sink),
-          server.take(sink + 1), local((unsigned char)sink), local(sink), net::send(sink), hidden(sink)}) {
+    auto lambda = [](unsigned long step) -> Task {
+        sink = step * 21;
+        co_await std::suspend_never{};
+    };
+    for (Task task : {server.serve(50000000), count(50000000), server.peek(sink), Server::start(sink),
+                      server.take(sink + 1), local((unsigned char)sink), local(sink), net::send(sink),
+                      hidden(sink), lambda(sink)}) {
         task.handle.resume();
         task.handle.destroy();
     }

@@ -234,11 +234,15 @@ static void place(HlDwarf *dwarf, Attributes attributes, HlFunction *function)
     function->line = hl_attribute_number(attributes.line.code ? &attributes.line : NULL);
 }
 
-/* GCC places a lambda only by its class. */
-static void place_by_parent(HlDwarf *dwarf, Dwarf_Die die, HlFunction *function)
+/* GCC places a lambda only by its class, which has no name. A coroutine's other parents say nothing of where
+ * it is. */
+static void place_by_parent(HlDwarf *dwarf, Dwarf_Die die, gboolean is_coroutine, HlFunction *function)
 {
     die = declaration_of(die);
-    if (hl_die_parent(dwarf, &die, &die))
+    if (!hl_die_parent(dwarf, &die, &die))
+        return;
+    gboolean is_lambda = dwarf_tag(&die) == DW_TAG_structure_type && !dwarf_diename(&die);
+    if (is_lambda || !is_coroutine)
         place(dwarf, attributes_of(die), function);
 }
 
@@ -349,8 +353,8 @@ static void place_and_name(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *die, Attribu
             refine_rust(function, name, dwarf->scratch);
         return;
     }
-    if (!function->file && !coroutine && function->language == HL_LANGUAGE_CXX)
-        place_by_parent(dwarf, *die, function);
+    if (!function->file && function->language == HL_LANGUAGE_CXX)
+        place_by_parent(dwarf, *die, coroutine != NULL, function);
     if (!function->file)
         hl_place_by_lines(dwarf, unit, die, function);
     spell(dwarf, die, name, function);

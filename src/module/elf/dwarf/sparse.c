@@ -27,7 +27,8 @@ gboolean hl_is_closure_name(const char *name)
 gboolean hl_is_region_name(const char *name)
 {
     const char *dot = name ? strchr(name, '.') : NULL;
-    return dot && (strstr(dot, "._omp_") || strstr(dot, ".omp_") || strstr(dot, ".omp."));
+    return dot && (strstr(dot, "._omp_") || strstr(dot, ".omp_") || strstr(dot, ".omp.") ||
+                   strstr(dot, HL_AWAIT_WRAPPER));
 }
 
 static const char *name_of(Dwarf_Die origin)

@@ -21,7 +21,8 @@ void hl_describe_bare_function(HlDwarf *dwarf, HlUnit *unit, Dwarf_Die *origin, 
 /* Whether a DIE's name is that of any closure or lambda. `name` may be NULL. */
 gboolean hl_is_closure_name(const char *name);
 
-/* Whether it is that of a region that the compiler moved out of its function, for OpenMP. */
+/* Whether it is that of a region that the compiler moved out of its function: for OpenMP, or to suspend a
+ * coroutine. */
 gboolean hl_is_region_name(const char *name);
 
 /* The function in whose source text a closure or region is written, or NULL. */
