@@ -114,7 +114,8 @@ static void note_failed_step(HlBench *bench, const GError *cause)
 
 gboolean hl_bench_finish(HlBench *bench)
 {
-    if (bench->builds->len == 0 || !hl_at(bench->builds, HlBenchBuild, 0)->store)
+    if (bench->measurement->is_interrupted || bench->builds->len == 0 ||
+        !hl_at(bench->builds, HlBenchBuild, 0)->store)
         return FALSE;
     if (bench->measurement->failures > 0) {
         hl_warn(bench->context->sink, "not-kept",
@@ -138,4 +139,15 @@ void hl_bench_clean_up(HlBench *bench)
     note_failed_step(bench, cause);
     if (was_interrupted)
         (void)raise(SIGINT);
+}
+
+HlBenchOutcome hl_bench_outcome(const HlBench *bench)
+{
+    if (hl_is_interrupted(bench->interrupts))
+        return HL_BENCH_INTERRUPTED;
+    const HlGate *gate = bench->measurement->gate;
+    if (gate && gate->regressions->len > 0)
+        return HL_BENCH_REGRESSED;
+    g_autofree char *gaps = hl_measurement_gaps(bench->measurement);
+    return gaps || bench->has_failed ? HL_BENCH_INCOMPLETE : HL_BENCH_PASSED;
 }

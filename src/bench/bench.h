@@ -83,12 +83,23 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlProfileDiff, hl_profile_diff_clear)
 /* Fills in the Measurement's gate, if it has one. */
 void hl_bench_check_gate(HlBench *bench);
 
-/* Keeps the builds for the next run. Gives whether a next run will be the first with a
- * baseline. */
+/* Keeps the builds for the next run, unless the measuring was interrupted. Gives whether a next run will be
+ * the first with a baseline. */
 gboolean hl_bench_finish(HlBench *bench);
 
 /* Runs --cleanup if the measuring has begun, however that ended. A further Ctrl-C stops it. */
 void hl_bench_clean_up(HlBench *bench);
+
+/* Where several hold, the last counts. */
+typedef enum {
+    HL_BENCH_PASSED,
+    HL_BENCH_INCOMPLETE, /* a step failed, or the Measurement has gaps */
+    HL_BENCH_REGRESSED,  /* past the gate's limit */
+    HL_BENCH_INTERRUPTED,
+} HlBenchOutcome;
+
+/* The verdict, after the last step that was taken. */
+HlBenchOutcome hl_bench_outcome(const HlBench *bench);
 
 /* For a step after the measuring, whose failure must not cost the results. Clears `*cause`, which may be
  * NULL. */

@@ -8,6 +8,7 @@
 #include "profile/table.h"
 #include "ui/json/listing.h"
 #include "ui/json/report.h"
+#include "ui/text/copies.h"
 #include "ui/text/parts.h"
 
 typedef struct {
@@ -38,7 +39,7 @@ static gboolean show_copies(const Annotator *annotator, GArray *costed, GError *
         hl_annotate_listing(annotator->reading, annotator->costs, listing);
         hl_show_listing(annotator->cli, listing, annotator->options, i + 1, costed->len);
     }
-    hl_show_other_copies(annotator->cli, copies, shares,
+    hl_text_other_copies(annotator->cli->page, copies, shares,
                          annotator->options->copy ? costed->len : (guint)chosen.end);
     return TRUE;
 }
@@ -53,12 +54,7 @@ static void show_source(const Annotator *annotator, guint32 id, GArray *copies)
         hl_json_source(json_object_object_get(annotator->cli->json, "source"), lines, TRUE);
         return;
     }
-    g_autofree char *place = hl_place_text(function->file, function->line);
-    hl_end_line(page);
-    hl_put(page, HL_COMMAND, hl_reading_name(reading, id));
-    hl_putf(page, HL_DIM, "  %s", place);
-    hl_end_line(page);
-    hl_end_line(page);
+    hl_text_source_heading(page, hl_reading_name(reading, id), function);
     g_autoptr(GArray) annotations = hl_annotate_source(reading, annotator->costs, copies);
     hl_text_source(page, lines, annotations, function->file, reading->total,
                    annotator->options->style.folds_cold);

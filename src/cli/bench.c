@@ -7,7 +7,6 @@
 #include "ui/exports/timings.h"
 #include "ui/html/page.h"
 #include "ui/text/bench.h"
-#include "ui/text/diff.h"
 #include "ui/text/parts.h"
 
 #include <signal.h>
@@ -17,8 +16,6 @@
 #define USUAL_MARGIN_PERCENT_OF_COUNTS 0.1
 #define UNSAID G_MAXUINT
 #define REDRAW_INTERVAL (100 * HL_NS_PER_MS)
-#define BAR_WIDTH 20
-#define DIFF_ROWS 10
 #define WIPE_LINE "\r\033[K"
 
 typedef struct {
@@ -84,19 +81,17 @@ static GPtrArray *values_of_p(char **words)
     return values;
 }
 
-static gboolean names_cargo_project(const HlBenchRequest *request)
+static gboolean names_packages(const HlBenchRequest *request)
 {
     for (guint i = 0; i < request->command_count; i++) {
         g_auto(GStrv) words = NULL;
         const char *operand = request->operands[i];
         gboolean is_command =
             !g_file_test(operand, G_FILE_TEST_EXISTS) && g_shell_parse_argv(operand, NULL, &words, NULL);
-        const char *name = is_command ? words[0] : operand;
-        if (hl_target_is_built(name) && (g_file_test(name, G_FILE_TEST_IS_DIR) ||
-                                         g_str_has_suffix(name, ".toml") || g_str_has_suffix(name, ".rs")))
+        if (hl_target_has_packages(is_command ? words[0] : operand))
             return TRUE;
     }
-    return request->command_count == 0;
+    return request->command_count == 0 || request->build_options.manifest_path;
 }
 
 static gboolean parse(Job *job, GError **error)
@@ -215,7 +210,7 @@ static gboolean parse(Job *job, GError **error)
     request->operands = cli->operands;
     request->command_count = cli->dashes_at < 0 ? cli->operand_count : (guint)cli->dashes_at;
     request->build_options = cli->build;
-    if (p_values->len > 0 && !names_cargo_project(request)) {
+    if (p_values->len > 0 && !names_packages(request)) {
         g_ptr_array_extend(request->prepares, p_values, NULL, NULL);
         request->build_options.package = NULL;
     }
@@ -246,10 +241,7 @@ static void draw_progress(gpointer data, const char *name, guint rounds, double 
         return;
     job->next_redraw = hl_now() + REDRAW_INTERVAL;
     g_autoptr(HlPage) line = hl_cli_new_page(job->cli, stderr);
-    hl_put(line, HL_DIM, "│");
-    hl_put_bar(line, HL_NAME, done, 1, BAR_WIDTH);
-    hl_putf(line, HL_DIM, "│ run %u of ", rounds);
-    hl_put_head(line, HL_PLAIN, name, line->width - line->column - 1);
+    hl_text_bench_progress(line, name, rounds, done);
     (void)fprintf(stderr, WIPE_LINE "%s", line->text->str);
 }
 
@@ -257,10 +249,7 @@ static void show_names(HlCli *cli, const HlBench *bench)
 {
     if (cli->json)
         hl_json_benchmarks(cli->json, bench);
-    for (guint i = 0; i < bench->races->len; i++) {
-        hl_put(cli->page, HL_PLAIN, hl_bench_race_name(bench, i));
-        hl_end_line(cli->page);
-    }
+    hl_text_benchmarks(cli->page, bench);
 }
 
 static void show_profile_diff(HlCli *cli, HlBench *bench)
@@ -270,10 +259,7 @@ static void show_profile_diff(HlCli *cli, HlBench *bench)
         return;
     if (cli->json)
         hl_json_profile_diff(cli->json, &diff);
-    hl_end_line(cli->page);
-    hl_putf(cli->page, HL_BOLD, "Where the time moved, in one run of %s", diff.name);
-    hl_end_line(cli->page);
-    hl_text_diff(cli->page, diff.diff, DIFF_ROWS);
+    hl_text_profile_diff(cli->page, &diff);
 }
 
 static void show_results(const Job *job, HlBench *bench)
@@ -314,11 +300,6 @@ static gboolean run_steps(Job *job, HlBench *bench, GError **error)
     hl_bench_examine(bench);
     hl_bench_check_gate(bench);
     show_results(job, bench);
-    if (bench->measurement->is_interrupted)
-        return TRUE;
-    const HlGate *gate = bench->measurement->gate;
-    if (gate && gate->regressions->len > 0)
-        job->cli->status = HL_EXIT_BUDGET;
     if (hl_bench_finish(bench))
         hl_put_lines(job->cli->page, HL_DIM,
                      "\nNext: change the code and run this again, to compare the two.", 0);
@@ -340,10 +321,12 @@ static gboolean run(HlCli *cli, GError **error)
     g_autoptr(HlBench) bench = hl_bench_new(&job.request, &cli->context);
     gboolean is_done = run_steps(&job, bench, error);
     hl_bench_clean_up(bench);
-    g_autofree char *gaps = hl_measurement_gaps(bench->measurement);
-    if ((gaps || bench->has_failed) && cli->status == HL_EXIT_DONE)
+    HlBenchOutcome outcome = hl_bench_outcome(bench);
+    if (outcome == HL_BENCH_REGRESSED)
+        cli->status = HL_EXIT_BUDGET;
+    else if (outcome == HL_BENCH_INCOMPLETE)
         cli->status = HL_EXIT_FAILED;
-    if (!hl_is_interrupted(bench->interrupts))
+    if (outcome != HL_BENCH_INTERRUPTED)
         return is_done;
     g_clear_error(error);
     hl_warn(cli->context.sink, "interrupted",

@@ -3,23 +3,13 @@
 #include "cli/options.h"
 #include "disasm/disasm.h"
 #include "ui/json/system.h"
-
-#define COMMENT_COLUMN 54
+#include "ui/text/system.h"
 
 static void show_setting(HlCli *cli, const HlSetting *setting, gboolean in_full)
 {
-    const char *value = hl_settings_get(cli->context.settings, setting->key);
-    const char *origin = hl_settings_origin(cli->context.settings, setting->key);
     if (cli->json)
         hl_json_setting(cli->json, cli->context.settings, setting->key);
-    if (in_full)
-        hl_putf(cli->page, HL_NAME, "%s=", setting->key);
-    hl_put(cli->page, origin && in_full ? HL_BOLD : HL_PLAIN, value);
-    if (in_full) {
-        hl_pad_to(cli->page, COMMENT_COLUMN);
-        hl_putf(cli->page, HL_DIM, " # %s%s", origin ? "from " : "", origin ? origin : setting->meaning);
-    }
-    hl_end_line(cli->page);
+    hl_text_setting(cli->page, cli->context.settings, setting, in_full);
 }
 
 static gboolean change(HlCli *cli, const HlSetting *setting, const char *value, GError **error)
@@ -27,11 +17,8 @@ static gboolean change(HlCli *cli, const HlSetting *setting, const char *value, 
     g_autofree char *path = hl_settings_path();
     if (!hl_settings_set(cli->context.settings, setting->key, value, path, error))
         return FALSE;
-    if (strcmp(setting->key, "annotate.disassemblers") == 0) {
-        g_autoptr(HlDisassembler) disassembler = hl_disassembler_new(&cli->context, HL_SYNTAX_INTEL, error);
-        if (!disassembler)
-            return FALSE;
-    }
+    if (!hl_disassembler_check_setting(&cli->context, setting->key, error))
+        return FALSE;
     if (cli->json)
         show_setting(cli, setting, FALSE);
     return hl_settings_store(setting, hl_settings_get(cli->context.settings, setting->key), error);

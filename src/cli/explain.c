@@ -2,7 +2,6 @@
 #include "cli/building.h"
 #include "cli/functions.h"
 #include "cli/profiles.h"
-#include "search/survey.h"
 #include "ui/json/explanation.h"
 #include "ui/json/report.h"
 #include "ui/text/explanation.h"
@@ -59,31 +58,6 @@ static gboolean explain_recording(const Job *job, GError **error)
     return TRUE;
 }
 
-static gboolean add_chosen_matches(const Job *job, HlInquiry *inquiry, HlTarget *target,
-                                   const HlSearchResult *result, GError **error)
-{
-    g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    for (guint i = 0; i < result->matches->len; i++)
-        g_ptr_array_add(functions, (gpointer)((const HlMatch *)result->matches->pdata[i])->function);
-    HlRange chosen;
-    if (!hl_choose_functions(&job->function, functions, &chosen, error))
-        return FALSE;
-    for (guint64 i = chosen.start; i < chosen.end; i++)
-        if (!hl_inquiry_add_match(inquiry, target, result, result->matches->pdata[i], error))
-            return FALSE;
-    return TRUE;
-}
-
-static gboolean add_survey(HlInquiry *inquiry, HlTarget *target, const HlSurvey *survey, GError **error)
-{
-    for (guint i = 0; i < survey->entries->len; i++) {
-        const HlSurveyEntry *entry = hl_at(survey->entries, HlSurveyEntry, i);
-        if (!hl_inquiry_add_match(inquiry, target, entry->result, entry->match, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static gboolean explain_target(const Job *job, GError **error)
 {
     HlCli *cli = job->cli;
@@ -97,13 +71,15 @@ static gboolean explain_target(const Job *job, GError **error)
         return FALSE;
     HlSearchOptions options = {0};
     g_autoptr(HlSearchResult) result = request.function ? hl_search_function(target, &options, error) : NULL;
-    g_autoptr(HlSurvey) survey = request.function ? NULL : hl_survey_new(target, &options, FALSE, error);
-    g_autoptr(HlInquiry) inquiry = result || survey ? hl_inquiry_new(&cli->context, error) : NULL;
+    HlRange chosen = {0};
+    if (request.function && (!result || !hl_choose_matches(&job->function, result, &chosen, error)))
+        return FALSE;
+    g_autoptr(HlInquiry) inquiry = hl_inquiry_new(&cli->context, error);
     if (!inquiry)
         return FALSE;
-    gboolean is_added = result ? add_chosen_matches(job, inquiry, target, result, error)
-                               : add_survey(inquiry, target, survey, error);
-    if (!is_added || !hl_inquire_into_target(inquiry, target, error))
+    gboolean is_explained = result ? hl_inquire_into_matches(inquiry, target, result, chosen, error)
+                                   : hl_inquire_into_target(inquiry, target, error);
+    if (!is_explained)
         return FALSE;
     show(job, inquiry);
     return TRUE;

@@ -8,7 +8,6 @@
 #include "ui/text/parts.h"
 
 #define MAX_CANDIDATES_NAMED 40
-#define MAX_COPIES_NAMED 8
 
 void hl_function_choice_add_options(HlFunctionChoice *choice, HlCli *cli, const char *help_for_all)
 {
@@ -77,8 +76,9 @@ gboolean hl_split_operands(const HlCli *cli, const char **subject, HlFunctionCho
     return TRUE;
 }
 
-gboolean hl_choose_functions(const HlFunctionChoice *choice, GPtrArray *functions, HlRange *chosen,
-                             GError **error)
+/* Which of the matching `functions` (HlFunction) are meant, as a range of indexes. */
+static gboolean choose_functions(const HlFunctionChoice *choice, GPtrArray *functions, HlRange *chosen,
+                                 GError **error)
 {
     *chosen = choice->pick ? (HlRange){choice->pick - 1, choice->pick} : (HlRange){0, functions->len};
     if (choice->pick ? choice->pick <= functions->len : choice->all || functions->len == 1)
@@ -98,6 +98,15 @@ gboolean hl_choose_functions(const HlFunctionChoice *choice, GPtrArray *function
                    choice->text, functions->len, hl_plural(functions->len), list->str);
 }
 
+gboolean hl_choose_matches(const HlFunctionChoice *choice, const HlSearchResult *result, HlRange *chosen,
+                           GError **error)
+{
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (guint i = 0; i < result->matches->len; i++)
+        g_ptr_array_add(functions, (gpointer)((const HlMatch *)result->matches->pdata[i])->function);
+    return choose_functions(choice, functions, chosen, error);
+}
+
 GArray *hl_choose_in_reading(const HlFunctionChoice *choice, const HlReading *reading, GError **error)
 {
     g_autoptr(HlPattern) pattern = hl_pattern_new(choice->text);
@@ -114,7 +123,7 @@ GArray *hl_choose_in_reading(const HlFunctionChoice *choice, const HlReading *re
     for (guint i = 0; i < ids->len; i++)
         g_ptr_array_add(functions, (gpointer)hl_profile_function(reading->profile, *hl_at(ids, guint32, i)));
     HlRange chosen;
-    if (!hl_choose_functions(choice, functions, &chosen, error))
+    if (!choose_functions(choice, functions, &chosen, error))
         return NULL;
     return g_array_append_vals(hl_array_new(guint32), hl_at(ids, guint32, chosen.start),
                                (guint)(chosen.end - chosen.start));
@@ -142,25 +151,4 @@ void hl_show_listing(HlCli *cli, const HlListing *listing, const HlListingOption
     hl_text_listing_heading(cli->page, listing, &options->style, number, count);
     hl_end_line(cli->page);
     hl_text_listing(cli->page, listing, &options->style);
-}
-
-void hl_show_other_copies(HlCli *cli, GArray *copies, GPtrArray *figures, guint first)
-{
-    HlPage *page = cli->page;
-    if (first >= copies->len)
-        return;
-    hl_end_line(page);
-    hl_putf(page, HL_PLAIN,
-            "%u more cop%s; show one with --copy N, or all with --all-copies:", copies->len - first,
-            copies->len - first == 1 ? "y" : "ies");
-    hl_end_line(page);
-    for (guint i = first; i < MIN(copies->len, first + MAX_COPIES_NAMED); i++) {
-        HlCopy copy = *hl_at(copies, HlCopy, i);
-        g_autofree char *where = copy.scope ? hl_copy_text(copy) : g_strdup(hl_copy_function(copy)->instance);
-        hl_putf(page, HL_PLAIN, "%4u  %7s  ", i + 1, (const char *)figures->pdata[i]);
-        hl_put_head(page, HL_DIM, where, page->width - page->column);
-        hl_end_line(page);
-    }
-    if (copies->len > first + MAX_COPIES_NAMED)
-        hl_put_lines(page, HL_DIM, "   ⋮", 0);
 }

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "profile/reading.h"
+#include "search/search.h"
 #include "ui/text/listing.h"
 
 typedef struct {
@@ -27,9 +28,9 @@ void hl_listing_options_add(HlListingOptions *options, HlCli *cli);
 /* Sorts `[SUBJECT] [FUNCTION]` into `*subject`, which stays as it is if there is none, and `choice->text`. */
 gboolean hl_split_operands(const HlCli *cli, const char **subject, HlFunctionChoice *choice, GError **error);
 
-/* Which of the matching `functions` (HlFunction) are meant, as a range of indexes. */
-gboolean hl_choose_functions(const HlFunctionChoice *choice, GPtrArray *functions, HlRange *chosen,
-                             GError **error);
+/* Which of the result's matches are meant, as a range of indexes. */
+gboolean hl_choose_matches(const HlFunctionChoice *choice, const HlSearchResult *result, HlRange *chosen,
+                           GError **error);
 
 /* The ids (guint32) of the chosen functions of a profile. */
 GArray *hl_choose_in_reading(const HlFunctionChoice *choice, const HlReading *reading, GError **error);
@@ -41,6 +42,3 @@ gboolean hl_choose_copies(const HlListingOptions *options, const HlCli *cli, gui
 /* Adds the listing to the result. `number` counts from 1. */
 void hl_show_listing(HlCli *cli, const HlListing *listing, const HlListingOptions *options, guint number,
                      guint count);
-
-/* Names a few of the copies from `first` on, which are not shown, each with its entry in `figures`. */
-void hl_show_other_copies(HlCli *cli, GArray *copies, GPtrArray *figures, guint first);

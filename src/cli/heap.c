@@ -86,10 +86,8 @@ static gboolean run(HlCli *cli, GError **error)
     if (push.url)
         return hl_cli_record_and_push(cli, &options, &push, &hl_heap_collector, collector, error);
     g_autoptr(HlManagedCollector) managed = hl_managed_collector_new();
-    if (!heap.is_only_native && !heap.measures_unused && !heap.sample_period) {
-        options.on_dotnet.collector = &hl_managed_collector;
-        options.on_dotnet.state = managed;
-    }
+    if (!heap.is_only_native && !heap.measures_unused && !heap.sample_period)
+        options.on_dotnet = (HlStandIn){&hl_managed_collector, managed};
     view.shows_only_sites = !cli->json;
     if (!hl_cli_record(cli, &options, &hl_heap_collector, collector, &view, error))
         return FALSE;

@@ -56,16 +56,6 @@ static gboolean run_flame(HlCli *cli, GError **error)
     return write_picture(cli, path, picture, opens, error);
 }
 
-/* A page also has a heap's other metrics, and the counts of calls that were too short to take any time. */
-static gboolean would_be_empty(const HlReading *reading)
-{
-    const HlProfile *profile = reading->profile;
-    if (reading->leaves->len > 0)
-        return FALSE;
-    gboolean has_only_counts = profile->trace && reading->unfiltered_total == 0;
-    return profile->samples->len == 0 || !(profile->heap || has_only_counts);
-}
-
 static gboolean run_html(HlCli *cli, GError **error)
 {
     g_auto(HlProfileView) view = {0};
@@ -86,8 +76,8 @@ static gboolean run_html(HlCli *cli, GError **error)
         hl_disassembler_new(&cli->context, hl_usual_syntax(&cli->context), error);
     if (!disassembler)
         return FALSE;
-    if (would_be_empty(view.reading))
-        return hl_fail(error, HL_ERROR_FAILED, "the page would be empty, as there is no sample to show");
+    if (!hl_html_check_profile(view.reading, error))
+        return FALSE;
     g_autoptr(json_object) data = hl_json_new_result();
     hl_html_add_profile(data, view.reading, omits_code ? NULL : disassembler);
     g_autofree char *json = hl_json_finish(data, cli->context.sink);
@@ -97,7 +87,7 @@ static gboolean run_html(HlCli *cli, GError **error)
 
 static gboolean run_view(HlCli *cli, GError **error)
 {
-    g_auto(HlProfileView) view = {0};
+    g_auto(HlProfileView) view = {.charges_waits_to_user = TRUE};
     if (!open_view(cli, &view, error))
         return FALSE;
     if (cli->json)

@@ -70,8 +70,8 @@ gboolean hl_cli_record_and_push(HlCli *cli, const HlRecordingOptions *recording,
         hl_json_push(cli->json, counts);
         hl_json_sample_counts(cli->json, &recorded);
     }
-    if (counts.dropped && !counts.pushed)
-        return hl_fail(error, HL_ERROR_FAILED, "none of the %u profiles could be pushed", counts.dropped);
+    if (!hl_feed_check(counts, error))
+        return FALSE;
     hl_say(cli->context.sink, HL_SAY_STATUS, "pushed %u profile%s, and lost %u", counts.pushed,
            hl_plural(counts.pushed), counts.dropped);
     return TRUE;
@@ -93,9 +93,6 @@ static gboolean run(HlCli *cli, GError **error)
     g_autoptr(HlPusher) pusher = hl_pusher_new(&options, cli->context.sink, error);
     if (!pusher || !hl_profile_view_open(&view, cli, cli->operands, error))
         return FALSE;
-    /* The server files a profile under its time. */
-    HlRun *recorded = &view.profile->run;
-    recorded->started = recorded->started ? recorded->started : (guint64)g_get_real_time() * 1000;
     if (!hl_push_reading(pusher, view.reading, error))
         return FALSE;
     if (cli->json)

@@ -2,9 +2,6 @@
 #include "cli/recording.h"
 
 #include "cli/building.h"
-#include "record/jits.h"
-#include "search/no_inline.h"
-#include "target/remembered.h"
 
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli)
 {
@@ -70,12 +67,7 @@ static HlProgram *resolve(HlCli *cli, const HlRecordingOptions *options, GError 
     if (options->build && !hl_run_build_command(options->build, NULL, cli->context.sink, error))
         return NULL;
     HlTargetRequest request = hl_request_to_run(cli, HL_PURPOSE_RUN);
-    if (options->rebuilds)
-        return hl_no_inline_resolve(&request, options->real_calls, &cli->context, error);
-    HlProgram *program = hl_target_resolve(&request, &cli->context, error);
-    if (program)
-        hl_target_remember(&request, program->path);
-    return program;
+    return hl_program_to_record(&request, options->program, &cli->context, error);
 }
 
 gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCollector *collector,
@@ -91,12 +83,13 @@ gboolean hl_cli_record(HlCli *cli, const HlRecordingOptions *options, const HlCo
     if (options->pid && !options->duration && kill((pid_t)options->pid, 0) == 0)
         hl_say(cli->context.sink, HL_SAY_STATUS, "recording process %u until it ends, or you press Ctrl-C",
                options->pid);
-    HlRecordOptions record = {program,           (pid_t)options->pid,    options->output,
-                              options->duration, !options->omits_source, options->windows};
-    if (program && options->on_dotnet.collector && hl_jit_runtime_of_program(program) == HL_ON_DOTNET) {
-        collector = options->on_dotnet.collector;
-        state = options->on_dotnet.state;
-    }
+    HlRecordOptions record = {program,
+                              (pid_t)options->pid,
+                              options->output,
+                              options->duration,
+                              !options->omits_source,
+                              options->windows,
+                              .on_dotnet = options->on_dotnet};
     HlRecordResult result;
     if ((!program && !options->pid) || !hl_record(collector, state, &record, &cli->context, &result, error))
         return fail_to_start(cli, error);

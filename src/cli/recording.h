@@ -3,23 +3,19 @@
 
 #include "cli/profiles.h"
 #include "record/recorder.h"
+#include "search/program.h"
 
 typedef struct {
     const char *output;
     const char *build; /* a shell command */
     guint64 duration;
     gboolean omits_source;
-    guint pid;               /* for the commands that offer --pid */
-    guint runs;              /* for those that offer --repeat */
-    gboolean rebuilds;       /* for --no-inline, as are */
-    char *const *real_calls; /* the patterns of hl_no_inline_resolve */
+    guint pid;  /* for the commands that offer --pid */
+    guint runs; /* for those that offer --repeat */
+    HlProgramChoice program;
     HlWindows windows;
-    HlRun *run; /* gets the figures of the run, if it is not NULL */
-    /* If it is set, this takes the place of the command's collector for a .NET program. */
-    struct {
-        const HlCollector *collector;
-        gpointer state;
-    } on_dotnet;
+    HlRun *run;          /* gets the figures of the run, if it is not NULL */
+    HlStandIn on_dotnet; /* as in HlRecordOptions */
 } HlRecordingOptions;
 
 void hl_recording_options_add(HlRecordingOptions *options, HlCli *cli);

@@ -30,8 +30,7 @@ static gboolean run(HlCli *cli, GError **error)
         return hl_fail(error, HL_ERROR_USAGE, "choose either --function or --all");
     g_ptr_array_add(functions, NULL);
     tracing.functions = (GStrv)functions->pdata;
-    options.rebuilds = tracing.is_rebuilt;
-    options.real_calls = tracing.functions;
+    options.program = (HlProgramChoice){tracing.is_rebuilt, tracing.functions};
 
     g_autoptr(HlTraceCollector) trace = hl_trace_collector_new(&tracing);
     if (!hl_cli_record(cli, &options, &hl_trace_collector, trace, &view, error))

@@ -3,6 +3,8 @@
 #include "disasm/decoder.h"
 #include "disasm/tidy.h"
 
+#define CHAIN_SETTING "annotate.disassemblers"
+
 static const HlDecoder *const decoders[] = {&hl_zydis_decoder, &hl_llvm_decoder, &hl_capstone_decoder,
                                             &hl_objdump_decoder};
 
@@ -69,8 +71,15 @@ HlDisassembler *hl_disassembler_new_of(const HlContext *context, const char *nam
 
 HlDisassembler *hl_disassembler_new(const HlContext *context, HlSyntax syntax, GError **error)
 {
-    return hl_disassembler_new_of(context, hl_settings_get(context->settings, "annotate.disassemblers"),
-                                  syntax, error);
+    return hl_disassembler_new_of(context, hl_settings_get(context->settings, CHAIN_SETTING), syntax, error);
+}
+
+gboolean hl_disassembler_check_setting(const HlContext *context, const char *key, GError **error)
+{
+    if (strcmp(key, CHAIN_SETTING) != 0)
+        return TRUE;
+    g_autoptr(HlDisassembler) disassembler = hl_disassembler_new(context, HL_SYNTAX_INTEL, error);
+    return disassembler != NULL;
 }
 
 HlSyntax hl_usual_syntax(const HlContext *context)

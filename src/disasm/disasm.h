@@ -60,3 +60,6 @@ const char *hl_disassembler_refusal(const HlDisassembler *disassembler);
 HlDisassembly *hl_disassemble(HlDisassembler *disassembler, const HlCode *parts, guint count, GError **error);
 void hl_disassembly_free(HlDisassembly *disassembly);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDisassembly, hl_disassembly_free)
+
+/* Fails if the setting with that key names disassemblers, and one of them is unknown. */
+gboolean hl_disassembler_check_setting(const HlContext *context, const char *key, GError **error);

@@ -35,3 +35,11 @@ const char *hl_check_status_name(HlCheckStatus status)
         [HL_CHECK_OK] = "ok", [HL_CHECK_ABSENT] = "absent", [HL_CHECK_FAILED] = "failed"};
     return names[status];
 }
+
+gboolean hl_any_check_failed(GArray *outcomes)
+{
+    for (guint i = 0; i < outcomes->len; i++)
+        if (hl_at(outcomes, HlCheckOutcome, i)->status == HL_CHECK_FAILED)
+            return TRUE;
+    return FALSE;
+}

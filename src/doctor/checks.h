@@ -39,3 +39,5 @@ extern const HlCheck hl_cc_check;
 extern const HlCheck hl_cxx_check;
 extern const HlCheck hl_runtimes_check;
 extern const HlCheck hl_csharp_check;
+
+gboolean hl_any_check_failed(GArray *outcomes);

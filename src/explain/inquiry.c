@@ -34,6 +34,7 @@ void hl_inquiry_free(HlInquiry *inquiry)
     g_ptr_array_unref(inquiry->generated);
     g_clear_pointer(&inquiry->remembered, hl_remembered_target_free);
     hl_disassembler_free(inquiry->disassembler);
+    g_clear_pointer(&inquiry->survey, hl_survey_free);
     g_free(inquiry);
 }
 
@@ -210,8 +211,8 @@ static gboolean add_generated_copies(HlInquiry *inquiry, HlTarget *target, const
     return TRUE;
 }
 
-gboolean hl_inquiry_add_match(HlInquiry *inquiry, HlTarget *target, const HlSearchResult *result,
-                              const HlMatch *match, GError **error)
+static gboolean add_match(HlInquiry *inquiry, HlTarget *target, const HlSearchResult *result,
+                          const HlMatch *match, GError **error)
 {
     g_ptr_array_add(inquiry->explanation->functions, (gpointer)match->function);
     if (result->is_generated)
@@ -251,7 +252,7 @@ static gboolean has_main(const HlTarget *target)
     return mention.kind >= HL_MENTION_DEFINITION;
 }
 
-gboolean hl_inquire_into_target(HlInquiry *inquiry, HlTarget *target, GError **error)
+static gboolean explain_added(HlInquiry *inquiry, HlTarget *target, GError **error)
 {
     const HlTargetRequest *request = &target->request;
     gboolean is_built = hl_at(target->units, HlUnit, 0)->source && !hl_target_generates_code(target);
@@ -280,4 +281,26 @@ gboolean hl_inquire_into_target(HlInquiry *inquiry, HlTarget *target, GError **e
                             request->name);
     }
     return TRUE;
+}
+
+gboolean hl_inquire_into_matches(HlInquiry *inquiry, HlTarget *target, const HlSearchResult *result,
+                                 HlRange matches, GError **error)
+{
+    for (guint64 i = matches.start; i < matches.end; i++)
+        if (!add_match(inquiry, target, result, result->matches->pdata[i], error))
+            return FALSE;
+    return explain_added(inquiry, target, error);
+}
+
+gboolean hl_inquire_into_target(HlInquiry *inquiry, HlTarget *target, GError **error)
+{
+    inquiry->survey = hl_survey_new(target, &(HlSearchOptions){0}, FALSE, error);
+    if (!inquiry->survey)
+        return FALSE;
+    for (guint i = 0; i < inquiry->survey->entries->len; i++) {
+        const HlSurveyEntry *entry = hl_at(inquiry->survey->entries, HlSurveyEntry, i);
+        if (!add_match(inquiry, target, entry->result, entry->match, error))
+            return FALSE;
+    }
+    return explain_added(inquiry, target, error);
 }

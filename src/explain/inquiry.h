@@ -4,7 +4,7 @@
 
 #include "explain/rebuild.h"
 #include "explain/trial.h"
-#include "search/search.h"
+#include "search/survey.h"
 
 typedef struct {
     HlExplanation *explanation;
@@ -14,6 +14,7 @@ typedef struct {
     const HlContext *context;
     HlDisassembler *disassembler;
     HlRememberedTarget *remembered;
+    HlSurvey *survey;           /* of a whole target, or NULL */
     GPtrArray *generated;       /* HlVariantListings, which keep a JIT's code alive */
     GArray *copies;             /* HlCopy */
     GHashTable *special_builds; /* by HlFunction: how it came to be compiled, if not as in the program */
@@ -42,9 +43,10 @@ GArray *hl_hot_functions(const HlReading *reading, const HlCosts *costs, gboolea
 gboolean hl_inquire_into_recording(HlInquiry *inquiry, const HlReading *reading, const HlCosts *costs,
                                    GArray *functions, HlRebuildChoice rebuild, GError **error);
 
-/* Adds a function that was found in a target, for hl_inquire_into_target. */
-gboolean hl_inquiry_add_match(HlInquiry *inquiry, HlTarget *target, const HlSearchResult *result,
-                              const HlMatch *match, GError **error);
+/* These two explain functions from their code alone, with the remarks of the builds that the search has made.
+ * This one takes a range of the result's matches, and borrows the result. */
+gboolean hl_inquire_into_matches(HlInquiry *inquiry, HlTarget *target, const HlSearchResult *result,
+                                 HlRange matches, GError **error);
 
-/* Explains those functions from their code alone, with the remarks of the builds that the search has made. */
+/* This one takes all of the user's functions. */
 gboolean hl_inquire_into_target(HlInquiry *inquiry, HlTarget *target, GError **error);

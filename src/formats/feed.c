@@ -82,3 +82,10 @@ HlFeedCounts hl_feed_finish(HlFeed *feed)
     g_free(feed);
     return counts;
 }
+
+gboolean hl_feed_check(HlFeedCounts counts, GError **error)
+{
+    if (counts.dropped && !counts.pushed)
+        return hl_fail(error, HL_ERROR_FAILED, "none of the %u profiles could be pushed", counts.dropped);
+    return TRUE;
+}

@@ -19,3 +19,6 @@ void hl_feed_take(HlProfile *window, gpointer feed);
 
 /* Tries once more for the windows that wait, and frees the feed. */
 HlFeedCounts hl_feed_finish(HlFeed *feed);
+
+/* A feed has failed if it dropped windows, and pushed none. */
+gboolean hl_feed_check(HlFeedCounts counts, GError **error);

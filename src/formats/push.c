@@ -251,13 +251,17 @@ static void keep_pace(HlPusher *pusher, gsize size)
 
 gboolean hl_push_reading(HlPusher *pusher, const HlReading *reading, GError **error)
 {
+    /* The server files a profile under its time, which an imported one may lack. */
+    HlRun *run = &reading->profile->run;
+    if (!run->started)
+        run->started = (guint64)g_get_real_time() * 1000;
     g_autoptr(GPtrArray) parts = hl_pprof_parts(reading, pusher->sink);
     for (guint i = 0; i < parts->len; i++) {
         g_autoptr(GString) request = make_request(pusher, reading, parts->pdata[i]);
         keep_pace(pusher, g_bytes_get_size(parts->pdata[i]));
         if (send_request(pusher, request, error))
             continue;
-        gint64 age = g_get_real_time() - (gint64)(reading->profile->run.started / 1000);
+        gint64 age = g_get_real_time() - (gint64)(run->started / 1000);
         if (age > OLDEST_US && strstr(pusher->answer->str, "ingestion window"))
             hl_add_fix(error, HL_ERROR_FAILED,
                        "this profile is %s old, and by default Pyroscope refuses profiles that are older "

@@ -25,7 +25,7 @@ static guint64 destination(HlModule *module, const HlMeaning *meaning)
                : 0;
 }
 
-GPtrArray *hl_listing_callees(const HlListing *listing)
+static GPtrArray *callees_of(const HlListing *listing)
 {
     HlModule *module = listing->module;
     GPtrArray *bodies = g_ptr_array_new();
@@ -41,6 +41,54 @@ GPtrArray *hl_listing_callees(const HlListing *listing)
             g_ptr_array_add(bodies, body);
     }
     return bodies;
+}
+
+struct HlCalleeWalk {
+    GPtrArray *bodies; /* in the order in which they were found */
+    guint next;
+    guint level_end; /* the bodies from here on are one call deeper than the last that was given */
+    guint levels_left;
+};
+
+HlCalleeWalk *hl_callee_walk_new(guint depth)
+{
+    HlCalleeWalk *walk = g_new(HlCalleeWalk, 1);
+    *walk = (HlCalleeWalk){g_ptr_array_new(), .levels_left = depth};
+    return walk;
+}
+
+void hl_callee_walk_free(HlCalleeWalk *walk)
+{
+    g_ptr_array_unref(walk->bodies);
+    g_free(walk);
+}
+
+void hl_callee_walk_skip(HlCalleeWalk *walk, HlBody *body)
+{
+    g_ptr_array_add(walk->bodies, body);
+    walk->next = walk->bodies->len;
+    walk->level_end = walk->bodies->len;
+}
+
+void hl_callee_walk_follow(HlCalleeWalk *walk, const HlListing *listing)
+{
+    if (walk->levels_left == 0)
+        return;
+    g_autoptr(GPtrArray) callees = callees_of(listing);
+    for (guint i = 0; i < callees->len; i++)
+        if (!g_ptr_array_find(walk->bodies, callees->pdata[i], NULL))
+            g_ptr_array_add(walk->bodies, callees->pdata[i]);
+}
+
+HlBody *hl_callee_walk_next(HlCalleeWalk *walk)
+{
+    if (walk->next == walk->bodies->len)
+        return NULL;
+    if (walk->next == walk->level_end) {
+        walk->level_end = walk->bodies->len;
+        walk->levels_left--;
+    }
+    return walk->bodies->pdata[walk->next++];
 }
 
 static gboolean add_calls(HlBody *body, HlDisassembler *disassembler, const HlIdMap *entries, GArray *callers,

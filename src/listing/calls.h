@@ -21,5 +21,20 @@ const char *hl_use_text(HlUse use);
 /* HlCaller, by name and line. It decodes the whole module. */
 GArray *hl_match_callers(const HlMatch *match, HlDisassembler *disassembler, GError **error);
 
-/* The bodies in the listing's module that it calls or jumps to, but for those that report a failed check. */
-GPtrArray *hl_listing_callees(const HlListing *listing);
+/* Goes breadth first through the bodies that some listings call or jump to in their module, but for those
+ * that report a failed check. Each body comes once. */
+typedef struct HlCalleeWalk HlCalleeWalk;
+
+/* It goes `depth` calls deep. */
+HlCalleeWalk *hl_callee_walk_new(guint depth);
+void hl_callee_walk_free(HlCalleeWalk *walk);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCalleeWalk, hl_callee_walk_free)
+
+/* Leaves out a body that is listed anyway. Call it before any listing is followed. */
+void hl_callee_walk_skip(HlCalleeWalk *walk, HlBody *body);
+
+/* Adds the callees of a listing: of each that the walk starts from, and then of each body that it gives. */
+void hl_callee_walk_follow(HlCalleeWalk *walk, const HlListing *listing);
+
+/* NULL at the end. */
+HlBody *hl_callee_walk_next(HlCalleeWalk *walk);

@@ -138,6 +138,11 @@ static gboolean follow_into_file(Recorder *recorder, HlDestination *destination,
 gboolean hl_record(const HlCollector *collector, gpointer state, const HlRecordOptions *asked,
                    const HlContext *context, HlRecordResult *result, GError **error)
 {
+    if (asked->program && asked->on_dotnet.collector &&
+        hl_jit_runtime_of_program(asked->program) == HL_ON_DOTNET) {
+        collector = asked->on_dotnet.collector;
+        state = asked->on_dotnet.state;
+    }
     g_autoptr(HlSink) held = hl_sink_new_holding(context->sink);
     HlContext inner = {held, context->settings};
     /* Windows outlive this call, and have no file to keep warnings in. */

@@ -62,6 +62,12 @@ typedef struct {
     gpointer data;
 } HlWindows;
 
+/* A collector that takes the place of another. All zeros is none. */
+typedef struct {
+    const HlCollector *collector;
+    gpointer state;
+} HlStandIn;
+
 typedef struct {
     const HlProgram *program; /* or NULL, with `pid` */
     pid_t pid;
@@ -70,6 +76,7 @@ typedef struct {
     gboolean embeds_source;
     HlWindows windows;
     gboolean is_unlisted; /* `output` is a fresh scratch file, of which ./.hotloupe takes no note */
+    HlStandIn on_dotnet;  /* for a program that runs on .NET */
 } HlRecordOptions;
 
 typedef struct {

@@ -1,24 +1,25 @@
 /* What an edit did to a function: its copies in this build, against those of the build that was listed
- * before. */
+ * before. Builds are remembered in the user's cache. */
 #pragma once
 
 #include "listing/compare.h"
 #include "search/search.h"
 
+/* Only keeps the function for a later comparison. A cache that cannot be written is no error here. */
+void hl_function_remember(const HlTarget *target, const HlSearchResult *result, const HlMatch *match,
+                          HlLister *lister, HlSyntax syntax);
+
 typedef struct {
     GPtrArray *listings; /* HlListing: of the copies that are compared, which are the first */
-    GPtrArray *outlines; /* HlOutline, for each listing */
+    GPtrArray *changes;  /* HlChanges, for each listing; NULL if there was no previous build */
     GPtrArray
-        *earlier; /* HlOutline: those of the previous build that no copy has taken; NULL if there was none */
-} HlFunctionHistory;
+        *outlines; /* HlOutline, which the changes borrow: one for each listing, then the earlier ones */
+} HlFunctionChanges;
 
-/* Remembers the function for the next time, in the user's cache, and recalls the time before. */
-HlFunctionHistory *hl_function_history_new(const HlTarget *target, const HlSearchResult *result,
+/* Compares the function with the time before, and keeps it for the next. Warns of copies that are not
+ * compared. */
+HlFunctionChanges *hl_function_changes_new(const HlTarget *target, const HlSearchResult *result,
                                            const HlMatch *match, HlLister *lister, HlSyntax syntax,
                                            GError **error);
-void hl_function_history_free(HlFunctionHistory *history);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlFunctionHistory, hl_function_history_free)
-
-/* Takes out of `earlier` the counterpart of a copy, which is empty for a new one. NULL without a previous
- * build. */
-HlOutline *hl_function_history_take(HlFunctionHistory *history, guint copy);
+void hl_function_changes_free(HlFunctionChanges *changes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlFunctionChanges, hl_function_changes_free)

@@ -6,5 +6,6 @@ core_sources += files(
   'generated.c',
   'ladder.c',
   'no_inline.c',
+  'program.c',
   'survey.c',
 )

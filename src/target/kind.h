@@ -19,6 +19,7 @@ struct HlTargetKind {
     HlGeneratedCode *(*generate)(HlTarget *target, const HlFunction *declared, HlRecipe recipe,
                                  GError **error);
     gboolean controls_inlining;
+    gboolean has_packages;
     /* NULL for a kind whose builds give all their remarks. */
     gboolean (*add_remarks)(HlTarget *target, const HlBody *body, GError **error);
 };

@@ -37,6 +37,15 @@ gboolean hl_target_is_built(const char *name)
     return FALSE;
 }
 
+gboolean hl_target_has_packages(const char *name)
+{
+    HlTargetRequest request = {.name = name};
+    for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i]->has_packages && kinds[i]->claims(&request))
+            return TRUE;
+    return FALSE;
+}
+
 HlTarget *hl_target_open(const HlTargetRequest *request, const HlContext *context, GError **error)
 {
     g_autoptr(GError) cause = NULL;

@@ -203,6 +203,9 @@ HlProgram *hl_target_resolve(const HlTargetRequest *request, const HlContext *co
 /* Whether `name` is a project or a source file. */
 gboolean hl_target_is_built(const char *name);
 
+/* Whether it is a project in which --package chooses. */
+gboolean hl_target_has_packages(const char *name);
+
 /* Whether `name` is a project, a source file, a compiled file or a program on PATH, as opposed to any other
  * file. */
 gboolean hl_target_is_named_by(const char *name);

@@ -73,6 +73,18 @@ def test_cleanup_runs_after_a_failure_and_after_ctrl_c(hotloupe):
     assert process.returncode == 130 and cleaned.exists()
 
 
+@pytest.mark.slow
+def test_p_is_prepare_for_a_project_that_is_not_cargos(hotloupe):
+    need("cmake")
+    project = "cmake_minimum_required(VERSION 3.14)\nproject(once C)\nadd_executable(once once.c)\n"
+    (hotloupe.folder / "CMakeLists.txt").write_text(project)
+    needed = hotloupe.folder / "needed"
+    (hotloupe.folder / "once.c").write_text(
+        f'#include <stdio.h>\nint main(void) {{ return remove("{needed}"); }}\n'
+    )
+    assert hotloupe.json("bench", "-r", 2, "-p", f"touch {needed}", ".")["results"][0]["runs"] == 2
+
+
 def test_p_is_prepare_without_a_cargo_project(hotloupe):
     hotloupe("bench", "-w", 0, "-r", 1, "-p", "touch a", "-p", "touch b", "rm a", "rm b")
     hotloupe("bench", "-r", 2, "-p", "touch a", "rm a")

@@ -85,7 +85,7 @@ def test_a_lane_or_a_marked_time_filters_the_other_views(hotloupe, program):
     command = f"{shlex.quote(str(hotloupe.program))} view run.loupe; echo status $?; exec sleep 60"
     terminal.tmux("new-session", "-d", "-x", 100, "-y", 30, command)
     try:
-        terminal.press(sees="load")
+        terminal.press(sees="load", misses="libc.so")
         terminal.press("4", sees="helper-1")
         terminal.press("j", "Enter", sees="crunch_after_loading", misses="run_threads")
         terminal.press("4", "g", sees="helper-* ×2")

@@ -14,7 +14,7 @@ static HlListing *list_with(const HlAsm *job, const char *with, GError **error)
                                                       &job->cli->context, job->inputs, error);
     HlRange functions;
     HlRange copies;
-    if (!result || !hl_asm_choose(job, result, &functions, error))
+    if (!result || !hl_choose_matches(&job->listing.function, result, &functions, error))
         return NULL;
     if (functions.end - functions.start > 1) {
         hl_fail(
@@ -88,32 +88,16 @@ static void show_changes(const HlAsm *job, const HlListing *listing, const HlCha
 gboolean hl_asm_show_diff(const HlAsm *job, HlTarget *target, const HlSearchResult *result,
                           const HlMatch *match, GError **error)
 {
-    HlSink *sink = job->cli->context.sink;
-    g_autoptr(HlFunctionHistory) history =
-        hl_function_history_new(target, result, match, job->lister, (HlSyntax)job->listing.syntax, error);
-    if (!history)
+    g_autoptr(HlFunctionChanges) all =
+        hl_function_changes_new(target, result, match, job->lister, (HlSyntax)job->listing.syntax, error);
+    if (!all)
         return FALSE;
     guint count = hl_search_copy_count(result, match);
-    guint compared = history->listings->len;
-    GPtrArray *earlier = history->earlier;
-    if (!earlier)
-        hl_warn(sink, "no-previous-build",
-                "no earlier build was listed, so this is the code as it is now\nchange the "
-                "source, and run this again");
-    if (compared < count)
-        hl_warn(sink, "several-copies", "only the first of %s's %u copies is compared", match->function->name,
-                count);
-    for (guint i = 0; i < compared; i++) {
-        g_autoptr(HlOutline) before = hl_function_history_take(history, i);
-        g_autoptr(HlChanges) changes =
-            before ? hl_outline_compare(before, history->outlines->pdata[i]) : NULL;
+    guint compared = all->listings->len;
+    for (guint i = 0; i < compared; i++)
         if (!job->listing.copy || job->listing.copy == i + 1)
-            show_changes(job, history->listings->pdata[i], changes, i + 1, count);
-    }
-    if (earlier && earlier->len > 0 && compared == count)
-        hl_warn(sink, "copies-gone",
-                "the previous build had more copies of %s: %u of them are gone, and %u are left",
-                match->function->name, earlier->len, count);
+            show_changes(job, all->listings->pdata[i], all->changes ? all->changes->pdata[i] : NULL, i + 1,
+                         count);
     return job->listing.copy <= compared ||
            hl_fail(error, HL_ERROR_FAILED, "copy %u is not among the %u copies that were compared",
                    job->listing.copy, compared);

@@ -9,7 +9,7 @@ gboolean hl_asm_cross_check(const HlAsm *job, HlTarget *target, GError **error)
     HlSearchOptions options = hl_asm_search_options(job);
     g_autoptr(HlSearchResult) result = hl_search_code_to_check(target, &options, error);
     HlRange chosen = {0};
-    if (!result || (result->matches && !hl_asm_choose(job, result, &chosen, error)))
+    if (!result || (result->matches && !hl_choose_matches(&job->listing.function, result, &chosen, error)))
         return FALSE;
     g_autoptr(HlCrossCheck) check =
         hl_search_cross_check(result, chosen, &job->cli->context, (HlSyntax)job->listing.syntax, error);

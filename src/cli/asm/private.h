@@ -24,9 +24,6 @@ typedef struct {
 
 HlSearchOptions hl_asm_search_options(const HlAsm *job);
 
-/* Which of the result's matches the user means. */
-gboolean hl_asm_choose(const HlAsm *job, const HlSearchResult *result, HlRange *chosen, GError **error);
-
 /* These add to the command's output. */
 gboolean hl_asm_show_function(const HlAsm *job, HlTarget *target, GError **error);
 gboolean hl_asm_show_all(const HlAsm *job, HlTarget *target, GError **error);

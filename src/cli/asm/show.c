@@ -5,62 +5,25 @@
 #include "ui/json/compare.h"
 #include "ui/json/search.h"
 #include "ui/text/compare.h"
+#include "ui/text/copies.h"
 #include "ui/text/search.h"
 
 /* Up to this many copies are all shown; of more, only the first. */
 #define FEW_COPIES 3
-#define MAX_INSTANCES_NAMED 20
 
-gboolean hl_asm_choose(const HlAsm *job, const HlSearchResult *result, HlRange *chosen, GError **error)
-{
-    g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    for (guint i = 0; i < result->matches->len; i++)
-        g_ptr_array_add(functions, (gpointer)((const HlMatch *)result->matches->pdata[i])->function);
-    return hl_choose_functions(&job->listing.function, functions, chosen, error);
-}
-
-static void queue_callees(const HlListing *listing, GPtrArray *queue)
-{
-    g_autoptr(GPtrArray) callees = hl_listing_callees(listing);
-    for (guint i = 0; i < callees->len; i++)
-        if (!g_ptr_array_find(queue, callees->pdata[i], NULL))
-            g_ptr_array_add(queue, callees->pdata[i]);
-}
-
-/* `queue` holds bodies, of which those before `next` have been shown. */
-static gboolean show_callees(const HlAsm *job, const HlSearchResult *result, GPtrArray *queue, guint next,
+static gboolean show_callees(const HlAsm *job, const HlSearchResult *result, HlCalleeWalk *walk,
                              GError **error)
 {
-    for (guint depth = 0; depth < job->callee_depth && next < queue->len; depth++) {
-        for (guint end = queue->len; next < end; next++) {
-            g_autoptr(HlListing) listing =
-                hl_listing_new(job->lister, (HlCopy){queue->pdata[next]}, NULL, error);
-            if (!listing)
-                return FALSE;
-            if (result->remark)
-                hl_listing_mark_rebuilt(listing, "from the same rebuild");
-            hl_show_listing(job->cli, listing, &job->listing, 1, 1);
-            queue_callees(listing, queue);
-        }
+    for (HlBody *body; (body = hl_callee_walk_next(walk));) {
+        g_autoptr(HlListing) listing = hl_listing_new(job->lister, (HlCopy){body}, NULL, error);
+        if (!listing)
+            return FALSE;
+        if (result->remark)
+            hl_listing_mark_rebuilt(listing, "from the same rebuild");
+        hl_show_listing(job->cli, listing, &job->listing, 1, 1);
+        hl_callee_walk_follow(walk, listing);
     }
     return TRUE;
-}
-
-static void show_instances(HlPage *page, GArray *copies)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < copies->len; i++) {
-        const char *instance = hl_copy_function(*hl_at(copies, HlCopy, i))->instance;
-        if (g_hash_table_add(seen, (gpointer)instance) && g_hash_table_size(seen) <= MAX_INSTANCES_NAMED)
-            g_string_append_printf(list, "\n--copy %-3u %s", i + 1, instance);
-    }
-    if (g_hash_table_size(seen) < 2)
-        return;
-    hl_end_line(page);
-    hl_putf(page, HL_PLAIN, "%u instances:", g_hash_table_size(seen));
-    hl_put_lines(page, HL_DIM,
-                 g_string_append(list, g_hash_table_size(seen) > MAX_INSTANCES_NAMED ? "\n⋮" : "")->str, 2);
 }
 
 static gboolean show_copies(const HlAsm *job, const HlSearchResult *result, const HlMatch *match,
@@ -70,26 +33,24 @@ static gboolean show_copies(const HlAsm *job, const HlSearchResult *result, cons
     HlRange chosen;
     if (!hl_choose_copies(&job->listing, job->cli, count, count <= FEW_COPIES ? count : 1, &chosen, error))
         return FALSE;
-    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    g_autoptr(HlCalleeWalk) callees = hl_callee_walk_new(job->callee_depth);
     for (guint i = (guint)chosen.start; i < chosen.end && hl_at(match->copies, HlCopy, i)->scope == 0; i++)
-        g_ptr_array_add(queue, hl_at(match->copies, HlCopy, i)->body);
-    guint shown = queue->len;
+        hl_callee_walk_skip(callees, hl_at(match->copies, HlCopy, i)->body);
     for (guint i = (guint)chosen.start; i < chosen.end; i++) {
         g_autoptr(HlListing) listing = hl_search_listing(result, match, i, job->lister, error);
         if (!listing)
             return FALSE;
         hl_show_listing(job->cli, listing, &job->listing, i + 1, count);
-        if (job->callee_depth)
-            queue_callees(listing, queue);
+        hl_callee_walk_follow(callees, listing);
     }
     g_autoptr(GArray) copies = g_array_append_vals(hl_array_new(HlCopy), match->copies->data, count);
     g_autoptr(GPtrArray) sizes = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(sizes, g_strdup(hl_format_bytes((double)*hl_at(match->sizes, guint64, i)).text));
-    hl_show_other_copies(job->cli, copies, sizes, job->listing.copy ? count : (guint)chosen.end);
+    hl_text_other_copies(job->cli->page, copies, sizes, job->listing.copy ? count : (guint)chosen.end);
     if (chosen.end < count && !job->listing.copy)
-        show_instances(job->cli->page, copies);
-    return show_callees(job, result, queue, shown, error);
+        hl_text_instances(job->cli->page, copies);
+    return show_callees(job, result, callees, error);
 }
 
 static gboolean show_callers(const HlAsm *job, const HlSearchResult *result, const HlMatch *match,
@@ -119,11 +80,8 @@ static gboolean show_match(const HlAsm *job, HlTarget *target, const HlSearchRes
         return hl_asm_show_diff(job, target, result, match, error);
     if (job->wants_callers)
         return show_callers(job, result, match, error);
-    /* For a later --diff. The listing is no less right for a cache that cannot be written. */
-    G_GNUC_UNUSED g_autoptr(HlFunctionHistory) history =
-        job->listing.function.all ? NULL
-                                  : hl_function_history_new(target, result, match, job->lister,
-                                                            (HlSyntax)job->listing.syntax, NULL);
+    if (!job->listing.function.all)
+        hl_function_remember(target, result, match, job->lister, (HlSyntax)job->listing.syntax);
     return show_copies(job, result, match, error);
 }
 
@@ -140,7 +98,7 @@ gboolean hl_asm_show_function(const HlAsm *job, HlTarget *target, GError **error
         return TRUE;
     }
     HlRange chosen;
-    if (!hl_asm_choose(job, result, &chosen, error))
+    if (!hl_choose_matches(&job->listing.function, result, &chosen, error))
         return FALSE;
     for (guint64 i = chosen.start; i < chosen.end; i++)
         if (!show_match(job, target, result, result->matches->pdata[i], error))

@@ -139,5 +139,10 @@ static void free_cargo(gpointer state)
     g_free(cargo);
 }
 
-const HlTargetKind hl_cargo_target = {claims, open_project, hl_cargo_build,
-                                      inputs, free_cargo,   .controls_inlining = TRUE};
+const HlTargetKind hl_cargo_target = {claims,
+                                      open_project,
+                                      hl_cargo_build,
+                                      inputs,
+                                      free_cargo,
+                                      .controls_inlining = TRUE,
+                                      .has_packages = TRUE};

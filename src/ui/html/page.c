@@ -68,3 +68,25 @@ void hl_html_add_measurement(json_object *result, const HlMeasurement *measureme
                                                                          measurement->clock)));
     }
 }
+
+/* A page also has a heap's other metrics, and the counts of calls that were too short to take any time. */
+static gboolean would_be_empty(const HlReading *reading)
+{
+    const HlProfile *profile = reading->profile;
+    if (reading->leaves->len > 0)
+        return FALSE;
+    gboolean has_only_counts = profile->trace && reading->unfiltered_total == 0;
+    return profile->samples->len == 0 || !(profile->heap || has_only_counts);
+}
+
+gboolean hl_html_check_profile(const HlReading *reading, GError **error)
+{
+    return !would_be_empty(reading) ||
+           hl_fail(error, HL_ERROR_FAILED, "the page would be empty, as there is no sample to show");
+}
+
+gboolean hl_html_check_diff(const HlDiff *diff, GError **error)
+{
+    return diff->rows->len > 0 || hl_fail(error, HL_ERROR_FAILED,
+                                          "the page would be empty, as neither profile has a sample to show");
+}

@@ -10,6 +10,10 @@
 /* `view` is "html", "diff", "asm" or "bench"; `json` is the text of a result with that view's keys. */
 GString *hl_html_page(const char *view, const char *json);
 
+/* These fail if the page would be empty. */
+gboolean hl_html_check_profile(const HlReading *reading, GError **error);
+gboolean hl_html_check_diff(const HlDiff *diff, GError **error);
+
 /* These add what a page needs beyond `--json`. Without a disassembler it gets no code. */
 void hl_html_add_profile(json_object *result, const HlReading *reading, HlDisassembler *disassembler);
 void hl_html_add_diff(json_object *result, const HlDiff *diff, char *const *files,

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "module/name_parts.h"
+#include "ui/text/diff.h"
 #include "ui/text/parts.h"
 
 #include <math.h>
@@ -12,6 +13,8 @@
 #define MOST_CHANGES 10
 #define MOST_COUNT_CHANGES 5
 #define COUNT_WIDTH 14
+#define PROGRESS_WIDTH 20
+#define PROFILE_DIFF_ROWS 10
 
 enum { MEDIAN, INSTRUCTIONS, INTERVAL, GROWTH, WALL, CPU, RSS, ALLOCATIONS, BYTES, RUNS, OUTLIERS, COLUMNS };
 
@@ -338,4 +341,28 @@ void hl_text_bench_outcome(HlPage *page, const HlMeasurement *measurement)
     put_sentences(page, HL_HOT, "The gate cannot pass: ", gate->blind_spots);
     if (hl_measurement_passes(measurement))
         hl_put_lines(page, HL_GOOD, "The gate passes.", 0);
+}
+
+void hl_text_benchmarks(HlPage *page, const HlBench *bench)
+{
+    for (guint i = 0; i < bench->races->len; i++) {
+        hl_put(page, HL_PLAIN, hl_bench_race_name(bench, i));
+        hl_end_line(page);
+    }
+}
+
+void hl_text_bench_progress(HlPage *page, const char *name, guint rounds, double done)
+{
+    hl_put(page, HL_DIM, "│");
+    hl_put_bar(page, HL_NAME, done, 1, PROGRESS_WIDTH);
+    hl_putf(page, HL_DIM, "│ run %u of ", rounds);
+    hl_put_head(page, HL_PLAIN, name, page->width - page->column - 1);
+}
+
+void hl_text_profile_diff(HlPage *page, const HlProfileDiff *diff)
+{
+    hl_end_line(page);
+    hl_putf(page, HL_BOLD, "Where the time moved, in one run of %s", diff->name);
+    hl_end_line(page);
+    hl_text_diff(page, diff->diff, PROFILE_DIFF_ROWS);
 }

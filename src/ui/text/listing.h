@@ -22,6 +22,9 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
 
 void hl_text_listing(HlPage *page, const HlListing *listing, const HlListingStyle *style);
 
+/* For a function that is shown as source alone, under that name. */
+void hl_text_source_heading(HlPage *page, const char *name, const HlFunction *function);
+
 /* `lines` holds HlListedLine of a function in `file`. Without costs, `total` is 0 and instructions are
  * counted. `annotations` holds HlAnnotation. */
 void hl_text_source(HlPage *page, GArray *lines, GArray *annotations, const char *file, double total,

@@ -99,3 +99,13 @@ void hl_text_listing_heading(HlPage *page, const HlListing *listing, const HlLis
         hl_end_line(page);
     }
 }
+
+void hl_text_source_heading(HlPage *page, const char *name, const HlFunction *function)
+{
+    g_autofree char *place = hl_place_text(function->file, function->line);
+    hl_end_line(page);
+    hl_put(page, HL_COMMAND, name);
+    hl_putf(page, HL_DIM, "  %s", place);
+    hl_end_line(page);
+    hl_end_line(page);
+}
