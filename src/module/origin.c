@@ -31,9 +31,9 @@ HlOrigin hl_origin_of_source(const char *path)
 {
     static const char *const toolchain_roots[] = {"/rustc/", "/rust/deps/", "/usr/src/rustc-",
                                                   "/usr/include/", NULL};
-    static const char *const toolchain_folders[] = {"/include/c++/",  "/lib/gcc/", "/lib/clang/",
-                                                    "/lib/rustlib/",  "/sysdeps/", "/libgcc/",
-                                                    "/libstdc++-v3/", NULL};
+    static const char *const toolchain_folders[] = {
+        "/include/c++/", "/lib/gcc/",      "/lib/clang/",           "/lib/rustlib/",       "/sysdeps/",
+        "/libgcc/",      "/libstdc++-v3/", "/sysroot/usr/include/", "/build/gcc/include/", NULL};
     static const char *const library_roots[] = {
         "/usr/local/include/",   "/usr/lib/", "/usr/share/", "/usr/src/debug/", "/nix/store/",
         "/usr/local/src/conda/", NULL};
@@ -94,8 +94,15 @@ static gboolean has_toolchain_name(const HlFunction *function, const HlOriginFac
                                            "operator new",
                                            "operator delete",
                                            NULL};
-    static const char *const start_up[] = {
-        "_start", "_init", "_fini", "frame_dummy", "register_tm_clones", "deregister_tm_clones", NULL};
+    /* The last makes libstdc++'s emergency pool. */
+    static const char *const start_up[] = {"_start",
+                                           "_init",
+                                           "_fini",
+                                           "frame_dummy",
+                                           "register_tm_clones",
+                                           "deregister_tm_clones",
+                                           "_GLOBAL__sub_I_eh_alloc.cc",
+                                           NULL};
     const char *name = function->name;
     if (facts->main_crate && is_in_crate(name, facts->main_crate))
         return FALSE;

@@ -92,6 +92,13 @@ def test_rc_cycle_is_the_only_leak(hotloupe, program):
     assert report["heap"]["kept"] > 0
 
 
+@pytest.mark.parametrize("level", ["-g", pytest.param("-g0", marks=pytest.mark.slow)])
+def test_the_pool_of_a_static_libstdcxx_is_no_leak(hotloupe, program, level):
+    binary = program("coroutines.cpp", "g++", "-std=c++20", "-static-libstdc++", level)
+    heap = record(hotloupe, binary)["heap"]
+    assert heap["leaked"] == 0 and heap["kept"] > 60_000
+
+
 def test_what_a_librarys_own_threads_leave_is_leaked(hotloupe):
     """xz exits without freeing its encoder, most of which a thread of liblzma has allocated."""
     (hotloupe.folder / "text").write_text("some text\n" * 1000)

@@ -194,3 +194,24 @@ def test_a_dependencys_path_starts_at_its_package(hotloupe, program):
     hotloupe("cpu", program("ratio.rs", "rustc", f"--remap-path-prefix=={crate}"))
     assert " ratio-1.2.3/src/deep/ratio.rs:" in hotloupe("report").stdout
     assert " ratio-1.2.3/src/deep/ratio.rs:" in hotloupe("annotate", "called").stdout
+
+
+@pytest.mark.parametrize(
+    "place, is_own",
+    [
+        ("include", True),
+        ("sysroot/usr/include", False),
+        ("build/gcc/include", False),
+        ("vcpkg/include", False),
+    ],
+)
+def test_the_folder_of_a_header_says_whose_its_functions_are(hotloupe, place, is_own):
+    headers = hotloupe.folder / place
+    headers.mkdir(parents=True)
+    (headers / "mix.h").write_text("static inline int mix(int x) { return x * x * 31 + 7; }\n")
+    (hotloupe.folder / "main.c").write_text(
+        '#include "mix.h"\nint main(int count, char **words) { return mix(count); }\n'
+    )
+    output("gcc", "-O2", "-g", f"-I{headers}", "main.c", "-o", "program", cwd=hotloupe.folder)
+    names = {row["name"] for row in hotloupe.json("asm", "./program")["functions"]}
+    assert names == ({"main", "mix"} if is_own else {"main"})
