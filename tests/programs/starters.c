@@ -1,6 +1,6 @@
 /* starters WAY waits|leaves keeps|clears PROGRAM: starts PROGRAM in one of the C library's ways. It waits for
  * PROGRAM or ends at once, and keeps or clears the environment. Without arguments, it allocates 5 MB. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
