@@ -36,19 +36,33 @@ static const char *own_path;
 static struct {
     __typeof__(execve) *execve;
     __typeof__(execvpe) *execvpe;
+    __typeof__(execveat) *execveat; /* NULL under musl */
     __typeof__(fexecve) *fexecve;
     __typeof__(posix_spawn) *posix_spawn;
     __typeof__(posix_spawnp) *posix_spawnp;
+    __typeof__(popen) *popen;
+    __typeof__(system) *system;
 } next;
 
-/* Early, as these are called after a fork. Another library's constructor may need them earlier still. */
+/* Once, and early: a lookup takes the loader's lock, clears the program's dlerror, and is not safe after a
+ * fork. Another library's constructor may need these earlier still. */
 __attribute__((constructor)) static void find_next(void)
 {
+    static _Atomic bool are_found;
+    if (are_found)
+        return;
     next.execve = HL_NEXT(execve);
     next.execvpe = HL_NEXT(execvpe);
     next.fexecve = HL_NEXT(fexecve);
     next.posix_spawn = HL_NEXT(posix_spawn);
     next.posix_spawnp = HL_NEXT(posix_spawnp);
+    next.popen = HL_NEXT(popen);
+    next.system = HL_NEXT(system);
+    next.execveat = HL_NEXT(execveat);
+    /* The program must not find our failure there. */
+    if (!next.execveat)
+        (void)dlerror();
+    are_found = true;
 }
 
 static bool has_prefix(const char *text, const char *prefix)
@@ -116,7 +130,7 @@ static const char *other_executed_path(void)
 {
     if (getauxval(AT_BASE) == 0)
         return LOADER;
-    if (!own_path || !has_prefix(own_path, SHELL) || !&__libc_stack_end)
+    if (!own_path || strlen(own_path) != strlen(SHELL) || !has_prefix(own_path, SHELL) || !&__libc_stack_end)
         return NULL;
     char **arguments = (char **)__libc_stack_end + 1;
     return arguments[0] ? arguments[1] : NULL;
@@ -233,18 +247,18 @@ HL_EXPORT int fexecve(int fd, char *const argv[], char *const environment[])
     return after_start(path.text, is_entered, next.fexecve(fd, argv, environment));
 }
 
-/* Not looked up at the start: musl lacks it, and the program would find that failure in dlerror. */
 HL_EXPORT int execveat(int fd, const char *path, char *const argv[], char *const environment[], int flags)
 {
-    __typeof__(execveat) *next_execveat = HL_NEXT(execveat);
-    if (!next_execveat) {
-        errno = ENOSYS;
-        return -1;
-    }
     DescriptorPath descriptor = path_of_descriptor((unsigned)fd);
-    const char *executed = path[0] ? path : descriptor.text;
+    /* Read through a volatile, as the C library declares that it is never NULL. That is for the kernel to
+     * refuse. */
+    const char *volatile given = path;
+    const char *executed = given && given[0] ? path : descriptor.text;
     bool is_entered = before_start(executed);
-    return after_start(executed, is_entered, next_execveat(fd, path, argv, environment, flags));
+    if (next.execveat)
+        return after_start(executed, is_entered, next.execveat(fd, path, argv, environment, flags));
+    errno = ENOSYS;
+    return after_start(executed, is_entered, -1);
 }
 
 HL_EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
@@ -267,13 +281,13 @@ HL_EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_
 HL_EXPORT int system(const char *command)
 {
     before_start(SHELL);
-    return HL_NEXT(system)(command);
+    return next.system(command);
 }
 
 HL_EXPORT FILE *popen(const char *command, const char *mode)
 {
     bool is_entered = before_start(SHELL);
-    FILE *stream = HL_NEXT(popen)(command, mode);
+    FILE *stream = next.popen(command, mode);
     if (is_entered && !stream)
         remove_entry(SHELL);
     return stream;

@@ -251,7 +251,6 @@ static void keep_pace(HlPusher *pusher, gsize size)
 
 gboolean hl_push_reading(HlPusher *pusher, const HlReading *reading, GError **error)
 {
-    /* The server files a profile under its time, which an imported one may lack. */
     HlRun *run = &reading->profile->run;
     if (!run->started)
         run->started = (guint64)g_get_real_time() * 1000;

@@ -21,7 +21,8 @@ HlPusher *hl_pusher_new(const HlPushOptions *options, HlSink *sink, GError **err
 void hl_pusher_free(HlPusher *pusher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlPusher, hl_pusher_free)
 
-/* Tries again, after growing pauses, where that can help. */
+/* Tries again, after growing pauses, where that can help. The server files a profile under its time, so one
+ * that has none is given the present. */
 gboolean hl_push_reading(HlPusher *pusher, const HlReading *reading, GError **error);
 
 /* From now on it tries only once. May be called from another thread. */

@@ -56,6 +56,12 @@ def test_no_budget_passes_on_a_child_that_starts_as_the_program_ends(hotloupe, s
         )
 
 
+def test_memory_after_an_exec_is_not_blamed_on_the_allocator(hotloupe):
+    hold = "import time; block = b'x' * 100_000_000; time.sleep(1)"
+    said = hotloupe("heap", "env", "-i", "/usr/bin/python3", "-c", hold).stderr
+    assert "it had executed a program that cannot be watched" in said and "sbrk" not in said
+
+
 def test_a_script_without_an_interpreter_line_is_recorded(hotloupe, starters):
     script = hotloupe.folder / "script"
     script.write_text(f"{starters}\n")

@@ -49,17 +49,19 @@ int main(int argc, char **argv)
     if (strcmp(argv[3], "clears") == 0)
         unsetenv("LD_PRELOAD");
 
+    /* A function that is looked up only now would clear this error. */
+    dlopen("libabsent.so", RTLD_NOW);
     pid_t child;
+    int status = 0;
     if (strcmp(way, "system") == 0)
-        return system(program) != 0;
-    if (strcmp(way, "popen") == 0)
+        status = system(program);
+    else if (strcmp(way, "popen") == 0)
         popen(program, "w");
     else if (strcmp(way, "posix_spawn") == 0)
         posix_spawn(&child, program, NULL, NULL, (char *[]){program, NULL}, environ);
     else if (fork() == 0)
         execute(way, program);
-    int status = 0;
     if (strcmp(argv[2], "waits") == 0)
         wait(&status);
-    return status != 0;
+    return status != 0 || !dlerror();
 }

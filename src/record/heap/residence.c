@@ -1,6 +1,7 @@
 /* docs/heap.md gives these thresholds. */
 #include "record/heap/residence.h"
 
+#include "base/files.h"
 #include "base/ranges.h"
 
 /* For the agent, the loader, and an allocator's tables and huge pages. */
@@ -43,6 +44,7 @@ void hl_residence_look(HlResidence *residence, guint32 pid, const HlSeenMemory *
         const HlArea *area = hl_at(space.areas, HlArea, i);
         guint64 mapped = MIN(area->anonymous, hl_ranges_overlap(seen->own_memory, area->range));
         residence->anonymous += area->anonymous;
+        residence->has_agent |= hl_is_agent(area->name);
         residence->has_sanitizer |= is_sanitizer(area->name);
         if (area->kind == HL_AREA_STATIC || area->kind == HL_AREA_FILE)
             residence->own += area->anonymous;

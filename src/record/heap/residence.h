@@ -30,6 +30,7 @@ typedef struct {
     guint64 stacks;
     guint64 own; /* static data, and the program's own mappings */
     gboolean has_sanitizer;
+    gboolean has_agent; /* if not, the process has executed a program that is not watched */
 } HlResidence;
 
 /* Looks at the process, but closely only if its memory has grown, and is more than its heap explains. */

@@ -59,6 +59,17 @@ static char *find_hidden_allocator(const HlProcessHeap *heap, const HlAllocators
     return cause;
 }
 
+/* `hidden_allocator` describes one, or is NULL. */
+static const char *explain_unseen_memory(const HlResidence *residence, const char *hidden_allocator)
+{
+    if (!residence->has_agent)
+        return "by then it had executed a program that cannot be watched";
+    if (hidden_allocator)
+        return hidden_allocator;
+    return "it probably takes memory by sbrk or by a system call of its own\nbuild it with the system's "
+           "allocator for this run";
+}
+
 /* A forked child has no modules of its own, and has its parent's memory. */
 static guint judge_memory(const HlProcessHeap *heap, const HlAllocators *allocators, HlRecording *recording)
 {
@@ -75,13 +86,10 @@ static guint judge_memory(const HlProcessHeap *heap, const HlAllocators *allocat
         unseen = MAX(unseen, if_hidden);
     if (!unseen)
         return 0;
-    hl_warn(
-        recording->context->sink, "memory-unseen",
-        "%s had %s of anonymous memory resident, and the allocations that were seen explain only %s: %s",
-        program->module->name, BYTES(heap->residence.anonymous), BYTES(heap->residence.anonymous - unseen),
-        cause ? cause
-              : "it probably takes memory by sbrk or by a system call of its own\nbuild it with the system's "
-                "allocator for this run");
+    hl_warn(recording->context->sink, "memory-unseen",
+            "%s had %s of anonymous memory resident, and the allocations that were seen explain only %s: %s",
+            program->module->name, BYTES(heap->residence.anonymous),
+            BYTES(heap->residence.anonymous - unseen), explain_unseen_memory(&heap->residence, cause));
     HlRun *run = &recording->profile->run;
     if (unseen > run->unseen_memory) {
         run->unseen_memory = unseen;
