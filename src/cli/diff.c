@@ -6,7 +6,6 @@
 #include "store/newest.h"
 #include "ui/html/page.h"
 #include "ui/text/diff.h"
-#include "ui/text/parts.h"
 
 #define DEFAULT_ROWS 20
 
@@ -48,11 +47,7 @@ static gboolean run(HlCli *cli, GError **error)
             return FALSE;
         hl_html_add_diff(cli->json, diff, files, disassembler);
     }
-    for (HlSide side = 0; side < HL_SIDES; side++) {
-        hl_put(cli->page, HL_DIM, side == HL_OLD ? "old  " : "new  ");
-        hl_put_heading(cli->page, diff->readings[side]);
-    }
-    hl_end_line(cli->page);
+    hl_text_diff_heading(cli->page, diff);
     hl_text_diff(cli->page, diff, top ? top : G_MAXUINT);
     return TRUE;
 }

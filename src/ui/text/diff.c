@@ -120,3 +120,12 @@ void hl_text_diff(HlPage *page, const HlDiff *diff, guint limit)
     if (diff->has_calls && unit != HL_UNIT_COUNT)
         put_changes_in_calls(page, diff, limit);
 }
+
+void hl_text_diff_heading(HlPage *page, const HlDiff *diff)
+{
+    for (HlSide side = 0; side < HL_SIDES; side++) {
+        hl_put(page, HL_DIM, side == HL_OLD ? "old  " : "new  ");
+        hl_put_heading(page, diff->readings[side]);
+    }
+    hl_end_line(page);
+}
