@@ -85,6 +85,16 @@ static gboolean end_window(Recorder *recorder)
     return TRUE;
 }
 
+/* FALSE when the run is over. */
+static gboolean wait_for_work(HlRecording *recording, guint64 longest)
+{
+    int timeout_ms = (int)MIN(longest / HL_NS_PER_MS, POLL_INTERVAL_MS);
+    if (recording->nap_ms == 0)
+        return hl_subject_wait(recording->subject, recording->fds, timeout_ms);
+    g_autoptr(GArray) no_fds = hl_array_new(struct pollfd);
+    return hl_subject_wait(recording->subject, no_fds, MIN(timeout_ms, (int)recording->nap_ms));
+}
+
 /* Goes on draining when the output has failed: a collector may hold the program up otherwise. */
 static void follow(Recorder *recorder, const Output *output)
 {
@@ -95,8 +105,7 @@ static void follow(Recorder *recorder, const Output *output)
     guint64 interval = output->first_interval;
     guint64 next_hand_over = interval;
     for (gboolean is_last = FALSE; !is_last;) {
-        is_last =
-            !hl_subject_wait(subject, recording->fds, (int)MIN(interval / HL_NS_PER_MS, POLL_INTERVAL_MS));
+        is_last = !wait_for_work(recording, interval);
         run->duration = hl_now() - recording->start;
         collector->drain(recorder->state, recording);
         if (!is_last && run->duration < next_hand_over)

@@ -11,9 +11,11 @@ typedef struct {
     const HlContext *context;
     HlProfile *profile;
     HlMachine *machine;
-    HlSubject *subject;        /* from `attach` on */
-    guint64 start;             /* hl_now() at the profile's time 0 */
-    GArray *fds;               /* struct pollfd that wake the recorder; the collector adds them */
+    HlSubject *subject; /* from `attach` on */
+    guint64 start;      /* hl_now() at the profile's time 0 */
+    GArray *fds;        /* struct pollfd that wake the recorder; the collector adds them */
+    guint
+        nap_ms; /* if it is not 0, the next drain comes within this long, and `fds` wake nobody until then */
     const char *events_folder; /* into which .NET writes its events, if JITs are followed; or NULL */
     gboolean samples_kernel;
     gboolean has_windows; /* the ids of threads and stacks last only until the next `flush` */

@@ -56,6 +56,14 @@ def test_a_deep_stack_has_every_frame(hotloupe, deep, trial, root, recursive, de
     assert "signal" not in trial or shares(report, "total")["outer_handler"] > 95
 
 
+@slow
+def test_deep_stacks_that_begin_late_in_a_run_are_whole(hotloupe, deep):
+    """By then the recorder naps between its looks at the rings."""
+    report = hotloupe.record("sh", "-c", f"sleep 1.5; exec {deep} small-frames 1")
+    whole = sum(weight for frames, weight in stacks(hotloupe) if frames.count("small_frames") == 5000)
+    assert whole > 0.95 * report["total"] and report["fully_seen"]
+
+
 def test_a_deep_stack_of_a_running_process(hotloupe, deep):
     with subprocess.Popen([deep, "serve", "60"], **hotloupe.options(stdout=subprocess.PIPE)) as server:
         try:

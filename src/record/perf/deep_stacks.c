@@ -153,6 +153,11 @@ void hl_deep_stacks_add_sample(HlDeepStacks *deep, const HlPerfSample *sample, g
     }
 }
 
+gboolean hl_deep_stacks_are_read(const HlDeepStacks *deep)
+{
+    return deep->snapshots != NULL;
+}
+
 void hl_deep_stacks_maintain(HlDeepStacks *deep)
 {
     if (deep->snapshots && hl_now() - deep->last_needed > IDLE_TIME) {

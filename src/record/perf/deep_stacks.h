@@ -21,6 +21,9 @@ void hl_deep_stacks_free(HlDeepStacks *deep);
 /* For a sample that is being drained from `ring`. `thread` is its id in the profile. */
 void hl_deep_stacks_add_sample(HlDeepStacks *deep, const HlPerfSample *sample, guint ring, guint32 thread);
 
+/* Whether a snapshot is now taken with each sample. */
+gboolean hl_deep_stacks_are_read(const HlDeepStacks *deep);
+
 /* Call this after each drain. */
 void hl_deep_stacks_maintain(HlDeepStacks *deep);
 

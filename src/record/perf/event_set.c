@@ -1,6 +1,7 @@
 /* Opens the events on every thread and CPU, and keeps them. */
 #include "record/perf/event_set.h"
 
+#include "base/units.h"
 #include "process/live.h"
 #include "record/scheduling.h"
 
@@ -16,6 +17,9 @@
 
 /* Often enough that the recorder soon notices deep stacks and short-lived threads. */
 #define WAKEUPS_PER_SECOND 250
+
+/* The rest of a ring is for a recorder that is held up. */
+#define SLACK_PARTS 6
 
 /* A sample takes this much room in its ring, however shallow its stack. */
 #define RAISED_STACK_SIZE 16384U
@@ -73,15 +77,20 @@ static void describe_main_event(HlEventSet *set, const HlSamplerOptions *options
                                                .watermark = 1};
 }
 
+/* Roughly. */
+static guint64 sample_size(const HlEventSet *set)
+{
+    return MAX(set->attributes.sample_stack_user, 1024);
+}
+
 /* The other events write records of the same layout, so that the rings can be read without telling them
  * apart. */
 static struct perf_event_attr attributes_for(const HlEventSet *set, HlEventPurpose purpose)
 {
     struct perf_event_attr attributes = set->attributes;
-    guint64 sample_size = MAX(attributes.sample_stack_user, 1024);
     guint64 samples_per_wakeup = attributes.sample_freq / WAKEUPS_PER_SECOND + 1;
     /* Whoever follows context switches drains by a timer, and need only be woken before a ring fills. */
-    guint64 wanted = set->keeps_switches ? G_MAXUINT64 : sample_size * samples_per_wakeup;
+    guint64 wanted = set->keeps_switches ? G_MAXUINT64 : sample_size(set) * samples_per_wakeup;
     attributes.wakeup_watermark = (guint32)MIN(wanted, set->ring_size / 4);
     if (purpose == HL_EVENT_MAIN)
         return attributes;
@@ -295,6 +304,12 @@ void hl_event_set_add_waiters(const HlEventSet *set, GArray *waiters)
         int fd = hl_at(set->events, HlOpenEvent, find_in_ring(set, ring, 0))->fd;
         hl_push(waiters, struct pollfd, .fd = fd, .events = POLLIN);
     }
+}
+
+guint64 hl_event_set_slack(const HlEventSet *set)
+{
+    guint64 samples = set->ring_size / SLACK_PARTS / sample_size(set);
+    return samples * HL_NS_PER_SECOND / set->attributes.sample_freq;
 }
 
 /* The event of a thread that has ended reports that for ever. Its ring lives on, and any other event of that

@@ -55,6 +55,9 @@ void hl_event_set_enable(HlEventSet *set, HlEventPurpose purpose, gboolean is_en
 /* Fills `waiters` with a struct pollfd for each ring, which is ready when there are some samples to drain. */
 void hl_event_set_add_waiters(const HlEventSet *set, GArray *waiters);
 
+/* The nanoseconds in which the main event fills a small part of a ring, if it keeps to its frequency. */
+guint64 hl_event_set_slack(const HlEventSet *set);
+
 /* Call this after each wait. */
 void hl_event_set_maintain(HlEventSet *set, GArray *waiters);
 

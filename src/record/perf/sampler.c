@@ -6,6 +6,13 @@
 #include "record/perf/deep_stacks.h"
 #include "record/perf/rate.h"
 
+/* A nap delays the notice of deep stacks and short-lived threads, so it is only this share of the run so far.
+ */
+#define NAPS_PER_RUN 50
+
+/* The rings wake the recorder about as often by themselves. */
+#define SHORTEST_NAP (5 * HL_NS_PER_MS)
+
 /* For each kind of event that takes samples, the thread whose events report this one. */
 typedef struct {
     guint32 opened_on[HL_EVENT_PURPOSES];
@@ -159,6 +166,19 @@ static void take_record(const HlPerfRecord *record, guint ring, gpointer state)
         sampler->watch(sampler->watch_data, &sampler->events->layout, record);
 }
 
+/* How long the rings may be left alone, which spares most wake-ups; 0 if they must wake the recorder. */
+static guint choose_nap_ms(const HlPerfSampler *sampler)
+{
+    const HlRecording *recording = sampler->recording;
+    gboolean serves_another_collector = recording->take_cpu_sample != NULL;
+    /* Only a clock's samples come at a known rate. */
+    gboolean is_steady = sampler->options.event->is_time && !sampler->rate.is_raised;
+    if (serves_another_collector || !is_steady || hl_deep_stacks_are_read(sampler->deep_stacks))
+        return 0;
+    guint64 nap = MIN(recording->profile->run.duration / NAPS_PER_RUN, hl_event_set_slack(sampler->events));
+    return nap < SHORTEST_NAP ? 0 : (guint)(nap / HL_NS_PER_MS);
+}
+
 static void drain(gpointer state, HlRecording *recording)
 {
     HlPerfSampler *sampler = state;
@@ -167,6 +187,7 @@ static void drain(gpointer state, HlRecording *recording)
     hl_event_set_maintain(sampler->events, recording->fds);
     hl_rate_adjust(&sampler->rate);
     hl_deep_stacks_maintain(sampler->deep_stacks);
+    recording->nap_ms = choose_nap_ms(sampler);
 }
 
 static gboolean flush(gpointer state, HlRecording *recording, gboolean is_last)
