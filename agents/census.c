@@ -8,6 +8,7 @@
 #include "export.h"
 #include "record/agent/protocol.h"
 #include "system.h"
+#include "text.h"
 
 #include <alloca.h>
 #include <errno.h>
@@ -65,12 +66,6 @@ __attribute__((constructor)) static void find_next(void)
     are_found = true;
 }
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    return strnlen(text, length) == length && memcmp(text, prefix, length) == 0;
-}
-
 /* What a program is entered as: the last part of its path, but for the dynamic loader and a descriptor. */
 static const char *name_of(const char *path)
 {
@@ -78,9 +73,9 @@ static const char *name_of(const char *path)
     for (const char *at = path; *at; at++)
         if (*at == '/')
             name = at + 1;
-    if (has_prefix(name, "ld-linux"))
+    if (hl_has_prefix(name, "ld-linux"))
         return LOADER;
-    return has_prefix(path, DESCRIPTORS) && name == path + strlen(DESCRIPTORS) ? path : name;
+    return hl_has_prefix(path, DESCRIPTORS) && name == path + strlen(DESCRIPTORS) ? path : name;
 }
 
 static bool change_state(int entry, uint32_t from, HlCensusState to)
@@ -130,7 +125,7 @@ static const char *other_executed_path(void)
 {
     if (getauxval(AT_BASE) == 0)
         return LOADER;
-    if (!own_path || strlen(own_path) != strlen(SHELL) || !has_prefix(own_path, SHELL) || !&__libc_stack_end)
+    if (!own_path || !hl_is_same_text(own_path, SHELL) || !&__libc_stack_end)
         return NULL;
     char **arguments = (char **)__libc_stack_end + 1;
     return arguments[0] ? arguments[1] : NULL;

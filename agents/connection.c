@@ -3,6 +3,7 @@
 
 #include "census.h"
 #include "system.h"
+#include "text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -135,7 +136,7 @@ static const char *find_socket_name(char *const *environment)
 {
     static const char prefix[] = HL_AGENT_SOCKET_VARIABLE "=";
     for (; environment && *environment; environment++)
-        if (strlen(*environment) >= sizeof prefix - 1 && memcmp(*environment, prefix, sizeof prefix - 1) == 0)
+        if (hl_has_prefix(*environment, prefix))
             return *environment + sizeof prefix - 1;
     return NULL;
 }

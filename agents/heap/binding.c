@@ -1,5 +1,6 @@
 /* Finds the functions that the agent stands in for, and has every library bound to the agent's. */
 #include "heap/calls.h"
+#include "text.h"
 
 #include <link.h>
 #include <string.h>
@@ -64,16 +65,11 @@ static uint64_t dynamic_address(const struct link_map *module, int64_t tag)
     return 0;
 }
 
-static bool is_named(const char *name, const char *wanted)
-{
-    return strlen(name) == strlen(wanted) && memcmp(name, wanted, strlen(wanted)) == 0;
-}
-
 /* NULL unless the agent stands in for the function of that name and address. */
 static const void *stand_in_for(const char *name, uint64_t address)
 {
-#define MATCH(function)                                                     \
-    if (address == (uint64_t)hl_next.function && is_named(name, #function)) \
+#define MATCH(function)                                                            \
+    if (address == (uint64_t)hl_next.function && hl_is_same_text(name, #function)) \
         return hl_own_##function;
     HL_MALLOC_FAMILY(MATCH)
     return NULL;

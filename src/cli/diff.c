@@ -38,9 +38,9 @@ static gboolean run(HlCli *cli, GError **error)
     hl_warn_of_unlike_samplers(old.reading, new.reading, cli->context.sink);
     if (cli->json)
         hl_json_diff(cli->json, diff);
-    if (cli->html_file && !hl_html_check_diff(diff, error))
-        return FALSE;
     if (cli->html_file) {
+        if (!hl_html_check_diff(diff, error))
+            return FALSE;
         g_autoptr(HlDisassembler) disassembler =
             hl_disassembler_new(&cli->context, hl_usual_syntax(&cli->context), error);
         if (!disassembler)

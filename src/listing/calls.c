@@ -25,10 +25,10 @@ static guint64 destination(HlModule *module, const HlMeaning *meaning)
                : 0;
 }
 
-static GPtrArray *callees_of(const HlListing *listing)
+/* Adds those that `bodies` does not have yet. */
+static void add_callees(GPtrArray *bodies, const HlListing *listing)
 {
     HlModule *module = listing->module;
-    GPtrArray *bodies = g_ptr_array_new();
     for (guint i = 0; i < listing->instructions->len; i++) {
         const HlMeaning *meaning = &hl_at(listing->instructions, HlInstruction, i)->meaning;
         /* rustc loads a GOT entry into a register to call it several times. */
@@ -40,7 +40,6 @@ static GPtrArray *callees_of(const HlListing *listing)
             !g_str_has_suffix(name, "@plt") && !g_ptr_array_find(bodies, body, NULL))
             g_ptr_array_add(bodies, body);
     }
-    return bodies;
 }
 
 struct HlCalleeWalk {
@@ -72,12 +71,8 @@ void hl_callee_walk_skip(HlCalleeWalk *walk, HlBody *body)
 
 void hl_callee_walk_follow(HlCalleeWalk *walk, const HlListing *listing)
 {
-    if (walk->levels_left == 0)
-        return;
-    g_autoptr(GPtrArray) callees = callees_of(listing);
-    for (guint i = 0; i < callees->len; i++)
-        if (!g_ptr_array_find(walk->bodies, callees->pdata[i], NULL))
-            g_ptr_array_add(walk->bodies, callees->pdata[i]);
+    if (walk->levels_left > 0)
+        add_callees(walk->bodies, listing);
 }
 
 HlBody *hl_callee_walk_next(HlCalleeWalk *walk)

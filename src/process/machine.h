@@ -90,6 +90,13 @@ HlProfile *hl_machine_profile(const HlMachine *machine);
 /* The stack from which to hang one that was truncated. */
 guint32 hl_machine_truncated_root(HlMachine *machine);
 
+static inline void hl_run_count_sample(HlRun *run, gboolean is_truncated)
+{
+    run->samples++;
+    if (is_truncated)
+        run->truncated++;
+}
+
 /* Whoever keeps an unwound stack counts it in the profile's run, also as truncated if it is. */
 typedef struct {
     guint32 stack;

@@ -14,8 +14,8 @@ typedef struct {
     HlSubject *subject; /* from `attach` on */
     guint64 start;      /* hl_now() at the profile's time 0 */
     GArray *fds;        /* struct pollfd that wake the recorder; the collector adds them */
-    guint
-        nap_ms; /* if it is not 0, the next drain comes within this long, and `fds` wake nobody until then */
+    /* If it is not 0, the next drain comes within this long, and `fds` wake nobody until then. */
+    guint nap_ms;
     const char *events_folder; /* into which .NET writes its events, if JITs are followed; or NULL */
     gboolean samples_kernel;
     gboolean has_windows; /* the ids of threads and stacks last only until the next `flush` */

@@ -12,8 +12,8 @@ void hl_function_remember(const HlTarget *target, const HlSearchResult *result, 
 typedef struct {
     GPtrArray *listings; /* HlListing: of the copies that are compared, which are the first */
     GPtrArray *changes;  /* HlChanges, for each listing; NULL if there was no previous build */
-    GPtrArray
-        *outlines; /* HlOutline, which the changes borrow: one for each listing, then the earlier ones */
+    /* HlOutline, which the changes borrow: one for each listing, then the earlier ones. */
+    GPtrArray *outlines;
 } HlFunctionChanges;
 
 /* Compares the function with the time before, and keeps it for the next. Warns of copies that are not

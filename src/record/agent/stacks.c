@@ -151,10 +151,7 @@ guint32 hl_process_stacks_intern(HlProcessStacks *self, HlAgentStack stack, cons
         count == 0 && last->depth > 0 && stack.kept == last->depth && last->interned == last->depth;
     guint32 id =
         is_unchanged ? last->frames[last->depth - 1].stack : intern_changed(self, stack, addresses, count);
-    HlRun *run = &self->profile->run;
-    run->samples++;
-    if (stack.is_truncated || id == HL_NO_ID)
-        run->truncated++;
+    hl_run_count_sample(&self->profile->run, stack.is_truncated || id == HL_NO_ID);
     return id != HL_NO_ID ? id : hl_machine_truncated_root(self->shared->recording->machine);
 }
 

@@ -55,10 +55,7 @@ void hl_deep_stacks_free(HlDeepStacks *deep)
 static void add_to_profile(HlDeepStacks *deep, HlSample sample, double weight, gboolean is_truncated)
 {
     hl_recording_add_cpu_sample(deep->recording, sample, weight);
-    HlRun *run = &deep->recording->profile->run;
-    run->samples++;
-    if (is_truncated)
-        run->truncated++;
+    hl_run_count_sample(&deep->recording->profile->run, is_truncated);
 }
 
 /* No later sample has come. The earlier one may be written by now, so a copy of it takes the weight. */

@@ -160,9 +160,7 @@ HlProbe hl_probe(HlProber *prober, HlTask *task, const HlTaskCounters *counters)
     target.copy = (HlStackCopy){call.sp, hl_cursor(prober->copy, size)};
     HlUnwound unwound = size ? unwind(&target, &call, probe.time.end) : (HlUnwound){unread_stack(profile)};
     probe.site.stack = unwound.stack;
-    profile->run.samples++;
-    if (unwound.is_truncated)
-        profile->run.truncated++;
+    hl_run_count_sample(&profile->run, unwound.is_truncated);
     return probe;
 }
 
