@@ -77,6 +77,20 @@ def test_without_a_terminal_it_says_so(hotloupe):
     assert "needs a terminal" in hotloupe("view", "-", input="a;b 1\n", status=1).stderr
 
 
+def test_waits_are_charged_to_the_users_own_functions(hotloupe, program):
+    need("tmux")
+    hotloupe.as_self = True
+    hotloupe("wall", "-o", "run.loupe", program("stalls.c", "gcc"), "serial")
+    terminal = Terminal(hotloupe)
+    # A sample of a thread's start or end has none of the user's functions, and is rightly charged to libc.
+    command = [str(hotloupe.program), "view", "run.loupe", "--focus", "^(main|crunch_after_loading)$"]
+    terminal.tmux("new-session", "-d", "-x", 100, "-y", 30, shlex.join(command))
+    try:
+        terminal.press(sees="await_reply", misses="libc.so")
+    finally:
+        terminal.tmux("kill-server")
+
+
 def test_a_lane_or_a_marked_time_filters_the_other_views(hotloupe, program):
     need("tmux")
     hotloupe.as_self = True
@@ -85,7 +99,7 @@ def test_a_lane_or_a_marked_time_filters_the_other_views(hotloupe, program):
     command = f"{shlex.quote(str(hotloupe.program))} view run.loupe; echo status $?; exec sleep 60"
     terminal.tmux("new-session", "-d", "-x", 100, "-y", 30, command)
     try:
-        terminal.press(sees="load", misses="libc.so")
+        terminal.press(sees="load")
         terminal.press("4", sees="helper-1")
         terminal.press("j", "Enter", sees="crunch_after_loading", misses="run_threads")
         terminal.press("4", "g", sees="helper-* ×2")
