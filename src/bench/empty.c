@@ -9,9 +9,9 @@
 #include "bench/empty.h"
 
 #include "base/units.h"
+#include "bench/cores.h"
 
 #include <math.h>
-#include <sched.h>
 
 #define ITERATIONS 20000
 #define TRIES 3
@@ -87,18 +87,12 @@ static gboolean matches_empty_loop(HlCandidate *candidate, double idle_time)
 static gboolean matches_on_one_core(HlCandidate *candidate, double idle_time)
 {
     cpu_set_t allowed;
-    cpu_set_t one;
-    int cpu = sched_getcpu();
-    if (cpu < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return FALSE;
-    CPU_ZERO(&one);
-    CPU_SET(cpu, &one);
-    if (sched_setaffinity(0, sizeof one, &one) != 0)
+    if (!hl_pin_to_our_core(0, &allowed))
         return FALSE;
     gboolean matches = matches_empty_loop(candidate, idle_time);
     if (candidate->runner->rest)
         candidate->runner->rest(candidate);
-    sched_setaffinity(0, sizeof allowed, &allowed);
+    hl_unpin(0, &allowed);
     return matches;
 }
 

@@ -3,6 +3,7 @@
  * Where code and data happen to lie in a process changes its speed for as long as it lives. So a program that
  * starts quickly is started anew for each slice, which turns that bias into noise that the statistics see. */
 #include "base/units.h"
+#include "bench/cores.h"
 #include "bench/runner.h"
 #include "target/members.h"
 
@@ -130,9 +131,30 @@ static GPtrArray *list(const HlProgram *program, int interrupts, GError **error)
     return ask(program, "list", "benchmark ", interrupts, error);
 }
 
+/* Whether the process lives on between slices. A start that is a little slow may be so by chance. */
+static gboolean is_kept(const Link *link)
+{
+    return link->quickest_start > QUICK_START * (link->starts < STARTS_TRIED ? STARTS_TRIED : 1);
+}
+
+/* On a busy machine, a process wakes on the core where it last ran. Two that are kept would stay on different
+ * cores, and the difference between those would be taken for theirs. So the request's first word wakes the
+ * process on our core. It has all its cores back before the line ends, as the benchmark may use them. */
+static void request_run(const Link *link, const char *benchmark, double iterations)
+{
+    pid_t pid = link->child.process.pid;
+    cpu_set_t allowed;
+    gboolean is_pinned = is_kept(link) && hl_pin_to_our_core(pid, &allowed);
+    if (is_pinned) {
+        dprintf(link->requests[1], "run ");
+        hl_unpin(pid, &allowed);
+    }
+    dprintf(link->requests[1], "%s%.0f %s\n", is_pinned ? "" : "run ", iterations, benchmark);
+}
+
 static gboolean run(Link *link, const char *benchmark, double iterations, HlTiming *timing, GError **error)
 {
-    dprintf(link->requests[1], "run %.0f %s\n", iterations, benchmark);
+    request_run(link, benchmark, iterations);
     g_autofree char *answer = hear(link, "took ", error);
     if (!answer)
         return FALSE;
@@ -186,8 +208,7 @@ static gboolean time_slice(Link *link, const HlCandidate *candidate, HlTiming *t
 {
     if (!link->child.process.pid && !warm(link, candidate, error))
         return FALSE;
-    /* A start that is a little slow may be so by chance. */
-    if (link->quickest_start > QUICK_START * (link->starts < STARTS_TRIED ? STARTS_TRIED : 1))
+    if (is_kept(link))
         return run(link, candidate->benchmark, iterations_in(KEPT_SLICE_TIME, link->pace), timing, error);
     HlTiming runs[RUNS_PER_SLICE];
     guint count = link->pace > KEPT_SLICE_TIME ? 1 : RUNS_PER_SLICE;

@@ -8,6 +8,7 @@ core_sources += files(
   'command.c',
   'commands.c',
   'commit.c',
+  'cores.c',
   'counter.c',
   'criterion.c',
   'divan.c',

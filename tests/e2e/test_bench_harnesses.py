@@ -1,6 +1,8 @@
 """`bench` on functions: in include/hotloupe.h, Google Benchmark and criterion."""
 
+import os
 import shlex
+import subprocess
 
 import pytest
 
@@ -97,6 +99,30 @@ def test_a_harness_that_starts_slowly_is_kept_and_its_figures_are_taken(hotloupe
     [row] = hotloupe.json("bench", "./harness")["results"]
     assert (row["name"], row["size"], row["wall"], row["cpu"]) == ("a b/8", 8, 700, 300)
     assert (hotloupe.folder / "starts").read_text() == "\n\n"
+
+
+@pytest.fixture
+def two_busy_cores():
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    if len(cores) < 2:
+        pytest.skip("there is only one core")
+    endless = ["nice", "-n", "19", "sha1sum", "/dev/zero"]
+    loops = [subprocess.Popen(["taskset", "-c", str(core), *endless]) for core in cores]
+    yield cores
+    for loop in loops:
+        loop.kill()
+        loop.wait()
+
+
+def test_kept_harnesses_are_not_judged_by_the_cores_that_they_began_on(hotloupe, two_busy_cores):
+    fast, slow = two_busy_cores
+    confined = {"preexec_fn": lambda: os.sched_setaffinity(0, two_busy_cores)}
+    for first in fast, slow:
+        flags = f"-DFIRST_CORE={first}", f"-DSLOW_CORE={slow}"
+        compile_program(hotloupe.folder, "unequal_cores.c", "gcc", *flags)
+        result = hotloupe.json("bench", "--runs", 200, "./unequal_cores", **confined)
+    (comparison,) = result["comparisons"]
+    assert comparison["raced"] and comparison["ratio"] == 1
 
 
 @pytest.mark.slow
