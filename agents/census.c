@@ -6,6 +6,7 @@
 #include "census.h"
 
 #include "export.h"
+#include "next.h"
 #include "record/agent/protocol.h"
 #include "system.h"
 #include "text.h"
@@ -33,38 +34,6 @@ extern void *__libc_stack_end __attribute__((weak));
 
 static HlAgentCensus *census;
 static const char *own_path;
-
-static struct {
-    __typeof__(execve) *execve;
-    __typeof__(execvpe) *execvpe;
-    __typeof__(execveat) *execveat; /* NULL under musl */
-    __typeof__(fexecve) *fexecve;
-    __typeof__(posix_spawn) *posix_spawn;
-    __typeof__(posix_spawnp) *posix_spawnp;
-    __typeof__(popen) *popen;
-    __typeof__(system) *system;
-} next;
-
-/* Once, and early: a lookup takes the loader's lock, clears the program's dlerror, and is not safe after a
- * fork. Another library's constructor may need these earlier still. */
-__attribute__((constructor)) static void find_next(void)
-{
-    static _Atomic bool are_found;
-    if (are_found)
-        return;
-    next.execve = HL_NEXT(execve);
-    next.execvpe = HL_NEXT(execvpe);
-    next.fexecve = HL_NEXT(fexecve);
-    next.posix_spawn = HL_NEXT(posix_spawn);
-    next.posix_spawnp = HL_NEXT(posix_spawnp);
-    next.popen = HL_NEXT(popen);
-    next.system = HL_NEXT(system);
-    next.execveat = HL_NEXT(execveat);
-    /* The program must not find our failure there. */
-    if (!next.execveat)
-        (void)dlerror();
-    are_found = true;
-}
 
 /* What a program is entered as: the last part of its path, but for the dynamic loader and a descriptor. */
 static const char *name_of(const char *path)
@@ -150,7 +119,6 @@ void hl_census_enter_unconnected(void)
 /* Gives whether there is an entry to remove if the program does not start. */
 static bool before_start(const char *path)
 {
-    find_next();
     return enter(path, HL_CENSUS_STARTING) != NO_ENTRY;
 }
 
@@ -164,7 +132,7 @@ static int after_start(const char *path, bool is_entered, int result)
 static int execute(const char *path, char *const argv[], char *const environment[], bool searches_path)
 {
     bool is_entered = before_start(path);
-    int result = (searches_path ? next.execvpe : next.execve)(path, argv, environment);
+    int result = (searches_path ? HL_NEXT(execvpe) : HL_NEXT(execve))(path, argv, environment);
     return after_start(path, is_entered, result);
 }
 
@@ -239,7 +207,7 @@ HL_EXPORT int fexecve(int fd, char *const argv[], char *const environment[])
 {
     DescriptorPath path = path_of_descriptor((unsigned)fd);
     bool is_entered = before_start(path.text);
-    return after_start(path.text, is_entered, next.fexecve(fd, argv, environment));
+    return after_start(path.text, is_entered, HL_NEXT(fexecve)(fd, argv, environment));
 }
 
 HL_EXPORT int execveat(int fd, const char *path, char *const argv[], char *const environment[], int flags)
@@ -250,8 +218,9 @@ HL_EXPORT int execveat(int fd, const char *path, char *const argv[], char *const
     const char *volatile given = path;
     const char *executed = given && given[0] ? path : descriptor.text;
     bool is_entered = before_start(executed);
-    if (next.execveat)
-        return after_start(executed, is_entered, next.execveat(fd, path, argv, environment, flags));
+    __typeof__(execveat) *next = HL_NEXT(execveat); /* NULL under musl */
+    if (next)
+        return after_start(executed, is_entered, next(fd, path, argv, environment, flags));
     errno = ENOSYS;
     return after_start(executed, is_entered, -1);
 }
@@ -260,7 +229,8 @@ HL_EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_a
                           const posix_spawnattr_t *attributes, char *const argv[], char *const environment[])
 {
     bool is_entered = before_start(path);
-    return after_start(path, is_entered, next.posix_spawn(pid, path, actions, attributes, argv, environment));
+    return after_start(path, is_entered,
+                       HL_NEXT(posix_spawn)(pid, path, actions, attributes, argv, environment));
 }
 
 HL_EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
@@ -268,7 +238,7 @@ HL_EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_
 {
     bool is_entered = before_start(file);
     return after_start(file, is_entered,
-                       next.posix_spawnp(pid, file, actions, attributes, argv, environment));
+                       HL_NEXT(posix_spawnp)(pid, file, actions, attributes, argv, environment));
 }
 
 /* Its status does not tell a shell that failed from one that could not start, so the entry is not taken back.
@@ -276,13 +246,13 @@ HL_EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_
 HL_EXPORT int system(const char *command)
 {
     before_start(SHELL);
-    return next.system(command);
+    return HL_NEXT(system)(command);
 }
 
 HL_EXPORT FILE *popen(const char *command, const char *mode)
 {
     bool is_entered = before_start(SHELL);
-    FILE *stream = next.popen(command, mode);
+    FILE *stream = HL_NEXT(popen)(command, mode);
     if (is_entered && !stream)
         remove_entry(SHELL);
     return stream;

@@ -21,6 +21,7 @@ agent_sources = agent_walker_sources + freestanding_sources + files(
   'census.c',
   'connection.c',
   'maps.c',
+  'next.c',
   'sanitizers.c',
   'seccomp.c',
   'system.c',
@@ -77,7 +78,7 @@ foreach name, agent : agents
   )
 endforeach
 
-shared_module('hotloupe-jit', files('jit/dump.c', 'jit/flush.c', 'jit/java.c', 'jit/mono.c'),
+shared_module('hotloupe-jit', files('jit/dump.c', 'jit/flush.c', 'jit/java.c', 'jit/mono.c', 'next.c'),
   include_directories: '.',
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none'],

@@ -9,6 +9,7 @@
 #include "bpf.h"
 #include "connection.h"
 #include "export.h"
+#include "next.h"
 #include "system.h"
 
 #include <linux/audit.h>

@@ -4,6 +4,7 @@
 #include "record/agent/protocol.h"
 #include "seccomp.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <sys/mman.h>

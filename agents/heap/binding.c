@@ -2,6 +2,7 @@
 #include "heap/calls.h"
 #include "text.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>

@@ -2,6 +2,7 @@
  * of code. */
 #include "dump.h"
 #include "export.h"
+#include "next.h"
 
 #include <limits.h>
 #include <string.h>
@@ -30,10 +31,9 @@ static struct {
 /* Both do this right after opening the file. */
 HL_EXPORT int setvbuf(FILE *stream, char *buffer, int mode, size_t size)
 {
-    int (*next)(FILE *, char *, int, size_t) = dlsym(RTLD_NEXT, "setvbuf");
     if (mode == _IOFBF && is_own_jitdump(stream))
         jitdump.stream = stream;
-    return next(stream, buffer, mode, size);
+    return HL_NEXT(setvbuf)(stream, buffer, mode, size);
 }
 
 static int may_end_load(const void *bytes, size_t size)

@@ -2,6 +2,7 @@
  * here. */
 #include "probes/probes.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>

@@ -3,6 +3,7 @@
  *
  * A thread has only one alternate stack. If the program installs one with room for both of us, that is used.
  * Otherwise ours stays, and the program is told that it has what it asked for. */
+#include "next.h"
 #include "system.h"
 #include "timer/timer.h"
 

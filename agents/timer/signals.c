@@ -1,6 +1,7 @@
 /* Keeps the timers' signal ours. Daemons reset every handler and thread pools block every signal: the first
  * would let a timer end the program, and the second would hide its workers. */
 #include "connection.h"
+#include "next.h"
 #include "seccomp.h"
 #include "system.h"
 #include "timer/timer.h"

@@ -2,9 +2,11 @@
  * returns to the program, so it interrupts no system call. */
 #include "census.h"
 #include "modules.h"
+#include "next.h"
 #include "timer/timer.h"
 #include "walkers.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <threads.h>

@@ -1,5 +1,6 @@
 /* The start and the end of the agent. */
 #include "export.h"
+#include "next.h"
 #include "seccomp.h"
 #include "trace.h"
 
@@ -12,8 +13,6 @@ const bool hl_agent_waits_for_room = true;
 void (*const hl_probe_handler)(void) = hl_hit_handler;
 
 static bool has_recorder;
-static void (*next_exit)(int status);
-static int (*next_sigaltstack)(const stack_t *stack, stack_t *before);
 
 void hl_agent_prepare_for_filter(void)
 {
@@ -39,8 +38,7 @@ static void start(int count, char **arguments, char **environment)
 {
     (void)count;
     (void)arguments;
-    next_exit = HL_NEXT(_exit);
-    next_sigaltstack = HL_NEXT(sigaltstack);
+    hl_next_find_all();
     has_recorder = hl_system_set_up() && hl_connection_set_up(environment) && hl_connection_is_open();
     if (!has_recorder)
         return;
@@ -69,7 +67,7 @@ __attribute__((destructor)) static void end(void)
 
 HL_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
 {
-    int result = (next_sigaltstack ? next_sigaltstack : HL_NEXT(sigaltstack))(stack, before);
+    int result = HL_NEXT(sigaltstack)(stack, before);
     if (result == 0 && stack)
         hl_note_signal_stack(stack->ss_sp, stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size);
     return result;
@@ -78,7 +76,7 @@ HL_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
 HL_EXPORT void _exit(int status)
 {
     end();
-    (next_exit ? next_exit : HL_NEXT(_exit))(status);
+    HL_NEXT(_exit)(status);
     __builtin_unreachable();
 }
 

@@ -74,6 +74,10 @@ def test_thread_with_little_stack(hotloupe, recorder, fragile, spare):
     assert_work_was_seen(survive(hotloupe, recorder, fragile(), "stack-end", str(spare)))
 
 
+def test_the_loaders_last_error_is_kept(hotloupe, recorder, fragile):
+    assert_work_was_seen(survive(hotloupe, recorder, fragile(), "dlerror"))
+
+
 @pytest.mark.parametrize("way", ["prctl", "syscall"])
 def test_seccomp_allow_list(hotloupe, recorder, fragile, way):
     assert_work_was_seen(survive(hotloupe, recorder, fragile(), "allow-list", way))

@@ -1,6 +1,7 @@
 /* Programs that a preloaded library can easily kill. The first argument names one. Each allocates, computes,
  * and prints "done". */
 #define _GNU_SOURCE 1
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -126,6 +127,30 @@ static void use_all_descriptors(void)
         continue;
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* Calls functions that the agents stand in for. If one is looked up only now, that clears the error. */
+static void keep_a_loader_error(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    stack_t stack;
+    struct sigaction action;
+    dlopen("libabsent.so", RTLD_NOW);
+    prctl(PR_SET_NAME, "renamed");
+    (void)signal(SIGUSR1, do_nothing);
+    sigaction(SIGUSR1, NULL, &action);
+    sigprocmask(SIG_BLOCK, &none, NULL);
+    pthread_sigmask(SIG_BLOCK, &none, NULL);
+    sigaltstack(NULL, &stack);
+    run_thread(work_in_thread, NULL);
+    if (!dlerror())
+        abort();
+}
+
 static void say_done(void)
 {
     if (write(STDOUT_FILENO, "done\n", 5) != 5)
@@ -168,6 +193,8 @@ int main(int argc, char **argv)
     } else if (strcmp(trial, "fork-without-descriptors") == 0) {
         use_all_descriptors();
         work_in_child();
+    } else if (strcmp(trial, "dlerror") == 0) {
+        keep_a_loader_error();
     } else if (strcmp(trial, "crash") == 0) {
         (void)raise(SIGSEGV);
     } else {
