@@ -183,6 +183,17 @@ def test_a_huge_profile_says_what_was_left_out(hotloupe, folder, visit):
 
 
 @slow
+def test_a_page_that_gives_up_its_steps_of_time_says_so_once(hotloupe, visit):
+    """Each of 45,000 stacks comes in each tenth of the run."""
+    sample = "work 1 {:.6f}: 1000 cpu-clock:\n\t1 b{} (work)\n\t2 a{} (work)\n\n"
+    text = "".join(sample.format(1 + i / 1e5, i % 45_000 // 300, i % 300) for i in range(450_000))
+    hotloupe("html", "-", input=text)
+    remarks = visit("hotloupe.html").locator(".remarks")
+    expect(remarks).to_contain_text("it has 1 step of time")
+    expect(remarks).not_to_contain_text("10 steps")
+
+
+@slow
 @pytest.mark.xdist_group("csharp")
 def test_a_managed_heap_is_an_estimate_with_types_and_collections(cs, folder, visit):
     cs("heap", "-o", "garbage.loupe", "Garbage.cs", "faults")

@@ -8,7 +8,8 @@
  * - trees.h: for each way of reading frames, a call tree, and the node at which each stack ends;
  * - here: the names of functions and threads, and the choice of functions whose code is shown.
  *
- * A page has a bounded size. Whatever is left out for that is said on it, and self figures stay exact. */
+ * Steps of time, trees and listings are limited, to keep a page small. Whatever is left out for that is said
+ * on the page, and self figures stay exact. */
 #include "module/name_parts.h"
 #include "profile/role.h"
 #include "profile/same_code.h"
@@ -64,17 +65,19 @@ static GPtrArray *read_metrics(const HlReading *reading, HlFrameMode frames, Con
 static HlPageSums *sum_samples(json_object *page, const HlReading *reading, Controls controls)
 {
     g_autoptr(GPtrArray) readings = read_metrics(reading, reading->query.frames, controls);
-    guint steps = controls == ALL_CONTROLS && reading->profile->run.has_times ? HL_TIME_STEPS : 1;
-    for (;;) {
-        g_autoptr(HlPageSums) sums = hl_page_sums_new(g_ptr_array_ref(readings), steps);
-        if (sums->rows->len <= MAX_ROWS || steps == 1)
-            return g_steal_pointer(&sums);
+    guint wanted = controls == ALL_CONTROLS && reading->profile->run.has_times ? HL_TIME_STEPS : 1;
+    guint steps = wanted;
+    HlPageSums *sums = hl_page_sums_new(g_ptr_array_ref(readings), steps);
+    while (sums->rows->len > MAX_ROWS && steps > 1) {
         steps /= 10;
-        if (steps > 1)
-            hl_html_note(page, "To keep the page small, time is in %u steps only.", steps);
-        else
-            hl_html_note(page, "To keep the page small, it has 1 step of time: the whole run.");
+        hl_page_sums_free(sums);
+        sums = hl_page_sums_new(g_ptr_array_ref(readings), steps);
     }
+    if (steps < wanted && steps > 1)
+        hl_html_note(page, "To keep the page small, time is in %u steps only.", steps);
+    else if (steps < wanted)
+        hl_html_note(page, "To keep the page small, it has 1 step of time: the whole run.");
+    return sums;
 }
 
 /* Without either, all ways of reading frames give the same tree. */
