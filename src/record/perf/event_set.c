@@ -308,6 +308,9 @@ void hl_event_set_add_waiters(const HlEventSet *set, GArray *waiters)
 
 guint64 hl_event_set_slack(const HlEventSet *set)
 {
+    for (HlEventPurpose purpose = 0; purpose < HL_EVENT_PURPOSES; purpose++)
+        if (set->must_repeat[purpose])
+            return 0;
     guint64 samples = set->ring_size / SLACK_PARTS / sample_size(set);
     return samples * HL_NS_PER_SECOND / set->attributes.sample_freq;
 }

@@ -55,7 +55,8 @@ void hl_event_set_enable(HlEventSet *set, HlEventPurpose purpose, gboolean is_en
 /* Fills `waiters` with a struct pollfd for each ring, which is ready when there are some samples to drain. */
 void hl_event_set_add_waiters(const HlEventSet *set, GArray *waiters);
 
-/* The nanoseconds in which the main event fills a small part of a ring, if it keeps to its frequency. */
+/* The nanoseconds in which the main event fills a small part of a ring, if it keeps to its frequency. It
+ * is 0 after a change of state, until hl_event_set_maintain has repeated that for threads that missed it. */
 guint64 hl_event_set_slack(const HlEventSet *set);
 
 /* Call this after each wait. */
