@@ -6,11 +6,12 @@
  *
  * Each step changes the code more, and so a result replaces an earlier one only if it is strictly better.
  * Better means first that its name matches more closely, and then that it is in the form that was asked for.
- * So among equal results the one from the most faithful build is always kept.
+ * So among equal results of one pass over the units, the one from the most faithful build is kept.
  *
  * Builds are slow, and a project may have many units. A look at their source says where the name is defined
- * or used. That decides which units are built and in what order, when the search may stop, and whether a
- * loose match counts. A function that is shown always comes from a build. */
+ * or used. That decides which units are built, when the search may stop, and whether a loose match counts.
+ * Units that are less likely to have the function wait for a second pass, after all builds of the others.
+ * A function that is shown always comes from a build. */
 #include "base/files.h"
 #include "listing/excerpts.h"
 #include "listing/notes.h"

@@ -3,7 +3,8 @@
  * merge.h keeps the events of one process in order. Across processes one more thing must hold, or the heap's
  * peak would be too high: no event is handed over while a process that ended before it still counts as alive.
  * So a round first fixes which events are due, and only then looks for processes that have ended. A process
- * is ended for the listener right after its last event. */
+ * is ended for the listener right after its last event. Only the subject's end is learnt just before the
+ * round, with its exit status, so what its children do in the moment between counts as beside it. */
 #include "record/agent/agents.h"
 
 #include "base/units.h"
@@ -321,9 +322,9 @@ void hl_agents_finish(HlAgents *agents)
     hl_agent_socket_hang_up(&agents->socket);
 }
 
-/* FALSE if time ran out. Once the census is sealed, no process has an agent or can get one, and so the rounds
- * after that miss nothing. A process that is executing another program has no agent for a moment, but it has
- * an entry in the census until it does. */
+/* FALSE if time ran out. The census can be sealed only while no process has an agent, and so the rounds after
+ * that miss nothing. A process that is executing another program has no agent for a moment, but it has an
+ * entry in the census until it does. */
 static gboolean drain_until_sealed(HlAgents *agents)
 {
     guint64 deadline = hl_now() + CHILDREN_WAIT;
