@@ -172,7 +172,7 @@ def test_a_previous_build_that_refuses_new_arguments_is_left_out(hotloupe):
 
 
 def test_a_script_cannot_be_kept_and_is_not_raced(hotloupe):
-    for factor in (1, 8):
+    for factor in (1, 20):
         build(hotloupe, f"-DFACTOR={factor}")
         (hotloupe.folder / "script").write_text(f"#!/bin/sh\nexec ./spin {STEPS}\n")
         (hotloupe.folder / "script").chmod(0o755)

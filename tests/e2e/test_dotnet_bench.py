@@ -32,7 +32,7 @@ def ratios(result):
 
 
 def test_a_ratio_to_the_baseline_method_which_no_gate_fails_on(cs):
-    words = ["--runtime", "net,mono", "--filter", "Three/2000", "--runs", 40, "--clock", "cpu"]
+    words = ["--runtime", "net,mono", "--filter", "Three/2000", "--runs", 120, "--clock", "cpu"]
     result = cs.json("bench", "Ratios.cs", *words, "--fail-slower", 100)
     assert {each["label"] for each in result["results"]} == {"three times <as> much"}
     found = [each for each in result["comparisons"] if each["between_methods"]]
@@ -52,7 +52,7 @@ def test_categories_and_targeted_set_ups(cs):
 
 def test_operations_divide_a_call_and_do_not_lengthen_its_rounds(cs):
     """If each operation were a call, these rounds would take ten minutes."""
-    result = cs.json("bench", "Ratios.cs", "--filter", "Each", "--runs", 30, "--clock", "cpu")
+    result = cs.json("bench", "Ratios.cs", "--filter", "Each", "--runs", 90, "--clock", "cpu")
     assert ratios(result)["Operations.Each"]["ratio"] == pytest.approx(0.01, rel=0.15)
     assert result["results"][0]["bytes"] == 8
 
@@ -117,7 +117,7 @@ def test_a_slower_method_fails_against_head_and_a_comment_does_not(cs):
     added = 'public int Added() => new[] { "c" }.Count(each => each != null);'
     slower = EDITED.replace("10000", "13000").replace("[1000]", "[1008]")
     (folder / "Edited.cs").write_text(slower.replace("// BEFORE", added))
-    result = cs.json(*gate, "--runs", 40, "--profile-diff", cwd=folder, status=3)
+    result = cs.json(*gate, "--runs", 120, "--profile-diff", cwd=folder, status=3)
     assert result["comparisons"][0]["ratio"] == pytest.approx(1.3, abs=0.08)
     reasons = [text.split(":")[0] for text in result["gate"]["regressions"]]
     assert reasons == ["Too slow", "Too many allocations"]

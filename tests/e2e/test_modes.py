@@ -25,7 +25,7 @@ def measured(text):
 
 
 def assert_times(selves, expected):
-    """A phase takes at least 500 ms, in which the timer sampler can be off by two samples of 4 or 10 ms."""
+    """A phase takes at least a second, in which the timer sampler can be off by two samples of 4 or 10 ms."""
     assert {name: selves.get(name) for name in expected} == pytest.approx(expected, rel=0.05)
 
 
@@ -35,7 +35,7 @@ def selves_of(report):
 
 @pytest.mark.parametrize("mode", ["launch", "thread", "fork", "exec"])
 def test_into_a_file(hotloupe, phases, sampler, mode):
-    expected = measured(hotloupe("cpu", "--sampler", sampler, phases, mode, 0.5).stdout)
+    expected = measured(hotloupe("cpu", "--sampler", sampler, phases, mode, 1).stdout)
     report = hotloupe.json("report")
     assert len(expected) == 2 and report["fully_seen"]
     assert_times(selves_of(report), expected)
@@ -45,7 +45,7 @@ def test_into_a_file(hotloupe, phases, sampler, mode):
 def test_pushed(hotloupe, server, phases, sampler, mode):  # noqa: F811
     server.start()
     push = ["--push", server.url, "--service", "s", "--every", "200ms"]
-    expected = measured(hotloupe("cpu", "--sampler", sampler, *push, phases, mode, 0.5).stdout)
+    expected = measured(hotloupe("cpu", "--sampler", sampler, *push, phases, mode, 1).stdout)
     windows = [selves_of(report_of(hotloupe, request)) for request in server.requests]
     assert len(windows) > 3
     assert_times({name: sum(window.get(name, 0) for window in windows) for name in expected}, expected)

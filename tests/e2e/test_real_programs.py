@@ -28,7 +28,7 @@ def record_with_both(hotloupe, command):
         "3989",
         "--",
     ]
-    output(*record, hotloupe.program, "cpu", "-e", "cpu-clock", *command, **options)
+    output(*record, hotloupe.program, "cpu", "-e", "cpu-clock", "-F", "2999", *command, **options)
     only = ["--comms", Path(command[0]).name, "--percentage", "relative"]
     report = output(
         "perf", "report", "-i", "perf.data", "--stdio", "--sort", "symbol", "-q", *only, **options
@@ -46,7 +46,7 @@ def last_part(name):
 def check_against_perf(hotloupe, command):
     theirs = record_with_both(hotloupe, command)
     report = hotloupe.json("report")
-    assert report["samples"] > 500 and report["truncated"] <= 0.01 * report["samples"]
+    assert report["samples"] > 1500 and report["truncated"] <= 0.01 * report["samples"]
     roots = hotloupe.json("report", "--tree", "--frames", "physical")["tree"]
     entries = [
         node["total"]
@@ -78,8 +78,9 @@ def test_ripgrep(hotloupe, folder):
     text = "".join(
         f"line {i * 7919 % 100003} of Some text with words_{i % 977} in it\n" for i in range(600_000)
     )
-    for name in "abcd":
-        (folder / f"{name}.txt").write_text(text)
+    (folder / "a.txt").write_text(text)
+    for name in "bcdefghijkl":
+        (folder / f"{name}.txt").hardlink_to(folder / "a.txt")
     report = check_against_perf(
         hotloupe, ["./rg", "-j2", "--count-matches", r"\w+\s+\d*[a-z]+\b", "-g", "*.txt", "."]
     )

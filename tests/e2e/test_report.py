@@ -8,7 +8,7 @@ from support import line_of, shares, warning_kinds
 @pytest.fixture(scope="module")
 def recordings(module_hotloupe, program):
     for trial in ("recurse", "library"):
-        module_hotloupe("cpu", "-o", trial, program("antics.c", "gcc"), trial)
+        module_hotloupe("cpu", "-F", 9973, "-o", trial, program("antics.c", "gcc"), trial)
     module_hotloupe("cpu", "-o", "rust", program("split.rs", "rustc"), 2000)
     return module_hotloupe
 

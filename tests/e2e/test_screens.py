@@ -93,7 +93,7 @@ def test_views_help_and_timeline_fit(hotloupe, binary, start, width):
 
 
 def test_each_call_site_has_its_line_and_share(hotloupe, binary):
-    hotloupe("cpu", binary)
+    hotloupe("cpu", "-F", 4999, binary)
     words = ["--callers", "absorb_entries", "--pick", 1]
     report = hotloupe.json("report", *words)
     sites = {node["line"]: node["total"] for node in report["call_sites"] if node["depth"] == 1}

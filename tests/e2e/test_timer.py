@@ -143,7 +143,8 @@ def test_500_threads_are_sampled(hotloupe, program, sampler, trial):
 @slow
 @pytest.mark.parametrize("sampler", ["perf", "timer"])
 def test_a_crowd_of_short_processes(hotloupe, program, sampler):
-    report = hotloupe.record("--sampler", sampler, "-F", 5000, program(*CROWDS), "forks", 2000)
+    """A timer sees only those that run at a tick, which on a busy machine is one in thirty."""
+    report = hotloupe.record("--sampler", sampler, "-F", 5000, program(*CROWDS), "forks", 6000)
     assert report["complete"] and shares(report, "total")["forks"] > 50
     assert len(hotloupe.json("report", "--by", "thread")["groups"]) > 50
 

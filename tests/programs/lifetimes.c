@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
-#define ROUNDS 1200
+#define ROUNDS 2400
 #define PAGE 4096L
 
 static volatile unsigned long sink;
@@ -30,14 +30,16 @@ static double cpu_time(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Gives the CPU time that it really took. */
+/* Gives the CPU time that it really took. Reading the clock takes time in the kernel, where nothing is
+ * sampled, so a long computation reads it rarely. */
 NOINLINE static double compute_for(double seconds)
 {
     unsigned long x = sink + 1;
+    int steps = seconds < 0.1 ? 20000 : 2000000;
     double began = cpu_time();
     double took = 0;
     while (took < seconds) {
-        for (int i = 0; i < 20000; i++)
+        for (int i = 0; i < steps; i++)
             x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9;
         took = cpu_time() - began;
     }
@@ -178,7 +180,7 @@ int main(int argc, char **argv)
     } else if (strcmp(trial, "processes") == 0) {
         alternate_with(run_brief_process, ROUNDS);
     } else if (strcmp(trial, "burst") == 0) {
-        alternate_with(run_brief_thread, ROUNDS / 8);
+        alternate_with(run_brief_thread, ROUNDS / 16);
         lasting(4);
     } else if (strcmp(trial, "faults") == 0) {
         fault_in_two_ways();
