@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import signal
-import statistics
 import struct
 from pathlib import Path
 
@@ -189,15 +188,14 @@ def test_a_runtime_that_is_ended_leaves_nothing(cs):
 
 
 def test_benchmarks_race_across_runtimes(cs):
-    """The two sizes are timed one after the other, so their least disturbed rounds are compared."""
-    chosen = ["--runtime", "net,mono", "--filter", "Spin|Allocate/1000"]
-    result = cs.json("bench", "Benches.cs", *chosen, "--runs", 100, "--clock", "cpu")
+    chosen = ["--runtime", "net,mono", "--filter", "Busy|Allocate/1000"]
+    result = cs.json("bench", "Benches.cs", *chosen, "--runs", 80, "--clock", "cpu")
     found = {(each["name"], each["variant"] == "mono"): each for each in result["results"]}
     assert len(found) == 6 and len(result["comparisons"]) == 3
     for on_mono in False, True:
-        small, large = (found[f"Benches.Spin/{size}", on_mono] for size in (1000, 4000))
-        short, long = (statistics.quantiles(each["times"], n=10)[0] for each in (small, large))
-        assert 3.4 < long / short < 4.7 and small["bytes"] < 0.5
+        for microseconds in 50, 100:
+            busy = found[f"Others.Busy/{microseconds}", on_mono]
+            assert busy["median"] == pytest.approx(1000 * microseconds, rel=0.1) and busy["bytes"] < 0.5
         assert found["Benches.Allocate/1000", on_mono]["bytes"] == pytest.approx(
             1032 if on_mono else 1024, abs=0.5
         )

@@ -1,4 +1,5 @@
 // Spin takes time in proportion to Size, and Allocate takes Size bytes and an array's header.
+using System.Diagnostics;
 using System.Threading.Tasks;
 using BenchmarkDotNet.Attributes;
 
@@ -34,6 +35,15 @@ public class Others
     [Benchmark]
     [Arguments(2)]
     public async Task Waits(int milliseconds) => await Task.Delay(milliseconds);
+
+    // Its time does not depend on the core's speed, which changes from one race to the next.
+    [Benchmark]
+    [Arguments(50), Arguments(100)]
+    public void Busy(int microseconds)
+    {
+        long end = Stopwatch.GetTimestamp() + microseconds * Stopwatch.Frequency / 1000000;
+        while (Stopwatch.GetTimestamp() < end) { }
+    }
 
     [Benchmark]
     public static void Throws() => throw new System.InvalidOperationException("not today");
