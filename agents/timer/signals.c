@@ -19,13 +19,6 @@ bool hl_signal_claim(void (*handler)(int, siginfo_t *, void *))
     struct sigaction ours = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     /* No other handler may jump out of ours, or stop the thread there. */
     sigfillset(&ours.sa_mask);
-    /* A handler may be the first to call these, and must not have to look them up. */
-    sigaction(HL_TIMER_SIGNAL, NULL, NULL);
-    pthread_sigmask(SIG_BLOCK, NULL, NULL);
-    sigprocmask(SIG_BLOCK, NULL, NULL);
-    signal(0, SIG_DFL);
-    __sysv_signal(0, SIG_DFL);
-    sigaltstack(NULL, NULL);
     set_action = dlsym(RTLD_NEXT, "__sigaction");
     is_claimed = set_action && set_action(HL_TIMER_SIGNAL, &ours, &programs) == 0;
     return is_claimed;
