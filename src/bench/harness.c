@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "bench/cores.h"
 #include "bench/runner.h"
+#include "process/live.h"
 #include "target/members.h"
 
 #include <fcntl.h>
@@ -139,17 +140,22 @@ static gboolean is_kept(const Link *link)
 
 /* On a busy machine, a process wakes on the core where it last ran. Two that are kept would stay on different
  * cores, and the difference between those would be taken for theirs. So the request's first word wakes the
- * process on our core. It has all its cores back before the line ends, as the benchmark may use them. */
+ * process on our core.
+ *
+ * A new thread inherits its creator's cores for life. So the process is pinned only while all of it sleeps,
+ * and has its cores back before the line ends. */
 static void request_run(const Link *link, const char *benchmark, double iterations)
 {
     pid_t pid = link->child.process.pid;
+    gboolean is_kept_asleep = is_kept(link) && !hl_live_has_runnable_thread((guint32)pid);
+    const char *unsent = "run ";
     cpu_set_t allowed;
-    gboolean is_pinned = is_kept(link) && hl_pin_to_our_core(pid, &allowed);
-    if (is_pinned) {
-        dprintf(link->requests[1], "run ");
+    if (is_kept_asleep && hl_pin_to_our_core(pid, &allowed)) {
+        dprintf(link->requests[1], "%s", unsent);
+        unsent = "";
         hl_unpin(pid, &allowed);
     }
-    dprintf(link->requests[1], "%s%.0f %s\n", is_pinned ? "" : "run ", iterations, benchmark);
+    dprintf(link->requests[1], "%s%.0f %s\n", unsent, iterations, benchmark);
 }
 
 static gboolean run(Link *link, const char *benchmark, double iterations, HlTiming *timing, GError **error)

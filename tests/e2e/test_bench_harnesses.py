@@ -114,11 +114,11 @@ def two_busy_cores():
         loop.wait()
 
 
-def test_kept_harnesses_are_not_judged_by_the_cores_that_they_began_on(hotloupe, two_busy_cores):
+def test_kept_harnesses_are_not_judged_by_the_cores_that_they_sleep_on(hotloupe, two_busy_cores):
     fast, slow = two_busy_cores
     confined = {"preexec_fn": lambda: os.sched_setaffinity(0, two_busy_cores)}
-    for first in fast, slow:
-        flags = f"-DFIRST_CORE={first}", f"-DSLOW_CORE={slow}"
+    for home in fast, slow:
+        flags = f"-DHOME_CORE={home}", f"-DSLOW_CORE={slow}"
         compile_program(hotloupe.folder, "unequal_cores.c", "gcc", *flags)
         result = hotloupe.json("bench", "--runs", 200, "./unequal_cores", **confined)
     (comparison,) = result["comparisons"]

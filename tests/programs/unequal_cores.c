@@ -1,5 +1,5 @@
-/* A harness that starts slowly, on core FIRST_CORE, and pretends that core SLOW_CORE is twice as slow as the
- * others. It refuses to run unless it has all the cores that it began with. */
+/* A harness that starts slowly, and pretends that core SLOW_CORE is twice as slow as the others. Before each
+ * reply it goes back to core HOME_CORE. It refuses to run unless it has all the cores that it began with. */
 #define _GNU_SOURCE 1
 #include <sched.h>
 #include <stdio.h>
@@ -7,21 +7,25 @@
 #include <string.h>
 #include <unistd.h>
 
-#ifndef FIRST_CORE
-#define FIRST_CORE 0
+#ifndef HOME_CORE
+#define HOME_CORE 0
 #define SLOW_CORE 0
 #endif
 
 static cpu_set_t allowed;
 
+static void go_home(void)
+{
+    cpu_set_t home;
+    CPU_ZERO(&home);
+    CPU_SET(HOME_CORE, &home);
+    sched_setaffinity(0, sizeof home, &home);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 static void warm(FILE *replies)
 {
-    cpu_set_t first;
-    CPU_ZERO(&first);
-    CPU_SET(FIRST_CORE, &first);
-    sched_setaffinity(0, sizeof first, &first);
     usleep(200000);
-    sched_setaffinity(0, sizeof allowed, &allowed);
     fputs("ready\n", replies);
 }
 
@@ -53,6 +57,7 @@ int main(void)
             warm(replies);
         else
             run(replies, strtol(request + strlen("run "), NULL, 10));
-        fflush(replies);
+        go_home();
+        (void)fflush(replies);
     }
 }
