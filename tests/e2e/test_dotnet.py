@@ -188,14 +188,15 @@ def test_a_runtime_that_is_ended_leaves_nothing(cs):
 
 
 def test_benchmarks_race_across_runtimes(cs):
-    chosen = ["--runtime", "net,mono", "--filter", "Busy|Allocate/1000"]
+    chosen = ["--runtime", "net,mono", "--filter", "Busy|Spin/1000|Allocate/1000"]
     result = cs.json("bench", "Benches.cs", *chosen, "--runs", 80, "--clock", "cpu")
     found = {(each["name"], each["variant"] == "mono"): each for each in result["results"]}
-    assert len(found) == 6 and len(result["comparisons"]) == 3
+    assert len(found) == 8 and len(result["comparisons"]) == 4
     for on_mono in False, True:
         for microseconds in 50, 100:
             busy = found[f"Others.Busy/{microseconds}", on_mono]
-            assert busy["median"] == pytest.approx(1000 * microseconds, rel=0.1) and busy["bytes"] < 0.5
+            assert busy["median"] == pytest.approx(1000 * microseconds, rel=0.1)
+        assert found["Benches.Spin/1000", on_mono]["bytes"] < 0.5
         assert found["Benches.Allocate/1000", on_mono]["bytes"] == pytest.approx(
             1032 if on_mono else 1024, abs=0.5
         )

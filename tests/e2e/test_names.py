@@ -15,7 +15,9 @@ CONSTRAINED = {
 
 
 def hot_rows(report, least=0.02):
-    return [row for row in report["functions"] if row["self"] > least * report["total"]]
+    """Without the dynamic loader, whose share of a short run may be that large too."""
+    rows = [row for row in report["functions"] if not row["module"].startswith("ld-linux")]
+    return [row for row in rows if row["self"] > least * report["total"]]
 
 
 def hot_names(report):
@@ -56,9 +58,13 @@ def test_a_coroutine_is_the_function_that_was_written(hotloupe, program, how):
     assert hot_names(report) == {"Server::serve", "count"}
     assert all(row["own"] and not row["same_code_as"] for row in hot_rows(report))
     if "-g0" not in how:
-        lines = {(row["function"], row["line"]) for row in hotloupe.json("report", "--lines")["lines"][:4]}
-        assert ("Server::serve", line_of("coroutines.cpp", "// serving")) in lines
-        assert ("count", line_of("coroutines.cpp", "// counting")) in lines
+        hottest = {
+            row["function"]: row["line"] for row in reversed(hotloupe.json("report", "--lines")["lines"])
+        }
+        # How the samples fall between a loop's head and its body is up to the processor.
+        for name, mark in ("Server::serve", "// serving"), ("count", "// counting"):
+            body = line_of("coroutines.cpp", mark)
+            assert hottest[name] in (body - 1, body)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ template <class T> struct Box {
 
 int main(int argc, char **argv)
 {
-    long n = 10000000L * argc;
+    long n = 40000000L * argc;
     std::vector<long> sums = {app::with_concept(n), app::with_default(n), app::with_clause(n),
                               app::with_auto<9>(n), app::Box<long>().get(n)};
     // Without optimisation, these bring in hundreds of the library's constrained templates.

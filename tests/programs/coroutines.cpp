@@ -102,7 +102,7 @@ int main()
         sink = step * 21;
         co_await std::suspend_never{};
     };
-    for (Task task : {server.serve(50000000), count(50000000), server.peek(sink), Server::start(sink),
+    for (Task task : {server.serve(200000000), count(200000000), server.peek(sink), Server::start(sink),
                       server.take(sink + 1), local((unsigned char)sink), local(sink), net::send(sink),
                       hidden(sink), lambda(sink)}) {
         task.handle.resume();
