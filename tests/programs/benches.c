@@ -1,6 +1,7 @@
 /* Benchmarks for include/hotloupe.h. -DSTEPS and -DBLOCKS make other builds of them. */
 #include "hotloupe.h"
 
+#include <time.h>
 #include <unistd.h>
 
 #ifndef STEPS
@@ -54,10 +55,20 @@ HOTLOUPE_BENCH(careful)
     }
 }
 
+static long nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000L + now.tv_nsec;
+}
+
+/* It goes by the clock, as the core's speed may change between the two sizes. */
 HOTLOUPE_BENCH(flat, 10, 1000)
 {
     HOTLOUPE_LOOP {
-        hotloupe_keep(churn(hotloupe_black_box(1UL), 1));
+        long end = nanoseconds() + 20000;
+        while (nanoseconds() < end)
+            continue;
     }
 }
 
