@@ -142,9 +142,9 @@ def test_criterion_shows_the_gain_of_the_tutorial_and_a_missing_black_box(hotlou
     copy_example(hotloupe, "brackets", '[[bench]]\nname = "mix"\nharness = false\n')
     # One project, so that criterion is built once.
     mix = (ROOT / "examples/black-box/benches/mix.rs").read_text()
-    (folder / "benches/mix.rs").write_text(
-        mix.replace("use black_box::mix;", (ROOT / "examples/black-box/src/lib.rs").read_text())
-    )
+    # A wide core runs the example's own `mix` about as fast as an empty loop, but not a division.
+    dividing = "fn mix(x: u32) -> u32 { x.wrapping_mul(x) / (x % 7 + 1) }"
+    (folder / "benches/mix.rs").write_text(mix.replace("use black_box::mix;", dividing))
     result = hotloupe.json("bench", "-r", 9)
     assert len(result["results"]) == 5 and flagged(result) == {"careless": "optimised-away"}
 
